@@ -1,1 +1,40 @@
+//! statemend shows infrastructure state beside the live identity tenant, and repairs it.
+//!
+//! Each module uses only those listed before it. `docs/architecture.md` says why.
+
+// Pure.
+mod value;
+
+mod tenant;
+
+mod state;
+
+mod catalog;
+
+mod diff;
+
+mod inspect;
+
+mod repair;
+
+mod plan;
+
+mod code;
+
+// Input and output.
+mod tool;
+
+mod store;
+
+mod live;
+
+// The use cases, and the two fronts on them.
+mod session;
+
+mod demo;
+
+mod tui;
+
+mod cli;
+
 fn main() {}

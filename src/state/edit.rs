@@ -1,0 +1,58 @@
+//! The changes that can be made to a state, whatever its format.
+
+use std::sync::Arc;
+
+use super::Provider;
+use crate::value::{Path, Value};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Edit {
+    /// Replaces a top-level attribute. Where the format keeps a second copy of it, that follows.
+    Set {
+        address: String,
+        attribute: String,
+        value: Value,
+    },
+    Insert(Box<NewResource>),
+    /// Drops an instance, with any deposed objects.
+    Forget {
+        address: String,
+    },
+    Move {
+        from: String,
+        to: String,
+    },
+    Untaint {
+        address: String,
+    },
+    SetOutput {
+        name: String,
+        value: Value,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct NewResource {
+    pub address: String,
+    pub provider: Arc<Provider>,
+    pub schema_version: u64,
+    /// An object with every attribute, `id` included.
+    pub attributes: Value,
+    /// The top-level attributes that the configuration would state.
+    pub configured: Vec<String>,
+    pub secret_paths: Vec<Path>,
+    /// Each managed resource that it refers to: the attribute, and that resource's address.
+    pub references: Vec<(String, String)>,
+}
+
+impl Edit {
+    /// The addresses whose entries this edit changes.
+    pub fn addresses(&self) -> Vec<&str> {
+        match self {
+            Self::Set { address, .. } | Self::Forget { address } | Self::Untaint { address } => vec![address],
+            Self::Insert(new) => vec![&new.address],
+            Self::Move { from, to } => vec![from, to],
+            Self::SetOutput { .. } => Vec::new(),
+        }
+    }
+}

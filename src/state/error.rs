@@ -1,0 +1,82 @@
+//! Why a state cannot be read or edited.
+
+use crate::value::splice::ShapeError;
+use crate::value::text::NotText;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("the file is empty. If an apply is writing it, wait and try again; otherwise restore it from its .backup")]
+    Empty,
+    #[error(transparent)]
+    NotText(#[from] NotText),
+    #[error("the file is larger than 1 GiB, the most that statemend reads; split the state")]
+    TooLarge,
+    #[error(
+        "the file is cut off at line {line}. If an apply is writing it, wait and try again; otherwise restore it from its .backup"
+    )]
+    CutOff { line: usize },
+    #[error(
+        "the file is not valid JSON at line {line}, column {column}; mend it there, or restore it from its .backup"
+    )]
+    NotJson { line: usize, column: usize },
+    #[error(
+        "the JSON at line {line}, column {column} is not what a state holds there; mend it, or restore its .backup"
+    )]
+    Misshapen { line: usize, column: usize },
+    #[error("the values of {address} nest more than 128 levels deep or hold a broken escape; mend them by hand")]
+    Unparsable { address: String },
+    #[error(
+        "this is state format {0}, from Terraform 0.11 or older. `terraform state pull > new.tfstate` converts it to format 4"
+    )]
+    OldFormat(u64),
+    #[error("this is state format {0}, and statemend knows format 4; upgrade statemend")]
+    NewFormat(u64),
+    #[error("this file holds a project's backend settings, not its state; pass the project folder instead")]
+    BackendSettings,
+    #[error(
+        "this is the output of `show -json`, which lacks the serial and lineage and can never be written back. Use `terraform state pull > FILE`, or pass the project folder"
+    )]
+    ShowOutput,
+    #[error("this is a plan, not a state; give it to `statemend explain`, or to the UI with --plan")]
+    Plan,
+    #[error("this state is encrypted by OpenTofu; pass the project folder, so that `tofu` can decrypt it")]
+    Encrypted,
+    #[error("this is JSON but no Terraform, OpenTofu or Pulumi state: {0}. Pass a state file or a project folder")]
+    NotAState(&'static str),
+}
+
+/// Says where, never what: serde's own message can quote a secret.
+impl From<serde_json::Error> for ReadError {
+    fn from(error: serde_json::Error) -> Self {
+        let (line, column) = (error.line(), error.column());
+        match error.classify() {
+            serde_json::error::Category::Eof => Self::CutOff { line },
+            serde_json::error::Category::Data => Self::Misshapen { line, column },
+            _ => Self::NotJson { line, column },
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EditError {
+    #[error("the state has no {address}. {}", match .nearest {
+        Some(nearest) => format!("Did you mean {nearest}?"),
+        None => "`statemend list` shows its addresses".to_owned(),
+    })]
+    NoSuchAddress { address: String, nearest: Option<String> },
+    #[error("`{text}` is not an address: {problem}")]
+    BadAddress { text: String, problem: &'static str },
+    #[error("{0} is already in the state; choose another address, or rebind or forget that one")]
+    Occupied(String),
+    #[error(
+        "{address} has no attribute `{attribute}`, and adding one would break the state; `statemend show` lists them"
+    )]
+    NoSuchAttribute { address: String, attribute: String },
+    /// The message names the cause and the next step.
+    #[error("{0}")]
+    Refused(String),
+    #[error(transparent)]
+    Shape(#[from] ShapeError),
+    #[error("the edited state could not be read back, so it was dropped: {0}")]
+    Unreadable(#[from] ReadError),
+}

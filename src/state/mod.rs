@@ -1,0 +1,156 @@
+//! One model of a state's resources, over the formats that `terraform/` and `pulumi/` read and patch.
+//!
+//! A [`State`] never changes. An edit splices its text and parses the result, so what is shown is what would be written.
+
+mod edit;
+mod error;
+mod resource;
+pub mod terraform;
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+pub use edit::{Edit, NewResource};
+pub use error::{EditError, ReadError};
+pub use resource::{Output, Provider, Resource, Role};
+
+use crate::value::{Value, text};
+
+/// Far above any state that the tools themselves can handle.
+pub const MAX_BYTES: usize = 1 << 30;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    /// Terraform and OpenTofu share a format.
+    Terraform,
+    Pulumi,
+}
+
+#[derive(Debug)]
+pub struct State {
+    text: Arc<String>,
+    dialect: Dialect,
+    serial: Option<u64>,
+    lineage: Option<String>,
+    resources: Vec<Resource>,
+    outputs: Vec<Output>,
+    by_address: OnceLock<HashMap<String, usize>>,
+}
+
+/// A broken rule of the format, which the tool would reject or misread.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Problem {
+    pub address: Option<String>,
+    pub message: String,
+}
+
+impl State {
+    /// Reads a state of any kind, told apart by its content.
+    pub fn read(bytes: &[u8]) -> Result<Self, ReadError> {
+        if bytes.len() > MAX_BYTES {
+            return Err(ReadError::TooLarge);
+        }
+        if bytes.starts_with(b"PK\x03\x04") {
+            return Err(ReadError::Plan);
+        }
+        Self::parse(text::decode(bytes)?.into_owned())
+    }
+
+    pub fn parse(text: String) -> Result<Self, ReadError> {
+        if text.trim().is_empty() {
+            return Err(ReadError::Empty);
+        }
+        terraform::parse(Arc::new(text))
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    pub fn serial(&self) -> Option<u64> {
+        self.serial
+    }
+
+    /// What stays the same through every version of this state.
+    pub fn lineage(&self) -> Option<&str> {
+        self.lineage.as_deref()
+    }
+
+    /// Every stored object in the file's order, deposed ones too.
+    pub fn objects(&self) -> &[Resource] {
+        &self.resources
+    }
+
+    /// The current object at each address.
+    pub fn resources(&self) -> impl Iterator<Item = &Resource> {
+        self.resources.iter().filter(|resource| resource.deposed.is_none())
+    }
+
+    pub fn managed(&self) -> impl Iterator<Item = &Resource> {
+        self.resources().filter(|resource| resource.role == Role::Managed)
+    }
+
+    pub fn outputs(&self) -> &[Output] {
+        &self.outputs
+    }
+
+    pub fn get(&self, address: &str) -> Option<&Resource> {
+        let by_address = self.by_address.get_or_init(|| {
+            let current = self.resources.iter().enumerate().filter(|(_, resource)| resource.deposed.is_none());
+            current.map(|(at, resource)| (resource.address.clone(), at)).collect()
+        });
+        by_address.get(address).map(|at| &self.resources[*at])
+    }
+
+    /// The resource at an address as someone typed it.
+    pub fn find(&self, typed: &str) -> Result<&Resource, EditError> {
+        let respelt = || self.get(&self.spell(typed).ok()?);
+        self.get(typed).or_else(respelt).ok_or_else(|| {
+            let nearest = text::nearest(typed, self.resources().map(|resource| resource.address.as_str()));
+            EditError::NoSuchAddress { address: typed.to_owned(), nearest: nearest.map(str::to_owned) }
+        })
+    }
+
+    /// Checks an address that need not exist, and spells it as the tool would.
+    pub fn spell(&self, typed: &str) -> Result<String, EditError> {
+        Ok(typed.parse::<terraform::Address>()?.to_string())
+    }
+
+    /// The type that a resource at this address would have.
+    pub fn type_at(&self, address: &str) -> Result<String, EditError> {
+        Ok(address.parse::<terraform::Address>()?.type_name)
+    }
+
+    /// The provider for a new resource of this package at this address, as a neighbour or the tool would write it.
+    pub fn provider_for(&self, address: &str, package: &str, source: &str) -> Result<Arc<Provider>, EditError> {
+        terraform::provider_for(self, &address.parse()?, package, source)
+    }
+
+    /// The moves of single instances that `move FROM TO` stands for, where either may be a whole resource or module.
+    pub fn moves(&self, from: &str, to: &str) -> Result<Vec<(String, String)>, EditError> {
+        terraform::moves(self, from, to)
+    }
+
+    /// The resource's own text in the file, which is not masked.
+    pub fn entry(&self, resource: &Resource) -> Result<Value, EditError> {
+        terraform::entry(self, resource)
+    }
+
+    /// The state after these edits, under the same serial.
+    pub fn apply(&self, edits: &[Edit]) -> Result<Self, EditError> {
+        Ok(Self::parse(terraform::patch(self, edits)?)?)
+    }
+
+    /// The text to store in place of `current`: this content, as its next version.
+    pub fn succeeding(&self, current: &State) -> Result<String, EditError> {
+        terraform::with_serial(self, current.serial.unwrap_or(0).saturating_add(1))
+    }
+
+    pub fn problems(&self) -> Vec<Problem> {
+        terraform::problems(self)
+    }
+}

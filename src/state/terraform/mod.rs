@@ -1,0 +1,19 @@
+//! Format 4 of Terraform and OpenTofu.
+
+mod address;
+mod dynamic;
+mod patch;
+mod placement;
+mod provider;
+mod read;
+mod validate;
+
+pub use address::{Address, Key, ModuleStep, is_identifier, quote};
+pub(super) use patch::{entry, patch, with_serial};
+pub(super) use placement::moves;
+pub(super) use provider::provider_for;
+pub(super) use read::parse;
+pub(super) use validate::problems;
+
+#[cfg(test)]
+mod tests;

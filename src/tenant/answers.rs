@@ -1,0 +1,144 @@
+//! The answers received so far.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Membership, Need, Request};
+use crate::value::{Value, scalar_text};
+
+#[derive(Debug, Clone)]
+pub enum Answer {
+    Document(Arc<Value>),
+    /// A list read to its last page.
+    List(Arc<Listing>),
+    /// The service gave proof that the path, or a parent in it, does not exist.
+    Gone,
+    Failed(Failure),
+}
+
+#[derive(Debug, Default)]
+pub struct Listing {
+    pub items: Vec<Arc<Value>>,
+    by_id: OnceLock<HashMap<String, usize>>,
+}
+
+impl Listing {
+    pub fn new(items: Vec<Arc<Value>>) -> Self {
+        Self { items, by_id: OnceLock::new() }
+    }
+
+    pub fn find(&self, id_field: &str, id: &str) -> Option<&Arc<Value>> {
+        let id_of = |item: &Value| item.get(id_field).and_then(scalar_text).map(str::to_owned);
+        let by_id = self
+            .by_id
+            .get_or_init(|| self.items.iter().enumerate().filter_map(|(at, item)| Some((id_of(item)?, at))).collect());
+        by_id.get(id).map(|at| &self.items[*at])
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureKind {
+    /// No credentials, an unmapped alias, or `--offline`: nothing was asked.
+    NotConnected,
+    /// The credentials were rejected.
+    Unauthorized,
+    /// The credentials lack a role or scope, or the feature is off.
+    Forbidden,
+    /// An outage, a time-out, or an answer that makes no sense.
+    Unavailable,
+}
+
+/// Why something could not be read. The message names the cause and the next step, and holds no credential.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+}
+
+/// Why a question about a tenant has no answer.
+#[derive(Debug, Clone)]
+pub enum Halt {
+    /// Ask again once these are answered.
+    Pending(Vec<Need>),
+    Unreadable(Failure),
+}
+
+/// Collects results without stopping at the first pending one, so that independent reads are fetched together.
+pub fn gather<T>(results: impl IntoIterator<Item = Result<T, Halt>>) -> Result<Vec<T>, Halt> {
+    let (mut done, mut needs) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(value) => done.push(value),
+            Err(Halt::Pending(more)) => needs.extend(more),
+            Err(failure) => return Err(failure),
+        }
+    }
+    if needs.is_empty() { Ok(done) } else { Err(Halt::Pending(needs)) }
+}
+
+#[derive(Debug, Default)]
+pub struct Answers(RwLock<HashMap<Request, Answer>>);
+
+impl Answers {
+    pub fn get(&self, request: &Request) -> Option<Answer> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).get(request).cloned()
+    }
+
+    pub fn record(&self, request: Request, answer: Answer) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(request, answer);
+    }
+
+    pub fn clear(&self) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
+    pub fn all(&self) -> Vec<(Request, Answer)> {
+        let answers = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        answers.iter().map(|(request, answer)| (request.clone(), answer.clone())).collect()
+    }
+
+    /// A response, or `None` if the object is gone. Absence from a list proves nothing, so only the read itself can
+    /// say that.
+    pub fn document(&self, request: Request, listed: Option<Membership>) -> Result<Option<Arc<Value>>, Halt> {
+        let from_list = || match listed.as_ref().and_then(|listed| Some((self.get(&listed.list)?, listed)))? {
+            (Answer::List(listing), listed) => {
+                listing.find(&listed.id_field, &listed.id).cloned().map(Answer::Document)
+            }
+            _ => None,
+        };
+        match self.get(&request).or_else(from_list) {
+            Some(Answer::Document(body)) => Ok(Some(body)),
+            other => no_body(other, Need { request, listed }),
+        }
+    }
+
+    /// A whole list, or `None` if its parent is gone.
+    pub fn list(&self, request: Request) -> Result<Option<Arc<Listing>>, Halt> {
+        match self.get(&request) {
+            Some(Answer::List(listing)) => Ok(Some(listing)),
+            other => no_body(other, Need { request, listed: None }),
+        }
+    }
+}
+
+fn no_body<T>(answer: Option<Answer>, need: Need) -> Result<Option<T>, Halt> {
+    match answer {
+        None => Err(Halt::Pending(vec![need])),
+        Some(Answer::Gone) => Ok(None),
+        Some(Answer::Failed(failure)) => Err(Halt::Unreadable(failure)),
+        Some(Answer::Document(_) | Answer::List(_)) => Err(Halt::Unreadable(Failure::new(
+            FailureKind::Unavailable,
+            format!("the answer to {} has the wrong form; read the tenant again", need.request.path),
+        ))),
+    }
+}

@@ -1,0 +1,10 @@
+//! What was asked of a tenant and what it answered, with no I/O.
+//!
+//! Pure code reads a tenant through [`Answers`]. Where an answer is not there yet it stops with [`Halt::Pending`];
+//! `live` fetches what is needed and runs the code again.
+
+mod answers;
+mod request;
+
+pub use answers::{Answer, Answers, Failure, FailureKind, Halt, Listing, gather};
+pub use request::{Form, Membership, Need, Request, Service, Tenant};

@@ -1,0 +1,108 @@
+//! Names one read of one tenant.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Service {
+    Okta,
+    PingOne,
+    PingFederate,
+}
+
+impl Service {
+    pub const ALL: [Self; 3] = [Self::Okta, Self::PingOne, Self::PingFederate];
+
+    /// The provider's name, which starts the names of its types.
+    pub fn provider(self) -> &'static str {
+        match self {
+            Self::Okta => "okta",
+            Self::PingOne => "pingone",
+            Self::PingFederate => "pingfederate",
+        }
+    }
+
+    pub fn of_provider(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|service| service.provider() == name)
+    }
+
+    /// Whether a text that equals an ID can only be that ID. PingFederate's are ordinary words.
+    pub fn has_opaque_ids(self) -> bool {
+        self != Self::PingFederate
+    }
+}
+
+impl fmt::Display for Service {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Okta => "Okta",
+            Self::PingOne => "PingOne",
+            Self::PingFederate => "PingFederate",
+        })
+    }
+}
+
+/// One configuration of a provider. Each alias may stand for another organisation.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Tenant {
+    pub service: Service,
+    pub alias: Option<String>,
+}
+
+impl From<Service> for Tenant {
+    fn from(service: Service) -> Self {
+        Self { service, alias: None }
+    }
+}
+
+/// `okta`, or `okta.eu`: the name under which `statemend.toml` maps it.
+impl fmt::Display for Tenant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.service.provider())?;
+        self.alias.iter().try_for_each(|alias| write!(f, ".{alias}"))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    /// One response.
+    Document,
+    /// Every page of a list. `envelope` is the dotted path to the items, where the body is not a bare array.
+    List { envelope: Option<String> },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Request {
+    pub tenant: Tenant,
+    /// Percent-encoded path and query, after the service's API root.
+    pub path: String,
+    pub form: Form,
+}
+
+impl Request {
+    pub fn document(tenant: &Tenant, path: impl Into<String>) -> Self {
+        Self { tenant: tenant.clone(), path: path.into(), form: Form::Document }
+    }
+
+    pub fn list(tenant: &Tenant, path: impl Into<String>, envelope: Option<&str>) -> Self {
+        Self { tenant: tenant.clone(), path: path.into(), form: Form::List { envelope: envelope.map(str::to_owned) } }
+    }
+}
+
+/// Says that a document is also an item of a list, so one listing can stand in for many reads.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Membership {
+    pub list: Request,
+    /// The member of an item that holds its ID.
+    pub id_field: String,
+    pub id: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Need {
+    pub request: Request,
+    pub listed: Option<Membership>,
+}

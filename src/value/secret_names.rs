@@ -1,0 +1,36 @@
+//! Which names, wherever they appear, hold secrets.
+
+const SECRET_ENDINGS: &[&str] = &[
+    "accesskey",
+    "apikey",
+    "authorization",
+    "bcrypthash",
+    "connectionstring",
+    "cookie",
+    "credential",
+    "credentials",
+    "passcode",
+    "passphrase",
+    "passwd",
+    "password",
+    "passwordhash",
+    "passwords",
+    "privatekey",
+    "privatekeypem",
+    "pwd",
+    "recoveryanswer",
+    "secret",
+    "secrethash",
+    "secretkey",
+    "secrets",
+    "secretwo",
+    "sharedkey",
+    "token",
+];
+
+/// Whether text under this name is a secret, in any spelling: `client_secret`, `clientSecret`, `X-Api-Key`.
+pub fn is_secret_name(name: &str) -> bool {
+    let letters = || name.bytes().filter(u8::is_ascii_alphabetic).map(|letter| letter.to_ascii_lowercase());
+    let ends_with = |ending: &&str| letters().rev().take(ending.len()).eq(ending.bytes().rev());
+    SECRET_ENDINGS.iter().any(ends_with) || letters().take(9).eq(*b"encrypted")
+}
