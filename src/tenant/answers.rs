@@ -24,13 +24,18 @@ pub struct Listing {
     by_id: OnceLock<HashMap<String, usize>>,
 }
 
+/// The ID of a listed item. `id_field` may be a dotted path.
+pub fn id_in<'v>(item: &'v Value, id_field: &str) -> Option<&'v str> {
+    scalar_text(id_field.split('.').try_fold(item, |outer, name| outer.get(name))?)
+}
+
 impl Listing {
     pub fn new(items: Vec<Arc<Value>>) -> Self {
         Self { items, by_id: OnceLock::new() }
     }
 
     pub fn find(&self, id_field: &str, id: &str) -> Option<&Arc<Value>> {
-        let id_of = |item: &Value| item.get(id_field).and_then(scalar_text).map(str::to_owned);
+        let id_of = |item: &Value| id_in(item, id_field).map(str::to_owned);
         let by_id = self
             .by_id
             .get_or_init(|| self.items.iter().enumerate().filter_map(|(at, item)| Some((id_of(item)?, at))).collect());

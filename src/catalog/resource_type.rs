@@ -1,0 +1,155 @@
+//! A resource type: where its objects live, what identifies them, and what deleting one does.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use super::Attributes;
+use super::functions::{Named, Via};
+use super::source::{Condition, Source};
+use super::template::Template;
+use crate::tenant::Service;
+use crate::value::{Path, Pattern, Value, scalar_text};
+
+#[derive(Clone)]
+pub struct ResourceType {
+    /// As the state names it.
+    pub name: String,
+    pub service: Service,
+    pub formerly: Vec<String>,
+    pub schema_version: u64,
+    /// The kind of object, which several types may share.
+    pub object: String,
+    /// Every name by which a `ref` can mean this type.
+    pub(super) answers_to: Vec<String>,
+    pub parent: Option<String>,
+    pub keys: Vec<Vec<Path>>,
+    pub(super) labels: Vec<Path>,
+    pub discover: bool,
+    pub covers: Option<String>,
+    pub shared_unless: Option<String>,
+    pub plan_fails_when_gone: bool,
+    pub dangers: Vec<Danger>,
+    pub identity: Identity,
+    pub(super) read: Read,
+    /// The attributes that say where the object is, outermost first.
+    pub locating: Vec<String>,
+    /// Those of them that only the import ID needs, and that a response gives.
+    pub(super) self_locating: Vec<String>,
+    pub attributes: Attributes,
+}
+
+#[derive(Debug, Clone)]
+pub struct Identity {
+    /// The state attribute that holds the service's own ID.
+    pub attribute: String,
+    /// Where a response holds it.
+    pub(super) field: Pattern,
+    /// Empty where the state has no `id`.
+    pub(super) state_id: Template,
+    /// The provider's own form first.
+    pub(super) import_ids: Vec<Template>,
+    pub importable: bool,
+    pub twins: Vec<Path>,
+}
+
+#[derive(Clone)]
+pub(super) enum Form {
+    Member { list: Template, get: Option<Template> },
+    Document { get: Template },
+    Embedded { document: Template, members: Source },
+    Aggregate { every: Template },
+}
+
+#[derive(Clone)]
+pub(super) struct Read {
+    pub form: Form,
+    pub envelope: Option<String>,
+    pub list_is_partial: bool,
+    pub only: Condition,
+    pub except: Condition,
+    pub builtin: Condition,
+    pub variables: IndexMap<String, Named<Via>>,
+    pub extra: IndexMap<String, Extra>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Extra {
+    pub get: Option<Template>,
+    pub list: Option<Template>,
+    pub envelope: Option<String>,
+    #[serde(default)]
+    pub when: Condition,
+    #[serde(default)]
+    pub optional: bool,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Danger {
+    pub effect: DangerEffect,
+    pub text: String,
+    #[serde(default)]
+    pub(super) when: Condition,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DangerEffect {
+    Refused,
+    LosesData,
+    Outage,
+    NewCredentials,
+}
+
+impl Form {
+    pub fn templates(&self) -> Vec<&Template> {
+        match self {
+            Self::Member { list, get } => [list].into_iter().chain(get).collect(),
+            Self::Document { get: one } | Self::Embedded { document: one, .. } | Self::Aggregate { every: one } => {
+                vec![one]
+            }
+        }
+    }
+}
+
+impl ResourceType {
+    /// What deleting or replacing an object with these attributes would do.
+    pub fn dangers_of(&self, attributes: &Value) -> impl Iterator<Item = &Danger> {
+        self.dangers.iter().filter(|danger| danger.when.holds_for(attributes))
+    }
+
+    /// Whether a `ref` with these targets can mean an object of this type.
+    pub fn is_one_of(&self, targets: &[String]) -> bool {
+        targets.iter().any(|target| self.answers_to.contains(target))
+    }
+
+    /// Whether the service can list objects of this type.
+    pub fn is_listable(&self) -> bool {
+        matches!(self.read.form, Form::Member { .. } | Form::Embedded { .. })
+    }
+
+    /// Whether an object has an ID of its own, rather than being a setting of its parent or of the tenant.
+    pub fn has_own_id(&self) -> bool {
+        self.locating.contains(&self.identity.attribute)
+    }
+
+    /// The name by which people know an object with these attributes.
+    pub fn label(&self, attributes: &Value) -> Option<String> {
+        let text_at = |path: &Path| path.get(attributes).as_deref().and_then(scalar_text).map(str::to_owned);
+        self.labels.iter().filter_map(text_at).find(|text| !text.is_empty())
+    }
+
+    /// Whether a top-level attribute is compared with the tenant, or serves to find the object.
+    pub fn compares(&self, name: &str) -> bool {
+        self.attributes.get(name).is_some_and(|attribute| attribute.unread.is_none())
+    }
+}
+
+impl fmt::Debug for ResourceType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
