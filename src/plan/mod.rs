@@ -1,1 +1,88 @@
-//! The plan layer.
+//! Why a plan does what it does.
+
+mod change;
+mod read;
+mod references;
+
+use std::collections::HashMap;
+use std::fmt;
+
+pub use change::{Action, ResourceChange};
+pub use read::{MAX_BYTES, PlanError, is_binary};
+
+use crate::value::{Path, Secrets, Value, collect_named_secrets, collect_texts};
+
+/// What `terraform show -json PLANFILE` prints. Its values are not masked.
+pub struct Plan {
+    /// Planning stopped at an error, so changes may be missing.
+    pub errored: bool,
+    /// `resource_changes`: no-ops and deferred reads too.
+    pub changes: Vec<ResourceChange>,
+    /// `resource_drift`: the stored state against the refreshed one.
+    pub drift: Vec<ResourceChange>,
+    /// The names of the outputs that will change.
+    pub changed_outputs: Vec<String>,
+    prior: HashMap<String, Prior>,
+    change_at: HashMap<String, usize>,
+    drift_at: HashMap<String, usize>,
+    root_module: references::Module,
+    /// For each resource, the attributes that something with a pending change reads.
+    relevant: HashMap<String, Vec<Path>>,
+    /// What sensitive variables, outputs and provider arguments hold.
+    loose_secrets: Vec<String>,
+}
+
+/// A resource after the refresh and before any change. A failed or skipped read leaves its old values here.
+pub struct Prior {
+    pub values: Value,
+    pub marks: Vec<Path>,
+    /// Every block that it depends on, however indirectly.
+    pub depends_on: Vec<String>,
+}
+
+impl Plan {
+    /// The managed resources that the plan would do something to, deposed objects included.
+    pub fn pending(&self) -> impl Iterator<Item = &ResourceChange> {
+        self.changes.iter().filter(|change| !change.is_data && change.is_pending())
+    }
+
+    /// What is planned for the current object at an address.
+    pub fn change(&self, address: &str) -> Option<&ResourceChange> {
+        self.changes.get(*self.change_at.get(address)?)
+    }
+
+    /// What the refresh found to have changed at an address.
+    pub fn drift_of(&self, address: &str) -> Option<&ResourceChange> {
+        self.drift.get(*self.drift_at.get(address)?)
+    }
+
+    pub fn prior(&self, address: &str) -> Option<&Prior> {
+        self.prior.get(address)
+    }
+
+    /// Every text that the plan marks or names as secret, to be hidden wherever a copy turns up.
+    pub fn secret_texts(&self) -> Vec<String> {
+        let mut found = self.loose_secrets.clone();
+        let of_changes = self
+            .changes
+            .iter()
+            .chain(&self.drift)
+            .flat_map(|change| [(&change.before, &change.before_marks), (&change.after, &change.after_marks)]);
+        for (side, marks) in of_changes.chain(self.prior.values().map(|prior| (&prior.values, &prior.marks))) {
+            collect_named_secrets(side, &mut found);
+            marks.iter().filter_map(|mark| mark.get(side)).for_each(|value| collect_texts(&value, &mut found));
+        }
+        found
+    }
+
+    pub fn secrets(&self) -> Secrets {
+        Secrets::new(self.secret_texts())
+    }
+}
+
+/// Leaves the values out, so that no secret reaches a panic message.
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Plan").field("errored", &self.errored).field("changes", &self.changes).finish_non_exhaustive()
+    }
+}

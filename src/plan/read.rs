@@ -1,0 +1,303 @@
+//! Reads the JSON of a plan, and says what a file is when it is something else.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::change::{flagged, path_of};
+use super::references::Module;
+use super::{Action, Plan, Prior, ResourceChange};
+use crate::value::{Path, Value, collect_texts, is_secret_name, text};
+
+/// A plan holds the state about four times over.
+pub const MAX_BYTES: usize = 1 << 30;
+
+const HOW: &str = "run `terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`";
+
+#[derive(Debug, thiserror::Error)]
+pub enum PlanError {
+    #[error("it is larger than 1 GiB; plan a part of the configuration with -target")]
+    TooLarge,
+    #[error(transparent)]
+    NotText(#[from] text::NotText),
+    #[error("it is empty; {HOW}")]
+    Empty,
+    #[error("it is a binary plan; turn it into JSON with `terraform show -json PLANFILE` in its project folder")]
+    Binary,
+    #[error("it is the event stream of `plan -json`, which holds no values; {HOW}")]
+    EventStream,
+    #[error("it is a state, not a plan; `statemend check -s FILE` reads a state. For a plan, {HOW}")]
+    State,
+    #[error("it is what `show -json` prints for the state when it is given no plan file; {HOW}")]
+    ShownState,
+    #[error("it is a Pulumi preview, and only Terraform and OpenTofu plans can be explained")]
+    PulumiPreview,
+    #[error("it is not JSON, and a plan as printed for people cannot be read; {HOW}")]
+    NotJson,
+    #[error("it is JSON, but not a plan; {HOW}")]
+    NotAPlan,
+    #[error("its format is {0}, and this statemend reads format 1; upgrade statemend")]
+    Newer(String),
+    #[error("it nests more than 128 levels deep")]
+    TooDeep,
+    #[error("it is {problem} at line {line}, column {column}; {HOW}")]
+    Malformed { problem: &'static str, line: usize, column: usize },
+}
+
+/// A saved plan is a zip archive, or OpenTofu's encrypted envelope around one. Only its tool can read either.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct Envelope {
+        encrypted_data: Option<IgnoredAny>,
+    }
+    let is_encrypted = || {
+        memchr::memmem::find(bytes, b"\"encrypted_data\"").is_some()
+            && serde_json::from_slice::<Envelope>(bytes).is_ok_and(|envelope| envelope.encrypted_data.is_some())
+    };
+    bytes.starts_with(b"PK\x03\x04") || is_encrypted()
+}
+
+impl Plan {
+    pub fn read(bytes: &[u8]) -> Result<Self, PlanError> {
+        if bytes.len() > MAX_BYTES {
+            return Err(PlanError::TooLarge);
+        }
+        if is_binary(bytes) {
+            return Err(PlanError::Binary);
+        }
+        let text = text::decode(bytes)?;
+        recognise(&text)?;
+        Ok(serde_json::from_str::<Document>(&text).map_err(malformed)?.into())
+    }
+}
+
+/// Goes by the names at the top of the first JSON value, so that a stream of them is recognised too.
+fn recognise(text: &str) -> Result<(), PlanError> {
+    if !text.trim_start().starts_with('{') {
+        return Err(if text.trim().is_empty() { PlanError::Empty } else { PlanError::NotJson });
+    }
+    let mut values =
+        serde_json::Deserializer::from_str(text).into_iter::<HashMap<String, &serde_json::value::RawValue>>();
+    let top = values.next().ok_or(PlanError::Empty)?.map_err(malformed)?;
+    let has = |name: &str| top.contains_key(name);
+    let is_plan = ["resource_changes", "planned_values", "configuration", "errored"].into_iter().any(has);
+    match top.get("format_version").and_then(|version| serde_json::from_str::<String>(version.get()).ok()) {
+        Some(_) if !is_plan && has("provider_schemas") => Err(PlanError::NotAPlan),
+        Some(_) if !is_plan => Err(PlanError::ShownState),
+        Some(version) if matches!(version.split('.').next(), Some("0" | "1")) => Ok(()),
+        Some(version) => Err(PlanError::Newer(text::printable(&version).into_owned())),
+        None if has("@level") => Err(PlanError::EventStream),
+        None if has("lineage") || has("deployment") || has("checkpoint") => Err(PlanError::State),
+        None if has("steps") || has("resourcePlans") => Err(PlanError::PulumiPreview),
+        None => Err(PlanError::NotAPlan),
+    }
+}
+
+/// The parser's own message may quote a value, which may be a secret.
+fn malformed(error: serde_json::Error) -> PlanError {
+    if error.to_string().starts_with("recursion limit") {
+        return PlanError::TooDeep;
+    }
+    let problem = match error.classify() {
+        serde_json::error::Category::Eof => "cut short",
+        serde_json::error::Category::Data => "not shaped like a plan",
+        _ => "not valid JSON",
+    };
+    PlanError::Malformed { problem, line: error.line(), column: error.column() }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Document {
+    errored: bool,
+    variables: HashMap<String, Held>,
+    resource_changes: Option<Vec<Entry>>,
+    resource_drift: Option<Vec<Entry>>,
+    output_changes: IndexMap<String, Change>,
+    prior_state: Option<PriorState>,
+    configuration: Configuration,
+    relevant_attributes: Option<Vec<Relevant>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Held {
+    value: Value,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    address: String,
+    previous_address: Option<String>,
+    deposed: Option<String>,
+    mode: String,
+    #[serde(rename = "type")]
+    type_name: String,
+    change: Change,
+    action_reason: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Change {
+    actions: Vec<String>,
+    before: Value,
+    after: Value,
+    after_unknown: Value,
+    before_sensitive: Value,
+    after_sensitive: Value,
+    replace_paths: Option<Vec<Vec<Value>>>,
+    importing: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PriorState {
+    values: PriorValues,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PriorValues {
+    root_module: PriorModule,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PriorModule {
+    resources: Vec<PriorResource>,
+    child_modules: Vec<PriorModule>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PriorResource {
+    address: String,
+    deposed_key: Option<String>,
+    values: Value,
+    sensitive_values: Value,
+    depends_on: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Configuration {
+    provider_config: HashMap<String, ProviderConfig>,
+    root_module: Module,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ProviderConfig {
+    expressions: HashMap<String, Value>,
+}
+
+#[derive(Deserialize)]
+struct Relevant {
+    resource: String,
+    attribute: Option<Vec<Value>>,
+}
+
+impl From<Entry> for ResourceChange {
+    fn from(entry: Entry) -> Self {
+        let change = entry.change;
+        let action = Action::from_verbs(&change.actions);
+        Self {
+            previous_address: entry.previous_address.filter(|previous| *previous != entry.address),
+            address: entry.address,
+            deposed: entry.deposed,
+            is_data: entry.mode != "managed",
+            type_name: entry.type_name,
+            action,
+            destroys: change.actions.iter().any(|verb| verb == "delete"),
+            creates_first: action == Action::Replace && change.actions.first().is_some_and(|verb| verb == "create"),
+            reason: entry.action_reason,
+            is_import: change.importing.is_some(),
+            unknown: flagged(&change.after_unknown),
+            before_marks: flagged(&change.before_sensitive),
+            after_marks: flagged(&change.after_sensitive),
+            replace_paths: change.replace_paths.iter().flatten().map(|steps| path_of(steps)).collect(),
+            before: change.before,
+            after: change.after,
+        }
+    }
+}
+
+impl From<Document> for Plan {
+    fn from(document: Document) -> Self {
+        let loose_secrets = document.loose_secrets();
+        let entries = |entries: Option<Vec<Entry>>| -> Vec<ResourceChange> {
+            entries.into_iter().flatten().map(ResourceChange::from).collect()
+        };
+        let index = |changes: &[ResourceChange]| {
+            let current = changes.iter().enumerate().filter(|(_, change)| change.deposed.is_none());
+            current.map(|(at, change)| (change.address.clone(), at)).collect()
+        };
+        let (changes, drift) = (entries(document.resource_changes), entries(document.resource_drift));
+        let mut relevant: HashMap<String, Vec<Path>> = HashMap::new();
+        for entry in document.relevant_attributes.into_iter().flatten() {
+            relevant.entry(entry.resource).or_default().push(path_of(&entry.attribute.unwrap_or_default()));
+        }
+        let outputs = document.output_changes.into_iter();
+        Self {
+            errored: document.errored,
+            changed_outputs: outputs.filter(|(_, change)| change.actions != ["no-op"]).map(|(name, _)| name).collect(),
+            prior: flatten(document.prior_state.unwrap_or_default().values.root_module),
+            change_at: index(&changes),
+            drift_at: index(&drift),
+            changes,
+            drift,
+            root_module: document.configuration.root_module,
+            relevant,
+            loose_secrets,
+        }
+    }
+}
+
+fn flatten(root: PriorModule) -> HashMap<String, Prior> {
+    let (mut prior, mut modules) = (HashMap::new(), vec![root]);
+    while let Some(module) = modules.pop() {
+        modules.extend(module.child_modules);
+        for resource in module.resources.into_iter().filter(|resource| resource.deposed_key.is_none()) {
+            let marks = flagged(&resource.sensitive_values);
+            prior.insert(resource.address, Prior { values: resource.values, marks, depends_on: resource.depends_on });
+        }
+    }
+    prior
+}
+
+impl Document {
+    fn loose_secrets(&self) -> Vec<String> {
+        let mut found = Vec::new();
+        let root = &self.configuration.root_module;
+        for (name, held) in &self.variables {
+            if is_secret_name(name) || root.variables.get(name).is_some_and(|variable| variable.sensitive) {
+                collect_texts(&held.value, &mut found);
+            }
+        }
+        let mut modules = vec![root];
+        while let Some(module) = modules.pop() {
+            let sensitive = module.variables.values().filter(|variable| variable.sensitive);
+            sensitive.for_each(|variable| collect_texts(&variable.default, &mut found));
+            for call in module.module_calls.values() {
+                modules.push(&call.module);
+                let is_sensitive = |name| call.module.variables.get(name).is_some_and(|variable| variable.sensitive);
+                let inputs = call.expressions.iter().filter(|(name, _)| is_sensitive(*name));
+                inputs.for_each(|(_, input)| collect_texts(&input["constant_value"], &mut found));
+            }
+        }
+        let arguments = self.configuration.provider_config.values().flat_map(|provider| &provider.expressions);
+        for (_, argument) in arguments.filter(|(name, _)| is_secret_name(name)) {
+            collect_texts(&argument["constant_value"], &mut found);
+        }
+        for output in self.output_changes.values() {
+            for (side, mask) in [(&output.before, &output.before_sensitive), (&output.after, &output.after_sensitive)] {
+                let marked = flagged(mask);
+                marked.iter().filter_map(|mark| mark.get(side)).for_each(|value| collect_texts(&value, &mut found));
+            }
+        }
+        found
+    }
+}
