@@ -1,6 +1,157 @@
-//! Named functions.
+//! What the PingOne catalog cannot say as data.
 
-use super::{Equivalence, Table, Via};
+mod conditions;
+mod risk;
 
-pub const VIA: Table<Via> = &[];
-pub const SAME: Table<Equivalence> = &[];
+use jiff::Timestamp;
+use serde_json::{Map, json};
+
+use super::{Equivalence, Input, Table, Via};
+use crate::catalog::reader::encode_step;
+use crate::tenant::Halt;
+use crate::value::{Value, is_empty};
+
+pub const VIA: Table<Via> = &[
+    ("pingone_action_conditions", |input| Ok(conditions::flatten(input.value))),
+    ("pingone_api_resource", |input| builtin_resource(input, "PINGONE_API")),
+    ("pingone_by_name", |input| Ok(by_member(input.value, "name"))),
+    ("pingone_default_population", default_population),
+    ("pingone_device_policy_applications", |input| Ok(policy_applications(input.value, is_ping_id(input)))),
+    ("pingone_device_policy_type", |input| Ok(Some(json!(if is_ping_id(input) { PING_ID } else { PING_ONE_MFA })))),
+    ("pingone_flat_password_policy", |input| {
+        Ok(flat_password_policy(input.value, input.stored("password_policy_id"), input.stored("password_policy")))
+    }),
+    ("pingone_openid_resource", |input| builtin_resource(input, "OPENID_CONNECT")),
+    ("pingone_predictor_name", |input| Ok(Some(risk::predictor_name(input.value)))),
+    ("pingone_risk_fallback", |input| Ok(Some(risk::fallback(input.value)))),
+    ("pingone_risk_mitigations", |input| Ok(Some(risk::mitigations(input.value)))),
+    ("pingone_risk_overrides", |input| Ok(Some(risk::overrides(input.value)))),
+    ("pingone_risk_scores", |input| Ok(Some(risk::scores(input.value)))),
+    ("pingone_risk_weights", |input| Ok(Some(risk::weights(input.value)))),
+    ("pingone_scope_names", scope_names),
+    ("pingone_timestamp", |input| Ok(Some(whole_seconds(input.value)))),
+    ("pingone_user_schema", user_schema),
+];
+
+pub const SAME: Table<Equivalence> = &[("pingone_region", same_region)];
+
+const PING_ID: &str = "PING_ONE_ID";
+const PING_ONE_MFA: &str = "PING_ONE_MFA";
+
+/// Each region's name in provider 0.x, and its code.
+const REGIONS: [(&str, &str); 6] = [
+    ("NorthAmerica", "NA"),
+    ("Europe", "EU"),
+    ("AsiaPacific", "AP"),
+    ("Australia-AsiaPacific", "AU"),
+    ("Canada", "CA"),
+    ("Singapore", "SG"),
+];
+
+fn same_region(stored: &Value, live: &Value) -> Option<&'static str> {
+    REGIONS.iter().any(|(name, code)| stored == name && live == code).then_some("provider 0.x spells the region out")
+}
+
+/// The API gives milliseconds, and the provider stores whole seconds.
+fn whole_seconds(time: &Value) -> Value {
+    match time.as_str().and_then(|text| text.parse::<Timestamp>().ok()) {
+        Some(instant) => json!(format!("{instant:.0}")),
+        None => time.clone(),
+    }
+}
+
+fn elements(array: &Value) -> impl Iterator<Item = &Value> {
+    array.as_array().into_iter().flatten()
+}
+
+/// An array as a map keyed by one member, or `None` if an element would be lost that way.
+fn by_member(array: &Value, member: &str) -> Option<Value> {
+    let keyed = elements(array).map(|item| Some((item[member].as_str()?.to_owned(), item.clone())));
+    let map: Map<String, Value> = keyed.collect::<Option<_>>()?;
+    (map.len() == elements(array).count()).then(|| if map.is_empty() { Value::Null } else { Value::Object(map) })
+}
+
+/// The provider fills `password_policy_id` only where it is set already. With neither form set, the state may be too
+/// old to have the other one, so an attached policy leaves this one unchecked.
+fn flat_password_policy(live: &Value, stored_id: &Value, stored_object: &Value) -> Option<Value> {
+    if !is_empty(stored_id) {
+        Some(live.clone())
+    } else {
+        (live.is_null() || !is_empty(stored_object)).then_some(Value::Null)
+    }
+}
+
+fn is_ping_id(input: &Input) -> bool {
+    is_ping_id_policy(input.stored("policy_type"), input.body)
+}
+
+/// The provider keeps a stored type, and works one out only on import.
+fn is_ping_id_policy(stored_type: &Value, policy: &Value) -> bool {
+    match stored_type.as_str() {
+        Some(stored) => stored == PING_ID,
+        None => !policy["desktop"].is_null() || !policy["yubikey"].is_null(),
+    }
+}
+
+/// A device policy's applications by ID, without the settings that the provider drops for this type of policy.
+fn policy_applications(applications: &Value, is_ping_id: bool) -> Option<Value> {
+    let dropped: &[&str] = if is_ping_id {
+        &["autoEnrollment", "deviceAuthorization", "pushTimeout"]
+    } else {
+        &["biometricsEnabled", "ipPairingConfiguration", "newRequestDurationConfiguration", "type"]
+    };
+    let mut by_id = by_member(applications, "id")?;
+    for settings in by_id.as_object_mut().into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut) {
+        settings.retain(|name, _| !dropped.contains(&name.as_str()));
+    }
+    Some(by_id)
+}
+
+/// A path below the environment that the resource is in.
+fn in_environment(input: &Input, rest: &str) -> String {
+    format!("/environments/{}/{rest}", step(input.stored("environment_id")))
+}
+
+fn step(id: &Value) -> String {
+    encode_step(id.as_str().unwrap_or_default())
+}
+
+fn id_where(items: &Value, member: &str, wanted: &str) -> Option<Value> {
+    elements(items).find(|item| item[member] == wanted).map(|item| item["id"].clone())
+}
+
+fn builtin_resource(input: &Input, kind: &str) -> Result<Option<Value>, Halt> {
+    let resources = input.list(&in_environment(input, "resources"), Some("_embedded.resources"))?;
+    Ok(resources.and_then(|resources| id_where(&resources, "type", kind).or_else(|| stored_id(input, "resource_id"))))
+}
+
+/// The environment's one schema. Its stored ID is stale once the environment has been made again.
+fn user_schema(input: &Input) -> Result<Option<Value>, Halt> {
+    let schemas = input.list(&in_environment(input, "schemas"), Some("_embedded.schemas"))?;
+    Ok(schemas.and_then(|schemas| id_where(&schemas, "name", "User").or_else(|| stored_id(input, "schema_id"))))
+}
+
+fn stored_id(input: &Input, name: &str) -> Option<Value> {
+    Some(input.stored(name)).filter(|id| !is_empty(id)).cloned()
+}
+
+/// The population that provider 0.x manages as a part of its environment.
+fn default_population(input: &Input) -> Result<Option<Value>, Halt> {
+    let Some(id) = stored_id(input, "default_population_id") else { return Ok(Some(Value::Null)) };
+    let path = format!("/environments/{}/populations/{}", step(&input.body["id"]), step(&id));
+    Ok(Some(input.get(&path)?.unwrap_or(Value::Null)))
+}
+
+/// The names of a grant's scopes, which only their resource knows.
+fn scope_names(input: &Input) -> Result<Option<Value>, Halt> {
+    let path = in_environment(input, &format!("resources/{}/scopes", step(&input.body["resource"]["id"])));
+    Ok(input.list(&path, Some("_embedded.scopes"))?.and_then(|scopes| names_of(input.value, &scopes)))
+}
+
+fn names_of(ids: &Value, items: &Value) -> Option<Value> {
+    let by_id = by_member(items, "id")?;
+    elements(ids).map(|id| by_id[id.as_str()?].get("name").cloned()).collect()
+}
+
+#[cfg(test)]
+mod tests;
