@@ -122,13 +122,16 @@ fn id_where(items: &Value, member: &str, wanted: &str) -> Option<Value> {
 
 fn builtin_resource(input: &Input, kind: &str) -> Result<Option<Value>, Halt> {
     let resources = input.list(&in_environment(input, "resources"), Some("_embedded.resources"))?;
-    Ok(resources.and_then(|resources| id_where(&resources, "type", kind).or_else(|| stored_id(input, "resource_id"))))
+    Ok(resources.and_then(|resources| id_where(&resources, "type", kind)))
 }
 
-/// The environment's one schema. Its stored ID is stale once the environment has been made again.
+/// The stored schema, or the environment's only one when its attributes are being searched.
 fn user_schema(input: &Input) -> Result<Option<Value>, Halt> {
+    if let Some(id) = stored_id(input, "schema_id") {
+        return Ok(Some(id));
+    }
     let schemas = input.list(&in_environment(input, "schemas"), Some("_embedded.schemas"))?;
-    Ok(schemas.and_then(|schemas| id_where(&schemas, "name", "User").or_else(|| stored_id(input, "schema_id"))))
+    Ok(schemas.and_then(|schemas| id_where(&schemas, "name", "User")))
 }
 
 fn stored_id(input: &Input, name: &str) -> Option<Value> {

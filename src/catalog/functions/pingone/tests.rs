@@ -44,7 +44,10 @@ fn a_stored_policy_type_outranks_the_methods() {
 #[test]
 fn applications_keep_the_settings_of_their_policy_type() {
     let listed = json!([{ "id": "app1", "biometricsEnabled": true, "pushTimeout": 40 }]);
-    assert_eq!(policy_applications(&listed, true), Some(json!({ "app1": { "id": "app1", "biometricsEnabled": true } })));
+    assert_eq!(
+        policy_applications(&listed, true),
+        Some(json!({ "app1": { "id": "app1", "biometricsEnabled": true } }))
+    );
     assert_eq!(policy_applications(&listed, false), Some(json!({ "app1": { "id": "app1", "pushTimeout": 40 } })));
 }
 
@@ -65,4 +68,10 @@ fn scopes_are_named_only_if_all_are_known() {
     let scopes = json!([{ "id": "scp1", "name": "email" }, { "id": "scp2", "name": "phone" }]);
     assert_eq!(names_of(&json!(["scp2"]), &scopes), Some(json!(["phone"])));
     assert_eq!(names_of(&json!(["scp2", "scp3"]), &scopes), None);
+}
+
+#[test]
+fn a_stored_schema_is_not_looked_up() {
+    let input = Input { attributes: &json!({ "schema_id": "sch1" }), ..Input::of(&Value::Null) };
+    assert_eq!(user_schema(&input).ok(), Some(Some(json!("sch1"))));
 }
