@@ -322,3 +322,11 @@ fn link(name: &str, mut attribute: Attribute, shapes: &Shapes) -> Result<Attribu
     }
     Ok(attribute)
 }
+
+#[cfg(test)]
+impl Attributes {
+    /// Attributes from the text of an `[attributes]` table.
+    pub fn from_toml(text: &str) -> Self {
+        link_all(toml::from_str(text).unwrap(), &Shapes::new()).unwrap()
+    }
+}

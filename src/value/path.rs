@@ -80,11 +80,15 @@ impl Path {
         })
     }
 
-    /// Puts an element before the one at this index, or last if the list is shorter.
+    /// Adds a member, or puts an element before the one at this index, or last if the list is shorter.
     pub fn insert(&self, root: &mut Value, value: Value) -> Result<(), PathError> {
         self.edit(root, |parent, last| match (parent, last) {
             (Value::Array(items), Step::Index(index)) => {
                 items.insert((*index).min(items.len()), value);
+                Some(())
+            }
+            (Value::Object(members), Step::Name(name)) => {
+                members.insert(name.clone(), value);
                 Some(())
             }
             _ => None,
