@@ -52,6 +52,29 @@ pub fn looks_like_id(service: Service, text: &str) -> bool {
     }
 }
 
+/// The IDs inside longer text, such as an expression or a URL. Okta's that can appear there all start with 0.
+pub fn ids_within(service: Service, text: &str) -> impl Iterator<Item = &str> {
+    let is_id = move |word: &&str| looks_like_id(service, word) && (service != Service::Okta || word.starts_with('0'));
+    words(text).filter(is_id).filter(move |_| service.has_opaque_ids())
+}
+
+/// Text in which each whole word that equals `old` is `new`.
+pub fn replace_id_within(text: &str, old: &str, new: &str) -> String {
+    let replace = |piece: &str| match words(piece).next() {
+        Some(word) if word == old => piece.replacen(old, new, 1),
+        _ => piece.to_owned(),
+    };
+    text.split_inclusive(ends_word).map(replace).collect()
+}
+
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(ends_word)
+}
+
+fn ends_word(character: char) -> bool {
+    !character.is_alphanumeric() && !matches!(character, '-' | '_')
+}
+
 fn of_service(service: Service) -> &'static load::ServiceCatalog {
     static LOADED: [OnceLock<load::ServiceCatalog>; Service::ALL.len()] = [const { OnceLock::new() }; _];
     LOADED[service as usize].get_or_init(|| load::service(service))

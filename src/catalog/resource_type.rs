@@ -131,6 +131,26 @@ impl ResourceType {
         matches!(self.read.form, Form::Member { .. } | Form::Embedded { .. })
     }
 
+    /// Whether the object is a whole list, whose members exist because the service just listed them.
+    pub fn is_aggregate(&self) -> bool {
+        matches!(self.read.form, Form::Aggregate { .. })
+    }
+
+    /// Whether everything else in the service lives inside objects of this type: PingOne's environments.
+    pub fn is_container(&self) -> bool {
+        self.service == Service::PingOne && self.parent.is_none() && self.is_listable()
+    }
+
+    /// The types that the attribute refers to.
+    pub fn targets_of(&self, attribute: &str) -> &[String] {
+        self.attributes.get(attribute).map_or(&[], |attribute| &attribute.refers_to)
+    }
+
+    /// Whether the state gives it an `id`.
+    pub fn has_id(&self) -> bool {
+        !self.identity.state_id.0.is_empty()
+    }
+
     /// Whether an object has an ID of its own, rather than being a setting of its parent or of the tenant.
     pub fn has_own_id(&self) -> bool {
         self.locating.contains(&self.identity.attribute)

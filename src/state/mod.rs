@@ -26,6 +26,13 @@ pub enum Dialect {
     Pulumi,
 }
 
+impl Dialect {
+    /// What the tool calls a dry run.
+    pub fn plan_word(self) -> &'static str {
+        if self == Self::Pulumi { "preview" } else { "plan" }
+    }
+}
+
 #[derive(Debug)]
 pub struct State {
     text: Arc<String>,

@@ -1,0 +1,49 @@
+//! Resources that fight over one object or one list.
+
+use super::estate::Family;
+use super::{Held, Warning, WarningKind};
+use crate::catalog::{self, ResourceType};
+use crate::value::is_unset;
+
+/// A warning names no more of the others than this.
+const MOST_NAMED: usize = 3;
+
+pub fn of(held: Held) -> Vec<Warning> {
+    let Some((resource_type, _)) = held.known() else { return Vec::new() };
+    let claims_all = |one: Held| resource_type.shared_unless.as_ref().is_none_or(|name| !is_unset(&one.resource().attributes()[name]));
+    let others = held.key().map(|key| held.estate.holders(&key)).into_iter().flatten();
+    let rivals = others.filter(|other| !other.is(held) && other.resource().deposed.is_none() && (claims_all(held) || claims_all(*other)));
+    let twice = named(held, rivals).map(|others| match resource_type.is_aggregate() {
+        true => Warning { kind: WarningKind::SharedList, message: format!("{others} owns the same list, so each apply undoes the other's.") },
+        false => Warning {
+            kind: WarningKind::BoundTwice,
+            message: format!("{others} is bound to the same object, so destroying either deletes it. Forget one of them."),
+        },
+    });
+    let members = covered_family(held).filter(|_| owns_whole_list(resource_type)).map(|family| held.estate.family(&family));
+    let shared = named(held, members.into_iter().flatten()).map(|others| Warning {
+        kind: WarningKind::SharedList,
+        message: format!("{others} manages a member of the list that this resource owns, so each apply undoes the other's."),
+    });
+    twice.into_iter().chain(shared).collect()
+}
+
+fn named<'e>(held: Held, others: impl Iterator<Item = Held<'e>>) -> Option<String> {
+    let name = |other: Held| {
+        let place = if other.state() == held.state() { "" } else { " in another state" };
+        format!("{}{place}", other.resource().address)
+    };
+    Some(others.take(MOST_NAMED).map(name).collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty())
+}
+
+/// The objects that a resource manages as a list.
+pub(super) fn covered_family(held: Held) -> Option<Family> {
+    let (resource_type, tenant) = held.known()?;
+    let covered = std::slice::from_ref(resource_type.covers.as_ref()?);
+    let member = catalog::types(tenant.service, held.dialect()).iter().find(|found| found.is_one_of(covered))?;
+    Some((tenant.clone(), &member.name, member.locate_siblings(&held.locator()?.to_attributes()).ok()?))
+}
+
+pub(super) fn owns_whole_list(resource_type: &ResourceType) -> bool {
+    !resource_type.attributes.iter().any(|(_, attribute)| attribute.subset)
+}

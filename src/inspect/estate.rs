@@ -1,0 +1,235 @@
+//! Every managed object of the open states, indexed by what it is bound to.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::candidates::{KeyIndex, Match};
+use crate::catalog::{self, Locator, ObjectKey, ResourceType};
+use crate::diff::Ranking;
+use crate::state::terraform::Address;
+use crate::state::{Dialect, Provider, Resource, Role, State};
+use crate::tenant::{Halt, Service, Tenant};
+
+/// Objects of one type under one parent.
+pub(super) type Family = (Tenant, &'static str, Locator);
+
+/// Valid for as long as the answers that it was used with: make a new one after reading the tenant again.
+pub struct Estate {
+    states: Vec<Arc<State>>,
+    entries: Vec<Entry>,
+    by_address: HashMap<(usize, String), usize>,
+    by_key: HashMap<ObjectKey, Vec<usize>>,
+    by_id: HashMap<String, Vec<usize>>,
+    by_family: HashMap<Family, Vec<usize>>,
+    by_block: OnceLock<HashMap<String, Vec<usize>>>,
+    pub(super) matches: Memo<usize, Arc<Vec<Match>>>,
+    pub(super) key_indexes: Memo<Family, Option<Arc<KeyIndex>>>,
+    pub(super) rivals: Memo<Family, Arc<HashMap<String, Vec<usize>>>>,
+    pub(super) rankings: Memo<Family, Ranking>,
+}
+
+struct Entry {
+    state: usize,
+    object: usize,
+    known: Option<(&'static ResourceType, Tenant)>,
+    locator: Option<Locator>,
+    has_deposed: bool,
+}
+
+/// A managed object in one of the states.
+#[derive(Clone, Copy)]
+pub struct Held<'e> {
+    pub estate: &'e Estate,
+    pub(super) at: usize,
+}
+
+/// Keeps work that many resources share from being done once for each.
+pub(super) struct Memo<K, V>(Mutex<HashMap<K, V>>);
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    pub fn get_or(&self, key: K, work: impl FnOnce() -> Result<V, Halt>) -> Result<V, Halt> {
+        if let Some(known) = self.0.lock().unwrap_or_else(PoisonError::into_inner).get(&key) {
+            return Ok(known.clone());
+        }
+        let value = work()?;
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(key, value.clone());
+        Ok(value)
+    }
+}
+
+impl Estate {
+    pub fn new(states: Vec<Arc<State>>) -> Self {
+        let mut estate = Self {
+            states: Vec::new(),
+            entries: Vec::new(),
+            by_address: HashMap::new(),
+            by_key: HashMap::new(),
+            by_id: HashMap::new(),
+            by_family: HashMap::new(),
+            by_block: OnceLock::new(),
+            matches: Memo::new(),
+            key_indexes: Memo::new(),
+            rivals: Memo::new(),
+            rankings: Memo::new(),
+        };
+        for (state_at, state) in states.iter().enumerate() {
+            let providers = providers_of(state);
+            let deposed: HashSet<&str> = state.objects().iter().filter(|it| it.deposed.is_some()).map(|it| it.address.as_str()).collect();
+            for (object, resource) in state.objects().iter().enumerate().filter(|(_, it)| it.role == Role::Managed) {
+                let resource_type = catalog::find(&resource.type_name).filter(|_| !resource.flat);
+                let known = resource_type.map(|found| (found, tenant_among(&providers, found.service, &resource.provider)));
+                let locator = resource_type.and_then(|found| found.locate(resource.attributes()).ok());
+                let has_deposed = deposed.contains(resource.address.as_str());
+                estate.add(resource, Entry { state: state_at, object, known, locator, has_deposed });
+            }
+        }
+        Self { states, ..estate }
+    }
+
+    fn add(&mut self, resource: &Resource, entry: Entry) {
+        let at = self.entries.len();
+        if let (Some((resource_type, tenant)), Some(locator)) = (&entry.known, &entry.locator) {
+            self.by_key.entry(resource_type.key_of(tenant, locator)).or_default().push(at);
+            if resource.deposed.is_none() {
+                let id = locator.get(&resource_type.identity.attribute);
+                id.into_iter().for_each(|id| self.by_id.entry(id.to_owned()).or_default().push(at));
+                if let Ok(parent) = resource_type.locate_siblings(&locator.to_attributes()) {
+                    self.by_family.entry((tenant.clone(), &resource_type.name, parent)).or_default().push(at);
+                }
+            }
+        }
+        if resource.deposed.is_none() {
+            self.by_address.insert((entry.state, resource.address.clone()), at);
+        }
+        self.entries.push(entry);
+    }
+
+    pub fn states(&self) -> &[Arc<State>] {
+        &self.states
+    }
+
+    /// The current object at each address.
+    pub fn held(&self) -> impl Iterator<Item = Held<'_>> {
+        (0..self.entries.len()).map(|at| Held { estate: self, at }).filter(|held| held.resource().deposed.is_none())
+    }
+
+    pub fn get(&self, state: usize, address: &str) -> Option<Held<'_>> {
+        self.by_address.get(&(state, address.to_owned())).map(|at| Held { estate: self, at: *at })
+    }
+
+    /// The tenant that a resource of this state would use with this provider.
+    pub fn tenant_of(&self, state: usize, service: Service, provider: &Provider) -> Tenant {
+        tenant_among(&providers_of(&self.states[state]), service, provider)
+    }
+
+    /// The tenants that the states use.
+    pub fn tenants(&self) -> Vec<Tenant> {
+        let used: std::collections::BTreeSet<&Tenant> = self.entries.iter().filter_map(|entry| Some(&entry.known.as_ref()?.1)).collect();
+        used.into_iter().cloned().collect()
+    }
+
+    /// Whatever is bound to an object, deposed objects included.
+    pub fn holders(&self, key: &ObjectKey) -> impl Iterator<Item = Held<'_>> + use<'_> {
+        self.several(self.by_key.get(key))
+    }
+
+    /// The resource that a reference means.
+    pub fn target(&self, tenant: &Tenant, targets: &[String], id: &str) -> Option<Held<'_>> {
+        self.with_id(id).find(|held| held.known().is_some_and(|(found, own)| own == tenant && found.is_one_of(targets)))
+    }
+
+    pub fn with_id(&self, id: &str) -> impl Iterator<Item = Held<'_>> + use<'_> {
+        self.several(self.by_id.get(id))
+    }
+
+    pub(super) fn family(&self, family: &Family) -> impl Iterator<Item = Held<'_>> + use<'_> {
+        self.several(self.by_family.get(family))
+    }
+
+    /// The instances of what a `dependencies` entry names.
+    pub(super) fn in_block(&self, block: &str) -> impl Iterator<Item = Held<'_>> + use<'_> {
+        let by_block = self.by_block.get_or_init(|| {
+            let mut by_block: HashMap<String, Vec<usize>> = HashMap::new();
+            for held in self.held() {
+                let address = &held.resource().address;
+                let block = address.parse::<Address>().map_or_else(|_| address.clone(), |parsed| parsed.block().to_string());
+                by_block.entry(block).or_default().push(held.at);
+            }
+            by_block
+        });
+        self.several(by_block.get(block))
+    }
+
+    fn several<'e>(&'e self, positions: Option<&'e Vec<usize>>) -> impl Iterator<Item = Held<'e>> + use<'e> {
+        positions.into_iter().flatten().map(|at| Held { estate: self, at: *at })
+    }
+}
+
+fn providers_of(state: &State) -> Vec<&Provider> {
+    let managed = state.objects().iter().filter(|object| object.role == Role::Managed);
+    let mut providers: Vec<&Provider> = managed.map(|object| &*object.provider).collect();
+    providers.dedup_by(|one, other| std::ptr::eq(*one, *other));
+    providers.into_iter().collect::<HashSet<_>>().into_iter().collect()
+}
+
+/// A provider configured inside a module may be for another organisation, unless the state has no other.
+fn tenant_among(providers: &[&Provider], service: Service, provider: &Provider) -> Tenant {
+    let has_rival = providers.iter().any(|other| other.package == provider.package && other.module != provider.module);
+    let parts: Vec<&str> = provider.module.iter().filter(|_| has_rival).chain(&provider.alias).map(String::as_str).collect();
+    Tenant { service, alias: (!parts.is_empty()).then(|| parts.join(".")) }
+}
+
+impl<'e> Held<'e> {
+    pub fn state(self) -> usize {
+        self.entry().state
+    }
+
+    pub fn dialect(self) -> Dialect {
+        self.estate.states[self.state()].dialect()
+    }
+
+    pub fn resource(self) -> &'e Resource {
+        &self.estate.states[self.state()].objects()[self.entry().object]
+    }
+
+    /// Its type and tenant, if the catalog knows the type.
+    pub fn known(self) -> Option<(&'static ResourceType, &'e Tenant)> {
+        self.entry().known.as_ref().map(|(resource_type, tenant)| (*resource_type, tenant))
+    }
+
+    pub fn locator(self) -> Option<&'e Locator> {
+        self.entry().locator.as_ref()
+    }
+
+    /// The service's own ID for the object.
+    pub fn own_id(self) -> Option<&'e str> {
+        self.locator()?.get(&self.known()?.0.identity.attribute)
+    }
+
+    pub fn key(self) -> Option<ObjectKey> {
+        let (resource_type, tenant) = self.known()?;
+        Some(resource_type.key_of(tenant, self.locator()?))
+    }
+
+    pub fn is(self, other: Held) -> bool {
+        self.at == other.at
+    }
+
+    pub(super) fn family(self) -> Option<Family> {
+        let (resource_type, tenant) = self.known()?;
+        Some((tenant.clone(), &resource_type.name, resource_type.locate_siblings(&self.locator()?.to_attributes()).ok()?))
+    }
+
+    pub(super) fn has_deposed(self) -> bool {
+        self.entry().has_deposed
+    }
+
+    fn entry(self) -> &'e Entry {
+        &self.estate.entries[self.at]
+    }
+}

@@ -1,0 +1,144 @@
+//! Objects in the tenant that no open state holds.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexSet;
+
+use super::conflicts::{covered_family, owns_whole_list};
+use super::estate::Family;
+use super::{Estate, Finding, Held, Inspector, Status, mask_for};
+use crate::catalog::{self, Locator, Object, ObjectKey, ResourceType};
+use crate::state::Dialect;
+use crate::tenant::{Halt, Tenant, gather};
+use crate::value::collect_texts;
+
+/// One list to look through.
+#[derive(Debug, Clone)]
+pub struct Search {
+    pub resource_type: &'static ResourceType,
+    pub dialect: Dialect,
+    pub tenant: Tenant,
+    pub parent: Locator,
+    /// The IDs in it that a resource manages as a list; `None` if one owns them all.
+    covered: Option<HashSet<String>>,
+}
+
+impl Search {
+    /// Whether it costs one list for the tenant or environment, rather than one for each parent.
+    pub fn is_top_level(&self) -> bool {
+        let targets = self.resource_type.parent.as_ref().map(|parent| self.resource_type.targets_of(parent));
+        let mut types = catalog::types(self.tenant.service, self.dialect).iter();
+        targets.is_none_or(|targets| types.any(|found| found.is_container() && found.is_one_of(targets)))
+    }
+}
+
+impl Estate {
+    /// The lists that may hold unmanaged objects: the tenant's own, and those under each parent that a state knows.
+    pub fn searches(&self, tenant: &Tenant, dialect: Dialect) -> Vec<Search> {
+        let mut by_type: HashMap<&str, (&ResourceType, Vec<Held>)> = HashMap::new();
+        for held in self.held() {
+            if let Some((found, _)) = held.known().filter(|(_, own)| *own == tenant && held.locator().is_some()) {
+                by_type.entry(&found.name).or_insert((found, Vec::new())).1.push(held);
+            }
+        }
+        let covered = self.covered();
+        let mut searches = Vec::new();
+        for resource_type in searchable(tenant, dialect) {
+            let mut parents: IndexSet<Locator> = resource_type.locate_siblings(&crate::value::Value::Null).into_iter().collect();
+            for (other, helds) in by_type.values() {
+                parents.extend(helds.iter().filter_map(|held| place_under(resource_type, other, held.locator()?)));
+            }
+            parents.sort_by_cached_key(Locator::to_string);
+            searches.extend(parents.into_iter().map(|parent| search(resource_type, dialect, tenant, parent, &covered)));
+        }
+        searches
+    }
+
+    /// The lists of the children of any one object, managed or not.
+    pub fn searches_under(&self, tenant: &Tenant, dialect: Dialect, parent_type: &ResourceType, parent: &Locator) -> Vec<Search> {
+        let covered = self.covered();
+        let is_child = |found: &&ResourceType| found.parent.as_ref().is_some_and(|name| parent_type.is_one_of(found.targets_of(name)));
+        let under = |found| Some(search(found, dialect, tenant, place_under(found, parent_type, parent)?, &covered));
+        searchable(tenant, dialect).filter(is_child).filter_map(under).collect()
+    }
+
+    fn covered(&self) -> HashMap<Family, Option<HashSet<String>>> {
+        let mut covered: HashMap<Family, Option<HashSet<String>>> = HashMap::new();
+        for (held, family) in self.held().filter_map(|held| Some((held, covered_family(held)?))) {
+            let entry = covered.entry(family).or_insert_with(|| Some(HashSet::new()));
+            if held.known().is_some_and(|(found, _)| owns_whole_list(found)) {
+                *entry = None;
+            }
+            let mut texts = Vec::new();
+            collect_texts(held.resource().attributes(), &mut texts);
+            entry.iter_mut().for_each(|ids| ids.extend(texts.drain(..)));
+        }
+        covered
+    }
+}
+
+fn searchable(tenant: &Tenant, dialect: Dialect) -> impl Iterator<Item = &'static ResourceType> + use<> {
+    catalog::types(tenant.service, dialect).iter().filter(|found| found.discover && found.is_listable())
+}
+
+fn search(
+    resource_type: &'static ResourceType,
+    dialect: Dialect,
+    tenant: &Tenant,
+    parent: Locator,
+    covered: &HashMap<Family, Option<HashSet<String>>>,
+) -> Search {
+    let covered = covered.get(&(tenant.clone(), &resource_type.name, parent.clone())).cloned().unwrap_or(Some(HashSet::new()));
+    Search { resource_type, dialect, tenant: tenant.clone(), parent, covered }
+}
+
+/// Where objects of `wanted` would be, given an object that is their parent or that has the same parent.
+fn place_under(wanted: &ResourceType, other: &ResourceType, locator: &Locator) -> Option<Locator> {
+    let parent = wanted.parent.as_ref()?;
+    let targets = wanted.targets_of(parent);
+    let known = if other.is_one_of(targets) {
+        locator.clone().with(parent, locator.get(&other.identity.attribute)?)
+    } else {
+        (locator.get(parent).is_some() && other.targets_of(parent) == targets).then(|| locator.clone())?
+    };
+    wanted.locate_siblings(&known.to_attributes()).ok()
+}
+
+impl Inspector<'_> {
+    /// Each unmanaged object in one list, with the key by which two types that both list it can be told to be one.
+    pub fn unmanaged(&self, search: &Search) -> Result<Vec<(ObjectKey, Finding)>, Halt> {
+        let Some(covered) = &search.covered else { return Ok(Vec::new()) };
+        let Search { resource_type, tenant, .. } = search;
+        let reader = self.reader(resource_type, tenant);
+        let key = |object: &Object| resource_type.key_of(tenant, &object.locator);
+        let is_loose = |object: &&Object| {
+            let id = object.locator.get(&resource_type.identity.attribute).unwrap_or_default();
+            self.estate.holders(&key(object)).next().is_none() && !covered.contains(id) && !self.is_held_by_alias(search, id)
+        };
+        let finding = |object: &Object| {
+            let names = reader.project_names(object)?;
+            let mask = mask_for(self.secrets, &resource_type.name, None, &[&names]);
+            let finding = Finding {
+                tenant: Some(tenant.clone()),
+                id: resource_type.state_id(&object.locator),
+                import_id: resource_type.import_id(&object.locator),
+                label: resource_type.label(&names).map(|label| mask.scrub(&label)),
+                builtin: reader.is_builtin(&object.body),
+                ..Finding::new(search.dialect, &resource_type.name, Status::Unmanaged)
+            };
+            Ok((key(object), finding))
+        };
+        gather(reader.objects_under(&search.parent)?.unwrap_or_default().iter().filter(is_loose).map(finding))
+    }
+
+    /// Okta's default server answers to `default` and to its ID, so a child may be held under the other spelling.
+    fn is_held_by_alias(&self, search: &Search, id: &str) -> bool {
+        let is_id = |text: &str| catalog::looks_like_id(search.tenant.service, text);
+        let has_alias = |parent: &Locator| parent.iter().any(|(_, value)| !is_id(value));
+        let is_same = |held: Held| {
+            held.known().is_some_and(|(found, tenant)| found.object == search.resource_type.object && *tenant == search.tenant)
+                && (has_alias(&search.parent) || held.locator().is_some_and(has_alias))
+        };
+        is_id(id) && self.estate.with_id(id).any(is_same)
+    }
+}
