@@ -9,6 +9,7 @@ use crate::value::{Value, embedded_json, scalar_text};
 pub(super) fn fingerprint(rule: Rule, value: &Value) -> u64 {
     let kind = rule.attribute.map(|attribute| attribute.kind);
     match value {
+        _ if rule.in_json && rule.is_vacant(value) => 0,
         Value::Array(items) if matches!(kind, Some(Kind::Object | Kind::Single)) => {
             items.first().map_or(0, |only| fingerprint(rule, only))
         }

@@ -73,13 +73,18 @@ impl<'a> Inspector<'a> {
         let resource_type = reader.resource_type;
         let mut stored = held.resource().attributes().clone();
         locator.iter().for_each(|(name, value)| stored[name] = value.into());
-        let mut paths: Vec<Path> = resource_type.locating.iter().map(Path::name).chain(resource_type.keys.concat()).collect();
+        let mut paths: Vec<Path> =
+            resource_type.locating.iter().map(Path::name).chain(resource_type.keys.concat()).collect();
         paths.sort();
         paths.dedup();
         let mut guesses = vec![Guess { attributes: stored.clone(), certain: true, has_moved: false }];
         for path in paths {
             let targets = resource_type.attributes.at(&path).map_or(&[][..], |attribute| &attribute.refers_to);
-            let Some(id) = path.get(&stored).and_then(|id| id.as_str().map(str::to_owned)).filter(|_| !targets.is_empty()) else { continue };
+            let Some(id) =
+                path.get(&stored).and_then(|id| id.as_str().map(str::to_owned)).filter(|_| !targets.is_empty())
+            else {
+                continue;
+            };
             let is_parent = resource_type.parent.as_deref() == Some(path.attribute());
             let successors = self.successors(held, targets, &id, is_parent, depth)?;
             let vary = |guess: &Guess, (id, certain): &(String, bool)| {
@@ -88,26 +93,48 @@ impl<'a> Inspector<'a> {
                 Some(Guess { attributes, certain: guess.certain && *certain, has_moved: true })
             };
             if !successors.is_empty() {
-                guesses = guesses.iter().flat_map(|guess| successors.iter().filter_map(|next| vary(guess, next))).take(MOST_RANKED).collect();
+                guesses = guesses
+                    .iter()
+                    .flat_map(|guess| successors.iter().filter_map(|next| vary(guess, next)))
+                    .take(MOST_RANKED)
+                    .collect();
             }
         }
         Ok(guesses)
     }
 
     /// The IDs that have taken over from one that `held` refers to, each with whether that is certain.
-    fn successors(&self, held: Held<'a>, targets: &[String], id: &str, is_parent: bool, depth: usize) -> Result<Vec<(String, bool)>, Halt> {
+    fn successors(
+        &self,
+        held: Held<'a>,
+        targets: &[String],
+        id: &str,
+        is_parent: bool,
+        depth: usize,
+    ) -> Result<Vec<(String, bool)>, Halt> {
         let (reader, _) = self.reader_of(held)?;
         match self.estate.target(reader.tenant, targets, id) {
             Some(target) if depth > 0 && !target.is(held) && self.is_gone(target)? => {
-                let own_id = |found: &Match| Some(found.object.locator.get(&target.known()?.0.identity.attribute)?.to_owned());
-                Ok(self.matches_within(target, depth - 1)?.iter().filter_map(|found| Some((own_id(found)?, found.certain))).collect())
+                let own_id =
+                    |found: &Match| Some(found.object.locator.get(&target.known()?.0.identity.attribute)?.to_owned());
+                Ok(self
+                    .matches_within(target, depth - 1)?
+                    .iter()
+                    .filter_map(|found| Some((own_id(found)?, found.certain)))
+                    .collect())
             }
             // The parent was imported anew without its children: only `dependencies` still links them.
             None if is_parent && self.look_up(held, targets, id)?.is_dead() => {
                 let depended_on = held.resource().dependencies().iter().flat_map(|block| self.estate.in_block(block));
-                let is_target = |other: &Held| other.known().is_some_and(|(found, tenant)| tenant == reader.tenant && found.is_one_of(targets));
+                let is_target = |other: &Held| {
+                    other.known().is_some_and(|(found, tenant)| tenant == reader.tenant && found.is_one_of(targets))
+                };
                 let parents: Vec<Held> = depended_on.filter(is_target).take(2).collect();
-                Ok(parents.iter().filter(|_| parents.len() == 1).filter_map(|only| Some((only.own_id()?.to_owned(), false))).collect())
+                Ok(parents
+                    .iter()
+                    .filter(|_| parents.len() == 1)
+                    .filter_map(|only| Some((only.own_id()?.to_owned(), false)))
+                    .collect())
             }
             _ => Ok(Vec::new()),
         }
@@ -121,13 +148,16 @@ impl<'a> Inspector<'a> {
 
     fn matches_for(&self, reader: &Reader, own: &Locator, guess: &Guess) -> Result<Vec<Match>, Halt> {
         let resource_type = reader.resource_type;
-        let is_free = |object: &Object| self.estate.holders(&resource_type.key_of(reader.tenant, &object.locator)).next().is_none();
+        let is_free = |object: &Object| {
+            self.estate.holders(&resource_type.key_of(reader.tenant, &object.locator)).next().is_none()
+        };
         let found = |object: &Object, why: String| Match { object: object.clone(), certain: guess.certain, why };
         let parent = resource_type.locate_siblings(&guess.attributes).ok().filter(|_| resource_type.is_listable());
         if let Some(index) = parent.map(|parent| self.key_index(reader, parent)).transpose()?.flatten() {
             for (key, by_text) in resource_type.keys.iter().zip(&index.by_key) {
                 let positions = key_text(resource_type, key, &guess.attributes).and_then(|text| by_text.get(&text));
-                let free: Vec<&Object> = positions.into_iter().flatten().map(|at| &index.objects[*at]).filter(|it| is_free(it)).collect();
+                let free: Vec<&Object> =
+                    positions.into_iter().flatten().map(|at| &index.objects[*at]).filter(|it| is_free(it)).collect();
                 if !free.is_empty() {
                     return Ok(free.into_iter().map(|object| found(object, why(key, guess))).collect());
                 }
@@ -145,7 +175,9 @@ impl<'a> Inspector<'a> {
         self.estate.key_indexes.get_or((reader.tenant.clone(), &resource_type.name, parent.clone()), || {
             let Some(objects) = reader.objects_under(&parent)? else { return Ok(None) };
             let names = gather(objects.iter().map(|object| reader.project_names(object)))?;
-            let index = |key: &Vec<Path>| group_by(names.iter().enumerate().filter_map(|(at, it)| Some((key_text(resource_type, key, it)?, at))));
+            let index = |key: &Vec<Path>| {
+                group_by(names.iter().enumerate().filter_map(|(at, it)| Some((key_text(resource_type, key, it)?, at))))
+            };
             let by_key = resource_type.keys.iter().map(index).collect();
             Ok(Some(Arc::new(KeyIndex { objects, by_key })))
         })

@@ -10,20 +10,32 @@ const MOST_NAMED: usize = 3;
 
 pub fn of(held: Held) -> Vec<Warning> {
     let Some((resource_type, _)) = held.known() else { return Vec::new() };
-    let claims_all = |one: Held| resource_type.shared_unless.as_ref().is_none_or(|name| !is_unset(&one.resource().attributes()[name]));
+    let claims_all = |one: Held| {
+        resource_type.shared_unless.as_ref().is_none_or(|name| !is_unset(&one.resource().attributes()[name]))
+    };
     let others = held.key().map(|key| held.estate.holders(&key)).into_iter().flatten();
-    let rivals = others.filter(|other| !other.is(held) && other.resource().deposed.is_none() && (claims_all(held) || claims_all(*other)));
+    let rivals = others.filter(|other| {
+        !other.is(held) && other.resource().deposed.is_none() && (claims_all(held) || claims_all(*other))
+    });
     let twice = named(held, rivals).map(|others| match resource_type.is_aggregate() {
-        true => Warning { kind: WarningKind::SharedList, message: format!("{others} owns the same list, so each apply undoes the other's.") },
+        true => Warning {
+            kind: WarningKind::SharedList,
+            message: format!("{others} owns the same list, so each apply undoes the other's."),
+        },
         false => Warning {
             kind: WarningKind::BoundTwice,
-            message: format!("{others} is bound to the same object, so destroying either deletes it. Forget one of them."),
+            message: format!(
+                "{others} is bound to the same object, so destroying either deletes it. Forget one of them."
+            ),
         },
     });
-    let members = covered_family(held).filter(|_| owns_whole_list(resource_type)).map(|family| held.estate.family(&family));
+    let members =
+        covered_family(held).filter(|_| owns_whole_list(resource_type)).map(|family| held.estate.family(&family));
     let shared = named(held, members.into_iter().flatten()).map(|others| Warning {
         kind: WarningKind::SharedList,
-        message: format!("{others} manages a member of the list that this resource owns, so each apply undoes the other's."),
+        message: format!(
+            "{others} manages a member of the list that this resource owns, so each apply undoes the other's."
+        ),
     });
     twice.into_iter().chain(shared).collect()
 }

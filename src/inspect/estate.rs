@@ -79,10 +79,12 @@ impl Estate {
         };
         for (state_at, state) in states.iter().enumerate() {
             let providers = providers_of(state);
-            let deposed: HashSet<&str> = state.objects().iter().filter(|it| it.deposed.is_some()).map(|it| it.address.as_str()).collect();
+            let deposed: HashSet<&str> =
+                state.objects().iter().filter(|it| it.deposed.is_some()).map(|it| it.address.as_str()).collect();
             for (object, resource) in state.objects().iter().enumerate().filter(|(_, it)| it.role == Role::Managed) {
                 let resource_type = catalog::find(&resource.type_name).filter(|_| !resource.flat);
-                let known = resource_type.map(|found| (found, tenant_among(&providers, found.service, &resource.provider)));
+                let known =
+                    resource_type.map(|found| (found, tenant_among(&providers, found.service, &resource.provider)));
                 let locator = resource_type.and_then(|found| found.locate(resource.attributes()).ok());
                 let has_deposed = deposed.contains(resource.address.as_str());
                 estate.add(resource, Entry { state: state_at, object, known, locator, has_deposed });
@@ -129,7 +131,8 @@ impl Estate {
 
     /// The tenants that the states use.
     pub fn tenants(&self) -> Vec<Tenant> {
-        let used: std::collections::BTreeSet<&Tenant> = self.entries.iter().filter_map(|entry| Some(&entry.known.as_ref()?.1)).collect();
+        let used: std::collections::BTreeSet<&Tenant> =
+            self.entries.iter().filter_map(|entry| Some(&entry.known.as_ref()?.1)).collect();
         used.into_iter().cloned().collect()
     }
 
@@ -157,7 +160,8 @@ impl Estate {
             let mut by_block: HashMap<String, Vec<usize>> = HashMap::new();
             for held in self.held() {
                 let address = &held.resource().address;
-                let block = address.parse::<Address>().map_or_else(|_| address.clone(), |parsed| parsed.block().to_string());
+                let block =
+                    address.parse::<Address>().map_or_else(|_| address.clone(), |parsed| parsed.block().to_string());
                 by_block.entry(block).or_default().push(held.at);
             }
             by_block
@@ -180,7 +184,8 @@ fn providers_of(state: &State) -> Vec<&Provider> {
 /// A provider configured inside a module may be for another organisation, unless the state has no other.
 fn tenant_among(providers: &[&Provider], service: Service, provider: &Provider) -> Tenant {
     let has_rival = providers.iter().any(|other| other.package == provider.package && other.module != provider.module);
-    let parts: Vec<&str> = provider.module.iter().filter(|_| has_rival).chain(&provider.alias).map(String::as_str).collect();
+    let parts: Vec<&str> =
+        provider.module.iter().filter(|_| has_rival).chain(&provider.alias).map(String::as_str).collect();
     Tenant { service, alias: (!parts.is_empty()).then(|| parts.join(".")) }
 }
 
@@ -222,7 +227,11 @@ impl<'e> Held<'e> {
 
     pub(super) fn family(self) -> Option<Family> {
         let (resource_type, tenant) = self.known()?;
-        Some((tenant.clone(), &resource_type.name, resource_type.locate_siblings(&self.locator()?.to_attributes()).ok()?))
+        Some((
+            tenant.clone(),
+            &resource_type.name,
+            resource_type.locate_siblings(&self.locator()?.to_attributes()).ok()?,
+        ))
     }
 
     pub(super) fn has_deposed(self) -> bool {

@@ -42,7 +42,9 @@ impl<'a> Inspector<'a> {
         };
         let locator = held.locator().ok_or_else(|| {
             let name = resource_type.locate(resource.attributes()).err().unwrap_or("id");
-            unreadable(format!("`{name}` is empty or secret in the state, so the object cannot be looked up; `set` it first"))
+            unreadable(format!(
+                "`{name}` is empty or secret in the state, so the object cannot be looked up; `set` it first"
+            ))
         })?;
         Ok((self.reader(resource_type, tenant), locator))
     }
@@ -88,15 +90,30 @@ impl<'a> Inspector<'a> {
             state: held.state(),
             tenant: held.known().map(|(_, tenant)| tenant.clone()),
             id: resource.id().map(scrub),
-            import_id: known.zip(held.locator()).and_then(|(known, locator)| known.import_id(locator)).as_deref().map(scrub),
+            import_id: known
+                .zip(held.locator())
+                .and_then(|(known, locator)| known.import_id(locator))
+                .as_deref()
+                .map(scrub),
             label: known.and_then(|known| known.label(resource.attributes())).as_deref().map(scrub),
-            unchecked: resource.attributes().as_object().into_iter().flatten().map(|(name, _)| Path::name(name)).collect(),
+            unchecked: resource
+                .attributes()
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(name, _)| Path::name(name))
+                .collect(),
             ..Finding::of(resource, held.dialect(), Status::Unsupported)
         };
         if held.has_deposed() {
-            finding.warn(WarningKind::Deposed, "An older object is deposed at this address; the next apply destroys it.".to_owned());
+            finding.warn(
+                WarningKind::Deposed,
+                "An older object is deposed at this address; the next apply destroys it.".to_owned(),
+            );
         }
-        for danger in known.iter().filter(|_| resource.tainted).flat_map(|known| known.dangers_of(resource.attributes())) {
+        for danger in
+            known.iter().filter(|_| resource.tainted).flat_map(|known| known.dangers_of(resource.attributes()))
+        {
             finding.warn(WarningKind::Danger, danger.text.clone());
         }
         finding.warnings.extend(super::conflicts::of(held));
@@ -120,7 +137,8 @@ impl<'a> Inspector<'a> {
         if !finding.changes.is_empty() {
             let mask = self.mask(held, &[live]);
             for change in &mut finding.changes {
-                (change.stored, change.live) = (mask.hide(&change.path, &change.stored), mask.hide(&change.path, &change.live));
+                (change.stored, change.live) =
+                    (mask.hide(&change.path, &change.stored), mask.hide(&change.path, &change.live));
             }
         }
     }
@@ -152,17 +170,22 @@ impl<'a> Inspector<'a> {
 
     /// A priority can only be judged beside those of the other resources under the same parent.
     fn excuse_renumbering(&self, held: Held<'a>, reader: &Reader, changes: &mut [Change]) -> Result<(), Halt> {
-        let is_rank = |path: &Path| path.steps().len() == 1 && reader.resource_type.attributes.at(path).is_some_and(|it| it.rank);
-        let Some(change) = changes.iter_mut().find(|change| change.is_drift() && is_rank(&change.path)) else { return Ok(()) };
+        let is_rank =
+            |path: &Path| path.steps().len() == 1 && reader.resource_type.attributes.at(path).is_some_and(|it| it.rank);
+        let Some(change) = changes.iter_mut().find(|change| change.is_drift() && is_rank(&change.path)) else {
+            return Ok(());
+        };
         let Some(family) = held.family() else { return Ok(()) };
         let name = change.path.attribute();
         let ranking = self.estate.rankings.get_or(family.clone(), || {
             let siblings = reader.objects_under(&family.2)?.unwrap_or_default();
             let rank_of = |object: &Object| reader.project_some(object, &Value::Null, |wanted, _| wanted == name);
             let ranks = gather(siblings.iter().map(rank_of))?;
-            let live = || siblings.iter().zip(&ranks).filter_map(|(object, ranks)| Some((object, ranks[name].as_i64()?)));
+            let live =
+                || siblings.iter().zip(&ranks).filter_map(|(object, ranks)| Some((object, ranks[name].as_i64()?)));
             let stored_rank = |object: &Object| {
-                let holder = self.estate.holders(&reader.resource_type.key_of(reader.tenant, &object.locator)).next()?;
+                let holder =
+                    self.estate.holders(&reader.resource_type.key_of(reader.tenant, &object.locator)).next()?;
                 Some(holder.resource().attributes()[name].as_i64())
             };
             let managed: Vec<_> = live().filter_map(|(object, rank)| Some((stored_rank(object)?, rank))).collect();

@@ -79,8 +79,15 @@ pub struct Finding {
 }
 
 impl Status {
-    pub const ALL: [Self; 7] =
-        [Self::IdChanged, Self::Missing, Self::Drifted, Self::Unreadable, Self::Unmanaged, Self::Unsupported, Self::InSync];
+    pub const ALL: [Self; 7] = [
+        Self::IdChanged,
+        Self::Missing,
+        Self::Drifted,
+        Self::Unreadable,
+        Self::Unmanaged,
+        Self::Unsupported,
+        Self::InSync,
+    ];
 
     pub fn words(self) -> &'static str {
         match self {
@@ -120,7 +127,11 @@ impl Finding {
     }
 
     pub fn of(resource: &Resource, dialect: Dialect, status: Status) -> Self {
-        Self { address: Some(resource.address.clone()), tainted: resource.tainted, ..Self::new(dialect, &resource.type_name, status) }
+        Self {
+            address: Some(resource.address.clone()),
+            tainted: resource.tainted,
+            ..Self::new(dialect, &resource.type_name, status)
+        }
     }
 
     /// Whether this calls for a repair.

@@ -23,8 +23,16 @@ pub struct Mention {
 /// What an ID names.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Reference {
-    Managed { state: usize, address: String, name: Option<String> },
-    Live { type_name: &'static str, import_id: Option<String>, name: Option<String> },
+    Managed {
+        state: usize,
+        address: String,
+        name: Option<String>,
+    },
+    Live {
+        type_name: &'static str,
+        import_id: Option<String>,
+        name: Option<String>,
+    },
     Dead,
     /// It could not be looked up.
     Unknown,
@@ -49,8 +57,15 @@ impl Reference {
 pub fn mentions(resource_type: &'static ResourceType, attributes: &Value) -> Vec<Mention> {
     let mut found = Vec::new();
     resource_type.attributes.visit(attributes, |path, attribute, value| {
-        let Some(text) = value.as_str().filter(|text| !text.is_empty() && !attribute.refers_to.is_empty()) else { return };
-        let mention = |id: &str| Mention { path: path.clone(), id: id.to_owned(), targets: &attribute.refers_to, is_within: attribute.ref_within };
+        let Some(text) = value.as_str().filter(|text| !text.is_empty() && !attribute.refers_to.is_empty()) else {
+            return;
+        };
+        let mention = |id: &str| Mention {
+            path: path.clone(),
+            id: id.to_owned(),
+            targets: &attribute.refers_to,
+            is_within: attribute.ref_within,
+        };
         if attribute.ref_within {
             found.extend(catalog::ids_within(resource_type.service, text).map(mention));
         } else {
@@ -67,33 +82,55 @@ impl<'a> Inspector<'a> {
         self.look_up_all(held, sides.iter().flat_map(|side| mentions(resource_type, side)))
     }
 
-    fn look_up_all(&self, held: Held<'a>, mentions: impl Iterator<Item = Mention>) -> Result<Vec<(Mention, Reference)>, Halt> {
+    fn look_up_all(
+        &self,
+        held: Held<'a>,
+        mentions: impl Iterator<Item = Mention>,
+    ) -> Result<Vec<(Mention, Reference)>, Halt> {
         let mut seen = HashSet::new();
         let distinct = mentions.filter(|mention| seen.insert((mention.id.clone(), mention.targets))).take(MOST_LOOKUPS);
         gather(distinct.map(|mention| self.look_up(held, mention.targets, &mention.id).map(|found| (mention, found))))
     }
 
     /// Warnings about dead references, and names for the IDs that a reader of the finding will meet.
-    pub(super) fn follow_references(&self, held: Held<'a>, examined: &Examined) -> Result<(Vec<Warning>, BTreeMap<String, String>), Halt> {
+    pub(super) fn follow_references(
+        &self,
+        held: Held<'a>,
+        examined: &Examined,
+    ) -> Result<(Vec<Warning>, BTreeMap<String, String>), Halt> {
         let Some((resource_type, _)) = held.known() else { return Ok(Default::default()) };
         let drift = examined.comparison.changes.iter().filter(|change| change.is_drift());
         let mut changed = Vec::new();
-        drift.flat_map(|change| [&change.stored, &change.live]).for_each(|value| crate::value::collect_texts(value, &mut changed));
+        drift
+            .flat_map(|change| [&change.stored, &change.live])
+            .for_each(|value| crate::value::collect_texts(value, &mut changed));
         let changed: HashSet<&str> = changed.iter().flat_map(|text| catalog::words(text)).collect();
         let is_changed = |mention: &Mention| changed.contains(mention.id.as_str());
         // A parent and a listed member were just seen to exist, so they are looked up only to be named in a change.
-        let may_be_dead = |mention: &Mention| !resource_type.is_aggregate() && !resource_type.locating.iter().any(|name| name == mention.path.attribute());
+        let may_be_dead = |mention: &Mention| {
+            !resource_type.is_aggregate() && !resource_type.locating.iter().any(|name| name == mention.path.attribute())
+        };
         let stored = mentions(resource_type, held.resource().attributes()).into_iter().filter(is_changed);
-        let live = mentions(resource_type, &examined.live).into_iter().filter(|mention| is_changed(mention) || may_be_dead(mention));
+        let live = mentions(resource_type, &examined.live)
+            .into_iter()
+            .filter(|mention| is_changed(mention) || may_be_dead(mention));
         let live: Vec<Mention> = live.collect();
         let is_live: HashSet<String> = live.iter().map(|mention| mention.id.clone()).collect();
         let found = self.look_up_all(held, live.into_iter().chain(stored))?;
         let warning = |(mention, _): &(Mention, Reference)| Warning {
             kind: WarningKind::DeadReference,
-            message: self.secrets.scrub(&format!("{} names {}, which no longer exists.", mention.path, mention.id)).into_owned(),
+            message: self
+                .secrets
+                .scrub(&format!("{} names {}, which no longer exists.", mention.path, mention.id))
+                .into_owned(),
         };
-        let dead = found.iter().filter(|(mention, found)| found.is_dead() && is_live.contains(&mention.id)).map(warning).collect();
-        let named = found.iter().filter(|(mention, _)| is_changed(mention) && self.secrets.scrub(&mention.id) == mention.id);
+        let dead = found
+            .iter()
+            .filter(|(mention, found)| found.is_dead() && is_live.contains(&mention.id))
+            .map(warning)
+            .collect();
+        let named =
+            found.iter().filter(|(mention, _)| is_changed(mention) && self.secrets.scrub(&mention.id) == mention.id);
         Ok((dead, named.filter_map(|(mention, found)| Some((mention.id.clone(), found.name()?.to_owned()))).collect()))
     }
 
@@ -110,26 +147,39 @@ impl<'a> Inspector<'a> {
         let scrub = |name: Option<String>| name.map(|name| self.secrets.scrub(&name).into_owned());
         if let Some(target) = self.estate.target(own.tenant, targets, id) {
             let name = scrub(target.known().and_then(|(found, _)| found.label(target.resource().attributes())));
-            let managed = Reference::Managed { state: target.state(), address: target.resource().address.clone(), name };
+            let managed =
+                Reference::Managed { state: target.state(), address: target.resource().address.clone(), name };
             return Ok(if self.is_gone(target)? { Reference::Dead } else { managed });
         }
         if !catalog::looks_like_id(own.tenant.service, id) {
             return Ok(Reference::Unknown);
         }
-        let types = || catalog::types(own.tenant.service, held.dialect()).iter().filter(|found| found.is_one_of(targets) && found.has_own_id());
+        let types = || {
+            catalog::types(own.tenant.service, held.dialect())
+                .iter()
+                .filter(|found| found.is_one_of(targets) && found.has_own_id())
+        };
         let (mut tried, mut verdict) = (HashSet::new(), Reference::Unknown);
         for resource_type in types().filter(|found| tried.insert(&found.object)) {
-            let Ok(place) = resource_type.locate(&locator.clone().with(&resource_type.identity.attribute, id).to_attributes()) else {
+            let Ok(place) =
+                resource_type.locate(&locator.clone().with(&resource_type.identity.attribute, id).to_attributes())
+            else {
                 return Ok(Reference::Unknown);
             };
             let Some(object) = self.reader(resource_type, own.tenant).object(&place)? else {
                 verdict = Reference::Dead;
                 continue;
             };
-            let fits = |other: &&'static ResourceType| other.object == resource_type.object && self.reader(other, own.tenant).is_of_type(&object.body);
+            let fits = |other: &&'static ResourceType| {
+                other.object == resource_type.object && self.reader(other, own.tenant).is_of_type(&object.body)
+            };
             let resource_type = types().find(fits).unwrap_or(resource_type);
             let name = scrub(resource_type.label(&self.reader(resource_type, own.tenant).project_names(&object)?));
-            return Ok(Reference::Live { type_name: &resource_type.name, import_id: resource_type.import_id(&place), name });
+            return Ok(Reference::Live {
+                type_name: &resource_type.name,
+                import_id: resource_type.import_id(&place),
+                name,
+            });
         }
         Ok(verdict)
     }

@@ -22,7 +22,12 @@ pub struct Sample {
 }
 
 pub fn samples_of(resource_type: &ResourceType) -> Vec<Sample> {
-    let file = format!("{}/tests/catalog/{}/{}.json", env!("CARGO_MANIFEST_DIR"), resource_type.service.provider(), resource_type.name);
+    let file = format!(
+        "{}/tests/catalog/{}/{}.json",
+        env!("CARGO_MANIFEST_DIR"),
+        resource_type.service.provider(),
+        resource_type.name
+    );
     let text = std::fs::read_to_string(&file).unwrap_or_else(|error| panic!("{file}: {error}"));
     serde_json::from_str(&text).unwrap_or_else(|error| panic!("{file}: {error}"))
 }
@@ -34,7 +39,8 @@ fn finding(resource_type: &ResourceType, attributes: &Value, tenant: &Value) -> 
 
 fn verdict(finding: &Finding) -> String {
     let drift = finding.changes.iter().filter(|change| change.is_drift());
-    let drift: Vec<String> = drift.map(|change| format!("{}: {} -> {}", change.path, change.stored, change.live)).collect();
+    let drift: Vec<String> =
+        drift.map(|change| format!("{}: {} -> {}", change.path, change.stored, change.live)).collect();
     format!("{:?} {drift:?} {:?}", finding.status, finding.failure)
 }
 
@@ -54,8 +60,10 @@ fn demand(drifting_too: bool, check: impl Fn(&'static ResourceType, &Sample) -> 
 fn catalog_samples_are_in_sync_or_drift_as_they_say() {
     demand(true, |resource_type, sample| {
         let found = finding(resource_type, &sample.attributes, &sample.tenant);
-        let drift = found.changes.iter().filter(|change| change.is_drift()).map(|change| change.path.attribute().to_owned());
-        let is_right = matches!(found.status, Status::InSync | Status::Drifted) && drift.collect::<BTreeSet<_>>() == sample.drift;
+        let drift =
+            found.changes.iter().filter(|change| change.is_drift()).map(|change| change.path.attribute().to_owned());
+        let is_right =
+            matches!(found.status, Status::InSync | Status::Drifted) && drift.collect::<BTreeSet<_>>() == sample.drift;
         let mut problems: Vec<String> = (!is_right).then(|| verdict(&found)).into_iter().collect();
         for (name, value) in sample.attributes.as_object().unwrap().iter().filter(|(name, _)| *name != "id") {
             let fits = resource_type.attributes.get(name).is_some_and(|attribute| attribute.suiting(value).fits(value));
@@ -70,11 +78,16 @@ fn compared_leaves(resource_type: &'static ResourceType, sample: &Sample) -> Vec
     let unchecked = finding(resource_type, &sample.attributes, &sample.tenant).unchecked;
     let mut visited: Vec<(Path, &Attribute, bool)> = Vec::new();
     resource_type.attributes.visit(&sample.attributes, |path, attribute, value| {
-        let is_leaf = !value.is_array() && !value.is_object() && !is_empty(value) || attribute.is_arm() && is_empty(value);
+        let is_leaf =
+            !value.is_array() && !value.is_object() && !is_empty(value) || attribute.is_arm() && is_empty(value);
         visited.push((path.clone(), attribute, is_leaf));
     });
-    let leaves = visited.iter().filter(|(path, _, is_leaf)| *is_leaf && !unchecked.iter().any(|skipped| path.starts_with(skipped)));
-    let chain = |leaf: &Path| visited.iter().filter(|(path, ..)| leaf.starts_with(path)).map(|(_, attribute, _)| *attribute).collect();
+    let leaves = visited
+        .iter()
+        .filter(|(path, _, is_leaf)| *is_leaf && !unchecked.iter().any(|skipped| path.starts_with(skipped)));
+    let chain = |leaf: &Path| {
+        visited.iter().filter(|(path, ..)| leaf.starts_with(path)).map(|(_, attribute, _)| *attribute).collect()
+    };
     leaves.map(|(path, ..)| (path.clone(), chain(path))).collect()
 }
 
@@ -84,18 +97,32 @@ fn catalog_attributes_each_have_a_sample() {
     let services: BTreeSet<_> = chosen_types().map(|found| found.service).collect();
     for resource_type in services.into_iter().flat_map(|service| catalog::types(service, Dialect::Terraform)) {
         for sample in samples_of(resource_type) {
-            covered.extend(compared_leaves(resource_type, &sample).into_iter().flat_map(|(_, chain)| chain).map(std::ptr::from_ref));
+            covered.extend(
+                compared_leaves(resource_type, &sample)
+                    .into_iter()
+                    .flat_map(|(_, chain)| chain)
+                    .map(std::ptr::from_ref),
+            );
         }
     }
     let mut problems = Vec::new();
     for resource_type in chosen_types() {
         let all = every_attribute(&resource_type.attributes);
         let is_silent = |attribute: &Attribute| attribute.unread.is_some() || attribute.noise.is_some();
-        let is_exempt = |path: &str| all.iter().any(|(outer, it)| is_silent(it) && format!("{path}.").starts_with(&format!("{outer}.")));
+        let is_exempt = |path: &str| {
+            all.iter().any(|(outer, it)| is_silent(it) && format!("{path}.").starts_with(&format!("{outer}.")))
+        };
         let holds_more = |path: &str| all.iter().any(|(inner, _)| inner.starts_with(&format!("{path}.")));
-        let bare = all.iter().filter(|(path, it)| !covered.contains(&std::ptr::from_ref(*it)) && !is_exempt(path) && !holds_more(path));
-        let bare: Vec<&str> = bare.filter(|(_, it)| !it.fields().is_some_and(|fields| fields.iter().next().is_none())).map(|(path, _)| path.as_str()).collect();
-        problems.extend((!bare.is_empty()).then(|| format!("{}: no sample compares {}", resource_type.name, bare.join(", "))));
+        let bare = all
+            .iter()
+            .filter(|(path, it)| !covered.contains(&std::ptr::from_ref(*it)) && !is_exempt(path) && !holds_more(path));
+        let bare: Vec<&str> = bare
+            .filter(|(_, it)| !it.fields().is_some_and(|fields| fields.iter().next().is_none()))
+            .map(|(path, _)| path.as_str())
+            .collect();
+        problems.extend(
+            (!bare.is_empty()).then(|| format!("{}: no sample compares {}", resource_type.name, bare.join(", "))),
+        );
     }
     assert_none(&problems);
 }
@@ -124,7 +151,10 @@ fn catalog_types_catch_every_changed_value() {
             found.status == Status::InSync && !found.unchecked.iter().any(|skipped| path.starts_with(skipped))
         };
         let is_judged = |(path, chain): &(Path, Vec<&Attribute>)| {
-            let only_names_it = resource_type.locating.iter().any(|name| resource_type.spellings(name).any(|it| it == path.attribute()));
+            let only_names_it = resource_type
+                .locating
+                .iter()
+                .any(|name| resource_type.spellings(name).any(|it| it == path.attribute()));
             !only_names_it && chain.iter().all(|attribute| attribute.noise.is_none() && !attribute.rank)
         };
         let missed = compared_leaves(resource_type, sample).into_iter().filter(is_judged).filter(is_missed);
@@ -135,7 +165,9 @@ fn catalog_types_catch_every_changed_value() {
 #[test]
 fn catalog_types_import_what_they_then_find_in_sync() {
     demand(false, |resource_type, sample| {
-        let Some(import_id) = finding(resource_type, &sample.attributes, &sample.tenant).import_id else { return Vec::new() };
+        let Some(import_id) = finding(resource_type, &sample.attributes, &sample.tenant).import_id else {
+            return Vec::new();
+        };
         let (world, tenant) = (World::new(Vec::new(), sample.tenant.clone()), resource_type.service.into());
         let imported = world.ask(|inspector| inspector.importable(resource_type, &tenant, &import_id, &Value::Null));
         let attributes = match imported.map_err(|failure| failure.message).flatten() {
@@ -143,10 +175,18 @@ fn catalog_types_import_what_they_then_find_in_sync() {
             Err(problem) => return vec![format!("importing {import_id}: {problem}")],
         };
         let found = finding(resource_type, &attributes, &sample.tenant);
-        let is_same_id = !resource_type.has_id() || attributes["id"] == sample.attributes["id"] || sample.attributes["id"].is_null();
-        let mut problems: Vec<String> = (found.status != Status::InSync).then(|| format!("once imported: {}", verdict(&found))).into_iter().collect();
+        let is_same_id =
+            !resource_type.has_id() || attributes["id"] == sample.attributes["id"] || sample.attributes["id"].is_null();
+        let mut problems: Vec<String> = (found.status != Status::InSync)
+            .then(|| format!("once imported: {}", verdict(&found)))
+            .into_iter()
+            .collect();
         problems.extend((!is_same_id).then(|| format!("imported with the ID {}", attributes["id"])));
-        let misfits = attributes.as_object().unwrap().iter().filter(|(name, value)| resource_type.attributes.get(name).is_some_and(|it| !it.fits(value)));
+        let misfits = attributes
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(name, value)| resource_type.attributes.get(name).is_some_and(|it| !it.fits(value)));
         problems.extend(misfits.map(|(name, value)| format!("imported with {name} = {value}, which has another type")));
         problems
     });
@@ -156,17 +196,31 @@ fn catalog_types_import_what_they_then_find_in_sync() {
 fn catalog_keys_find_an_object_again() {
     demand(false, |resource_type, sample| {
         let own = &resource_type.identity.attribute;
-        if resource_type.keys.is_empty() || !resource_type.is_listable() || resource_type.keys.concat().contains(&Path::name(own)) {
+        if resource_type.keys.is_empty()
+            || !resource_type.is_listable()
+            || resource_type.keys.concat().contains(&Path::name(own))
+        {
             return Vec::new();
         }
         let mut attributes = sample.attributes.clone();
         let old = attributes[own].clone();
-        for twin in resource_type.identity.twins.iter().chain([&Path::name(own)]).filter(|twin| twin.get(&sample.attributes).as_deref() == Some(&old)) {
+        for twin in resource_type
+            .identity
+            .twins
+            .iter()
+            .chain([&Path::name(own)])
+            .filter(|twin| twin.get(&sample.attributes).as_deref() == Some(&old))
+        {
             twin.set(&mut attributes, "lost".into()).unwrap();
         }
         let found = finding(resource_type, &attributes, &sample.tenant);
-        let expected = resource_type.locate(&sample.attributes).ok().and_then(|locator| resource_type.state_id(&locator));
-        let is_found = found.candidates.first().is_some_and(|first| first.certain && expected.is_none_or(|id| id == first.id));
-        (!is_found).then(|| format!("under a wrong ID: {} {:?}", verdict(&found), found.candidates)).into_iter().collect()
+        let expected =
+            resource_type.locate(&sample.attributes).ok().and_then(|locator| resource_type.state_id(&locator));
+        let is_found =
+            found.candidates.first().is_some_and(|first| first.certain && expected.is_none_or(|id| id == first.id));
+        (!is_found)
+            .then(|| format!("under a wrong ID: {} {:?}", verdict(&found), found.candidates))
+            .into_iter()
+            .collect()
     });
 }

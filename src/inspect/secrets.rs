@@ -33,6 +33,8 @@ pub fn mask_for<'s>(secrets: &'s Secrets, type_name: &str, stored: Option<&Resou
 }
 
 fn marks(type_name: &str, own: &[Path], sides: &[&Value]) -> Vec<Path> {
-    let declared = catalog::find(type_name).into_iter().flat_map(|known| sides.iter().flat_map(|side| known.attributes.secret_paths(side)));
+    let declared = catalog::find(type_name)
+        .into_iter()
+        .flat_map(|known| sides.iter().flat_map(|side| known.attributes.secret_paths(side)));
     own.iter().cloned().chain(declared).collect()
 }

@@ -42,12 +42,20 @@ impl World {
     /// Asks until every read that the question needs is answered.
     pub fn ask<'w, T>(&'w self, question: impl Fn(Inspector<'w>) -> Result<T, Halt>) -> Result<T, Failure> {
         let today = jiff::civil::date(2030, 1, 1);
-        let inspector = Inspector { estate: &self.estate, answers: &self.answers, secrets: &self.secrets, rules: &self.rules, today };
+        let inspector = Inspector {
+            estate: &self.estate,
+            answers: &self.answers,
+            secrets: &self.secrets,
+            rules: &self.rules,
+            today,
+        };
         loop {
             match question(inspector) {
                 Ok(answer) => return Ok(answer),
                 Err(Halt::Unreadable(failure)) => return Err(failure),
-                Err(Halt::Pending(needs)) => needs.into_iter().for_each(|need| self.answers.record(need.request.clone(), self.answer(&need.request))),
+                Err(Halt::Pending(needs)) => needs
+                    .into_iter()
+                    .for_each(|need| self.answers.record(need.request.clone(), self.answer(&need.request))),
             }
         }
     }
@@ -60,13 +68,17 @@ impl World {
         let encoded = request.path.split('?').next().unwrap();
         let path = percent_encoding::percent_decode_str(encoded).decode_utf8().unwrap();
         let given = self.tenant.get(&*path).or_else(|| self.tenant.get(encoded));
-        let is_below = |(other, body): &(&String, &Value)| body.is_object() && other.rsplit_once('/').is_some_and(|(list, _)| list == path);
+        let is_below = |(other, body): &(&String, &Value)| {
+            body.is_object() && other.rsplit_once('/').is_some_and(|(list, _)| list == path)
+        };
         let items: Vec<&Value> = match (given, &request.form) {
             (Some(Value::Number(_)), _) => return Answer::Failed(Failure::new(FailureKind::Forbidden, "refused")),
             (Some(Value::Array(items)), Form::List { .. }) => items.iter().collect(),
             (Some(body), _) => return Answer::Document(Arc::new(body.clone())),
             (None, Form::Document) => return Answer::Gone,
-            (None, Form::List { .. }) => self.tenant.as_object().unwrap().iter().filter(is_below).map(|(_, body)| body).collect(),
+            (None, Form::List { .. }) => {
+                self.tenant.as_object().unwrap().iter().filter(is_below).map(|(_, body)| body).collect()
+            }
         };
         Answer::List(Arc::new(Listing::new(items.into_iter().cloned().map(Arc::new).collect())))
     }

@@ -44,7 +44,8 @@ impl Estate {
         let covered = self.covered();
         let mut searches = Vec::new();
         for resource_type in searchable(tenant, dialect) {
-            let mut parents: IndexSet<Locator> = resource_type.locate_siblings(&crate::value::Value::Null).into_iter().collect();
+            let mut parents: IndexSet<Locator> =
+                resource_type.locate_siblings(&crate::value::Value::Null).into_iter().collect();
             for (other, helds) in by_type.values() {
                 parents.extend(helds.iter().filter_map(|held| place_under(resource_type, other, held.locator()?)));
             }
@@ -55,9 +56,17 @@ impl Estate {
     }
 
     /// The lists of the children of any one object, managed or not.
-    pub fn searches_under(&self, tenant: &Tenant, dialect: Dialect, parent_type: &ResourceType, parent: &Locator) -> Vec<Search> {
+    pub fn searches_under(
+        &self,
+        tenant: &Tenant,
+        dialect: Dialect,
+        parent_type: &ResourceType,
+        parent: &Locator,
+    ) -> Vec<Search> {
         let covered = self.covered();
-        let is_child = |found: &&ResourceType| found.parent.as_ref().is_some_and(|name| parent_type.is_one_of(found.targets_of(name)));
+        let is_child = |found: &&ResourceType| {
+            found.parent.as_ref().is_some_and(|name| parent_type.is_one_of(found.targets_of(name)))
+        };
         let under = |found| Some(search(found, dialect, tenant, place_under(found, parent_type, parent)?, &covered));
         searchable(tenant, dialect).filter(is_child).filter_map(under).collect()
     }
@@ -88,7 +97,8 @@ fn search(
     parent: Locator,
     covered: &HashMap<Family, Option<HashSet<String>>>,
 ) -> Search {
-    let covered = covered.get(&(tenant.clone(), &resource_type.name, parent.clone())).cloned().unwrap_or(Some(HashSet::new()));
+    let covered =
+        covered.get(&(tenant.clone(), &resource_type.name, parent.clone())).cloned().unwrap_or(Some(HashSet::new()));
     Search { resource_type, dialect, tenant: tenant.clone(), parent, covered }
 }
 
@@ -113,7 +123,9 @@ impl Inspector<'_> {
         let key = |object: &Object| resource_type.key_of(tenant, &object.locator);
         let is_loose = |object: &&Object| {
             let id = object.locator.get(&resource_type.identity.attribute).unwrap_or_default();
-            self.estate.holders(&key(object)).next().is_none() && !covered.contains(id) && !self.is_held_by_alias(search, id)
+            self.estate.holders(&key(object)).next().is_none()
+                && !covered.contains(id)
+                && !self.is_held_by_alias(search, id)
         };
         let finding = |object: &Object| {
             let names = reader.project_names(object)?;
@@ -136,7 +148,8 @@ impl Inspector<'_> {
         let is_id = |text: &str| catalog::looks_like_id(search.tenant.service, text);
         let has_alias = |parent: &Locator| parent.iter().any(|(_, value)| !is_id(value));
         let is_same = |held: Held| {
-            held.known().is_some_and(|(found, tenant)| found.object == search.resource_type.object && *tenant == search.tenant)
+            held.known()
+                .is_some_and(|(found, tenant)| found.object == search.resource_type.object && *tenant == search.tenant)
                 && (has_alias(&search.parent) || held.locator().is_some_and(has_alias))
         };
         is_id(id) && self.estate.with_id(id).any(is_same)
