@@ -1,0 +1,117 @@
+//! What differs between services: variables, paths, rate rules, errors and audit logs.
+
+use reqwest::header::HeaderMap;
+
+use super::audit::AuditQuery;
+use super::budget::{Pace, Quota};
+use super::okta::Okta;
+use super::pingfederate::PingFederate;
+use super::pingone::PingOne;
+use super::settings::Variables;
+use super::sign_in::Credential;
+use super::transport::{Network, Reply, SafeUrl};
+use crate::tenant::{Failure, FailureKind, Service};
+use crate::value::Value;
+
+pub fn of(service: Service) -> &'static dyn Adapter {
+    match service {
+        Service::Okta => &Okta,
+        Service::PingOne => &PingOne,
+        Service::PingFederate => &PingFederate,
+    }
+}
+
+/// A `path` is always a request's own: what follows the API's root, with its query.
+pub trait Adapter: Sync {
+    fn endpoint(&self, variables: &Variables) -> Result<Endpoint, Failure>;
+
+    /// The variables whose values must never be shown.
+    fn secret_variables(&self) -> &'static [&'static str];
+
+    fn pace(&self) -> Pace;
+
+    /// What a reply that is neither a success nor worth another try means.
+    fn judge(&self, path: &str, reply: &Reply) -> Verdict;
+
+    /// How to ask who changed an object.
+    fn audit(&self, id: &str, environment: Option<&str>) -> Result<AuditQuery, Failure>;
+
+    /// Whether the path follows the API's root, rather than the origin.
+    fn is_under_root(&self, _path: &str) -> bool {
+        true
+    }
+
+    fn is_xml(&self, _path: &str) -> bool {
+        false
+    }
+
+    fn add_headers(&self, _headers: &mut HeaderMap) {}
+
+    /// The rate bucket that the path is thought to draw on.
+    fn bucket(&self, _path: &str) -> &'static str {
+        ""
+    }
+
+    /// What the reply says about its bucket.
+    fn quota(&self, _reply: &Reply) -> Option<Quota> {
+        None
+    }
+
+    /// A path that takes this one with it when it goes, and after which the service refuses rather than says 404.
+    fn container(&self, _path: &str) -> Option<String> {
+        None
+    }
+
+    /// A document that must exist, with the text member named, for a 404 to be believed.
+    fn landmark(&self) -> Option<Landmark> {
+        None
+    }
+}
+
+pub struct Endpoint {
+    pub origin: SafeUrl,
+    /// The tenant's own origin, which its links name, where `origin` only stands in front of it.
+    pub behind: Option<SafeUrl>,
+    pub root: String,
+    pub network: Network,
+    pub credential: Credential,
+    pub warnings: Vec<String>,
+    pub home_environment: Option<String>,
+}
+
+pub struct Landmark {
+    pub path: &'static str,
+    pub member: &'static str,
+    /// What to check when it is not there.
+    pub advice: &'static str,
+}
+
+pub enum Verdict {
+    /// The service's proof that the object, or a parent, does not exist.
+    Gone,
+    /// The credential is no good, or no longer. Holds the service's words.
+    Rejected(String),
+    /// This read was refused.
+    Refused(FailureKind, String),
+    /// Every read of this kind of object will be refused.
+    Barred(String),
+}
+
+/// The text at a JSON pointer, or nothing.
+pub fn text_at<'v>(value: &'v Value, pointer: &str) -> &'v str {
+    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+}
+
+/// The status, and whichever of the members at `pointers` the error's body has: `403 E0000006 Not allowed`.
+pub fn quote(reply: &Reply, body: &Value, pointers: &[&str]) -> String {
+    let said: Vec<_> = pointers.iter().map(|pointer| text_at(body, pointer)).filter(|text| !text.is_empty()).collect();
+    if said.is_empty() { reply.status.to_string() } else { format!("{} {}", reply.status.as_u16(), said.join(" ")) }
+}
+
+pub fn without_query(path: &str) -> &str {
+    path.split_once('?').map_or(path, |(path, _)| path)
+}
+
+pub fn segments(path: &str) -> impl Iterator<Item = &str> {
+    without_query(path).split('/').skip(1)
+}

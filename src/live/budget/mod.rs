@@ -1,0 +1,155 @@
+//! Makes one tenant's requests wait their turn, so that they stay within a share of each rate bucket.
+
+mod ledger;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, watch};
+
+use self::ledger::{Hold, Ledger, Sent};
+pub use self::ledger::{Pace, Quota};
+use super::progress::Meter;
+use super::{Urgency, locked};
+use crate::tenant::Tenant;
+
+/// A read's urgency, which rises when the operator selects a row that waits for it.
+#[derive(Clone)]
+pub struct Priority(watch::Sender<Urgency>);
+
+impl Priority {
+    pub fn new(urgency: Urgency) -> Self {
+        Self(watch::Sender::new(urgency))
+    }
+
+    pub fn urgency(&self) -> Urgency {
+        *self.0.borrow()
+    }
+
+    pub fn raise_to(&self, urgency: Urgency) {
+        if urgency == Urgency::First {
+            self.0.send_replace(urgency);
+        }
+    }
+
+    async fn is_first(&self) {
+        // The wait cannot fail while we hold the sender.
+        let _ = self.0.subscribe().wait_for(|urgency| *urgency == Urgency::First).await;
+    }
+}
+
+pub struct Budget {
+    tenant: Tenant,
+    meter: Arc<Meter>,
+    at_once: usize,
+    ledger: Mutex<Ledger>,
+    changed: Notify,
+    /// A first-come queue before each bucket, so that only a few reads at a time watch the ledger.
+    lanes: Mutex<HashMap<&'static str, Arc<Semaphore>>>,
+}
+
+impl Budget {
+    pub fn new(tenant: Tenant, pace: Pace, share: u8, meter: Arc<Meter>) -> Self {
+        let ledger = Mutex::new(Ledger::new(pace, share));
+        Self { tenant, meter, at_once: pace.at_once, ledger, changed: Notify::new(), lanes: Mutex::default() }
+    }
+
+    fn update<T>(&self, change: impl FnOnce(&mut Ledger) -> T) -> T {
+        let mut ledger = locked(&self.ledger);
+        let result = change(&mut ledger);
+        self.meter.report(&self.tenant, ledger.progress(Instant::now()));
+        result
+    }
+
+    /// Joins the bucket's queue for one read, with all its tries and pages, and waits to reach the front.
+    pub async fn queue(&self, bucket: &'static str, priority: &Priority) -> Place<'_> {
+        self.update(|ledger| ledger.bucket(bucket).queued += 1);
+        let mut place = Place { budget: self, bucket, _lane: None };
+        let new_lane = || Arc::new(Semaphore::new(self.at_once));
+        let lane = Arc::clone(locked(&self.lanes).entry(bucket).or_insert_with(new_lane));
+        tokio::select! {
+            biased;
+            () = priority.is_first() => {}
+            permit = lane.acquire_owned() => place._lane = permit.ok(),
+        }
+        place
+    }
+
+    /// Waits until one request may be sent.
+    pub async fn admit(&self, bucket: &'static str, priority: &Priority) -> Permit<'_> {
+        let sent = tokio::select! {
+            biased;
+            () = priority.is_first() => {
+                let _claim = Claim::new(self, bucket);
+                self.wait_to_send(bucket, Urgency::First).await
+            }
+            sent = self.wait_to_send(bucket, Urgency::Normal) => sent,
+        };
+        Permit { budget: self, bucket, sent, quota: None, accepted: false }
+    }
+
+    async fn wait_to_send(&self, bucket: &'static str, urgency: Urgency) -> Sent {
+        loop {
+            // Made first, so that a change between the look and the wait is not missed.
+            let changed = self.changed.notified();
+            let outcome = locked(&self.ledger).send(bucket, urgency, Instant::now());
+            match outcome {
+                Ok(sent) => return self.update(|_| sent),
+                Err(Hold::ForOthers) => changed.await,
+                Err(Hold::Until(until)) => tokio::time::sleep_until(until.into()).await,
+            }
+        }
+    }
+
+    /// Holds back the whole bucket, as a 429 asks.
+    pub fn pause(&self, bucket: &'static str, wait: Duration) {
+        self.update(|ledger| ledger.pause(bucket, Instant::now() + wait));
+    }
+}
+
+pub struct Place<'b> {
+    budget: &'b Budget,
+    bucket: &'static str,
+    _lane: Option<OwnedSemaphorePermit>,
+}
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        self.budget.update(|ledger| ledger.bucket(self.bucket).queued -= 1);
+    }
+}
+
+/// Keeps ordinary reads out of a bucket while an urgent one waits for it.
+struct Claim<'b>(&'b Budget, &'static str);
+
+impl<'b> Claim<'b> {
+    fn new(budget: &'b Budget, bucket: &'static str) -> Self {
+        locked(&budget.ledger).bucket(bucket).urgent += 1;
+        Self(budget, bucket)
+    }
+}
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        locked(&self.0.ledger).bucket(self.1).urgent -= 1;
+        self.0.changed.notify_waiters();
+    }
+}
+
+/// Leave to send one request. Dropping it books what the reply said.
+pub struct Permit<'b> {
+    budget: &'b Budget,
+    bucket: &'static str,
+    sent: Sent,
+    pub quota: Option<Quota>,
+    /// Whether the service took the credential.
+    pub accepted: bool,
+}
+
+impl Drop for Permit<'_> {
+    fn drop(&mut self) {
+        self.budget.update(|ledger| ledger.finish(self.bucket, self.sent, self.quota, self.accepted, Instant::now()));
+        self.budget.changed.notify_waiters();
+    }
+}

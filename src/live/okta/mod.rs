@@ -1,0 +1,227 @@
+//! Okta: its variables, rate buckets, errors and System Log.
+
+mod dpop;
+mod private_key;
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use percent_encoding::percent_decode_str;
+
+use super::adapter::{Adapter, Endpoint, Verdict, quote, segments, text_at, without_query};
+use super::audit::{AuditQuery, Fields, MOST_EVENTS, escaped, last_days};
+use super::budget::{Pace, Quota};
+use super::not_connected;
+use super::settings::Variables;
+use super::sign_in::Credential;
+use super::transport::{Network, Reply, SafeUrl};
+use crate::tenant::{Failure, FailureKind};
+
+const URL: &str = "STATEMEND_OKTA_URL";
+const HTTP_PROXY: &str = "OKTA_HTTP_PROXY";
+const ORG_NAME: &str = "OKTA_ORG_NAME";
+const BASE_URL: &str = "OKTA_BASE_URL";
+const ACCESS_TOKEN: &str = "OKTA_ACCESS_TOKEN";
+const API_TOKEN: &str = "OKTA_API_TOKEN";
+
+/// Sign-ins name apps, users and policies as targets too, and would crowd out the changes.
+const CHANGE_EVENTS: &[&str] = &[
+    "app.oauth2.client.lifecycle.",
+    "application.lifecycle.",
+    "application.user_membership.",
+    "directory.",
+    "event_hook.",
+    "group.",
+    "iam.",
+    "inline_hook.",
+    "oauth2.",
+    "policy.lifecycle.",
+    "policy.rule.",
+    "security.",
+    "system.idp.lifecycle.",
+    "user.account.privilege.",
+    "user.account.update_profile",
+    "user.lifecycle.",
+    "zone.",
+];
+
+pub struct Okta;
+
+impl Adapter for Okta {
+    fn endpoint(&self, variables: &Variables) -> Result<Endpoint, Failure> {
+        let org = org(variables)?;
+        // Despite its name, the provider's `http_proxy` replaces the org's URL.
+        let stand_in = match variables.get(URL) {
+            Some(url) => Some((URL, url)),
+            None => variables.agreed("http_proxy", HTTP_PROXY)?.map(|url| (HTTP_PROXY, url)),
+        };
+        let mut warnings = Vec::new();
+        let origin = match stand_in {
+            Some((variable, url)) => {
+                let (variable, url) = (variables.name(variable), SafeUrl::parse(url, &variables.name(variable))?);
+                if let Some(org) = org.as_ref().filter(|org| !url.is_loopback() && !org.same_origin(url.url())) {
+                    warnings.push(format!("{variable} sends reads to {}, but the org is {}", url.host(), org.host()));
+                }
+                url
+            }
+            None => org.clone().ok_or_else(|| {
+                let [org_name, base_url] = [ORG_NAME, BASE_URL].map(|name| variables.name(name));
+                let rest =
+                    if has_credential(variables) { String::new() } else { format!(", and {}", ways_in(variables)) };
+                not_connected(format!("no Okta org is named; set {org_name} and {base_url}{rest}"))
+            })?,
+        };
+        Ok(Endpoint {
+            credential: credential(variables, &origin)?,
+            origin,
+            behind: org,
+            root: "/api/v1".to_owned(),
+            network: Network::of(variables)?,
+            warnings,
+            home_environment: None,
+        })
+    }
+
+    fn secret_variables(&self) -> &'static [&'static str] {
+        &[ACCESS_TOKEN, API_TOKEN, private_key::KEY]
+    }
+
+    /// About a third of the 35 concurrent requests that the smallest orgs allow.
+    fn pace(&self) -> Pace {
+        Pace { at_once: 12, per_minute: None }
+    }
+
+    fn is_under_root(&self, path: &str) -> bool {
+        !path.starts_with("/oauth2/") && !path.starts_with("/.well-known/")
+    }
+
+    fn is_xml(&self, path: &str) -> bool {
+        without_query(path).ends_with("/sso/saml/metadata")
+    }
+
+    fn bucket(&self, path: &str) -> &'static str {
+        match segments(path).collect::<Vec<_>>()[..] {
+            ["apps", _] => "one app",
+            ["apps", ..] => "apps",
+            ["groups", id] if id != "rules" => "one group",
+            ["groups", ..] => "groups",
+            ["users", _] => "one user",
+            ["users", ..] => "users",
+            ["logs", ..] => "logs",
+            ["oauth2", ..] => "clients",
+            _ => "the rest",
+        }
+    }
+
+    fn quota(&self, reply: &Reply) -> Option<Quota> {
+        let figure = |name: &str| reply.header(&format!("x-rate-limit-{name}"))?.parse::<u32>().ok();
+        let reset = u64::from(figure("reset")?);
+        Some(Quota {
+            limit: figure("limit")? as usize,
+            remaining: figure("remaining")? as usize,
+            window: reset,
+            // Both times are cut to whole seconds.
+            ends_in: reply.time_until(UNIX_EPOCH + Duration::from_secs(reset)) + Duration::from_secs(1),
+        })
+    }
+
+    fn judge(&self, path: &str, reply: &Reply) -> Verdict {
+        let body = reply.json();
+        let said = quote(reply, &body, &["/errorCode", "/errorSummary", "/errorCauses/0/errorSummary"]);
+        let refused = |kind, advice: &str| Verdict::Refused(kind, format!("it answered \"{said}\"; {advice}"));
+        if let Some(scope) = missing_scope(reply) {
+            return Verdict::Barred(format!(
+                "the token lacks the scope {scope}; grant it to the app and add it to {}",
+                private_key::SCOPES
+            ));
+        }
+        match (reply.status.as_u16(), text_at(&body, "/errorCode")) {
+            (404, "E0000007") if proves_gone(path, text_at(&body, "/errorSummary")) => Verdict::Gone,
+            (404, "E0000163" | "E0000198") => Verdict::Gone,
+            (404, _) => refused(FailureKind::Unavailable, "that does not prove a deletion, so see the admin console"),
+            (401 | 403, "E0000015") => {
+                Verdict::Barred(format!("the org lacks this feature (\"{said}\"); ask Okta for it"))
+            }
+            (401, _) | (403, "E0000005") => Verdict::Rejected(said),
+            (403, _) => refused(FailureKind::Forbidden, role_advice(path)),
+            _ => refused(FailureKind::Unavailable, "check the ID, and that the org has this feature"),
+        }
+    }
+
+    fn audit(&self, id: &str, _environment: Option<&str>) -> Result<AuditQuery, Failure> {
+        let kinds: Vec<_> = CHANGE_EVENTS.iter().map(|prefix| format!("eventType sw \"{prefix}\"")).collect();
+        let filter = escaped(&format!("target.id eq \"{id}\" and ({})", kinds.join(" or ")));
+        let [since, until] = last_days(90).map(|time| escaped(&time));
+        Ok(AuditQuery {
+            path: format!("/logs?filter={filter}&since={since}&until={until}&sortOrder=DESCENDING&limit={MOST_EVENTS}"),
+            envelope: None,
+            is_newest_first: true,
+            fields: Fields {
+                at: "/published",
+                actor: &["/actor/displayName", "/actor/alternateId", "/actor/type"],
+                what: &["/eventType", "/displayMessage"],
+                outcome: &["/outcome/result", "/outcome/reason"],
+                client: &["/client/userAgent/rawUserAgent", "/transaction/detail/requestApiTokenId"],
+            },
+        })
+    }
+}
+
+fn org(variables: &Variables) -> Result<Option<SafeUrl>, Failure> {
+    let domain = variables.agreed("base_url", BASE_URL)?.unwrap_or("okta.com");
+    let source = format!("each of {} and {}", variables.name(ORG_NAME), variables.name(BASE_URL));
+    variables
+        .agreed("org_name", ORG_NAME)?
+        .map(|name| SafeUrl::of_host(&format!("{name}.{domain}"), &source))
+        .transpose()
+}
+
+fn has_credential(variables: &Variables) -> bool {
+    Okta.secret_variables().iter().any(|name| variables.get(name).is_some())
+}
+
+fn ways_in(variables: &Variables) -> String {
+    let [api, access, key, client, scopes] =
+        [API_TOKEN, ACCESS_TOKEN, private_key::KEY, private_key::CLIENT_ID, private_key::SCOPES]
+            .map(|name| variables.name(name));
+    format!("{api}, or {access}, or {key} with {client} and {scopes}")
+}
+
+/// In the provider's order of precedence.
+fn credential(variables: &Variables, origin: &SafeUrl) -> Result<Credential, Failure> {
+    if let Some(token) = variables.get(ACCESS_TOKEN) {
+        Credential::fixed("Bearer", token, variables.name(ACCESS_TOKEN))
+    } else if let Some(token) = variables.get(API_TOKEN) {
+        Credential::fixed("SSWS", token, variables.name(API_TOKEN))
+    } else if let Some(key) = variables.get(private_key::KEY) {
+        private_key::credential(key, variables, origin)
+    } else {
+        Err(not_connected(format!("there are no Okta credentials; set {}", ways_in(variables))))
+    }
+}
+
+/// Whether "Not found: Resource not found: ID (Kind)" names the object that was asked for, or a parent.
+fn proves_gone(path: &str, summary: &str) -> bool {
+    // The internal API says this of apps that exist.
+    if path.starts_with("/internal/") {
+        return false;
+    }
+    let named = summary.rsplit_once(" (").map_or(summary, |(named, _kind)| named);
+    let named = named.rsplit_once("found: ").map_or("", |(_, id)| id);
+    let in_query = path.split_once('?').into_iter().flat_map(|(_, query)| query.split('&'));
+    let mut ids = segments(path).skip(1).chain(in_query.filter_map(|pair| Some(pair.split_once('=')?.1)));
+    ids.any(|id| percent_decode_str(id).decode_utf8_lossy() == named)
+}
+
+fn missing_scope(reply: &Reply) -> Option<&str> {
+    let challenge = reply.header("www-authenticate").filter(|challenge| challenge.contains("insufficient_scope"))?;
+    let named = challenge.split_once("scope=\"").and_then(|(_, rest)| rest.split('"').next());
+    Some(named.unwrap_or("for this kind of object"))
+}
+
+fn role_advice(path: &str) -> &'static str {
+    if segments(path).any(|word| matches!(word, "roles" | "iam")) {
+        "admin roles can be read only by a Super Administrator, or a custom role that may view them"
+    } else {
+        "give the token's user or app an admin role that covers this, such as Read-only Administrator"
+    }
+}

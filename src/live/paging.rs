@@ -1,0 +1,113 @@
+//! Reads a list page by page, and refuses one that leads away, loops or never ends.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use reqwest::header::{HeaderMap, LINK};
+
+use super::adapter::text_at;
+use super::budget::Priority;
+use super::client::{Client, Miss};
+use crate::value::{Value, is_empty, is_unset};
+
+pub struct Page {
+    items: Vec<Arc<Value>>,
+    target: String,
+    next: Option<String>,
+    bytes: usize,
+}
+
+/// Reads the page at `target`, or the first one.
+pub async fn read_page(
+    client: &Client,
+    path: &str,
+    envelope: Option<&str>,
+    target: Option<String>,
+    priority: &Priority,
+) -> Result<Page, Miss> {
+    let fail = |why: &str| Miss::Failed(client.unavailable(path, why));
+    let is_first = target.is_none();
+    let target = target.unwrap_or_else(|| client.target(path));
+    let body = client.read(path, &target, priority).await.map_err(|miss| match miss {
+        // A stale cursor can be "not found" too.
+        Miss::Gone if !is_first => fail("a later page was not found; read the tenant again"),
+        miss => miss,
+    })?;
+    let in_body = Some(text_at(&body.value, "/_links/next/href")).filter(|link| !link.is_empty());
+    let next = next_in_headers(&body.headers).or(in_body).map(|link| {
+        client.follow(&target, link).ok_or_else(|| fail("its next page is on another origin; check the address"))
+    });
+    let next = next.transpose()?;
+    let items = items_in(body.value, envelope).ok_or_else(|| fail("its answer is not a list; check the address"))?;
+    Ok(Page { items: items.into_iter().map(Arc::new).collect(), target, next, bytes: body.bytes })
+}
+
+/// The `Link` with `rel="next"`, whether links come as several headers or as one.
+fn next_in_headers(headers: &HeaderMap) -> Option<&str> {
+    let links = headers.get_all(LINK).iter().filter_map(|value| str::from_utf8(value.as_bytes()).ok());
+    links.flat_map(|value| value.split('<').skip(1)).find_map(|link| {
+        let (url, parameters) = link.split_once('>')?;
+        let mut named = parameters.split([';', ',']).filter_map(|parameter| parameter.split_once('='));
+        let (_, relations) = named.find(|(name, _)| name.trim().eq_ignore_ascii_case("rel"))?;
+        relations.split(['"', ' ']).any(|relation| relation.eq_ignore_ascii_case("next")).then_some(url)
+    })
+}
+
+/// An empty list may leave its envelope out. A body that holds other data instead is not taken for an empty list.
+fn items_in(mut body: Value, envelope: Option<&str>) -> Option<Vec<Value>> {
+    if let Value::Array(items) = body {
+        return Some(items);
+    }
+    if let Some(Value::Array(items)) = envelope?.split('.').try_fold(&mut body, |value, name| value.get_mut(name)) {
+        return Some(std::mem::take(items));
+    }
+    let holds_nothing = |(name, value): (&String, &Value)| match name.as_str() {
+        "_links" | "count" => true,
+        "size" => is_unset(value),
+        _ => is_empty(value),
+    };
+    body.as_object()?.iter().all(holds_nothing).then(Vec::new)
+}
+
+/// The pages of one list that have been read, from which reading can go on.
+#[derive(Default)]
+pub struct Pages {
+    pub items: Vec<Arc<Value>>,
+    pub next: Option<String>,
+    visited: HashSet<String>,
+    last_page_starts: usize,
+    empty_in_a_row: usize,
+    bytes: usize,
+}
+
+impl Pages {
+    pub fn is_complete(&self) -> bool {
+        self.next.is_none() && !self.visited.is_empty()
+    }
+
+    pub fn add(&mut self, page: Page, client: &Client, path: &str) -> Result<(), Miss> {
+        let limits = &client.limits;
+        self.visited.insert(page.target);
+        self.bytes += page.bytes;
+        self.empty_in_a_row = if page.items.is_empty() { self.empty_in_a_row + 1 } else { 0 };
+        let repeats = !page.items.is_empty() && page.items == self.items[self.last_page_starts..];
+        let fail = |why: &str| Err(Miss::Failed(client.unavailable(path, why)));
+        if repeats || page.next.as_ref().is_some_and(|next| self.visited.contains(next)) {
+            return fail("its pages go round in a loop; check any proxy and try again");
+        }
+        if page.next.is_some() {
+            let passed = [
+                (self.visited.len() >= limits.pages, limits.pages, "pages"),
+                (self.empty_in_a_row >= limits.empty_pages, limits.empty_pages, "empty pages in a row"),
+                (self.bytes >= limits.list_bytes, limits.list_bytes >> 20, "MiB"),
+            ];
+            if let Some((_, limit, unit)) = passed.into_iter().find(|(is_passed, ..)| *is_passed) {
+                return fail(&format!("the list goes on past the limit of {limit} {unit}; name the object by its ID"));
+            }
+        }
+        self.last_page_starts = self.items.len();
+        self.items.extend(page.items);
+        self.next = page.next;
+        Ok(())
+    }
+}

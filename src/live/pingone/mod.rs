@@ -1,0 +1,141 @@
+//! PingOne: its variables, regions, errors and audit activities.
+
+use super::adapter::{Adapter, Endpoint, Verdict, quote, segments, text_at};
+use super::audit::{AuditQuery, Fields, escaped, last_days};
+use super::budget::Pace;
+use super::not_connected;
+use super::settings::Variables;
+use super::sign_in::{ClientSecret, Credential, Method};
+use super::transport::{Network, Reply, SafeUrl};
+use crate::tenant::{Failure, FailureKind};
+
+const CLIENT_ID: &str = "PINGONE_CLIENT_ID";
+const CLIENT_SECRET: &str = "PINGONE_CLIENT_SECRET";
+const ENVIRONMENT_ID: &str = "PINGONE_ENVIRONMENT_ID";
+const ACCESS_TOKEN: &str = "PINGONE_API_ACCESS_TOKEN";
+const REGION_CODE: &str = "PINGONE_REGION_CODE";
+
+/// Each region's code, its name in provider 0.x, and its top-level domain.
+const REGIONS: [(&str, &str, &str); 6] = [
+    ("NA", "NorthAmerica", "com"),
+    ("EU", "Europe", "eu"),
+    ("AP", "AsiaPacific", "asia"),
+    ("AU", "Australia-AsiaPacific", "com.au"),
+    ("CA", "Canada", "ca"),
+    ("SG", "Singapore", "sg"),
+];
+
+pub struct PingOne;
+
+impl Adapter for PingOne {
+    fn endpoint(&self, variables: &Variables) -> Result<Endpoint, Failure> {
+        let home = variables.agreed("environment_id", ENVIRONMENT_ID)?;
+        Ok(Endpoint {
+            credential: credential(variables, home)?,
+            origin: origin(variables, "api")?,
+            behind: None,
+            root: "/v1".to_owned(),
+            network: Network::of(variables)?,
+            warnings: Vec::new(),
+            home_environment: home.map(str::to_owned),
+        })
+    }
+
+    fn secret_variables(&self) -> &'static [&'static str] {
+        &[CLIENT_SECRET, ACCESS_TOKEN]
+    }
+
+    /// One address gets 35% of a licence's 600 configuration requests a minute.
+    fn pace(&self) -> Pace {
+        Pace { at_once: 8, per_minute: Some(210) }
+    }
+
+    fn container(&self, path: &str) -> Option<String> {
+        match segments(path).collect::<Vec<_>>()[..] {
+            ["environments", id, _, ..] => Some(format!("/environments/{id}")),
+            _ => None,
+        }
+    }
+
+    fn judge(&self, _path: &str, reply: &Reply) -> Verdict {
+        let body = reply.json();
+        let said = quote(reply, &body, &["/code", "/message", "/details/0/code", "/details/0/message"]);
+        let refused = |kind, advice: &str| Verdict::Refused(kind, format!("it answered \"{said}\"; {advice}"));
+        let lacks_role = text_at(&body, "/details/0/code") == "INSUFFICIENT_PERMISSIONS";
+        match reply.status.as_u16() {
+            404 if text_at(&body, "/code") == "NOT_FOUND" => Verdict::Gone,
+            404 => refused(FailureKind::Unavailable, "that is not PingOne's own answer, so check the address"),
+            401 if !lacks_role => Verdict::Rejected(said),
+            401 | 403 => refused(
+                FailureKind::Forbidden,
+                "give the worker the roles Configuration Read Only and Identity Data Read Only in this environment",
+            ),
+            _ => refused(FailureKind::Unavailable, "check the ID, and that the environment has this service"),
+        }
+    }
+
+    fn audit(&self, id: &str, environment: Option<&str>) -> Result<AuditQuery, Failure> {
+        let environment = environment
+            .ok_or_else(|| not_connected(format!("each environment has its own audit log; set {ENVIRONMENT_ID}")))?;
+        // Older events are not answered at once.
+        let [since, until] = last_days(14);
+        let filter = format!("recordedat gt \"{since}\" and recordedat lt \"{until}\" and resources.id eq \"{id}\"");
+        Ok(AuditQuery {
+            path: format!("/environments/{}/activities?filter={}", escaped(environment), escaped(&filter)),
+            envelope: Some("_embedded.activities"),
+            is_newest_first: false,
+            fields: Fields {
+                at: "/recordedAt",
+                actor: &["/actors/user/name", "/actors/client/name"],
+                what: &["/action/type", "/action/description"],
+                outcome: &["/result/status"],
+                client: &["/actors/client/name"],
+            },
+        })
+    }
+}
+
+fn credential(variables: &Variables, home: Option<&str>) -> Result<Credential, Failure> {
+    variables.at_most_one(&[ACCESS_TOKEN, CLIENT_ID])?;
+    if let Some(token) = variables.get(ACCESS_TOKEN) {
+        return Credential::fixed("Bearer", token, variables.name(ACCESS_TOKEN));
+    }
+    let [id, secret, environment, token, region] =
+        [CLIENT_ID, CLIENT_SECRET, ENVIRONMENT_ID, ACCESS_TOKEN, REGION_CODE].map(|name| variables.name(name));
+    let client_id = variables.get(CLIENT_ID).or(variables.literal("client_id"));
+    let (Some(client_id), Some(client_secret), Some(home)) = (client_id, variables.get(CLIENT_SECRET), home) else {
+        return Err(not_connected(format!(
+            "there are no complete PingOne credentials; set {id}, {secret} and {environment}, or {token}, with {region}"
+        )));
+    };
+    let url = origin(variables, "auth")?.at(&format!("/{}/as/token", escaped(home)));
+    let grant = Box::new(ClientSecret::new(client_id, client_secret, None));
+    Ok(Credential {
+        source: format!("{id}, {secret}, {environment} and {region}"),
+        method: Method::Granted { url, grant },
+    })
+}
+
+/// The origin of the `api` or the `auth` service.
+fn origin(variables: &Variables, service: &str) -> Result<SafeUrl, Failure> {
+    let word = service.to_ascii_uppercase();
+    let (url, hostname) = (format!("STATEMEND_PINGONE_{word}_URL"), format!("PINGONE_{word}_SERVICE_HOSTNAME"));
+    if let Some(text) = variables.get(&url) {
+        return SafeUrl::parse(text, &variables.name(&url));
+    }
+    if let Some(host) = variables.get(&hostname) {
+        return SafeUrl::of_host(host, &variables.name(&hostname));
+    }
+    let region = match variables.agreed("region_code", REGION_CODE)? {
+        Some(code) => code,
+        None => variables.agreed("region", "PINGONE_REGION")?.unwrap_or_default(),
+    };
+    let source = variables.name(REGION_CODE);
+    match REGIONS.iter().find(|(code, name, _)| [code, name].iter().any(|known| known.eq_ignore_ascii_case(region))) {
+        Some((.., domain)) => SafeUrl::of_host(&format!("{service}.pingone.{domain}"), &source),
+        None => Err(not_connected(format!(
+            "the PingOne region is missing or unknown; set {source} to one of {}",
+            REGIONS.map(|(code, ..)| code).join(", ")
+        ))),
+    }
+}

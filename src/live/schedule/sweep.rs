@@ -1,0 +1,115 @@
+//! Weighs reading a list against reading its wanted members one by one.
+//!
+//! A list's length is unknown until it ends. So a sweep goes on only while the pages that found nothing have cost less
+//! than the single reads that it could still save, which at worst doubles the cheaper way.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::live::paging::Pages;
+use crate::tenant::{Membership, Request};
+use crate::value::{Value, scalar_text};
+
+/// Fewer members than this are read one by one: a page is slower than one object, and its bucket is smaller.
+pub const WORTH_A_LIST: usize = 4;
+
+#[derive(Default)]
+pub struct Sweep {
+    pub pages: Pages,
+    /// By the name of the member that holds the ID. Nearly always there is one.
+    indexes: HashMap<String, Index>,
+    wanted: usize,
+    /// Members read singly since the sweep last gave up. Needs that trickle in add up to a reason to list.
+    read_singly: usize,
+    /// Pages that have not paid for themselves.
+    wasted: usize,
+    /// After a failure, only a need for the whole list tries it again.
+    pub has_failed: bool,
+}
+
+#[derive(Default)]
+struct Index {
+    /// How many items have been looked at.
+    covers: usize,
+    seen: HashMap<String, Arc<Value>>,
+    wanted: HashMap<String, Vec<Request>>,
+}
+
+impl Index {
+    fn catch_up(&mut self, id_field: &str, items: &[Arc<Value>]) -> Vec<(Request, Arc<Value>)> {
+        let mut found = Vec::new();
+        for item in items.iter().skip(self.covers) {
+            let Some(id) = item.get(id_field).and_then(scalar_text) else { continue };
+            found.extend(self.wanted.remove(id).into_iter().flatten().map(|request| (request, Arc::clone(item))));
+            self.seen.insert(id.to_owned(), Arc::clone(item));
+        }
+        self.covers = items.len();
+        found
+    }
+}
+
+impl Sweep {
+    /// The member, if a page that was read holds it.
+    pub fn find(&mut self, member: &Membership) -> Option<Arc<Value>> {
+        let index = self.indexes.entry(member.id_field.clone()).or_insert_with(|| {
+            let mut index = Index::default();
+            index.catch_up(&member.id_field, &self.pages.items);
+            index
+        });
+        index.seen.get(&member.id).cloned()
+    }
+
+    /// Looks out for a member that [`Self::find`] did not find.
+    pub fn want(&mut self, member: &Membership, request: Request) {
+        let index = self.indexes.entry(member.id_field.clone()).or_default();
+        index.wanted.entry(member.id.clone()).or_default().push(request);
+        self.wanted += 1;
+    }
+
+    pub fn unwant(&mut self, member: &Membership, request: &Request) {
+        if let Some(requests) =
+            self.indexes.get_mut(&member.id_field).and_then(|index| index.wanted.get_mut(&member.id))
+        {
+            self.wanted -= requests.extract_if(.., |wanted| wanted == request).count();
+        }
+    }
+
+    pub fn wants_members(&self) -> bool {
+        self.wanted > 0
+    }
+
+    /// Decides for `count` more members, while no page is being read.
+    pub fn should_start(&mut self, count: usize) -> bool {
+        let should = !self.has_failed && count + self.read_singly >= self.wasted + WORTH_A_LIST;
+        self.read_singly += if should { 0 } else { count };
+        should
+    }
+
+    pub fn should_go_on(&self) -> bool {
+        self.wants_members() && self.wasted < self.wanted + self.read_singly
+    }
+
+    /// The wanted members on the page that was just added.
+    pub fn harvest(&mut self) -> Vec<(Request, Arc<Value>)> {
+        let items = &self.pages.items;
+        let found: Vec<_> = self.indexes.iter_mut().flat_map(|(field, index)| index.catch_up(field, items)).collect();
+        self.wanted -= found.len();
+        self.wasted = (self.wasted + 1).saturating_sub(found.len());
+        found
+    }
+
+    /// Stops looking, and returns the members that are left to be read singly.
+    pub fn give_up(&mut self) -> Vec<Request> {
+        if self.wants_members() {
+            (self.wanted, self.wasted, self.read_singly) = (0, 0, 0);
+        }
+        let mut left: Vec<_> = self
+            .indexes
+            .values_mut()
+            .flat_map(|index| index.wanted.drain())
+            .flat_map(|(_, requests)| requests)
+            .collect();
+        left.sort();
+        left
+    }
+}

@@ -1,0 +1,145 @@
+//! A masked copy of what was read, to be opened later without credentials.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Connection, Live};
+use crate::tenant::{Answer, Answers, Failure, FailureKind, Listing, Request, Tenant};
+use crate::value::text::{NotText, decode, printable};
+use crate::value::{Mask, Path, Secrets, Value, collect_named_secrets};
+
+const VERSION: u32 = 1;
+const MOST_BYTES: usize = 1 << 30;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Snapshot {
+    statemend_snapshot: u32,
+    taken: Timestamp,
+    tenants: Vec<(Tenant, Connection)>,
+    reads: Vec<(Request, Saved)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Saved {
+    Document(Arc<Value>),
+    List(Vec<Arc<Value>>),
+    Gone,
+    Failed(Failure),
+}
+
+/// What a snapshot knows beside its answers.
+pub struct Recording {
+    pub taken: Timestamp,
+    pub connections: BTreeMap<Tenant, Connection>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SnapshotError {
+    #[error("it is over the limit of {} MiB for a snapshot; take one of fewer resources", MOST_BYTES >> 20)]
+    TooLarge,
+    #[error(transparent)]
+    NotText(#[from] NotText),
+    #[error("it is not a statemend snapshot; name a file that statemend saved as one")]
+    Foreign,
+    #[error("it is a version {0} snapshot, and this statemend reads version {VERSION}; upgrade statemend")]
+    Newer(u32),
+    /// Says only where, because the parser's own message can quote the file.
+    #[error("the snapshot is cut off or damaged at line {line}, column {column}; take a new one")]
+    Damaged { line: usize, column: usize },
+}
+
+impl From<serde_json::Error> for SnapshotError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Damaged { line: error.line(), column: error.column() }
+    }
+}
+
+impl Snapshot {
+    pub(super) fn take(live: &Live, secrets: &Secrets) -> Self {
+        let mut answers = live.answers().all();
+        answers.retain(
+            |(_, answer)| !matches!(answer, Answer::Failed(failure) if failure.kind == FailureKind::NotConnected),
+        );
+        answers.sort_by(|(a, _), (b, _)| a.cmp(b));
+        let tenants: BTreeSet<_> = answers.iter().map(|(request, _)| request.tenant.clone()).collect();
+
+        // A secret that one object names may be copied into another under a harmless name.
+        let mut found = live.secrets();
+        for (_, answer) in &answers {
+            match answer {
+                Answer::Document(body) => collect_named_secrets(body, &mut found),
+                Answer::List(list) => list.items.iter().for_each(|item| collect_named_secrets(item, &mut found)),
+                Answer::Gone | Answer::Failed(_) => {}
+            }
+        }
+        let found = Secrets::new(found);
+        let [given, own] = [secrets, &found].map(|secrets| Mask::new(secrets, Vec::new(), &[]));
+        let root = Path::default();
+        let hide = |value: &Arc<Value>| Arc::new(own.hide(&root, &given.hide(&root, value)));
+        let save = |answer| match answer {
+            Answer::Document(body) => Saved::Document(hide(&body)),
+            Answer::List(list) => Saved::List(list.items.iter().map(hide).collect()),
+            Answer::Gone => Saved::Gone,
+            Answer::Failed(Failure { kind, message }) => {
+                Saved::Failed(Failure::new(kind, own.scrub(&given.scrub(&message))))
+            }
+        };
+        Self {
+            statemend_snapshot: VERSION,
+            taken: live.snapshot_taken().unwrap_or_else(Timestamp::now),
+            tenants: tenants
+                .into_iter()
+                .filter_map(|tenant| live.connection(&tenant).ok().map(|to| (tenant, to)))
+                .collect(),
+            reads: answers.into_iter().map(|(request, answer)| (request, save(answer))).collect(),
+        }
+    }
+
+    /// The file may have been edited, so what will be drawn as it is gets made printable again.
+    pub(super) fn open(self) -> (Recording, Answers) {
+        let answers = Answers::default();
+        for (request, saved) in self.reads {
+            let answer = match saved {
+                Saved::Document(body) => Answer::Document(body),
+                Saved::List(items) => Answer::List(Arc::new(Listing::new(items))),
+                Saved::Gone => Answer::Gone,
+                Saved::Failed(failure) => Answer::Failed(Failure::new(failure.kind, printable(&failure.message))),
+            };
+            answers.record(request, answer);
+        }
+        let mut connections = BTreeMap::from_iter(self.tenants);
+        for Connection { host, warnings, .. } in connections.values_mut() {
+            warnings.iter_mut().chain([host]).for_each(|text| *text = printable(text).into_owned());
+        }
+        (Recording { taken: self.taken, connections }, answers)
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = serde_json::to_vec(self).expect("a snapshot has only text keys, so it is always valid JSON");
+        bytes.push(b'\n');
+        bytes
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SnapshotError> {
+        #[derive(Deserialize)]
+        struct Head {
+            statemend_snapshot: Option<u32>,
+        }
+        if bytes.len() > MOST_BYTES {
+            return Err(SnapshotError::TooLarge);
+        }
+        let text = decode(bytes)?;
+        if !text.trim_start().starts_with('{') {
+            return Err(SnapshotError::Foreign);
+        }
+        match serde_json::from_str::<Head>(&text)?.statemend_snapshot {
+            Some(VERSION) => Ok(serde_json::from_str(&text)?),
+            Some(newer) if newer > VERSION => Err(SnapshotError::Newer(newer)),
+            _ => Err(SnapshotError::Foreign),
+        }
+    }
+}
