@@ -1,1 +1,6 @@
-//! The code layer.
+//! The configuration's side of a repair: generated code, and edits that leave the rest of a file as it was.
+
+mod file_edit;
+pub mod hcl;
+
+pub use file_edit::FileEdit;

@@ -1,0 +1,267 @@
+//! Writes new blocks: a resource from its attributes, and `import`, `moved` and `removed`.
+//!
+//! Values arrive masked, so no secret can be written. What is masked becomes a variable.
+
+use super::configuration::Module;
+use super::render::{Body, Code};
+use super::{CodeError, Configuration, Place};
+use crate::catalog::{Attribute, Attributes, Kind};
+use crate::state::terraform::{Address, Key, quote};
+use crate::value::{MASK, Map, Value, embedded_json, is_empty};
+
+/// The expression, such as `TYPE.NAME.id`, for the managed object that this attribute names by this ID.
+pub type References<'r> = &'r dyn Fn(&Attribute, &str) -> Option<String>;
+
+/// A resource block, and the variables that stand for its secrets.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NewBlock {
+    address: Address,
+    resource: String,
+    pub variables: Vec<String>,
+}
+
+impl NewBlock {
+    /// `values` are masked. `provider` is `NAME.ALIAS`, where the default provider is not the one meant.
+    pub fn new(
+        address: &Address,
+        attributes: &Attributes,
+        values: &Value,
+        provider: Option<String>,
+        references: References,
+    ) -> Result<Self, CodeError> {
+        let mut writer = Writer { references, name: vec![address.name.clone()], variables: Vec::new() };
+        let mut body = writer.body(Some(attributes), values);
+        body.meta.extend(provider.map(|provider| ("provider".to_owned(), Code::Inline(provider))));
+        body.meta.extend(match &address.key {
+            None => None,
+            Some(Key::Number(0)) => Some(("count".to_owned(), Code::Inline("1".to_owned()))),
+            Some(Key::Text(key)) => Some(("for_each".to_owned(), Code::Inline(format!("toset([{}])", quote(key))))),
+            Some(Key::Number(_)) => {
+                return Err(CodeError::Refused(format!(
+                    "a block whose `count` reaches {address} would also create the instances before it; write it by hand"
+                )));
+            }
+        });
+        let header = format!("resource {} {}", quote(&address.type_name), quote(&address.name));
+        Ok(Self { address: address.clone(), resource: body.render(&header, ""), variables: writer.variables })
+    }
+
+    pub fn text(&self) -> String {
+        let variables = self.variables.iter().map(|name| variable_block(name));
+        variables.chain([self.resource.clone()]).collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl Configuration {
+    /// Adds the block to its module, beside others of its type.
+    pub fn add_resource(&mut self, new: &NewBlock) -> Result<Place, CodeError> {
+        let module = self.module(&new.address.module)?;
+        match self.place_of(&new.address) {
+            Err(CodeError::NotDeclared(_)) => {}
+            Err(other) => return Err(other),
+            Ok(place) => {
+                return Err(CodeError::Refused(format!("{place} already declares {}", new.address.resource())));
+            }
+        }
+        for name in &new.variables {
+            if !self.folder(&module).declares(&["variable".to_owned(), name.clone()]) {
+                self.append(&module, &["variable"], &variable_block(name))?;
+            }
+        }
+        self.append(&module, &["resource", &new.address.type_name], &new.resource)
+    }
+
+    /// Adds an `import`, `moved` or `removed` block to the root module, unless it is there already.
+    pub fn add_to_root(&mut self, block: &str) -> Result<Option<Place>, CodeError> {
+        let (root, kind): (Module, _) = (self.module(&[])?, block.split(' ').next().unwrap_or_default());
+        let is_same = |text: &str| text.replace('\r', "").ends_with(block.trim_end());
+        if self.folder(&root).sections(kind).any(|section| is_same(&section.text)) {
+            return Ok(None);
+        }
+        self.append(&root, &[kind], block).map(Some)
+    }
+}
+
+fn variable_block(name: &str) -> String {
+    Body::of([("sensitive", Code::Inline("true".to_owned()))]).render(&format!("variable {}", quote(name)), "")
+}
+
+pub fn import_block(address: &Address, import_id: &str) -> String {
+    Body::of([("to", Code::Inline(address.to_string())), ("id", Code::text(import_id))]).render("import", "")
+}
+
+pub fn moved_block(from: &Address, to: &Address) -> String {
+    Body::of([("from", Code::Inline(from.to_string())), ("to", Code::Inline(to.to_string()))]).render("moved", "")
+}
+
+/// Forgets every instance of the address's block, since `removed` takes no keys. Terraform would destroy them if the
+/// `lifecycle` were left out.
+pub fn removed_block(address: &Address) -> String {
+    let mut body = Body::of([("from", Code::Inline(address.block().to_string()))]);
+    body.blocks.push(("lifecycle".to_owned(), Body::of([("destroy", Code::Inline("false".to_owned()))])));
+    body.render("removed", "")
+}
+
+/// Turns values into code.
+pub(super) struct Writer<'r> {
+    pub references: References<'r>,
+    /// The steps to the value being written, which name its variable if it needs one.
+    pub name: Vec<String>,
+    pub variables: Vec<String>,
+}
+
+/// The objects of an attribute that is written as blocks.
+pub(super) fn blocks_in(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        Value::Null => &[],
+        one => std::slice::from_ref(one),
+    }
+}
+
+pub(super) fn fields_of(attribute: &Attribute) -> Option<&Attributes> {
+    attribute.element().unwrap_or(attribute).fields()
+}
+
+/// Whether a configuration has to state this value.
+pub(super) fn is_stated(attribute: &Attribute, value: &Value) -> bool {
+    let is_read_only = attribute.computed || attribute.noise.is_some();
+    // The service's number is not its default: left out, the next apply would choose another.
+    let is_ranked = attribute.rank && value.is_number();
+    let is_required = attribute.required && !(attribute.legacy && value.is_null());
+    is_required || !is_read_only && (is_ranked || !attribute.is_vacant(value))
+}
+
+impl Writer<'_> {
+    pub fn body(&mut self, fields: Option<&Attributes>, values: &Value) -> Body {
+        let mut body = Body::default();
+        for (name, attribute, value) in stated(fields, values) {
+            self.name.push(name.clone());
+            match attribute.filter(|attribute| attribute.block && !value.is_string()) {
+                Some(attribute) => {
+                    for item in blocks_in(value) {
+                        body.blocks.push((name.clone(), self.body(fields_of(attribute), item)));
+                    }
+                }
+                None => body.arguments.push((name.clone(), self.code(attribute, value))),
+            }
+            self.name.pop();
+        }
+        body
+    }
+
+    pub fn code(&mut self, attribute: Option<&Attribute>, value: &Value) -> Code {
+        let element = attribute.map(|attribute| attribute.element().unwrap_or(attribute));
+        match value {
+            Value::Null if attribute.is_some_and(Attribute::is_secret) => self.variable(),
+            Value::String(text) => {
+                let is_json = attribute.is_some_and(|attribute| attribute.kind == Kind::Json);
+                match embedded_json(text).filter(|_| is_json) {
+                    Some(json) => Code::JsonEncode(Box::new(self.json(attribute, &json))),
+                    None => self.text(attribute, text),
+                }
+            }
+            Value::Array(items) => {
+                Code::List(items.iter().map(|item| self.element(attribute, element, item)).collect())
+            }
+            Value::Object(members) => match attribute.filter(|it| it.kind != Kind::Map).and_then(Attribute::fields) {
+                Some(fields) => {
+                    let mut body = self.body(Some(fields), value);
+                    body.arguments.extend(body.blocks.into_iter().map(|(name, it)| (name, Code::Object(it.arguments))));
+                    Code::Object(body.arguments)
+                }
+                None => self.members(members, |writer, member| writer.element(attribute, element, member)),
+            },
+            scalar => Code::Inline(scalar.to_string()),
+        }
+    }
+
+    /// A `ref` stands on the collection, and speaks of its elements.
+    pub fn element(&mut self, collection: Option<&Attribute>, element: Option<&Attribute>, item: &Value) -> Code {
+        match item.as_str().filter(|_| element.is_none_or(|element| element.kind == Kind::String)) {
+            Some(text) => self.text(collection, text),
+            None => self.code(element, item),
+        }
+    }
+
+    pub fn json(&mut self, attribute: Option<&Attribute>, value: &Value) -> Code {
+        match value {
+            Value::String(text) => self.text(attribute, text),
+            Value::Array(items) => Code::List(items.iter().map(|item| self.json(attribute, item)).collect()),
+            Value::Object(members) => self.members(members, |writer, member| writer.json(attribute, member)),
+            scalar => Code::Inline(scalar.to_string()),
+        }
+    }
+
+    fn members(&mut self, members: &Map<String, Value>, code: impl Fn(&mut Self, &Value) -> Code) -> Code {
+        let member = |(name, member): (&String, &Value)| {
+            self.name.push(name.clone());
+            let code = code(self, member);
+            self.name.pop();
+            (name.clone(), code)
+        };
+        Code::Object(members.iter().map(member).collect())
+    }
+
+    fn text(&mut self, attribute: Option<&Attribute>, text: &str) -> Code {
+        if text.contains(MASK) {
+            return self.variable();
+        }
+        let Some(attribute) = attribute.filter(|attribute| !attribute.refers_to.is_empty()) else {
+            return Code::text(text);
+        };
+        match (self.references)(attribute, text) {
+            Some(reference) => Code::Inline(reference),
+            None if attribute.ref_within => Code::Inline(self.template(attribute, text)),
+            None => Code::text(text),
+        }
+    }
+
+    /// Text with the IDs inside it interpolated.
+    fn template(&self, attribute: &Attribute, text: &str) -> String {
+        let is_id_character = |character: char| character.is_ascii_alphanumeric() || character == '-';
+        let escaped =
+            |plain: &str| quote(plain).strip_prefix('"').and_then(|it| it.strip_suffix('"')).map(str::to_owned);
+        let (mut template, mut from, mut at) = (String::new(), 0, 0);
+        for piece in text.split_inclusive(|character| !is_id_character(character)) {
+            let word = piece.trim_end_matches(|character| !is_id_character(character));
+            // After a `$`, the `${` would read as an escape.
+            let reference = (self.references)(attribute, word).filter(|_| !text[..at].ends_with('$'));
+            if let Some(reference) = reference {
+                template.extend(escaped(&text[from..at]).into_iter().chain([format!("${{{reference}}}")]));
+                from = at + word.len();
+            }
+            at += piece.len();
+        }
+        format!("\"{template}{}\"", escaped(&text[from..]).unwrap_or_default())
+    }
+
+    fn variable(&mut self) -> Code {
+        let plain =
+            |character: char| if character.is_ascii_alphanumeric() { character.to_ascii_lowercase() } else { '_' };
+        let stem: String = self.name.join("_").chars().map(plain).collect();
+        let numbered = (2..).map(|number| format!("{stem}_{number}"));
+        let name =
+            [stem.clone()].into_iter().chain(numbered).find(|name| !self.variables.contains(name)).unwrap_or_default();
+        self.variables.push(name.clone());
+        Code::Inline(format!("var.{name}"))
+    }
+}
+
+/// The members that a configuration states: required ones first, then in the catalog's order.
+fn stated<'a>(
+    fields: Option<&'a Attributes>,
+    values: &'a Value,
+) -> Vec<(&'a String, Option<&'a Attribute>, &'a Value)> {
+    let Some(fields) = fields else {
+        let members = values.as_object().into_iter().flatten().filter(|(_, value)| !is_empty(value));
+        return members.map(|(name, value)| (name, None, value)).collect();
+    };
+    let present = fields.iter().filter_map(|(name, attribute)| {
+        let value = values.get(name)?;
+        Some((name, attribute.suiting(value), value))
+    });
+    let mut stated: Vec<_> = present.filter(|(_, attribute, value)| is_stated(attribute, value)).collect();
+    stated.sort_by_key(|(_, attribute, _)| !attribute.required);
+    stated.into_iter().map(|(name, attribute, value)| (name, Some(attribute), value)).collect()
+}

@@ -1,0 +1,96 @@
+//! New HCL, laid out as `terraform fmt` would leave it.
+
+use unicode_general_category::{GeneralCategory, get_general_category};
+
+use crate::state::terraform::{is_identifier, quote};
+
+pub(super) const INDENT: &str = "  ";
+/// A longer list gets a line for each element.
+const WIDEST_LIST: usize = 80;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Code {
+    /// An expression that fits on one line, already escaped.
+    Inline(String),
+    List(Vec<Code>),
+    /// Its keys are not yet quoted.
+    Object(Vec<(String, Code)>),
+    JsonEncode(Box<Code>),
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Body {
+    /// `provider`, `count` and `for_each`, which stand apart.
+    pub meta: Vec<(String, Code)>,
+    pub arguments: Vec<(String, Code)>,
+    pub blocks: Vec<(String, Body)>,
+}
+
+impl Code {
+    pub fn text(text: &str) -> Self {
+        Self::Inline(quote(text))
+    }
+
+    /// The expression, for a line that starts with `indent`.
+    pub fn render(&self, indent: &str) -> String {
+        let inner = format!("{indent}{INDENT}");
+        match self {
+            Self::Inline(text) => text.clone(),
+            Self::JsonEncode(value) => format!("jsonencode({})", value.render(indent)),
+            Self::Object(members) if members.is_empty() => "{}".to_owned(),
+            Self::Object(members) => format!("{{\n{}{indent}}}", assignments(members, &inner, "")),
+            Self::List(items) => {
+                let items: Vec<String> = items.iter().map(|item| item.render(&inner)).collect();
+                let joined = items.join(", ");
+                if joined.len() <= WIDEST_LIST && !joined.contains('\n') {
+                    return format!("[{joined}]");
+                }
+                let lines: String = items.iter().map(|item| format!("{inner}{item},\n")).collect();
+                format!("[\n{lines}{indent}]")
+            }
+        }
+    }
+}
+
+impl Body {
+    pub fn of<const N: usize>(arguments: [(&str, Code); N]) -> Self {
+        Self { arguments: arguments.map(|(name, code)| (name.to_owned(), code)).into(), ..Self::default() }
+    }
+
+    /// The whole block, from its indentation to its last line break.
+    pub fn render(&self, header: &str, indent: &str) -> String {
+        let inner = format!("{indent}{INDENT}");
+        let groups = [&self.meta, &self.arguments].into_iter().filter(|group| !group.is_empty());
+        let blocks = self.blocks.iter().map(|(name, body)| body.render(name, &inner));
+        let paragraphs: Vec<String> = groups.map(|group| assignments(group, &inner, "")).chain(blocks).collect();
+        if paragraphs.is_empty() {
+            return format!("{indent}{header} {{}}\n");
+        }
+        format!("{indent}{header} {{\n{}{indent}}}\n", paragraphs.join("\n"))
+    }
+}
+
+/// A key that is no plain name is quoted, and so is one that the parser would take for a keyword.
+pub(super) fn key(name: &str) -> String {
+    let is_plain = name.is_ascii() && is_identifier(name) && !matches!(name, "for" | "null" | "true" | "false");
+    if is_plain { name.to_owned() } else { quote(name) }
+}
+
+/// The columns that `fmt` counts: one for a letter with all its accents.
+pub(super) fn columns(text: &str) -> usize {
+    use GeneralCategory::{EnclosingMark, NonspacingMark, SpacingMark};
+    text.chars().filter(|it| !matches!(get_general_category(*it), NonspacingMark | SpacingMark | EnclosingMark)).count()
+}
+
+/// `fmt` lines up the `=` of neighbouring lines, but not that of a value which runs over several.
+pub(super) fn assignments(members: &[(String, Code)], indent: &str, end: &str) -> String {
+    let lines: Vec<(String, String)> = members.iter().map(|(name, code)| (key(name), code.render(indent))).collect();
+    let mut text = String::new();
+    for run in lines.chunk_by(|(_, one), (_, next)| !one.contains('\n') && !next.contains('\n')) {
+        let widest = run.iter().map(|(key, _)| columns(key)).max().unwrap_or(0);
+        for (key, value) in run {
+            text.push_str(&format!("{indent}{key}{} = {value}{end}\n", " ".repeat(widest - columns(key))));
+        }
+    }
+    text
+}
