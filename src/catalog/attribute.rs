@@ -26,6 +26,20 @@ pub enum Kind {
     Single,
 }
 
+impl Kind {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::String => "text",
+            Self::Bool => "true or false",
+            Self::Number => "a number",
+            Self::Json => "JSON text",
+            Self::List | Self::Set => "a list",
+            Self::Map | Self::Object => "an object",
+            Self::Single => "a list of one object",
+        }
+    }
+}
+
 /// What it means when a response lacks an attribute's source.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -41,6 +41,12 @@ impl<'a> Inspector<'a> {
         self.matches_within(held, DEEPEST_CHAIN)
     }
 
+    /// The unbound objects that a lost resource would match if it had these attributes.
+    pub fn matches_given(&self, held: Held<'a>, attributes: Value) -> Result<Vec<Match>, Halt> {
+        let (reader, own) = self.reader_of(held)?;
+        self.matches_for(&reader, own, &Guess { attributes, certain: true, has_moved: true })
+    }
+
     fn matches_within(&self, held: Held<'a>, depth: usize) -> Result<Arc<Vec<Match>>, Halt> {
         self.estate.matches.get_or(held.at, || {
             let (reader, own) = self.reader_of(held)?;

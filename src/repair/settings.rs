@@ -1,0 +1,128 @@
+//! `statemend.toml`: a project's ignore rules and provider aliases. It never holds a secret or a URL.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
+
+use super::RuleEdit;
+use crate::diff::IgnoreRule;
+use crate::tenant::{Service, Tenant};
+use crate::value::text::{self, NotText};
+
+pub const SETTINGS_FILE: &str = "statemend.toml";
+const VERSION: i64 = 1;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Settings {
+    pub rules: Vec<IgnoreRule>,
+    /// The prefix of each alias's variables.
+    pub prefixes: BTreeMap<Tenant, String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SettingsError {
+    #[error(transparent)]
+    NotText(#[from] NotText),
+    #[error("line {line}: {message}; mend it there")]
+    Malformed { line: usize, message: String },
+    #[error("it has version {0}, and this statemend knows version 1; upgrade statemend")]
+    Newer(i64),
+    #[error("`{0}` under [aliases] is not an alias with a prefix; write it like \"okta.eu\" = \"EU_\"")]
+    BadAlias(String),
+    #[error("its rules are written as an inline array, which statemend cannot edit; write each as an [[ignore]] table")]
+    InlineRules,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(rename = "version")]
+    _version: Option<i64>,
+    #[serde(default)]
+    ignore: Vec<IgnoreRule>,
+    #[serde(default)]
+    aliases: BTreeMap<String, String>,
+}
+
+impl Settings {
+    pub fn read(bytes: &[u8]) -> Result<Self, SettingsError> {
+        let text = text::decode(bytes)?;
+        let mut document = document(&text)?;
+        // TOML has dates of its own, and people write them with and without quotes.
+        for rule in document.get_mut("ignore").and_then(Item::as_array_of_tables_mut).into_iter().flat_map(ArrayOfTables::iter_mut) {
+            if let Some(date) = rule.get("until").and_then(Item::as_datetime).map(ToString::to_string) {
+                rule["until"] = value(date);
+            }
+        }
+        let text = document.to_string();
+        let file: File = toml::from_str(&text).map_err(|error| malformed(&text, error.span(), error.message()))?;
+        Ok(Self { rules: file.ignore, prefixes: file.aliases.into_iter().map(alias).collect::<Result<_, _>>()? })
+    }
+
+    /// The file after these edits, with its comments, layout and line endings kept.
+    pub fn edit(bytes: &[u8], edits: &[RuleEdit]) -> Result<Vec<u8>, SettingsError> {
+        let mut rules = Self::read(bytes)?.rules;
+        let unedited = rules.clone();
+        let text = text::decode(bytes)?;
+        let mut document = document(&text)?;
+        document.entry("version").or_insert(value(VERSION));
+        let tables = document.entry("ignore").or_insert(ArrayOfTables::new().into());
+        let tables = tables.as_array_of_tables_mut().ok_or(SettingsError::InlineRules)?;
+        for edit in edits {
+            let (RuleEdit::Add(rule) | RuleEdit::Remove(rule)) = edit;
+            let twin = rules.iter().position(|old| old.address == rule.address && old.path == rule.path);
+            if matches!(edit, RuleEdit::Add(_)) && twin.is_some_and(|at| rules[at] == *rule) {
+                continue;
+            }
+            if let Some(at) = twin {
+                rules.remove(at);
+                tables.remove(at);
+            }
+            if let RuleEdit::Add(rule) = edit {
+                rules.push(rule.clone());
+                tables.push(table(rule));
+            }
+        }
+        if rules == unedited {
+            return Ok(bytes.to_vec());
+        }
+        let edited = document.to_string();
+        Ok(if text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited }.into_bytes())
+    }
+}
+
+fn document(text: &str) -> Result<DocumentMut, SettingsError> {
+    let document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| malformed(text, error.span(), error.message()))?;
+    match document.get("version").and_then(Item::as_integer) {
+        Some(newer) if newer > VERSION => Err(SettingsError::Newer(newer)),
+        _ => Ok(document),
+    }
+}
+
+fn malformed(text: &str, span: Option<std::ops::Range<usize>>, message: &str) -> SettingsError {
+    let before = span.and_then(|span| text.get(..span.start)).unwrap_or_default();
+    SettingsError::Malformed { line: before.matches('\n').count() + 1, message: message.trim().to_owned() }
+}
+
+fn alias((name, prefix): (String, String)) -> Result<(Tenant, String), SettingsError> {
+    let (provider, alias) = name.split_once('.').map_or((name.as_str(), None), |(provider, alias)| (provider, Some(alias.to_owned())));
+    let is_prefix = prefix.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    match Service::of_provider(provider).filter(|_| is_prefix) {
+        Some(service) => Ok((Tenant { service, alias }, prefix)),
+        None => Err(SettingsError::BadAlias(name)),
+    }
+}
+
+fn table(rule: &IgnoreRule) -> Table {
+    let mut table = Table::new();
+    table["address"] = value(&rule.address);
+    table["path"] = value(rule.path.to_string());
+    if let Some(reason) = &rule.reason {
+        table["reason"] = value(reason);
+    }
+    if let Some(until) = rule.until {
+        table["until"] = value(until.to_string());
+    }
+    table
+}
