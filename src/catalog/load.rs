@@ -298,7 +298,7 @@ fn link(name: &str, mut attribute: Attribute, shapes: &Shapes) -> Result<Attribu
     }
     let holds_objects = attribute.attributes.is_some() || attribute.shape.is_some();
     match attribute.kind {
-        Kind::List | Kind::Set | Kind::Map => {
+        Kind::List | Kind::Set | Kind::Map if attribute.element.is_none() => {
             let nested = matches!(attribute.of, Kind::List | Kind::Set | Kind::Map);
             let element = Attribute {
                 kind: if holds_objects && !nested { Kind::Object } else { attribute.of },

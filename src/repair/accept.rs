@@ -9,14 +9,18 @@ use crate::value::{MASK, Pattern, Value};
 pub(super) fn plan<'a>(inspector: &Inspector<'a>, held: Held<'a>, paths: &[Pattern]) -> Result<Repair, Stop> {
     let (address, stored) = (&held.resource().address, held.resource().attributes());
     let Some(examined) = inspector.examine(held)? else {
-        return Err(refused(format!("the object of {address} is gone, so there is nothing to accept; rebind or forget it")));
+        return Err(refused(format!(
+            "the object of {address} is gone, so there is nothing to accept; rebind or forget it"
+        )));
     };
     let taken = chosen(&examined.comparison, stored, paths)?;
     if taken.is_empty() {
         return Ok(Repair::new(format!("{address} has no drift to accept")));
     }
     if taken.iter().any(|change| change.live.to_string().contains(MASK)) {
-        return Err(refused(format!("a live value of {address} is masked in this snapshot; accept it with credentials")));
+        return Err(refused(format!(
+            "a live value of {address} is masked in this snapshot; accept it with credentials"
+        )));
     }
     let what = if let [only] = taken.as_slice() { only.path.to_string() } else { counted(taken.len(), "live value") };
     let plan = held.dialect().plan_word();
@@ -41,7 +45,9 @@ fn chosen<'c>(comparison: &'c Comparison, stored: &Value, paths: &[Pattern]) -> 
         wanted.push((pattern, below().all(|change| change.kind == ChangeKind::Noise)));
     }
     let is_wanted = |change: &&Change| {
-        wanted.iter().any(|(pattern, takes_noise)| pattern.covers(&change.path) && (*takes_noise || change.kind != ChangeKind::Noise))
+        wanted.iter().any(|(pattern, takes_noise)| {
+            pattern.covers(&change.path) && (*takes_noise || change.kind != ChangeKind::Noise)
+        })
     };
     Ok(changes().filter(is_wanted).collect())
 }
@@ -49,7 +55,9 @@ fn chosen<'c>(comparison: &'c Comparison, stored: &Value, paths: &[Pattern]) -> 
 /// A path with no change is fine only if it was compared and is equal.
 fn explain_nothing_at(comparison: &Comparison, stored: &Value, pattern: &Pattern) -> Result<(), Stop> {
     let Ok(path) = pattern.to_string().parse::<crate::value::Path>() else { return Ok(()) };
-    if let Some(whole) = comparison.changes.iter().find(|change| change.kind != ChangeKind::Noise && path.starts_with(&change.path)) {
+    if let Some(whole) =
+        comparison.changes.iter().find(|change| change.kind != ChangeKind::Noise && path.starts_with(&change.path))
+    {
         Err(refused(format!("`{}` changed as a whole; accept that path instead", whole.path)))
     } else if comparison.unchecked.iter().any(|skipped| path.starts_with(skipped)) {
         Err(refused(format!("the tenant does not reveal `{path}`; give it a value with `set`")))

@@ -35,12 +35,32 @@ struct Recorded {
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 enum Step {
     /// `id` is the resource's when the step runs.
-    Set { address: String, id: Option<String>, path: Path, expect: Value, value: Value },
-    SetOutput { name: String, expect: Value, value: Value },
+    Set {
+        address: String,
+        id: Option<String>,
+        path: Path,
+        expect: Value,
+        value: Value,
+    },
+    SetOutput {
+        name: String,
+        expect: Value,
+        value: Value,
+    },
     Import(Imported),
-    Forget { address: String, id: Option<String> },
-    Move { from: String, to: String, id: Option<String> },
-    Untaint { address: String, id: Option<String> },
+    Forget {
+        address: String,
+        id: Option<String>,
+    },
+    Move {
+        from: String,
+        to: String,
+        id: Option<String>,
+    },
+    Untaint {
+        address: String,
+        id: Option<String>,
+    },
     Ignore(IgnoreRule),
     Unignore(IgnoreRule),
 }
@@ -65,10 +85,16 @@ impl RepairFile {
     pub fn read(bytes: &[u8]) -> Result<Self, Refusal> {
         let text = text::decode(bytes).map_err(|error| Refusal(error.to_string()))?;
         let malformed = |error: serde_json::Error| {
-            Refusal(format!("line {}, column {} is not what a repair file holds; make it again with --out", error.line(), error.column()))
+            Refusal(format!(
+                "line {}, column {} is not what a repair file holds; make it again with --out",
+                error.line(),
+                error.column()
+            ))
         };
         match serde_json::from_str::<Value>(&text).map_err(malformed)?.get("format_version").and_then(Value::as_u64) {
-            Some(newer) if newer > VERSION => Err(Refusal(format!("it has version {newer}, and this statemend knows version {VERSION}; upgrade statemend"))),
+            Some(newer) if newer > VERSION => Err(Refusal(format!(
+                "it has version {newer}, and this statemend knows version {VERSION}; upgrade statemend"
+            ))),
             _ => serde_json::from_str(&text).map_err(malformed),
         }
     }
@@ -105,7 +131,10 @@ impl RepairFile {
     /// All of the file as one repair, or one with no edits if the state already has it.
     pub(super) fn plan(&self, state: &State) -> Result<Repair, Refusal> {
         if self.lineage.is_some() && self.lineage.as_deref() != state.lineage() {
-            return Err(Refusal("the repair file was made for another state: its lineage differs. Check the project and the workspace".to_owned()));
+            return Err(Refusal(
+                "the repair file was made for another state: its lineage differs. Check the project and the workspace"
+                    .to_owned(),
+            ));
         }
         let steps = || self.repairs.iter().flat_map(|recorded| &recorded.steps);
         let rule = |step: &Step| match step {
@@ -127,17 +156,32 @@ impl RepairFile {
 }
 
 fn steps_for(edit: &Edit, model: &Model, secrets: &Secrets, notes: &mut Vec<String>) -> Result<Vec<Step>, Refusal> {
-    let holds_secret = |what: String| Refusal(format!("{what} is a secret, and a repair file never holds one; write that change directly"));
+    let holds_secret = |what: String| {
+        Refusal(format!("{what} is a secret, and a repair file never holds one; write that change directly"))
+    };
     Ok(vec![match edit {
         Edit::Set { address, attribute, value } => {
-            let (stored, new) = (model.entry(address).unwrap_or_default().attributes, serde_json::json!({attribute: value}));
+            let (stored, new) =
+                (model.entry(address).unwrap_or_default().attributes, serde_json::json!({attribute: value}));
             let resource = model.state.get(address);
-            let mask = mask_for(secrets, resource.map_or("", |resource| &resource.type_name), resource, &[&stored, &new]);
-            let step = |(path, expect, value): (Path, &Value, &Value)| match mask.holds_secret(&path, expect) || mask.holds_secret(&path, value) {
+            let mask =
+                mask_for(secrets, resource.map_or("", |resource| &resource.type_name), resource, &[&stored, &new]);
+            let step = |(path, expect, value): (Path, &Value, &Value)| match mask.holds_secret(&path, expect)
+                || mask.holds_secret(&path, value)
+            {
                 true => Err(holds_secret(format!("`{path}` of {address}"))),
-                false => Ok(Step::Set { address: address.clone(), id: None, path, expect: expect.clone(), value: value.clone() }),
+                false => Ok(Step::Set {
+                    address: address.clone(),
+                    id: None,
+                    path,
+                    expect: expect.clone(),
+                    value: value.clone(),
+                }),
             };
-            return smallest_differences(Path::name(attribute), &stored[attribute], value).into_iter().map(step).collect();
+            return smallest_differences(Path::name(attribute), &stored[attribute], value)
+                .into_iter()
+                .map(step)
+                .collect();
         }
         Edit::SetOutput { name, value } => {
             let mask = Mask::new(secrets, Vec::new(), &[]);
@@ -156,7 +200,8 @@ fn steps_for(edit: &Edit, model: &Model, secrets: &Secrets, notes: &mut Vec<Stri
 }
 
 fn without_secrets(new: &NewResource, secrets: &Secrets, notes: &mut Vec<String>) -> Result<Imported, Refusal> {
-    let NewResource { address, provider, schema_version, mut attributes, configured, secret_paths, references } = new.clone();
+    let NewResource { address, provider, schema_version, mut attributes, configured, secret_paths, references } =
+        new.clone();
     let hidden = Mask::new(secrets, secret_paths.clone(), &[&new.attributes]).hide(&Path::default(), &new.attributes);
     for (path, ..) in smallest_differences(Path::default(), &new.attributes, &hidden) {
         path.set(&mut attributes, Value::Null)?;
@@ -169,12 +214,19 @@ fn without_secrets(new: &NewResource, secrets: &Secrets, notes: &mut Vec<String>
 fn smallest_differences<'v>(at: Path, old: &'v Value, new: &'v Value) -> Vec<(Path, &'v Value, &'v Value)> {
     match (old, new) {
         _ if old == new => Vec::new(),
-        (Value::Object(old), Value::Object(new)) if old.len() == new.len() && old.keys().all(|name| new.contains_key(name)) => {
-            old.iter().flat_map(|(name, old)| smallest_differences(at.join(PathStep::Name(name.clone())), old, &new[name])).collect()
+        (Value::Object(old), Value::Object(new))
+            if old.len() == new.len() && old.keys().all(|name| new.contains_key(name)) =>
+        {
+            old.iter()
+                .flat_map(|(name, old)| smallest_differences(at.join(PathStep::Name(name.clone())), old, &new[name]))
+                .collect()
         }
-        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
-            old.iter().zip(new).enumerate().flat_map(|(index, (old, new))| smallest_differences(at.join(PathStep::Index(index)), old, new)).collect()
-        }
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => old
+            .iter()
+            .zip(new)
+            .enumerate()
+            .flat_map(|(index, (old, new))| smallest_differences(at.join(PathStep::Index(index)), old, new))
+            .collect(),
         _ => vec![(at, old, new)],
     }
 }
@@ -206,7 +258,11 @@ impl<'s> Model<'s> {
     }
 
     fn entry(&self, address: &str) -> Option<Entry> {
-        let stored = |resource: &Resource| Entry { attributes: resource.attributes().clone(), tainted: resource.tainted, is_unknown: false };
+        let stored = |resource: &Resource| Entry {
+            attributes: resource.attributes().clone(),
+            tainted: resource.tainted,
+            is_unknown: false,
+        };
         self.entries.get(address).cloned().unwrap_or_else(|| self.state.get(address).map(stored))
     }
 
@@ -216,7 +272,11 @@ impl<'s> Model<'s> {
     }
 
     fn with_current_id(&self, mut step: Step) -> Step {
-        if let Step::Set { address, id, .. } | Step::Forget { address, id } | Step::Move { from: address, id, .. } | Step::Untaint { address, id } = &mut step {
+        if let Step::Set { address, id, .. }
+        | Step::Forget { address, id }
+        | Step::Move { from: address, id, .. }
+        | Step::Untaint { address, id } = &mut step
+        {
             *id = self.entry(address).and_then(|entry| entry.id());
         }
         step
@@ -226,7 +286,11 @@ impl<'s> Model<'s> {
     fn take(&mut self, address: &str, id: &Option<String>) -> Result<Entry, Refusal> {
         let entry = self.entry(address).ok_or_else(|| stale(format!("{address} is no longer in the state")))?;
         self.entries.insert(address.to_owned(), None);
-        if entry.is_unknown || entry.id() == *id { Ok(entry) } else { Err(stale(format!("{address} is now bound to another ID"))) }
+        if entry.is_unknown || entry.id() == *id {
+            Ok(entry)
+        } else {
+            Err(stale(format!("{address} is now bound to another ID")))
+        }
     }
 
     fn put(&mut self, address: &str, entry: Entry) -> Result<(), Refusal> {
@@ -237,7 +301,14 @@ impl<'s> Model<'s> {
         Ok(())
     }
 
-    fn swap(&mut self, address: &str, id: &Option<String>, path: &Path, from: &Value, to: &Value) -> Result<Value, Refusal> {
+    fn swap(
+        &mut self,
+        address: &str,
+        id: &Option<String>,
+        path: &Path,
+        from: &Value,
+        to: &Value,
+    ) -> Result<Value, Refusal> {
         let mut entry = self.take(address, id)?;
         if !entry.is_unknown {
             if path.get(&entry.attributes).as_deref() != Some(from) {
@@ -259,16 +330,38 @@ impl<'s> Model<'s> {
 
     fn forward(&mut self, step: &Step) -> Result<Option<Edit>, Refusal> {
         Ok(Some(match step.clone() {
-            Step::Set { address, id, path, expect, value } => {
-                Edit::Set { value: self.swap(&address, &id, &path, &expect, &value)?, attribute: path.attribute().to_owned(), address }
+            Step::Set { address, id, path, expect, value } => Edit::Set {
+                value: self.swap(&address, &id, &path, &expect, &value)?,
+                attribute: path.attribute().to_owned(),
+                address,
+            },
+            Step::SetOutput { name, expect, value } => {
+                self.swap_output(&name, &expect, &value).map(|()| Edit::SetOutput { name, value })?
             }
-            Step::SetOutput { name, expect, value } => self.swap_output(&name, &expect, &value).map(|()| Edit::SetOutput { name, value })?,
-            Step::Import(Imported { address, provider, schema_version, attributes, configured, secret_paths, references }) => {
+            Step::Import(Imported {
+                address,
+                provider,
+                schema_version,
+                attributes,
+                configured,
+                secret_paths,
+                references,
+            }) => {
                 self.put(&address, Entry { attributes: attributes.clone(), ..Entry::default() })?;
-                Edit::Insert(Box::new(NewResource { address, provider, schema_version, attributes, configured, secret_paths, references }))
+                Edit::Insert(Box::new(NewResource {
+                    address,
+                    provider,
+                    schema_version,
+                    attributes,
+                    configured,
+                    secret_paths,
+                    references,
+                }))
             }
             Step::Forget { address, id } => self.take(&address, &id).map(|_| Edit::Forget { address })?,
-            Step::Move { from, to, id } => self.take(&from, &id).and_then(|entry| self.put(&to, entry)).map(|()| Edit::Move { from, to })?,
+            Step::Move { from, to, id } => {
+                self.take(&from, &id).and_then(|entry| self.put(&to, entry)).map(|()| Edit::Move { from, to })?
+            }
             Step::Untaint { address, id } => {
                 let entry = self.take(&address, &id)?;
                 self.put(&address, Entry { tainted: false, ..entry }).map(|()| Edit::Untaint { address })?
@@ -288,12 +381,16 @@ impl<'s> Model<'s> {
             Step::Import(new) => self.take(&new.address, &new.attributes["id"].as_str().map(str::to_owned)).is_ok(),
             Step::Forget { address, .. } => self.put(address, Entry { is_unknown: true, ..Entry::default() }).is_ok(),
             Step::Move { from, to, id } => self.take(to, id).and_then(|entry| self.put(from, entry)).is_ok(),
-            Step::Untaint { address, id } => self.take(address, id).is_ok_and(|entry| !entry.tainted && self.put(address, entry).is_ok()),
+            Step::Untaint { address, id } => {
+                self.take(address, id).is_ok_and(|entry| !entry.tainted && self.put(address, entry).is_ok())
+            }
             Step::Ignore(_) | Step::Unignore(_) => true,
         }
     }
 }
 
 fn stale(what: String) -> Refusal {
-    Refusal(format!("the state has changed since the repair file was made: {what}. Nothing was applied; make the file again"))
+    Refusal(format!(
+        "the state has changed since the repair file was made: {what}. Nothing was applied; make the file again"
+    ))
 }

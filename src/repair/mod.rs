@@ -25,19 +25,44 @@ use crate::value::{Path, PathError, Pattern, Value};
 #[derive(Clone, PartialEq)]
 pub enum Operation {
     /// Without an ID, to the one certain candidate.
-    Rebind { address: String, id: Option<String> },
+    Rebind {
+        address: String,
+        id: Option<String>,
+    },
     Import(Import),
     /// With no paths, all drift.
-    Accept { address: String, paths: Vec<Pattern> },
+    Accept {
+        address: String,
+        paths: Vec<Pattern>,
+    },
     /// `value` is text for a text attribute, and JSON for any other.
-    Set { address: String, path: Path, value: String, is_secret: bool },
-    Forget { address: String },
-    Move { from: String, to: String },
-    Untaint { address: String },
-    Ignore { rule: IgnoreRule, in_config: bool },
-    Unignore { rule: IgnoreRule },
+    Set {
+        address: String,
+        path: Path,
+        value: String,
+        is_secret: bool,
+    },
+    Forget {
+        address: String,
+    },
+    Move {
+        from: String,
+        to: String,
+    },
+    Untaint {
+        address: String,
+    },
+    Ignore {
+        rule: IgnoreRule,
+        in_config: bool,
+    },
+    Unignore {
+        rule: IgnoreRule,
+    },
     /// A change to the configuration alone.
-    PreventDestroy { address: String },
+    PreventDestroy {
+        address: String,
+    },
     Apply(RepairFile),
     /// A repair that was worked out elsewhere, such as by the provider.
     Prepared(Repair),
@@ -96,7 +121,11 @@ impl Repair {
     /// Adds an edit for each top-level attribute in which `new` differs from `old`.
     pub fn set_changed(&mut self, address: &str, old: &Value, new: &Value) {
         let changed = new.as_object().into_iter().flatten().filter(|(name, value)| old.get(name) != Some(value));
-        let edit = |(name, value): (&String, &Value)| Edit::Set { address: address.to_owned(), attribute: name.clone(), value: value.clone() };
+        let edit = |(name, value): (&String, &Value)| Edit::Set {
+            address: address.to_owned(),
+            attribute: name.clone(),
+            value: value.clone(),
+        };
         self.edits.extend(changed.map(edit));
     }
 }
@@ -124,8 +153,12 @@ impl Operation {
 /// Plans any operation on one of the inspector's states.
 pub fn plan(inspector: &Inspector, state: usize, operation: &Operation) -> Result<Result<Repair, Refusal>, Halt> {
     let planned = match operation {
-        Operation::Rebind { address, id } => held(inspector, state, address).and_then(|held| rebind::plan(inspector, held, id.as_deref())),
-        Operation::Accept { address, paths } => held(inspector, state, address).and_then(|held| accept::plan(inspector, held, paths)),
+        Operation::Rebind { address, id } => {
+            held(inspector, state, address).and_then(|held| rebind::plan(inspector, held, id.as_deref()))
+        }
+        Operation::Accept { address, paths } => {
+            held(inspector, state, address).and_then(|held| accept::plan(inspector, held, paths))
+        }
         Operation::Import(import) => import::plan(inspector, state, import),
         other => return Ok(plan_offline(&inspector.estate.states()[state], other)),
     };
@@ -138,7 +171,10 @@ pub fn plan(inspector: &Inspector, state: usize, operation: &Operation) -> Resul
 
 fn held<'a>(inspector: &Inspector<'a>, state: usize, address: &str) -> Result<Held<'a>, Stop> {
     let address = &inspector.estate.states()[state].find(address)?.address;
-    inspector.estate.get(state, address).ok_or_else(|| refused(format!("{address} is not a managed resource, so it has nothing to repair")))
+    inspector
+        .estate
+        .get(state, address)
+        .ok_or_else(|| refused(format!("{address} is not a managed resource, so it has nothing to repair")))
 }
 
 fn refused(message: String) -> Stop {

@@ -18,7 +18,9 @@ pub fn plan_offline(state: &State, operation: &Operation) -> Result<Repair, Refu
             let summary = format!("stop ignoring {} in {}", rule.path, rule.address);
             Ok(Repair { rules: vec![RuleEdit::Remove(rule.clone())], ..Repair::new(summary) })
         }
-        Operation::PreventDestroy { address } => Ok(Repair::new(format!("protect {} from destruction", state.find(address)?.address))),
+        Operation::PreventDestroy { address } => {
+            Ok(Repair::new(format!("protect {} from destruction", state.find(address)?.address)))
+        }
         Operation::Apply(file) => file.plan(state),
         Operation::Prepared(repair) => Ok(repair.clone()),
         Operation::Rebind { .. } | Operation::Import(_) | Operation::Accept { .. } => {
@@ -29,12 +31,17 @@ pub fn plan_offline(state: &State, operation: &Operation) -> Result<Repair, Refu
 
 fn forget(state: &State, resource: &Resource) -> Repair {
     let (address, plan) = (&resource.address, state.dialect().plan_word());
-    let mut repair = Repair::new(format!("forget {address}"))
-        .note(format!("The object itself is left alone. While the configuration declares it, the next {plan} will create it again."));
+    let mut repair = Repair::new(format!("forget {address}")).note(format!(
+        "The object itself is left alone. While the configuration declares it, the next {plan} will create it again."
+    ));
     repair.edits.push(Edit::Forget { address: address.clone() });
-    let deposed = state.objects().iter().filter(|object| object.deposed.is_some() && object.address == *address).count();
+    let deposed =
+        state.objects().iter().filter(|object| object.deposed.is_some() && object.address == *address).count();
     if deposed > 0 {
-        repair.notes.push(format!("{} at this address will be forgotten too, and never destroyed.", counted(deposed, "deposed object")));
+        repair.notes.push(format!(
+            "{} at this address will be forgotten too, and never destroyed.",
+            counted(deposed, "deposed object")
+        ));
     }
     repair
 }
@@ -42,7 +49,9 @@ fn forget(state: &State, resource: &Resource) -> Repair {
 fn relocate(state: &State, from: &str, to: &str) -> Result<Repair, Refusal> {
     let edits = state.moves(from, to)?.into_iter().map(|(from, to)| Edit::Move { from, to }).collect();
     let plan = state.dialect().plan_word();
-    let note = format!("The configuration must use the new address too, or the next {plan} destroys the object and creates another.");
+    let note = format!(
+        "The configuration must use the new address too, or the next {plan} destroys the object and creates another."
+    );
     Ok(Repair { edits, ..Repair::new(format!("move {from} to {to}")).note(note) })
 }
 
@@ -52,7 +61,10 @@ fn untaint(state: &State, resource: &Resource) -> Repair {
         return Repair::new(format!("{address} is not tainted"));
     }
     let note = format!("The next {plan} will no longer replace it; any real difference becomes an update.");
-    Repair { edits: vec![Edit::Untaint { address: address.clone() }], ..Repair::new(format!("untaint {address}")).note(note) }
+    Repair {
+        edits: vec![Edit::Untaint { address: address.clone() }],
+        ..Repair::new(format!("untaint {address}")).note(note)
+    }
 }
 
 fn ignore(state: &State, rule: &IgnoreRule) -> Result<Repair, Refusal> {
@@ -64,10 +76,20 @@ fn ignore(state: &State, rule: &IgnoreRule) -> Result<Repair, Refusal> {
     if let Some(crate::value::Segment::Exact(Step::Name(name))) = rule.path.segments().first()
         && covered.iter().all(|resource| resource.attributes().get(name).is_none())
     {
-        return Err(Refusal(format!("nothing that {} matches has an attribute `{name}`; `statemend show` lists them", rule.address)));
+        return Err(Refusal(format!(
+            "nothing that {} matches has an attribute `{name}`; `statemend show` lists them",
+            rule.address
+        )));
     }
-    let note = format!("It covers {}. The rule quiets statemend alone, not the {}.", counted(covered.len(), "resource"), state.dialect().plan_word());
-    Ok(Repair { rules: vec![RuleEdit::Add(rule.clone())], ..Repair::new(format!("ignore {} in {}", rule.path, rule.address)).note(note) })
+    let note = format!(
+        "It covers {}. The rule quiets statemend alone, not the {}.",
+        counted(covered.len(), "resource"),
+        state.dialect().plan_word()
+    );
+    Ok(Repair {
+        rules: vec![RuleEdit::Add(rule.clone())],
+        ..Repair::new(format!("ignore {} in {}", rule.path, rule.address)).note(note)
+    })
 }
 
 fn set(state: &State, resource: &Resource, path: &Path, text: &str, is_secret: bool) -> Result<Repair, Refusal> {
@@ -81,7 +103,9 @@ fn set(state: &State, resource: &Resource, path: &Path, text: &str, is_secret: b
     let mut repair = Repair::new(format!("set {path} in {address}"))
         .note(format!("The next refresh overwrites this with whatever the provider reads; the {plan} then compares that with the configuration."));
     if path.attribute() == "id" {
-        repair.notes.push("Only `id` changes. `rebind` also checks the new ID and mends what refers to the old one.".to_owned());
+        repair.notes.push(
+            "Only `id` changes. `rebind` also checks the new ID and mends what refers to the old one.".to_owned(),
+        );
     }
     repair.secrets.extend(is_secret.then(|| text.to_owned()));
     repair.set_changed(address, stored, &changed);
@@ -89,17 +113,27 @@ fn set(state: &State, resource: &Resource, path: &Path, text: &str, is_secret: b
 }
 
 /// Stores what someone typed at a path, as the type that the catalog, the stored value or `example` gives it.
-pub(super) fn assign(values: &mut Value, attributes: Option<&Attributes>, example: Option<&Value>, path: &Path, text: &str) -> Result<(), Refusal> {
+pub(super) fn assign(
+    values: &mut Value,
+    attributes: Option<&Attributes>,
+    example: Option<&Value>,
+    path: &Path,
+    text: &str,
+) -> Result<(), Refusal> {
     let steps = path.steps();
     let prefixes = (1..=steps.len()).map(|length| steps[..length].iter().cloned().collect::<Path>());
     if prefixes.filter_map(|prefix| prefix.get(values)).any(|value| is_sealed(&value)) {
-        return Err(Refusal(format!("`{path}` is an encrypted secret, which is never written as plain text; change it through the program")));
+        return Err(Refusal(format!(
+            "`{path}` is an encrypted secret, which is never written as plain text; change it through the program"
+        )));
     }
     let holder: Path = steps[..steps.len().saturating_sub(1)].iter().cloned().collect();
     let holder_kind = attributes.and_then(|all| all.at(&holder)).map(|attribute| attribute.kind);
     let old = path.get(values).map(|value| value.into_owned());
     if old.is_none() && !matches!(holder_kind, Some(Kind::Map | Kind::Json | Kind::List | Kind::Set)) {
-        return Err(Refusal(format!("nothing is stored at `{path}`, and a new name would break the state; `statemend show` lists the names")));
+        return Err(Refusal(format!(
+            "nothing is stored at `{path}`, and a new name would break the state; `statemend show` lists the names"
+        )));
     }
     let attribute = attributes.filter(|_| holder_kind != Some(Kind::Json)).and_then(|all| all.at(path));
     let example = old.as_ref().filter(|old| !old.is_null()).or(example);
@@ -116,7 +150,11 @@ fn typed(path: &Path, text: &str, attribute: Option<&Attribute>, example: Option
     let is_text = match (attribute, example) {
         (Some(attribute), _) => matches!(attribute.kind, Kind::String | Kind::Json),
         (None, Some(example)) => example.is_string(),
-        (None, None) => return Err(Refusal(format!("`{path}` is null everywhere, so its type is unknown; change it in the configuration instead"))),
+        (None, None) => {
+            return Err(Refusal(format!(
+                "`{path}` is null everywhere, so its type is unknown; change it in the configuration instead"
+            )));
+        }
     };
     let value = if is_text { Some(text.into()) } else { serde_json::from_str(text).ok() };
     let fits = |value: &Value| match attribute {

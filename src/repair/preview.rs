@@ -53,7 +53,11 @@ pub fn preview<'s>(before: &State, edits: &[Edit], secrets: impl Fn() -> &'s Sec
                 let old = before.outputs().iter().find(|output| output.name == *name);
                 let mask = Mask::new(secrets(), Vec::new(), &[]);
                 let values = match old.filter(|old| !old.sensitive) {
-                    Some(old) => differences(&mask, &serde_json::json!({"value": old.value}), &serde_json::json!({"value": value})),
+                    Some(old) => differences(
+                        &mask,
+                        &serde_json::json!({"value": old.value}),
+                        &serde_json::json!({"value": value}),
+                    ),
                     None => vec![ValueChange { path: Path::name("value"), before: MASK.into(), after: MASK.into() }],
                 };
                 previews.push(Preview { values, ..bare(name, PreviewKind::Output) });
@@ -71,7 +75,11 @@ pub fn preview<'s>(before: &State, edits: &[Edit], secrets: impl Fn() -> &'s Sec
 }
 
 fn differences(mask: &Mask, old: &Value, new: &Value) -> Vec<ValueChange> {
-    diff::compare_stored(None, old, new).changes.into_iter().map(|change| masked(mask, change.path, &change.stored, &change.live)).collect()
+    diff::compare_stored(None, old, new)
+        .changes
+        .into_iter()
+        .map(|change| masked(mask, change.path, &change.stored, &change.live))
+        .collect()
 }
 
 fn masked(mask: &Mask, path: Path, before: &Value, after: &Value) -> ValueChange {

@@ -27,11 +27,15 @@ pub(super) fn plan<'a>(inspector: &Inspector<'a>, held: Held<'a>, id: Option<&st
         return Ok(Repair::new(format!("{address} is already bound to {new_id}")));
     }
     if let Some(holder) = inspector.estate.holders(&key).next().filter(|_| resource_type.shared_unless.is_none()) {
-        return Err(refused(format!("{new_id} is already bound to {}; one object cannot have two addresses", holder.resource().address)));
+        return Err(refused(format!(
+            "{new_id} is already bound to {}; one object cannot have two addresses",
+            holder.resource().address
+        )));
     }
     let plan = held.dialect().plan_word();
-    let mut repair = Repair::new(format!("rebind {address} to {new_id}"))
-        .note(format!("The next {plan} will no longer create it, and will update whatever differs from the configuration."));
+    let mut repair = Repair::new(format!("rebind {address} to {new_id}")).note(format!(
+        "The next {plan} will no longer create it, and will update whatever differs from the configuration."
+    ));
     if !inspector.is_gone(held)? {
         repair.notes.push(format!("Its old object, {own}, still exists and becomes unmanaged."));
     }
@@ -43,8 +47,12 @@ fn only_candidate(address: &str, matches: &[Match]) -> Result<Object, Stop> {
         [] => Err(refused(format!("no free object matches {address}; give its new ID, or forget it"))),
         [only] if only.certain => Ok(only.object.clone()),
         several => {
-            let listed: Vec<String> = several.iter().map(|one| format!("  {}  ({})", one.object.locator, one.why)).collect();
-            Err(refused(format!("no candidate for {address} is certain; name the one that you mean:\n{}", listed.join("\n"))))
+            let listed: Vec<String> =
+                several.iter().map(|one| format!("  {}  ({})", one.object.locator, one.why)).collect();
+            Err(refused(format!(
+                "no candidate for {address} is certain; name the one that you mean:\n{}",
+                listed.join("\n")
+            )))
         }
     }
 }
@@ -57,7 +65,9 @@ fn named<'a>(inspector: &Inspector<'a>, held: Held<'a>, id: &str) -> Result<Obje
         Some(Err(pending @ Halt::Pending(_))) => return Err(pending.into()),
         other => other.and_then(Result::ok).unwrap_or_default(),
     };
-    let is_meant = |one: &&Match| one.object.locator.to_string() == id || resource_type.state_id(&one.object.locator).as_deref() == Some(id);
+    let is_meant = |one: &&Match| {
+        one.object.locator.to_string() == id || resource_type.state_id(&one.object.locator).as_deref() == Some(id)
+    };
     if let [meant] = matches.iter().filter(is_meant).collect::<Vec<_>>()[..] {
         return Ok(meant.object.clone());
     }
@@ -94,17 +104,23 @@ impl<'i, 'a> Cascade<'i, 'a> {
         self.bind(self.root, object)?;
         let tenant = self.root.known().map(|(_, tenant)| tenant);
         let neighbours = self.inspector.estate.held().filter(|held| held.known().map(|(_, own)| own) == tenant);
-        let all: Vec<(Held, Vec<Mention>)> =
-            neighbours.filter_map(|held| Some((held, mentions(held.known()?.0, held.resource().attributes())))).collect();
-        let (here, elsewhere): (Vec<_>, Vec<_>) = all.into_iter().partition(|(held, _)| held.state() == self.root.state());
+        let all: Vec<(Held, Vec<Mention>)> = neighbours
+            .filter_map(|held| Some((held, mentions(held.known()?.0, held.resource().attributes()))))
+            .collect();
+        let (here, elsewhere): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|(held, _)| held.state() == self.root.state());
         while self.bind_children(&here)? {}
-        let dependents: Vec<_> = here.iter().filter(|(_, mentions)| mentions.iter().any(|it| self.successor(it).is_some())).collect();
+        let holds_old_id =
+            |(_, mentions): &&(Held, Vec<Mention>)| mentions.iter().any(|it| self.successor(it).is_some());
+        let dependents: Vec<_> = here.iter().filter(holds_old_id).collect();
+        let strangers: Vec<_> =
+            elsewhere.iter().filter(holds_old_id).map(|(held, _)| &held.resource().address).collect();
         let live = gather(dependents.iter().map(|(held, _)| self.live_side(*held)))?;
         for ((held, mentions), live) in dependents.into_iter().zip(live) {
             self.follow(*held, mentions, live)?;
         }
-        for (held, _) in elsewhere.iter().filter(|(_, mentions)| mentions.iter().any(|it| self.successor(it).is_some())) {
-            self.repair.notes.push(format!("{}, in another state, holds an old ID too; check that state next.", held.resource().address));
+        for address in strangers {
+            self.repair.notes.push(format!("{address}, in another state, holds an old ID too; check that state next."));
         }
         for (address, touched) in &self.touched {
             self.repair.set_changed(address, touched.held.resource().attributes(), &touched.attributes);
@@ -115,13 +131,18 @@ impl<'i, 'a> Cascade<'i, 'a> {
 
     /// The new ID for a mention, if what it means was rebound.
     fn successor(&self, mention: &Mention) -> Option<&str> {
-        let is_meant = |(held, _): &&(Held, String)| held.known().is_some_and(|(found, _)| found.is_one_of(mention.targets));
+        let is_meant =
+            |(held, _): &&(Held, String)| held.known().is_some_and(|(found, _)| found.is_one_of(mention.targets));
         self.renamed.get(mention.id.as_str())?.iter().find(is_meant).map(|(_, new)| new.as_str())
     }
 
     fn entry(&mut self, held: Held<'a>) -> &mut Touched<'a> {
         let resource = held.resource();
-        self.touched.entry(&resource.address).or_insert_with(|| Touched { held, attributes: resource.attributes().clone(), object: None })
+        self.touched.entry(&resource.address).or_insert_with(|| Touched {
+            held,
+            attributes: resource.attributes().clone(),
+            object: None,
+        })
     }
 
     fn bind(&mut self, held: Held<'a>, object: Object) -> Result<(), Stop> {
@@ -129,8 +150,10 @@ impl<'i, 'a> Cascade<'i, 'a> {
         let (resource_type, address) = (reader.resource_type, &held.resource().address);
         let examined = self.inspector.beside(held, object.clone())?;
         // What only the service sets, such as a key ID, belongs to the new object.
-        let is_computed = |path: &Path| resource_type.attributes.get(path.attribute()).is_some_and(|attribute| attribute.computed);
-        let computed = examined.comparison.changes.iter().filter(|change| change.is_drift() && is_computed(&change.path));
+        let is_computed =
+            |path: &Path| resource_type.attributes.get(path.attribute()).is_some_and(|attribute| attribute.computed);
+        let computed =
+            examined.comparison.changes.iter().filter(|change| change.is_drift() && is_computed(&change.path));
         let mut attributes = diff::take_live(held.resource().attributes(), computed)?;
         for (name, value) in object.locator.iter().filter(|(name, value)| own.get(name) != Some(value)) {
             let used = resource_type.spellings(name).find(|spelling| !is_empty(&attributes[spelling])).unwrap_or(name);
@@ -139,16 +162,26 @@ impl<'i, 'a> Cascade<'i, 'a> {
         if let (Some(id), Some(stored)) = (resource_type.state_id(&object.locator), attributes.get_mut("id")) {
             *stored = id.into();
         }
-        if let Some((old, new)) = held.own_id().zip(object.locator.get(&resource_type.identity.attribute)).filter(|(old, new)| old != new) {
-            for twin in resource_type.identity.twins.iter().filter(|twin| twin.get(held.resource().attributes()).is_some_and(|it| *it == old)) {
+        if let Some((old, new)) =
+            held.own_id().zip(object.locator.get(&resource_type.identity.attribute)).filter(|(old, new)| old != new)
+        {
+            for twin in resource_type
+                .identity
+                .twins
+                .iter()
+                .filter(|twin| twin.get(held.resource().attributes()).is_some_and(|it| *it == old))
+            {
                 twin.set(&mut attributes, new.into())?;
                 self.note_twin(held, twin);
             }
             self.renamed.entry(old).or_default().push((held, new.to_owned()));
         }
-        let kept: Vec<String> = resource_type.attributes.secret_paths(&attributes).iter().map(Path::to_string).collect();
+        let kept: Vec<String> =
+            resource_type.attributes.secret_paths(&attributes).iter().map(Path::to_string).collect();
         if !kept.is_empty() {
-            self.repair.notes.push(format!("{address} keeps the old object's {}, which may be stale.", kept.join(", ")));
+            self.repair
+                .notes
+                .push(format!("{address} keeps the old object's {}, which may be stale.", kept.join(", ")));
         }
         self.claimed.insert(resource_type.key_of(reader.tenant, &object.locator));
         *self.entry(held) = Touched { held, attributes, object: Some(object) };
@@ -158,7 +191,9 @@ impl<'i, 'a> Cascade<'i, 'a> {
     fn note_twin(&mut self, held: Held, twin: &Path) {
         if held.known().and_then(|(found, _)| found.attributes.at(twin)).is_some_and(|attribute| !attribute.computed) {
             let address = &held.resource().address;
-            self.repair.notes.push(format!("If the configuration sets {twin} of {address}, change it there too, or the object is replaced."));
+            self.repair.notes.push(format!(
+                "If the configuration sets {twin} of {address}, change it there too, or the object is replaced."
+            ));
         }
     }
 
@@ -169,7 +204,8 @@ impl<'i, 'a> Cascade<'i, 'a> {
         let mut has_bound = false;
         for (held, matches) in found {
             if let ([only], Some((resource_type, tenant))) = (matches.as_slice(), held.known())
-                && (resource_type.shared_unless.is_some() || !self.claimed.contains(&resource_type.key_of(tenant, &only.object.locator)))
+                && (resource_type.shared_unless.is_some()
+                    || !self.claimed.contains(&resource_type.key_of(tenant, &only.object.locator)))
             {
                 self.bind(held, only.object.clone())?;
                 has_bound = true;
@@ -184,13 +220,21 @@ impl<'i, 'a> Cascade<'i, 'a> {
 
     /// What a lost resource matches once the IDs that locate or name it are the new ones.
     fn found_through(&self, held: Held<'a>, mentions: &[Mention]) -> Result<Vec<Match>, Halt> {
-        let renames: Vec<_> = mentions.iter().filter(|it| is_identifying(held, it)).filter_map(|it| Some((it, self.successor(it)?))).collect();
+        let renames: Vec<_> = mentions
+            .iter()
+            .filter(|it| is_identifying(held, it))
+            .filter_map(|it| Some((it, self.successor(it)?)))
+            .collect();
         if renames.is_empty() {
             return Ok(Vec::new());
         }
         let mut attributes = held.resource().attributes().clone();
         renames.into_iter().for_each(|(mention, new)| rename(&mut attributes, mention, new));
-        match self.inspector.is_gone(held).and_then(|is_gone| is_gone.then(|| self.inspector.matches_given(held, attributes)).transpose()) {
+        match self
+            .inspector
+            .is_gone(held)
+            .and_then(|is_gone| is_gone.then(|| self.inspector.matches_given(held, attributes)).transpose())
+        {
             Ok(matches) => Ok(matches.unwrap_or_default()),
             Err(Halt::Unreadable(_)) => Ok(Vec::new()),
             Err(pending) => Err(pending),
@@ -199,12 +243,15 @@ impl<'i, 'a> Cascade<'i, 'a> {
 
     /// The IDs that a dependent's live object holds, or `None` if that cannot be told.
     fn live_side(&self, held: Held<'a>) -> Result<Option<Vec<Mention>>, Halt> {
-        let examined = match self.touched.get(held.resource().address.as_str()).and_then(|touched| touched.object.clone()) {
-            Some(object) => self.inspector.beside(held, object).map(Some),
-            None => self.inspector.examine(held),
-        };
+        let examined =
+            match self.touched.get(held.resource().address.as_str()).and_then(|touched| touched.object.clone()) {
+                Some(object) => self.inspector.beside(held, object).map(Some),
+                None => self.inspector.examine(held),
+            };
         match examined {
-            Ok(examined) => Ok(examined.zip(held.known()).map(|(examined, (found, _))| mentions(found, &examined.live))),
+            Ok(examined) => {
+                Ok(examined.zip(held.known()).map(|(examined, (found, _))| mentions(found, &examined.live)))
+            }
             Err(Halt::Unreadable(_)) => Ok(None),
             Err(pending) => Err(pending),
         }
@@ -215,7 +262,9 @@ impl<'i, 'a> Cascade<'i, 'a> {
         let address = &held.resource().address;
         let is_rebound = self.is_rebound(held);
         let has_candidates = !is_rebound && live.is_none() && !self.found_through(held, stored)?.is_empty();
-        let holds = |all: &[Mention], at: &Mention, id: &str| all.iter().any(|it| it.id == id && it.path.attribute() == at.path.attribute());
+        let holds = |all: &[Mention], at: &Mention, id: &str| {
+            all.iter().any(|it| it.id == id && it.path.attribute() == at.path.attribute())
+        };
         for mention in stored {
             let Some(new) = self.successor(mention).map(str::to_owned) else { continue };
             let reason = match &live {
@@ -227,21 +276,33 @@ impl<'i, 'a> Cascade<'i, 'a> {
             };
             match reason {
                 None => rename(&mut self.entry(held).attributes, mention, &new),
-                Some(reason) => self.repair.notes.push(format!("{address} keeps the old ID in {}: {reason}.", mention.path)),
+                Some(reason) => {
+                    self.repair.notes.push(format!("{address} keeps the old ID in {}: {reason}.", mention.path))
+                }
             }
         }
         if has_candidates {
-            self.repair.notes.push(format!("{address} has more than one candidate under its new parent; rebind it next."));
+            self.repair
+                .notes
+                .push(format!("{address} has more than one candidate under its new parent; rebind it next."));
         }
         Ok(())
     }
 
     /// An output has no catalog entry, so it follows only where the whole text is an ID that can mean nothing else.
     fn follow_in_outputs(&mut self) {
-        let Some(service) = self.root.known().map(|(_, tenant)| tenant.service).filter(|service| service.has_opaque_ids()) else { return };
+        let Some(service) =
+            self.root.known().map(|(_, tenant)| tenant.service).filter(|service| service.has_opaque_ids())
+        else {
+            return;
+        };
         let mut replace = |text: &mut String| {
             let is_unshared = self.inspector.estate.with_id(text).all(|held| self.is_rebound(held));
-            let new = self.renamed.get(text.as_str()).and_then(|all| all.first()).filter(|_| is_unshared && catalog::looks_like_id(service, text));
+            let new = self
+                .renamed
+                .get(text.as_str())
+                .and_then(|all| all.first())
+                .filter(|_| is_unshared && catalog::looks_like_id(service, text));
             new.map(|(_, new)| new.clone_into(text)).is_some()
         };
         let outputs = self.inspector.estate.states()[self.root.state()].outputs().iter().filter_map(|output| {
@@ -256,7 +317,10 @@ impl<'i, 'a> Cascade<'i, 'a> {
 /// Whether the mention is part of where the object is, or of its natural key.
 fn is_identifying(held: Held, mention: &Mention) -> bool {
     held.known().is_some_and(|(found, _)| {
-        let locates = found.locating.iter().any(|name| found.spellings(name).any(|spelling| spelling == mention.path.attribute()));
+        let locates = found
+            .locating
+            .iter()
+            .any(|name| found.spellings(name).any(|spelling| spelling == mention.path.attribute()));
         locates || found.keys.iter().flatten().any(|path| *path == mention.path)
     })
 }

@@ -50,7 +50,12 @@ impl Settings {
         let text = text::decode(bytes)?;
         let mut document = document(&text)?;
         // TOML has dates of its own, and people write them with and without quotes.
-        for rule in document.get_mut("ignore").and_then(Item::as_array_of_tables_mut).into_iter().flat_map(ArrayOfTables::iter_mut) {
+        for rule in document
+            .get_mut("ignore")
+            .and_then(Item::as_array_of_tables_mut)
+            .into_iter()
+            .flat_map(ArrayOfTables::iter_mut)
+        {
             if let Some(date) = rule.get("until").and_then(Item::as_datetime).map(ToString::to_string) {
                 rule["until"] = value(date);
             }
@@ -93,7 +98,8 @@ impl Settings {
 }
 
 fn document(text: &str) -> Result<DocumentMut, SettingsError> {
-    let document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| malformed(text, error.span(), error.message()))?;
+    let document: DocumentMut =
+        text.parse().map_err(|error: toml_edit::TomlError| malformed(text, error.span(), error.message()))?;
     match document.get("version").and_then(Item::as_integer) {
         Some(newer) if newer > VERSION => Err(SettingsError::Newer(newer)),
         _ => Ok(document),
@@ -106,7 +112,8 @@ fn malformed(text: &str, span: Option<std::ops::Range<usize>>, message: &str) ->
 }
 
 fn alias((name, prefix): (String, String)) -> Result<(Tenant, String), SettingsError> {
-    let (provider, alias) = name.split_once('.').map_or((name.as_str(), None), |(provider, alias)| (provider, Some(alias.to_owned())));
+    let (provider, alias) =
+        name.split_once('.').map_or((name.as_str(), None), |(provider, alias)| (provider, Some(alias.to_owned())));
     let is_prefix = prefix.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     match Service::of_provider(provider).filter(|_| is_prefix) {
         Some(service) => Ok((Tenant { service, alias }, prefix)),

@@ -23,7 +23,10 @@ pub fn validate(before: &State, after: &State, edits: &[Edit]) -> Result<(), Ref
     if problems.is_empty() {
         return Ok(());
     }
-    let lines: Vec<String> = problems.iter().map(|it| format!("  {} {}", it.address.as_deref().unwrap_or("the state"), it.message)).collect();
+    let lines: Vec<String> = problems
+        .iter()
+        .map(|it| format!("  {} {}", it.address.as_deref().unwrap_or("the state"), it.message))
+        .collect();
     Err(Refusal(format!("the state would not be valid after this repair, so it was not staged:\n{}", lines.join("\n"))))
 }
 
@@ -31,21 +34,37 @@ fn value_flaws(resource: &Resource, old: &Value) -> Vec<String> {
     let known = catalog::find(&resource.type_name);
     let flaw = |(name, value): (&String, &Value)| {
         let was = &old[name];
-        let Some(attribute) = known.and_then(|known| known.attributes.get(name)).map(|attribute| attribute.suiting(value)) else {
+        let Some(attribute) =
+            known.and_then(|known| known.attributes.get(name)).map(|attribute| attribute.suiting(value))
+        else {
             let is_retyped = !was.is_null() && !value.is_null() && kind_name(was) != kind_name(value);
             let is_lost_id = name == "id" && is_empty(value) && !is_empty(was);
-            return (is_retyped || is_lost_id).then(|| format!("would have {} for `{name}`, where it had {}", describe(value), kind_name(was)));
+            return (is_retyped || is_lost_id)
+                .then(|| format!("would have {} for `{name}`, where it had {}", describe(value), kind_name(was)));
         };
-        let has_repeats = || value.as_array().is_some_and(|items| items.iter().collect::<HashSet<_>>().len() < items.len());
+        let has_repeats =
+            || value.as_array().is_some_and(|items| items.iter().collect::<HashSet<_>>().len() < items.len());
         if !attribute.fits(value) && (was.is_null() || kind_name(was) != kind_name(value) || attribute.fits(was)) {
             Some(format!("would have {} for `{name}`, which takes {}", kind_name(value), attribute.kind.words()))
-        } else if attribute.required && value.is_null() && !was.is_null() && !matches!(attribute.kind, Kind::List | Kind::Set) {
+        } else if attribute.required
+            && value.is_null()
+            && !was.is_null()
+            && !matches!(attribute.kind, Kind::List | Kind::Set)
+        {
             Some(format!("would have no `{name}`, which is required"))
         } else {
-            (attribute.kind == Kind::Set && has_repeats()).then(|| format!("would have one member twice in the set `{name}`"))
+            (attribute.kind == Kind::Set && has_repeats())
+                .then(|| format!("would have one member twice in the set `{name}`"))
         }
     };
-    resource.attributes().as_object().into_iter().flatten().filter(|(name, value)| old[name] != **value).filter_map(flaw).collect()
+    resource
+        .attributes()
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, value)| old[name] != **value)
+        .filter_map(flaw)
+        .collect()
 }
 
 fn describe(value: &Value) -> &'static str {
@@ -54,11 +73,14 @@ fn describe(value: &Value) -> &'static str {
 
 fn bound_twice(state: &State, resource: &Resource, old: &Value) -> Option<String> {
     let known = catalog::find(&resource.type_name).filter(|known| known.shared_unless.is_none())?;
-    let key = |known: &'static ResourceType, attributes: &Value| Some(known.key_of(&known.service.into(), &known.locate(attributes).ok()?));
+    let key = |known: &'static ResourceType, attributes: &Value| {
+        Some(known.key_of(&known.service.into(), &known.locate(attributes).ok()?))
+    };
     let own = key(known, resource.attributes()).filter(|own| old.is_null() || Some(own) != key(known, old).as_ref())?;
     let is_rival = |other: &&Resource| {
         let other_type = catalog::find(&other.type_name).filter(|other_type| other_type.object == known.object);
-        let is_neighbour = other.role == Role::Managed && other.provider == resource.provider && !std::ptr::eq(*other, resource);
+        let is_neighbour =
+            other.role == Role::Managed && other.provider == resource.provider && !std::ptr::eq(*other, resource);
         is_neighbour && other_type.and_then(|other_type| key(other_type, other.attributes())).as_ref() == Some(&own)
     };
     state.objects().iter().find(is_rival).map(|rival| format!("would be bound to the same object as {}", rival.address))

@@ -35,5 +35,6 @@ const SETTING_ENDINGS: &[&str] = &["discoverablecredentials"];
 pub fn is_secret_name(name: &str) -> bool {
     let letters = || name.bytes().filter(u8::is_ascii_alphabetic).map(|letter| letter.to_ascii_lowercase());
     let ends_with = |ending: &&str| letters().rev().take(ending.len()).eq(ending.bytes().rev());
-    SECRET_ENDINGS.iter().any(ends_with) && !SETTING_ENDINGS.iter().any(ends_with) || letters().take(9).eq(*b"encrypted")
+    SECRET_ENDINGS.iter().any(ends_with) && !SETTING_ENDINGS.iter().any(ends_with)
+        || letters().take(9).eq(*b"encrypted")
 }
