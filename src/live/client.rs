@@ -223,7 +223,7 @@ impl Client {
     }
 
     fn book(&self, reply: &Reply, permit: &mut Permit) {
-        permit.accepted = reply.status != 401;
+        permit.accepted = reply.status != 401 && !reply.is_transient();
         // A limit of 0 is about concurrency, and says nothing of the bucket.
         permit.quota = self.adapter.quota(reply).filter(|quota| quota.limit > 0);
         permit.quota.iter_mut().for_each(|quota| quota.ends_in = quota.ends_in.min(self.limits.wait));
@@ -309,11 +309,8 @@ impl Client {
                 let message = format!("{host} rejected the credentials (\"{said}\"); check {source}");
                 let failure = self.vault.failure(FailureKind::Unauthorized, &message);
                 // Inside a container the rejection may only mean that the container is gone. Reading that decides.
-                if self.adapter.container(path).is_none() {
-                    locked(&self.health).rejected(path, &failure, pass.token.is_some());
-                } else {
-                    locked(&self.health).failed(path, &failure);
-                }
+                let is_doubtful = pass.token.is_some() || self.adapter.container(path).is_some();
+                locked(&self.health).rejected(path, &failure, is_doubtful);
                 Err(Miss::Failed(failure))
             }
         }

@@ -1,7 +1,7 @@
 //! Notices that a tenant, or one kind of read, keeps failing, so that the remaining reads fail at once.
 
 use std::collections::{HashMap, HashSet};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::adapter::segments;
 use super::limits::Limits;
@@ -9,15 +9,16 @@ use crate::tenant::Failure;
 
 /// How many different paths must fail in a row. One broken object must not condemn the others.
 const SILENT_PATHS: usize = 3;
-const REJECTED_PATHS: usize = 3;
+const REJECTED_PATHS_OF_A_KIND: usize = 3;
 const FAILED_PATHS_OF_A_KIND: usize = 16;
+const REJECTED_KINDS: usize = 3;
 
 pub struct Health {
     limits: Limits,
     /// Why nothing more is sent until the operator reloads.
     stopped: Option<Failure>,
     was_accepted: bool,
-    rejected: HashSet<String>,
+    rejected_kinds: HashSet<String>,
     silence: Streak,
     kinds: HashMap<String, Streak>,
 }
@@ -49,7 +50,7 @@ impl Health {
             limits,
             stopped: None,
             was_accepted: false,
-            rejected: HashSet::new(),
+            rejected_kinds: HashSet::new(),
             silence: Streak::default(),
             kinds: HashMap::new(),
         }
@@ -75,7 +76,7 @@ impl Health {
 
     pub fn succeeded(&mut self, path: &str) {
         self.was_accepted = true;
-        self.rejected.clear();
+        self.rejected_kinds.clear();
         self.kinds.remove(&kind_of(path));
     }
 
@@ -84,10 +85,12 @@ impl Health {
     }
 
     /// A credential that never worked is not sent again, since repeating a wrong password locks the account. One that
-    /// has worked, or was just exchanged for a token, may only be unfit for this path.
-    pub fn rejected(&mut self, path: &str, failure: &Failure, was_granted: bool) {
-        self.rejected.insert(path.to_owned());
-        if !(self.was_accepted || was_granted) || self.rejected.len() >= REJECTED_PATHS {
+    /// has worked, or whose rejection `is_doubtful`, may only be unfit for this kind of read.
+    pub fn rejected(&mut self, path: &str, failure: &Failure, is_doubtful: bool) {
+        let at_once = Limits { patience: Duration::ZERO, ..self.limits };
+        self.kinds.entry(kind_of(path)).or_default().extend(path, failure, REJECTED_PATHS_OF_A_KIND, &at_once);
+        self.rejected_kinds.insert(kind_of(path));
+        if !(self.was_accepted || is_doubtful) || self.rejected_kinds.len() >= REJECTED_KINDS {
             self.stop(failure);
         }
     }

@@ -19,6 +19,8 @@ mod settings;
 mod sign_in;
 mod snapshot;
 mod tenants;
+#[cfg(test)]
+mod tests;
 mod transport;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -37,10 +39,11 @@ use self::tenants::Tenants;
 use crate::tenant::{Answers, Failure, FailureKind, Halt, Tenant};
 use crate::value::Secrets;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Urgency {
     /// Goes before everything that is queued, but stays within the rate budget.
     First,
+    #[default]
     Normal,
 }
 

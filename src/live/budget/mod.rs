@@ -1,6 +1,8 @@
 //! Makes one tenant's requests wait their turn, so that they stay within a share of each rate bucket.
 
 mod ledger;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -23,10 +25,6 @@ impl Priority {
         Self(watch::Sender::new(urgency))
     }
 
-    pub fn urgency(&self) -> Urgency {
-        *self.0.borrow()
-    }
-
     pub fn raise_to(&self, urgency: Urgency) {
         if urgency == Urgency::First {
             self.0.send_replace(urgency);
@@ -45,8 +43,8 @@ pub struct Budget {
     at_once: usize,
     ledger: Mutex<Ledger>,
     changed: Notify,
-    /// A first-come queue before each bucket, so that only a few reads at a time watch the ledger.
-    lanes: Mutex<HashMap<&'static str, Arc<Semaphore>>>,
+    /// First-come queues before each bucket, so that only a few reads at a time watch the ledger.
+    lanes: Mutex<HashMap<(&'static str, Urgency), Arc<Semaphore>>>,
 }
 
 impl Budget {
@@ -66,13 +64,15 @@ impl Budget {
     pub async fn queue(&self, bucket: &'static str, priority: &Priority) -> Place<'_> {
         self.update(|ledger| ledger.bucket(bucket).queued += 1);
         let mut place = Place { budget: self, bucket, _lane: None };
-        let new_lane = || Arc::new(Semaphore::new(self.at_once));
-        let lane = Arc::clone(locked(&self.lanes).entry(bucket).or_insert_with(new_lane));
-        tokio::select! {
+        let enter = |urgency| {
+            let new_lane = || Arc::new(Semaphore::new(self.at_once));
+            Arc::clone(locked(&self.lanes).entry((bucket, urgency)).or_insert_with(new_lane)).acquire_owned()
+        };
+        place._lane = tokio::select! {
             biased;
-            () = priority.is_first() => {}
-            permit = lane.acquire_owned() => place._lane = permit.ok(),
-        }
+            () = priority.is_first() => enter(Urgency::First).await.ok(),
+            permit = enter(Urgency::Normal) => permit.ok(),
+        };
         place
     }
 
@@ -143,7 +143,7 @@ pub struct Permit<'b> {
     bucket: &'static str,
     sent: Sent,
     pub quota: Option<Quota>,
-    /// Whether the service took the credential.
+    /// Whether the service took the credential and gave its usual answer.
     pub accepted: bool,
 }
 

@@ -134,6 +134,10 @@ impl Adapter for Okta {
                 private_key::SCOPES
             ));
         }
+        // It says "not found" of apps that exist, and takes only API tokens.
+        if path.starts_with("/internal/") {
+            return refused(FailureKind::Unavailable, "this internal API does not answer for every app or token");
+        }
         match (reply.status.as_u16(), text_at(&body, "/errorCode")) {
             (404, "E0000007") if proves_gone(path, text_at(&body, "/errorSummary")) => Verdict::Gone,
             (404, "E0000163" | "E0000198") => Verdict::Gone,
@@ -201,10 +205,6 @@ fn credential(variables: &Variables, origin: &SafeUrl) -> Result<Credential, Fai
 
 /// Whether "Not found: Resource not found: ID (Kind)" names the object that was asked for, or a parent.
 fn proves_gone(path: &str, summary: &str) -> bool {
-    // The internal API says this of apps that exist.
-    if path.starts_with("/internal/") {
-        return false;
-    }
     let named = summary.rsplit_once(" (").map_or(summary, |(named, _kind)| named);
     let named = named.rsplit_once("found: ").map_or("", |(_, id)| id);
     let in_query = path.split_once('?').into_iter().flat_map(|(_, query)| query.split('&'));

@@ -3,24 +3,24 @@
 //! A wanted read is always in the hands of one task: its own, or that of the list it is sought in. Answers are recorded
 //! only under the board's lock, so none slips between a look at the answers and the start of a wait.
 
+mod job;
 mod settle;
 mod sweep;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::task::AbortHandle;
 
+use self::job::Job;
 pub use self::settle::settle;
 use self::sweep::{Sweep, WORTH_A_LIST};
 use super::budget::Priority;
-use super::client::{Client, Miss};
-use super::paging::{Page, read_page};
 use super::tenants::Tenants;
 use super::{Urgency, locked};
-use crate::tenant::{Answer, Answers, Form, Halt, Listing, Membership, Need, Request};
+use crate::tenant::{Answer, Answers, Form, Halt, Membership, Need, Request};
 
 /// Is sent each request that it waits for, once that is worth asking about again.
 type Waiter = UnboundedSender<Request>;
@@ -43,6 +43,7 @@ struct Board {
 struct Wanted {
     waiters: Vec<Waiter>,
     sought_in: Option<Membership>,
+    urgency: Urgency,
 }
 
 struct Task {
@@ -89,8 +90,10 @@ impl Scheduler {
             }
             let wanted = board.wanted.entry(request.clone()).or_default();
             wanted.waiters.push(waiter.clone());
-            if wanted.waiters.len() > 1 && urgency == Urgency::Normal {
-                continue;
+            match urgency {
+                Urgency::First => wanted.urgency = urgency,
+                Urgency::Normal if wanted.waiters.len() > 1 => continue,
+                Urgency::Normal => {}
             }
             // A list that is answered and lacks the member proves nothing about it.
             match listed
@@ -189,79 +192,6 @@ impl Wanted {
         for waiter in self.waiters {
             // A waiter that has just been dropped needs no news.
             let _ = waiter.send(request.clone());
-        }
-    }
-}
-
-/// What one task does.
-struct Job {
-    scheduler: Arc<Scheduler>,
-    client: Arc<Client>,
-    request: Request,
-    priority: Priority,
-}
-
-impl Job {
-    /// The board, unless this task was cancelled and has not yet stopped.
-    fn board(&self) -> Option<MutexGuard<'_, Board>> {
-        let board = locked(&self.scheduler.board);
-        board.tasks.get(&self.request).is_some_and(|task| task.handle.id() == tokio::task::id()).then_some(board)
-    }
-
-    async fn read_document(self) {
-        let answer = self.client.document(&self.request.path, &self.priority).await;
-        if let Some(mut board) = self.board() {
-            self.scheduler.answer(&mut board, self.request.clone(), answer);
-        }
-    }
-
-    async fn read_list(self, envelope: Option<String>) {
-        let path = &self.request.path;
-        let _place = self.client.queue(path, &self.priority).await;
-        let next_page =
-            |board: MutexGuard<Board>| board.sweeps.get(&self.request).and_then(|sweep| sweep.pages.next.clone());
-        while let Some(target) = self.board().map(next_page) {
-            let page = Box::pin(read_page(&self.client, path, envelope.as_deref(), target, &self.priority)).await;
-            if let Some(mut board) = self.board() {
-                self.take_page(&mut board, page);
-            }
-        }
-    }
-
-    /// Answers what the page settles. Where the sweep ends here, takes its task off the board.
-    fn take_page(&self, board: &mut Board, page: Result<Page, Miss>) {
-        let Self { scheduler, request: list, .. } = self;
-        let mut sweep = board.sweeps.remove(list).unwrap_or_default();
-        let miss = page.and_then(|page| sweep.pages.add(page, &self.client, &list.path)).err();
-        for (request, item) in sweep.harvest() {
-            scheduler.answer(board, request, Answer::Document(item));
-        }
-        let is_wanted_whole = board.wanted.contains_key(list);
-        if miss.is_none() && !sweep.pages.is_complete() && (is_wanted_whole || sweep.should_go_on()) {
-            board.sweeps.insert(list.clone(), sweep);
-            return;
-        }
-        let left = sweep.give_up();
-        board.tasks.remove(list);
-        match miss.clone() {
-            None if sweep.pages.is_complete() => {
-                scheduler.answer(board, list.clone(), Answer::List(Arc::new(Listing::new(sweep.pages.items))));
-            }
-            // One unlucky page need not fail a later need for the whole list.
-            None | Some(Miss::Failed(_)) if miss.is_none() || !is_wanted_whole => {
-                sweep.has_failed |= miss.is_some();
-                board.sweeps.insert(list.clone(), sweep);
-            }
-            miss => miss.into_iter().for_each(|miss| scheduler.answer(board, list.clone(), miss.into())),
-        }
-        for request in left {
-            match &miss {
-                Some(Miss::Barred(failure)) => scheduler.answer(board, request, Answer::Failed(failure.clone())),
-                _ => {
-                    board.wanted.entry(request.clone()).or_default().sought_in = None;
-                    scheduler.read(board, request, self.priority.urgency());
-                }
-            }
         }
     }
 }
