@@ -21,6 +21,8 @@ mod plan;
 
 mod code;
 
+mod report;
+
 // Input and output.
 mod tool;
 
@@ -37,4 +39,6 @@ mod tui;
 
 mod cli;
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

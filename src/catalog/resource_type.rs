@@ -162,9 +162,10 @@ impl ResourceType {
         self.labels.iter().filter_map(text_at).find(|text| !text.is_empty())
     }
 
-    /// Whether a top-level attribute is compared with the tenant, or serves to find the object.
-    pub fn compares(&self, name: &str) -> bool {
-        self.attributes.get(name).is_some_and(|attribute| attribute.unread.is_none())
+    /// How many top-level attributes are compared or serve to find the object, and how many there are.
+    pub fn compared_count(&self) -> (usize, usize) {
+        let compared = self.attributes.iter().filter(|(_, attribute)| attribute.unread.is_none());
+        (compared.count(), self.attributes.iter().count())
     }
 }
 

@@ -1,1 +1,103 @@
-//! The cli layer.
+//! The command line: a file for each command, all of them thin fronts on `session`.
+
+mod args;
+mod change;
+mod check;
+mod demo;
+mod explain;
+mod history;
+mod list;
+mod manual;
+mod output;
+mod pulumi;
+mod screen;
+mod show;
+mod types;
+mod verify;
+
+use std::io;
+use std::process::ExitCode;
+
+use args::{Arguments, Command, Global};
+use clap::Parser;
+
+use crate::session::{Session, SessionError};
+use crate::store::StoreError;
+use crate::value::text::printable_lines;
+
+/// How a command ended, if not with an error.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Done = 0,
+    /// Something could not be read or was refused, and the output says what.
+    Incomplete = 1,
+    Findings = 2,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum CliError {
+    #[error(transparent)]
+    Session(#[from] SessionError),
+    #[error("could not write the output: {0}")]
+    Output(#[from] io::Error),
+    /// The message names the cause and the next step.
+    #[error("{0}")]
+    Message(String),
+}
+
+impl From<StoreError> for CliError {
+    fn from(error: StoreError) -> Self {
+        Self::Session(error.into())
+    }
+}
+
+pub fn run() -> ExitCode {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(usage) => {
+            usage.print().ok();
+            // clap's own code for a usage error is 2, which here means findings.
+            return ExitCode::from(u8::from(usage.use_stderr()));
+        }
+    };
+    match dispatch(arguments) {
+        Ok(outcome) => ExitCode::from(outcome as u8),
+        Err(CliError::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::FAILURE,
+        Err(error) => {
+            output::tell(format_args!("{}error:{:#} {}", output::BAD, output::BAD, printable_lines(&error.to_string())));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(Arguments { global, screen, command }: Arguments) -> Result<Outcome, CliError> {
+    match command {
+        None => screen::run(&global, screen),
+        Some(Command::Demo(arguments)) => demo::run(&global, arguments),
+        Some(Command::List(arguments)) => with_session(&global, |session| list::run(session, &arguments)),
+        Some(Command::Show(arguments)) => with_session(&global, |session| show::run(session, &arguments)),
+        Some(Command::Types(arguments)) => types::run(&arguments),
+        Some(Command::Check(arguments)) => with_session(&global, |session| check::run(session, &arguments)),
+        Some(Command::Explain(arguments)) => explain::run(&global, &arguments),
+        Some(Command::Change(command)) => with_session(&global, |session| change::run(session, command)),
+        Some(Command::History(command)) => history::run(&global, command),
+        Some(Command::Pulumi(command)) => with_session(&global, |session| pulumi::run(session, command)),
+        Some(Command::Manual(command)) => manual::run(command),
+    }
+}
+
+/// Opens the states for a command, and keeps their secrets out of its error.
+fn with_session(global: &Global, command: impl FnOnce(&Session) -> Result<Outcome, CliError>) -> Result<Outcome, CliError> {
+    let session = Session::open(&global.paths(), global.options()?)?;
+    let outcome = command(&session).map_err(|error| match error {
+        CliError::Output(_) => error,
+        other => CliError::Message(session.secrets().scrub(&other.to_string()).into_owned()),
+    });
+    // The process ends next, and freeing a large state piece by piece would only delay that.
+    std::mem::forget(session);
+    outcome
+}
+
+fn runtime() -> Result<tokio::runtime::Runtime, CliError> {
+    tokio::runtime::Runtime::new().map_err(|error| CliError::Message(format!("could not start threads: {error}; free some memory")))
+}

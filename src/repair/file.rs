@@ -104,17 +104,21 @@ impl RepairFile {
         format!("{}\n", text::printable_json(&json)).into_bytes()
     }
 
+    pub fn is_for(&self, state: &State) -> bool {
+        self.lineage.is_none() || self.lineage.as_deref() == state.lineage()
+    }
+
     /// Adds the repairs of another file, which were recorded after this one's.
     pub fn append(&mut self, later: &Self) {
         self.repairs.extend(later.repairs.iter().cloned());
     }
 
     /// Adds a repair that was planned on `before`.
-    pub fn record(&mut self, before: &State, repair: &Repair, secrets: &Secrets) -> Result<(), Refusal> {
+    pub fn record<'s>(&mut self, before: &State, repair: &Repair, secrets: impl Fn() -> &'s Secrets) -> Result<(), Refusal> {
         let mut model = Model::of(before);
         let mut recorded = Recorded { summary: repair.summary.clone(), notes: repair.notes.clone(), steps: Vec::new() };
         for edit in &repair.edits {
-            for step in steps_for(edit, &model, secrets, &mut recorded.notes)? {
+            for step in steps_for(edit, &model, &secrets, &mut recorded.notes)? {
                 let step = model.with_current_id(step);
                 model.forward(&step)?;
                 recorded.steps.push(step);
@@ -130,7 +134,7 @@ impl RepairFile {
 
     /// All of the file as one repair, or one with no edits if the state already has it.
     pub(super) fn plan(&self, state: &State) -> Result<Repair, Refusal> {
-        if self.lineage.is_some() && self.lineage.as_deref() != state.lineage() {
+        if !self.is_for(state) {
             return Err(Refusal(
                 "the repair file was made for another state: its lineage differs. Check the project and the workspace"
                     .to_owned(),
@@ -155,7 +159,7 @@ impl RepairFile {
     }
 }
 
-fn steps_for(edit: &Edit, model: &Model, secrets: &Secrets, notes: &mut Vec<String>) -> Result<Vec<Step>, Refusal> {
+fn steps_for<'s>(edit: &Edit, model: &Model, secrets: &impl Fn() -> &'s Secrets, notes: &mut Vec<String>) -> Result<Vec<Step>, Refusal> {
     let holds_secret = |what: String| {
         Refusal(format!("{what} is a secret, and a repair file never holds one; write that change directly"))
     };
@@ -165,7 +169,7 @@ fn steps_for(edit: &Edit, model: &Model, secrets: &Secrets, notes: &mut Vec<Stri
                 (model.entry(address).unwrap_or_default().attributes, serde_json::json!({attribute: value}));
             let resource = model.state.get(address);
             let mask =
-                mask_for(secrets, resource.map_or("", |resource| &resource.type_name), resource, &[&stored, &new]);
+                mask_for(secrets(), resource.map_or("", |resource| &resource.type_name), resource, &[&stored, &new]);
             let step = |(path, expect, value): (Path, &Value, &Value)| match mask.holds_secret(&path, expect)
                 || mask.holds_secret(&path, value)
             {
@@ -184,7 +188,7 @@ fn steps_for(edit: &Edit, model: &Model, secrets: &Secrets, notes: &mut Vec<Stri
                 .collect();
         }
         Edit::SetOutput { name, value } => {
-            let mask = Mask::new(secrets, Vec::new(), &[]);
+            let mask = Mask::new(secrets(), Vec::new(), &[]);
             let expect = model.output(name);
             let is_sensitive = model.state.outputs().iter().any(|output| output.name == *name && output.sensitive);
             if is_sensitive || [&expect, value].iter().any(|value| mask.holds_secret(&Path::name(name), value)) {
@@ -192,7 +196,7 @@ fn steps_for(edit: &Edit, model: &Model, secrets: &Secrets, notes: &mut Vec<Stri
             }
             Step::SetOutput { name: name.clone(), expect, value: value.clone() }
         }
-        Edit::Insert(new) => Step::Import(without_secrets(new, secrets, notes)?),
+        Edit::Insert(new) => Step::Import(without_secrets(new, secrets(), notes)?),
         Edit::Forget { address } => Step::Forget { address: address.clone(), id: None },
         Edit::Move { from, to } => Step::Move { from: from.clone(), to: to.clone(), id: None },
         Edit::Untaint { address } => Step::Untaint { address: address.clone(), id: None },

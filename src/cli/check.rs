@@ -1,0 +1,182 @@
+//! `statemend check`.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::args::Format;
+use super::output::{self, BAD, CAUTION, FAINT, NEW, OLD, STRONG};
+use super::{CliError, Outcome, runtime, verify};
+use crate::diff::{Change, ChangeKind, Effect};
+use crate::inspect::{Finding, Status};
+use crate::live::{Progress, Urgency};
+use crate::report::{self, Report, Summary, markdown, named_value};
+use crate::session::{Depth, Filter, Session};
+use crate::tenant::FailureKind;
+use crate::value::text::{counted, printable};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Only addresses that contain this text, or that match it if it has a `*`
+    filter: Option<String>,
+    /// Also list the objects that no state holds
+    #[arg(long)]
+    unmanaged: bool,
+    /// Also read through the project's own provider, which runs a plan
+    #[arg(long)]
+    via_provider: bool,
+    /// In text, also show noise, ignored changes and what is unchecked
+    #[arg(long)]
+    all: bool,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError> {
+    let filter = Filter::new(arguments.filter.as_deref());
+    let targets = session.targets(&filter);
+    if let Some(text) = arguments.filter.as_ref().filter(|_| targets.is_empty() && !arguments.unmanaged) {
+        session.states()[0].find(text).map_err(crate::session::SessionError::from)?;
+        return Err(CliError::Message(format!("{text} is not a managed resource, so it is never compared")));
+    }
+    let (mut findings, mut unmanaged) = (vec![None; targets.len()], Vec::new());
+    let unsearched = runtime()?.block_on(async {
+        let bar = progress_bar(session, targets.len());
+        let checked = session.check(&targets, Urgency::Normal, |at, finding| {
+            findings[at] = Some(finding);
+            bar.inc(1);
+        });
+        checked.await;
+        let searched = if arguments.unmanaged { session.unmanaged(Depth::Both, |found| unmanaged.extend(found)).await } else { Vec::new() };
+        bar.finish_and_clear();
+        searched
+    });
+    let mut findings: Vec<Finding> = findings.into_iter().flatten().collect();
+    if arguments.via_provider {
+        verify::read_via_provider(session, &mut findings)?;
+    }
+    unmanaged.retain(|found| [Some(&found.type_name), found.label.as_ref()].into_iter().flatten().any(|text| filter.matches(text)));
+    unmanaged.sort_by(|one, other| (&one.type_name, &one.label, &one.import_id).cmp(&(&other.type_name, &other.label, &other.import_id)));
+    findings.extend(unmanaged);
+    // A tenant refuses the lists of features that it lacks, which is no failure of the check.
+    let has_failed_search = unsearched.iter().any(|skipped| skipped.failure.kind != FailureKind::Forbidden);
+    let report = session.report(findings, &unsearched);
+    report.all_warnings().for_each(|warning| output::warn(&warning));
+    match arguments.format {
+        Format::Text => output::print(|out| write_text(out, &report, arguments.all))?,
+        Format::Json => output::print_plain(&report::check_json(&report))?,
+        Format::Markdown => output::print_plain(&markdown::findings(&report))?,
+    }
+    Ok(if has_failed_search || report.findings.iter().any(|finding| finding.status == Status::Unreadable) {
+        Outcome::Incomplete
+    } else if report.findings.iter().any(Finding::needs_repair) {
+        Outcome::Findings
+    } else {
+        Outcome::Done
+    })
+}
+
+/// It draws only on a terminal. Must be called on the runtime.
+fn progress_bar(session: &Session, total: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("reading {bar:24} {pos}/{len} {wide_msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::new(total as u64).with_style(style.progress_chars("=> "));
+    let (progress, shown) = (session.live().progress(), bar.clone());
+    tokio::spawn(async move {
+        while !shown.is_finished() {
+            shown.set_message(pace(&progress.borrow()));
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
+    });
+    bar
+}
+
+fn pace(progress: &Progress) -> String {
+    let wait = progress.waiting_until.map(|until| until.saturating_duration_since(std::time::Instant::now()).as_secs() + 1);
+    let parts = [
+        progress.api_used_percent.map(|used| format!("API {used}%")),
+        wait.map(|seconds| format!("waiting {seconds} s for the rate limit")),
+        progress.estimate.map(|left| format!("about {} s left", left.as_secs() + 1)),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn write_text(out: &mut dyn Write, report: &Report, all: bool) -> io::Result<()> {
+    writeln!(out, "{FAINT}{}{FAINT:#}", printable(&report.heading.join(" · ")))?;
+    let findings = report.by_severity();
+    let has_more = |finding: &Finding| all && finding.status == Status::InSync && (!finding.changes.is_empty() || !finding.unchecked.is_empty());
+    for finding in findings.iter().filter(|it| it.needs_repair() || !it.warnings.is_empty() || has_more(it)) {
+        write_finding(out, finding, all)?;
+    }
+    let mut unreadable: indexmap::IndexMap<&str, Vec<&str>> = indexmap::IndexMap::new();
+    for finding in findings.iter().filter(|finding| finding.status == Status::Unreadable) {
+        let reason = finding.failure.as_ref().map_or("", |failure| &failure.message);
+        unreadable.entry(reason).or_default().extend(finding.address.as_deref());
+    }
+    for (reason, addresses) in unreadable {
+        writeln!(out, "\n{BAD}unreadable{BAD:#}  {}", printable(reason))?;
+        let shown = if all { addresses.len() } else { addresses.len().min(5) };
+        addresses[..shown].iter().try_for_each(|address| writeln!(out, "  {}", printable(address)))?;
+        if shown < addresses.len() {
+            writeln!(out, "  and {} more; --all lists them", addresses.len() - shown)?;
+        }
+    }
+    write_unmanaged(out, report)?;
+    let unsupported: std::collections::BTreeSet<&str> = findings.iter().filter(|it| it.status == Status::Unsupported).map(|it| it.type_name.as_str()).collect();
+    if !unsupported.is_empty() {
+        let names = unsupported.into_iter().collect::<Vec<_>>().join(", ");
+        writeln!(out, "\n{STRONG}unsupported{STRONG:#}  {}\n  Not compared. --via-provider reads them through the provider.", printable(&names))?;
+    }
+    writeln!(out, "\n{STRONG}{}{STRONG:#}", Summary::of(&report.findings))
+}
+
+fn write_finding(out: &mut dyn Write, finding: &Finding, all: bool) -> io::Result<()> {
+    let (style, status) = match finding.status {
+        Status::IdChanged | Status::Missing => (BAD, finding.status.words()),
+        Status::InSync if finding.tainted => (CAUTION, "tainted"),
+        other => (if other == Status::InSync { NEW } else { CAUTION }, other.words()),
+    };
+    writeln!(out, "\n{style}{status}{style:#}  {STRONG}{}{STRONG:#}", printable(finding.address.as_deref().unwrap_or_default()))?;
+    writeln!(out, "  {}", printable(&finding.advice()))?;
+    for change in finding.changes.iter().filter(|change| all || change.is_drift()) {
+        write_change(out, finding, change)?;
+    }
+    for candidate in finding.candidates.iter().filter(|candidate| !candidate.certain) {
+        writeln!(out, "  ? {}  {}", printable(&candidate.id), printable(&candidate.why))?;
+    }
+    finding.warnings.iter().try_for_each(|warning| writeln!(out, "  {CAUTION}!{CAUTION:#} {}", printable(&warning.message)))?;
+    if all && matches!(finding.status, Status::InSync | Status::Drifted) && !finding.unchecked.is_empty() {
+        let paths: Vec<String> = finding.unchecked.iter().map(ToString::to_string).collect();
+        writeln!(out, "  {FAINT}unchecked: {}{FAINT:#}", paths.join(", "))?;
+    }
+    report::command_for(finding).map_or(Ok(()), |command| writeln!(out, "  {FAINT}$ {command}{FAINT:#}"))
+}
+
+fn write_change(out: &mut dyn Write, finding: &Finding, change: &Change) -> io::Result<()> {
+    let (path, stored, live) = (&change.path, named_value(&change.stored, &finding.names), named_value(&change.live, &finding.names));
+    match (change.kind, &change.effect) {
+        (ChangeKind::Drift, Effect::Add) => writeln!(out, "  + {path}: {NEW}{live}{NEW:#}"),
+        (ChangeKind::Drift, Effect::Remove) => writeln!(out, "  - {path}: {OLD}{stored}{OLD:#}"),
+        (ChangeKind::Drift, _) => writeln!(out, "  ~ {path}: {OLD}{stored}{OLD:#} -> {NEW}{live}{NEW:#}"),
+        (kind, _) => {
+            let word = if kind == ChangeKind::Noise { "noise" } else { "ignored" };
+            writeln!(out, "  {FAINT}= {path}: {stored} -> {live}  ({word}: {}){FAINT:#}", printable(change.reason.as_deref().unwrap_or_default()))
+        }
+    }
+}
+
+fn write_unmanaged(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let unmanaged: Vec<&Finding> = report.findings.iter().filter(|finding| finding.status == Status::Unmanaged).collect();
+    if !unmanaged.is_empty() {
+        writeln!(out, "\n{STRONG}unmanaged{STRONG:#}  type, import ID, name")?;
+    }
+    for finding in unmanaged {
+        let id = printable(finding.import_id.as_deref().or(finding.id.as_deref()).unwrap_or_default());
+        let builtin = if finding.builtin { "  (built in)" } else { "" };
+        writeln!(out, "  {}  {id}  {}{FAINT}{builtin}{FAINT:#}", finding.type_name, printable(finding.label.as_deref().unwrap_or_default()))?;
+    }
+    if !report.unsearched.is_empty() {
+        writeln!(out, "\n{CAUTION}not searched{CAUTION:#}  {}", counted(report.unsearched.len(), "type"))?;
+    }
+    report.unsearched.iter().try_for_each(|(name, reason)| writeln!(out, "  {name}: {}", printable(reason)))
+}

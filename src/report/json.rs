@@ -1,0 +1,91 @@
+//! `check --format json`. Scripts rely on every field here: add to them, and never change one.
+
+use serde::Serialize;
+
+use super::{Report, Summary};
+use crate::diff::ChangeKind;
+use crate::inspect::{Candidate, Finding, Status, Warning};
+use crate::value::text::printable_json;
+use crate::value::{Path, Value};
+
+#[derive(Serialize)]
+struct Document<'r> {
+    format_version: u8,
+    resources: Vec<Entry<'r>>,
+    summary: Summary,
+    wrong_tenant: bool,
+    warnings: Vec<String>,
+    unsearched: Vec<Unsearched<'r>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'r> {
+    address: Option<&'r str>,
+    r#type: &'r str,
+    id: Option<&'r str>,
+    import_id: Option<&'r str>,
+    status: Status,
+    tainted: bool,
+    changes: Vec<Change<'r>>,
+    unchecked: &'r [Path],
+    candidates: &'r [Candidate],
+    name: Option<&'r str>,
+    builtin: bool,
+    reason: Option<&'r str>,
+    warnings: &'r [Warning],
+    /// The position of its `--state`.
+    state: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Change<'r> {
+    path: &'r Path,
+    kind: ChangeKind,
+    state: &'r Value,
+    live: &'r Value,
+    reason: Option<&'r str>,
+}
+
+#[derive(Serialize)]
+struct Unsearched<'r> {
+    r#type: &'r str,
+    reason: &'r str,
+}
+
+pub fn check_json(report: &Report) -> String {
+    let document = Document {
+        format_version: 1,
+        resources: report.findings.iter().map(entry).collect(),
+        summary: Summary::of(&report.findings),
+        wrong_tenant: !report.wrong_tenants.is_empty(),
+        warnings: report.all_warnings().collect(),
+        unsearched: report.unsearched.iter().map(|(name, reason)| Unsearched { r#type: name, reason }).collect(),
+    };
+    printable_json(&serde_json::to_string_pretty(&document).unwrap_or_default()).into_owned()
+}
+
+fn entry(finding: &Finding) -> Entry<'_> {
+    let changes = finding.changes.iter().map(|change| Change {
+        path: &change.path,
+        kind: change.kind,
+        state: &change.stored,
+        live: &change.live,
+        reason: change.reason.as_deref(),
+    });
+    Entry {
+        address: finding.address.as_deref(),
+        r#type: &finding.type_name,
+        id: finding.id.as_deref(),
+        import_id: finding.import_id.as_deref(),
+        status: finding.status,
+        tainted: finding.tainted,
+        changes: changes.collect(),
+        unchecked: &finding.unchecked,
+        candidates: &finding.candidates,
+        name: finding.label.as_deref(),
+        builtin: finding.builtin,
+        reason: finding.failure.as_ref().map(|failure| failure.message.as_str()),
+        warnings: &finding.warnings,
+        state: finding.address.is_some().then_some(finding.state),
+    }
+}

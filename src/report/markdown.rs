@@ -1,0 +1,110 @@
+//! Markdown for a pull request or an incident channel, in which a tenant's text cannot become markup.
+
+use super::{Report, Summary, named_value};
+use crate::inspect::{Finding, Status};
+use crate::repair::{Preview, PreviewKind, Repair};
+use crate::value::text::printable;
+
+/// Prose with every character that could start markup, a link or a mention made harmless.
+pub fn text(plain: &str) -> String {
+    let mut escaped = String::with_capacity(plain.len());
+    for character in printable(plain).chars() {
+        match character {
+            // An escaped `@` still notifies, and an escaped `:` or `.` can still form a link.
+            '@' => escaped.push_str("@\u{200b}"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '#' | '~' | '&' | '!' | '$' => escaped.extend(['\\', character]),
+            _ => escaped.push(character),
+        }
+    }
+    escaped.replace("://", ":\u{200b}//").replace("www.", "www\u{200b}.")
+}
+
+/// A code span that no backtick in the text can end.
+pub fn code(plain: &str) -> String {
+    let fence = "`".repeat(longest_backtick_run(plain) + 1);
+    let pad = if plain.contains('`') || plain.is_empty() { " " } else { "" };
+    format!("{fence}{pad}{}{pad}{fence}", printable(plain))
+}
+
+/// A code span inside a table, where even code must escape `|`.
+pub fn cell(plain: &str) -> String {
+    code(plain).replace('|', "\\|")
+}
+
+pub fn code_block(language: &str, plain: &str) -> String {
+    let fence = "`".repeat(longest_backtick_run(plain).max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}\n", crate::value::text::printable_lines(plain))
+}
+
+fn longest_backtick_run(plain: &str) -> usize {
+    plain.split(|character| character != '`').map(str::len).max().unwrap_or(0)
+}
+
+pub fn findings(report: &Report) -> String {
+    let heading: Vec<String> = report.heading.iter().map(|part| text(part)).collect();
+    let mut page = format!("## statemend: {}\n\n{}\n", Summary::of(&report.findings), heading.join(" · "));
+    page.extend(report.all_warnings().map(|warning| format!("\n> **{}**\n", text(&warning))));
+    let sorted = report.by_severity();
+    page.extend(sorted.iter().filter(|finding| finding.needs_repair() || !finding.warnings.is_empty()).map(|it| section(it)));
+    let list = |title: &str, status: Status, line: &dyn Fn(&Finding) -> String| {
+        let lines: String = sorted.iter().filter(|it| it.status == status).map(|it| format!("- {}\n", line(it))).collect();
+        if lines.is_empty() { lines } else { format!("\n### {title}\n\n{lines}") }
+    };
+    let address = |finding: &Finding| code(finding.address.as_deref().unwrap_or_default());
+    page += &list("Unreadable", Status::Unreadable, &|it| format!("{}: {}", address(it), text(it.failure.as_ref().map_or("", |it| &it.message))));
+    page += &list("Unmanaged", Status::Unmanaged, &|it| {
+        let id = it.import_id.as_deref().or(it.id.as_deref()).unwrap_or_default();
+        let builtin = if it.builtin { " (built in)" } else { "" };
+        format!("{} {} {}{builtin}", code(&it.type_name), code(id), text(it.label.as_deref().unwrap_or_default()))
+    });
+    if !report.unsearched.is_empty() {
+        page += "\n### Not searched\n\n";
+        page.extend(report.unsearched.iter().map(|(name, reason)| format!("- {}: {}\n", code(name), text(reason))));
+    }
+    page
+}
+
+fn section(finding: &Finding) -> String {
+    let address = code(finding.address.as_deref().unwrap_or_default());
+    let mut section = format!("\n### {address}: {}\n\n{}\n", finding.status.words(), text(&finding.advice()));
+    let candidates = finding.candidates.iter().map(|it| format!("- Candidate {}: {}\n", code(&it.id), text(&it.why)));
+    let bullets: String = finding.warnings.iter().map(|it| format!("- {}\n", text(&it.message))).chain(candidates).collect();
+    if !bullets.is_empty() {
+        section += &format!("\n{bullets}");
+    }
+    let drift = finding.changes.iter().filter(|change| change.is_drift());
+    let rows: String = drift.map(|it| row(&it.path.to_string(), &named_value(&it.stored, &finding.names), &named_value(&it.live, &finding.names))).collect();
+    if !rows.is_empty() {
+        section += &format!("\n| path | state | live |\n| --- | --- | --- |\n{rows}");
+    }
+    section
+}
+
+fn row(path: &str, left: &str, right: &str) -> String {
+    format!("| {} | {} | {} |\n", cell(path), cell(left), cell(right))
+}
+
+/// One repair, for a report of what was done.
+pub fn repair(repair: &Repair, previews: &[Preview]) -> String {
+    let mut section = format!("\n### {}\n\n", text(&repair.summary));
+    section.extend(repair.notes.iter().map(|note| format!("- {}\n", text(note))));
+    for preview in previews.iter().filter(|preview| !preview.values.is_empty()) {
+        let output = if preview.kind == PreviewKind::Output { "output " } else { "" };
+        section += &format!("\n{output}{}\n\n| path | before | after |\n| --- | --- | --- |\n", code(&preview.subject));
+        let shown = |value| named_value(value, &Default::default());
+        section.extend(preview.values.iter().map(|it| row(&it.path.to_string(), &shown(&it.before), &shown(&it.after))));
+    }
+    section
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_cannot_become_markup() {
+        assert_eq!(text("<b>[x](y) @all\n# h"), "\\<b\\>\\[x\\](y) @\u{200b}all\\\\n\\# h");
+        assert_eq!(cell("a`|``b"), "``` a`\\|``b ```");
+        assert_eq!(code_block("hcl", "```\nx"), "````hcl\n```\nx\n````\n");
+    }
+}

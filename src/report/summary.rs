@@ -1,0 +1,72 @@
+//! Counts, values and next commands, in the words that every format uses.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::catalog;
+use crate::diff::ChangeKind;
+use crate::inspect::{Finding, Status};
+use crate::value::text::{printable, printable_json};
+use crate::value::{MASK, Value};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Summary {
+    #[serde(flatten)]
+    pub by_status: BTreeMap<Status, usize>,
+    pub tainted: usize,
+    /// Of those in sync, how many have noise.
+    pub with_noise: usize,
+}
+
+impl Summary {
+    pub fn of<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> Self {
+        let mut summary = Self { by_status: Status::ALL.into_iter().map(|status| (status, 0)).collect(), ..Self::default() };
+        for finding in findings {
+            *summary.by_status.entry(finding.status).or_default() += 1;
+            summary.tainted += usize::from(finding.tainted);
+            summary.with_noise += usize::from(finding.status == Status::InSync && finding.count(ChangeKind::Noise) > 0);
+        }
+        summary
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let part = |(status, count): (&Status, &usize)| match status {
+            Status::InSync if self.with_noise > 0 => format!("{count} in sync ({} with noise)", self.with_noise),
+            _ => format!("{count} {}", status.words()),
+        };
+        let mut parts: Vec<String> = self.by_status.iter().filter(|(_, count)| **count > 0).map(part).collect();
+        parts.extend((self.tainted > 0).then(|| format!("{} tainted", self.tainted)));
+        if parts.is_empty() { f.write_str("no managed resources") } else { f.write_str(&parts.join(", ")) }
+    }
+}
+
+/// A masked value on one line, with the name of each ID in it that has one.
+pub fn named_value(value: &Value, names: &BTreeMap<String, String>) -> String {
+    let text = if value == MASK { MASK.to_owned() } else { value.to_string() };
+    let named: Vec<&str> = catalog::words(&text).filter_map(|word| names.get(word)).map(String::as_str).collect();
+    let text = printable_json(&text);
+    if named.is_empty() { text.into_owned() } else { format!("{text} ({})", printable(&named.join(", "))) }
+}
+
+/// The command that mends a finding.
+pub fn command_for(finding: &Finding) -> Option<String> {
+    let address = shell_word(finding.address.as_deref()?);
+    Some(match (finding.status, finding.candidates.as_slice()) {
+        (Status::IdChanged, [only]) if only.certain => format!("statemend rebind {address}"),
+        (Status::IdChanged, _) => format!("statemend rebind {address} ID"),
+        (Status::Missing, _) => format!("statemend forget {address}"),
+        (Status::Drifted, _) => format!("statemend accept {address}"),
+        (Status::InSync, _) if finding.tainted => format!("statemend untaint {address}"),
+        _ => return None,
+    })
+}
+
+/// Text that a POSIX shell takes as one word and does not expand.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|character| character.is_ascii_alphanumeric() || "_-./:".contains(character));
+    if is_plain { text.to_owned() } else { format!("'{}'", printable(text).replace('\'', "'\\''")) }
+}

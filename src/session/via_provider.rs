@@ -1,0 +1,1 @@
+//! The via_provider use case.
