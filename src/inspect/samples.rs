@@ -9,7 +9,7 @@ use super::{Finding, Status};
 use crate::catalog::tests::{assert_none, chosen_types, every_attribute};
 use crate::catalog::{self, Attribute, Kind, ResourceType};
 use crate::state::Dialect;
-use crate::value::{Path, Value, embedded_json, encode_embedded, is_empty};
+use crate::value::{Path, Step, Value, embedded_json, encode_embedded, is_empty};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -79,7 +79,7 @@ fn compared_leaves(resource_type: &'static ResourceType, sample: &Sample) -> Vec
     let mut visited: Vec<(Path, &Attribute, bool)> = Vec::new();
     resource_type.attributes.visit(&sample.attributes, |path, attribute, value| {
         let is_leaf =
-            !value.is_array() && !value.is_object() && !is_empty(value) || attribute.is_arm() && is_empty(value);
+            !value.is_array() && !value.is_object() && !is_empty(value) || attribute.is_arm() && is_empty(value) && !matches!(path.steps().last(), Some(Step::Index(_)));
         visited.push((path.clone(), attribute, is_leaf));
     });
     let leaves = visited

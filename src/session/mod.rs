@@ -139,6 +139,6 @@ impl Session {
 
 impl View {
     fn new(states: Vec<Arc<State>>, rules: Vec<Vec<IgnoreRule>>) -> Arc<Self> {
-        Arc::new(Self { states, rules, today: jiff::Zoned::now().date(), estate: OnceLock::new(), secrets: OnceLock::new() })
+        Arc::new(Self { states, rules, today: jiff::ZonedDateTime::now().date(), estate: OnceLock::new(), secrets: OnceLock::new() })
     }
 }
