@@ -12,7 +12,11 @@ use crate::store;
 ///
 /// With no command it opens the terminal UI. It never changes the tenant, and changes the state only when told to write.
 #[derive(Parser)]
-#[command(name = "statemend", version, after_help = "Exit status: 0 nothing to do, or done; 2 findings; 1 an error, a refusal, or something unreadable.")]
+#[command(
+    name = "statemend",
+    version,
+    after_help = "Exit status: 0 nothing to do, or done; 2 findings; 1 an error, a refusal, or something unreadable."
+)]
 pub struct Arguments {
     #[command(flatten)]
     pub screen: screen::Arguments,
@@ -96,7 +100,10 @@ impl Global {
 
     pub fn options(&self) -> Result<Options, CliError> {
         // The tool runs in the project's folder, which need not be the current one.
-        let files = self.var_file.iter().map(|file| format!("-var-file={}", std::path::absolute(file).as_ref().unwrap_or(file).display()));
+        let files = self
+            .var_file
+            .iter()
+            .map(|file| format!("-var-file={}", std::path::absolute(file).as_ref().unwrap_or(file).display()));
         let store = store::Options {
             home: store::default_home()?,
             program: self.program.clone(),
@@ -104,7 +111,8 @@ impl Global {
             clear_backups: self.clear_backups,
             plan_arguments: files.chain(self.var.iter().map(|variable| format!("-var={variable}"))).collect(),
         };
-        let variables = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let variables =
+            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         Ok(Options {
             store,
             variables: variables.collect(),

@@ -150,7 +150,8 @@ fn assignment(text: &str) -> Result<(Path, String), String> {
 
 pub fn run(session: &Session, command: Command) -> Result<Outcome, CliError> {
     let tenant_confirmed = matches!(command, Command::Rebind { confirm_tenant: true, .. });
-    let via_provider = matches!(command, Command::Rebind { via_provider: true, .. } | Command::Import { via_provider: true, .. });
+    let via_provider =
+        matches!(command, Command::Rebind { via_provider: true, .. } | Command::Import { via_provider: true, .. });
     let (operation, ending) = match command {
         Command::Rebind { address, id, ending, .. } => (Operation::Rebind { address, id }, ending),
         Command::Import { address, import_id, provider, values, ending, .. } => {
@@ -166,14 +167,17 @@ pub fn run(session: &Session, command: Command) -> Result<Outcome, CliError> {
         Command::Untaint { address, ending } => (Operation::Untaint { address }, ending),
         Command::Ignore { address, path, reason, until, in_config, remove, ending } => {
             if until.is_some_and(|until| until < session.today()) {
-                return Err(CliError::Message("that date has passed, so the rule would hide nothing; give a later one".to_owned()));
+                return Err(CliError::Message(
+                    "that date has passed, so the rule would hide nothing; give a later one".to_owned(),
+                ));
             }
             let rule = IgnoreRule { address, path, reason, until };
             (if remove { Operation::Unignore { rule } } else { Operation::Ignore { rule, in_config } }, ending)
         }
         Command::Protect { address, ending } => (Operation::PreventDestroy { address }, ending),
         Command::Apply { file, ending } => {
-            let absent = || CliError::Message(format!("{} is absent or empty; make a repair file with --out", file.display()));
+            let absent =
+                || CliError::Message(format!("{} is absent or empty; make a repair file with --out", file.display()));
             (Operation::Apply(read_repair_file(&file)?.ok_or_else(absent)?), ending)
         }
     };
@@ -183,8 +187,10 @@ pub fn run(session: &Session, command: Command) -> Result<Outcome, CliError> {
 }
 
 fn read_secret() -> Result<String, CliError> {
-    let read = if io::stdin().is_terminal() { rpassword::prompt_password("Value: ") } else { io::read_to_string(io::stdin()) };
-    let text = read.map_err(|error| CliError::Message(format!("could not read the value: {error}; pipe it in as UTF-8")))?;
+    let read =
+        if io::stdin().is_terminal() { rpassword::prompt_password("Value: ") } else { io::read_to_string(io::stdin()) };
+    let text =
+        read.map_err(|error| CliError::Message(format!("could not read the value: {error}; pipe it in as UTF-8")))?;
     Ok(text.trim_end_matches(['\r', '\n']).to_owned())
 }
 
@@ -241,13 +247,18 @@ fn write_stage(out: &mut dyn Write, stage: &Stage) -> io::Result<()> {
         for listing in &staged.code.listings {
             writeln!(out)?;
             for line in printable_lines(listing).lines() {
-                let style = [('+', NEW), ('-', OLD), ('@', FAINT)].into_iter().find(|(sign, _)| line.starts_with(*sign));
+                let style =
+                    [('+', NEW), ('-', OLD), ('@', FAINT)].into_iter().find(|(sign, _)| line.starts_with(*sign));
                 let style = style.map(|(_, style)| style).unwrap_or_default();
                 writeln!(out, "  {style}{line}{style:#}")?;
             }
         }
         if staged.is_change {
-            staged.repair.notes.iter().try_for_each(|note| writeln!(out, "{CAUTION}note:{CAUTION:#} {}", printable(note)))?;
+            staged
+                .repair
+                .notes
+                .iter()
+                .try_for_each(|note| writeln!(out, "{CAUTION}note:{CAUTION:#} {}", printable(note)))?;
         }
     }
     Ok(())
@@ -264,7 +275,8 @@ fn write_preview(out: &mut dyn Write, preview: &Preview) -> io::Result<()> {
         PreviewKind::Output => writeln!(out, "  ~ output {subject}"),
     }?;
     for change in &preview.values {
-        let (before, after) = (named_value(&change.before, &Default::default()), named_value(&change.after, &Default::default()));
+        let (before, after) =
+            (named_value(&change.before, &Default::default()), named_value(&change.after, &Default::default()));
         match preview.kind {
             PreviewKind::Added => writeln!(out, "      {} = {after}", change.path),
             _ => writeln!(out, "      {}: {OLD}{before}{OLD:#} -> {NEW}{after}{NEW:#}", change.path),

@@ -48,7 +48,11 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
             bar.inc(1);
         });
         checked.await;
-        let searched = if arguments.unmanaged { session.unmanaged(Depth::Both, |found| unmanaged.extend(found)).await } else { Vec::new() };
+        let searched = if arguments.unmanaged {
+            session.unmanaged(Depth::Both, |found| unmanaged.extend(found)).await
+        } else {
+            Vec::new()
+        };
         bar.finish_and_clear();
         searched
     });
@@ -56,8 +60,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     if arguments.via_provider {
         verify::read_via_provider(session, &mut findings)?;
     }
-    unmanaged.retain(|found| [Some(&found.type_name), found.label.as_ref()].into_iter().flatten().any(|text| filter.matches(text)));
-    unmanaged.sort_by(|one, other| (&one.type_name, &one.label, &one.import_id).cmp(&(&other.type_name, &other.label, &other.import_id)));
+    unmanaged.retain(|found| {
+        [Some(&found.type_name), found.label.as_ref()].into_iter().flatten().any(|text| filter.matches(text))
+    });
+    unmanaged.sort_by(|one, other| {
+        (&one.type_name, &one.label, &one.import_id).cmp(&(&other.type_name, &other.label, &other.import_id))
+    });
     findings.extend(unmanaged);
     // A tenant refuses the lists of features that it lacks, which is no failure of the check.
     let has_failed_search = unsearched.iter().any(|skipped| skipped.failure.kind != FailureKind::Forbidden);
@@ -79,7 +87,8 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
 
 /// It draws only on a terminal. Must be called on the runtime.
 fn progress_bar(session: &Session, total: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("reading {bar:24} {pos}/{len} {wide_msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
+    let style = ProgressStyle::with_template("reading {bar:24} {pos}/{len} {wide_msg}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::new(total as u64).with_style(style.progress_chars("=> "));
     let (progress, shown) = (session.live().progress(), bar.clone());
     tokio::spawn(async move {
@@ -92,7 +101,8 @@ fn progress_bar(session: &Session, total: usize) -> ProgressBar {
 }
 
 fn pace(progress: &Progress) -> String {
-    let wait = progress.waiting_until.map(|until| until.saturating_duration_since(std::time::Instant::now()).as_secs() + 1);
+    let wait =
+        progress.waiting_until.map(|until| until.saturating_duration_since(std::time::Instant::now()).as_secs() + 1);
     let parts = [
         progress.api_used_percent.map(|used| format!("API {used}%")),
         wait.map(|seconds| format!("waiting {seconds} s for the rate limit")),
@@ -104,7 +114,9 @@ fn pace(progress: &Progress) -> String {
 fn write_text(out: &mut dyn Write, report: &Report, all: bool) -> io::Result<()> {
     writeln!(out, "{FAINT}{}{FAINT:#}", printable(&report.heading.join(" · ")))?;
     let findings = report.by_severity();
-    let has_more = |finding: &Finding| all && finding.status == Status::InSync && (!finding.changes.is_empty() || !finding.unchecked.is_empty());
+    let has_more = |finding: &Finding| {
+        all && finding.status == Status::InSync && (!finding.changes.is_empty() || !finding.unchecked.is_empty())
+    };
     for finding in findings.iter().filter(|it| it.needs_repair() || !it.warnings.is_empty() || has_more(it)) {
         write_finding(out, finding, all)?;
     }
@@ -122,10 +134,15 @@ fn write_text(out: &mut dyn Write, report: &Report, all: bool) -> io::Result<()>
         }
     }
     write_unmanaged(out, report)?;
-    let unsupported: std::collections::BTreeSet<&str> = findings.iter().filter(|it| it.status == Status::Unsupported).map(|it| it.type_name.as_str()).collect();
+    let unsupported: std::collections::BTreeSet<&str> =
+        findings.iter().filter(|it| it.status == Status::Unsupported).map(|it| it.type_name.as_str()).collect();
     if !unsupported.is_empty() {
         let names = unsupported.into_iter().collect::<Vec<_>>().join(", ");
-        writeln!(out, "\n{STRONG}unsupported{STRONG:#}  {}\n  Not compared. --via-provider reads them through the provider.", printable(&names))?;
+        writeln!(
+            out,
+            "\n{STRONG}unsupported{STRONG:#}  {}\n  Not compared. --via-provider reads them through the provider.",
+            printable(&names)
+        )?;
     }
     writeln!(out, "\n{STRONG}{}{STRONG:#}", Summary::of(&report.findings))
 }
@@ -136,7 +153,11 @@ fn write_finding(out: &mut dyn Write, finding: &Finding, all: bool) -> io::Resul
         Status::InSync if finding.tainted => (CAUTION, "tainted"),
         other => (if other == Status::InSync { NEW } else { CAUTION }, other.words()),
     };
-    writeln!(out, "\n{style}{status}{style:#}  {STRONG}{}{STRONG:#}", printable(finding.address.as_deref().unwrap_or_default()))?;
+    writeln!(
+        out,
+        "\n{style}{status}{style:#}  {STRONG}{}{STRONG:#}",
+        printable(finding.address.as_deref().unwrap_or_default())
+    )?;
     writeln!(out, "  {}", printable(&finding.advice()))?;
     for change in finding.changes.iter().filter(|change| all || change.is_drift()) {
         write_change(out, finding, change)?;
@@ -144,7 +165,10 @@ fn write_finding(out: &mut dyn Write, finding: &Finding, all: bool) -> io::Resul
     for candidate in finding.candidates.iter().filter(|candidate| !candidate.certain) {
         writeln!(out, "  ? {}  {}", printable(&candidate.id), printable(&candidate.why))?;
     }
-    finding.warnings.iter().try_for_each(|warning| writeln!(out, "  {CAUTION}!{CAUTION:#} {}", printable(&warning.message)))?;
+    finding
+        .warnings
+        .iter()
+        .try_for_each(|warning| writeln!(out, "  {CAUTION}!{CAUTION:#} {}", printable(&warning.message)))?;
     if all && matches!(finding.status, Status::InSync | Status::Drifted) && !finding.unchecked.is_empty() {
         let paths: Vec<String> = finding.unchecked.iter().map(ToString::to_string).collect();
         writeln!(out, "  {FAINT}unchecked: {}{FAINT:#}", paths.join(", "))?;
@@ -153,27 +177,38 @@ fn write_finding(out: &mut dyn Write, finding: &Finding, all: bool) -> io::Resul
 }
 
 fn write_change(out: &mut dyn Write, finding: &Finding, change: &Change) -> io::Result<()> {
-    let (path, stored, live) = (&change.path, named_value(&change.stored, &finding.names), named_value(&change.live, &finding.names));
+    let (path, stored, live) =
+        (&change.path, named_value(&change.stored, &finding.names), named_value(&change.live, &finding.names));
     match (change.kind, &change.effect) {
         (ChangeKind::Drift, Effect::Add) => writeln!(out, "  + {path}: {NEW}{live}{NEW:#}"),
         (ChangeKind::Drift, Effect::Remove) => writeln!(out, "  - {path}: {OLD}{stored}{OLD:#}"),
         (ChangeKind::Drift, _) => writeln!(out, "  ~ {path}: {OLD}{stored}{OLD:#} -> {NEW}{live}{NEW:#}"),
         (kind, _) => {
             let word = if kind == ChangeKind::Noise { "noise" } else { "ignored" };
-            writeln!(out, "  {FAINT}= {path}: {stored} -> {live}  ({word}: {}){FAINT:#}", printable(change.reason.as_deref().unwrap_or_default()))
+            writeln!(
+                out,
+                "  {FAINT}= {path}: {stored} -> {live}  ({word}: {}){FAINT:#}",
+                printable(change.reason.as_deref().unwrap_or_default())
+            )
         }
     }
 }
 
 fn write_unmanaged(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let unmanaged: Vec<&Finding> = report.findings.iter().filter(|finding| finding.status == Status::Unmanaged).collect();
+    let unmanaged: Vec<&Finding> =
+        report.findings.iter().filter(|finding| finding.status == Status::Unmanaged).collect();
     if !unmanaged.is_empty() {
         writeln!(out, "\n{STRONG}unmanaged{STRONG:#}  type, import ID, name")?;
     }
     for finding in unmanaged {
         let id = printable(finding.import_id.as_deref().or(finding.id.as_deref()).unwrap_or_default());
         let builtin = if finding.builtin { "  (built in)" } else { "" };
-        writeln!(out, "  {}  {id}  {}{FAINT}{builtin}{FAINT:#}", finding.type_name, printable(finding.label.as_deref().unwrap_or_default()))?;
+        writeln!(
+            out,
+            "  {}  {id}  {}{FAINT}{builtin}{FAINT:#}",
+            finding.type_name,
+            printable(finding.label.as_deref().unwrap_or_default())
+        )?;
     }
     if !report.unsearched.is_empty() {
         writeln!(out, "\n{CAUTION}not searched{CAUTION:#}  {}", counted(report.unsearched.len(), "type"))?;

@@ -19,7 +19,9 @@ pub enum Command {
 pub fn run(command: Command) -> Result<Outcome, CliError> {
     let mut text = Vec::new();
     match command {
-        Command::Completions { shell } => clap_complete::generate(shell, &mut Arguments::command(), "statemend", &mut text),
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut Arguments::command(), "statemend", &mut text)
+        }
         Command::Man => clap_mangen::Man::new(Arguments::command()).render(&mut text)?,
     }
     output::print_plain(&String::from_utf8_lossy(&text))?;

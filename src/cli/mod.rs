@@ -64,7 +64,12 @@ pub fn run() -> ExitCode {
         Ok(outcome) => ExitCode::from(outcome as u8),
         Err(CliError::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::FAILURE,
         Err(error) => {
-            output::tell(format_args!("{}error:{:#} {}", output::BAD, output::BAD, printable_lines(&error.to_string())));
+            output::tell(format_args!(
+                "{}error:{:#} {}",
+                output::BAD,
+                output::BAD,
+                printable_lines(&error.to_string())
+            ));
             ExitCode::FAILURE
         }
     }
@@ -87,7 +92,10 @@ fn dispatch(Arguments { global, screen, command }: Arguments) -> Result<Outcome,
 }
 
 /// Opens the states for a command, and keeps their secrets out of its error.
-fn with_session(global: &Global, command: impl FnOnce(&Session) -> Result<Outcome, CliError>) -> Result<Outcome, CliError> {
+fn with_session(
+    global: &Global,
+    command: impl FnOnce(&Session) -> Result<Outcome, CliError>,
+) -> Result<Outcome, CliError> {
     let session = Session::open(&global.paths(), global.options()?)?;
     let outcome = command(&session).map_err(|error| match error {
         CliError::Output(_) => error,
@@ -99,5 +107,6 @@ fn with_session(global: &Global, command: impl FnOnce(&Session) -> Result<Outcom
 }
 
 fn runtime() -> Result<tokio::runtime::Runtime, CliError> {
-    tokio::runtime::Runtime::new().map_err(|error| CliError::Message(format!("could not start threads: {error}; free some memory")))
+    tokio::runtime::Runtime::new()
+        .map_err(|error| CliError::Message(format!("could not start threads: {error}; free some memory")))
 }

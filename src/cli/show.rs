@@ -15,7 +15,8 @@ pub struct Arguments {
 pub fn run(session: &Session, Arguments { address }: &Arguments) -> Result<Outcome, CliError> {
     let project = session.project_holding(address)?;
     let resource = session.states()[project].find(address).map_err(SessionError::from)?;
-    let shown = mask_for(session.secrets(), &resource.type_name, Some(resource), &[]).hide(&Path::default(), resource.attributes());
+    let shown = mask_for(session.secrets(), &resource.type_name, Some(resource), &[])
+        .hide(&Path::default(), resource.attributes());
     output::print_plain(&printable_json(&format!("{shown:#}")))?;
     Ok(Outcome::Done)
 }

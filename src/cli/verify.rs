@@ -14,6 +14,11 @@ pub fn read_via_provider(_session: &Session, _findings: &mut [Finding]) -> Resul
 }
 
 /// Has the provider work out a rebind or an import, where that is asked for or the catalog lacks the type.
-pub fn through_provider(_session: &Session, _project: usize, operation: Operation, _is_asked: bool) -> Result<Operation, CliError> {
+pub fn through_provider(
+    _session: &Session,
+    _project: usize,
+    operation: Operation,
+    _is_asked: bool,
+) -> Result<Operation, CliError> {
     Ok(operation)
 }

@@ -78,8 +78,8 @@ fn compared_leaves(resource_type: &'static ResourceType, sample: &Sample) -> Vec
     let unchecked = finding(resource_type, &sample.attributes, &sample.tenant).unchecked;
     let mut visited: Vec<(Path, &Attribute, bool)> = Vec::new();
     resource_type.attributes.visit(&sample.attributes, |path, attribute, value| {
-        let is_leaf =
-            !value.is_array() && !value.is_object() && !is_empty(value) || attribute.is_arm() && is_empty(value) && !matches!(path.steps().last(), Some(Step::Index(_)));
+        let is_leaf = !value.is_array() && !value.is_object() && !is_empty(value)
+            || attribute.is_arm() && is_empty(value) && !matches!(path.steps().last(), Some(Step::Index(_)));
         visited.push((path.clone(), attribute, is_leaf));
     });
     let leaves = visited

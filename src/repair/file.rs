@@ -114,7 +114,12 @@ impl RepairFile {
     }
 
     /// Adds a repair that was planned on `before`.
-    pub fn record<'s>(&mut self, before: &State, repair: &Repair, secrets: impl Fn() -> &'s Secrets) -> Result<(), Refusal> {
+    pub fn record<'s>(
+        &mut self,
+        before: &State,
+        repair: &Repair,
+        secrets: impl Fn() -> &'s Secrets,
+    ) -> Result<(), Refusal> {
         let mut model = Model::of(before);
         let mut recorded = Recorded { summary: repair.summary.clone(), notes: repair.notes.clone(), steps: Vec::new() };
         for edit in &repair.edits {
@@ -159,7 +164,12 @@ impl RepairFile {
     }
 }
 
-fn steps_for<'s>(edit: &Edit, model: &Model, secrets: &impl Fn() -> &'s Secrets, notes: &mut Vec<String>) -> Result<Vec<Step>, Refusal> {
+fn steps_for<'s>(
+    edit: &Edit,
+    model: &Model,
+    secrets: &impl Fn() -> &'s Secrets,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Step>, Refusal> {
     let holds_secret = |what: String| {
         Refusal(format!("{what} is a secret, and a repair file never holds one; write that change directly"))
     };

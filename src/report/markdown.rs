@@ -12,7 +12,9 @@ pub fn text(plain: &str) -> String {
         match character {
             // An escaped `@` still notifies, and an escaped `:` or `.` can still form a link.
             '@' => escaped.push_str("@\u{200b}"),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '#' | '~' | '&' | '!' | '$' => escaped.extend(['\\', character]),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '#' | '~' | '&' | '!' | '$' => {
+                escaped.extend(['\\', character])
+            }
             _ => escaped.push(character),
         }
     }
@@ -45,13 +47,18 @@ pub fn findings(report: &Report) -> String {
     let mut page = format!("## statemend: {}\n\n{}\n", Summary::of(&report.findings), heading.join(" · "));
     page.extend(report.all_warnings().map(|warning| format!("\n> **{}**\n", text(&warning))));
     let sorted = report.by_severity();
-    page.extend(sorted.iter().filter(|finding| finding.needs_repair() || !finding.warnings.is_empty()).map(|it| section(it)));
+    page.extend(
+        sorted.iter().filter(|finding| finding.needs_repair() || !finding.warnings.is_empty()).map(|it| section(it)),
+    );
     let list = |title: &str, status: Status, line: &dyn Fn(&Finding) -> String| {
-        let lines: String = sorted.iter().filter(|it| it.status == status).map(|it| format!("- {}\n", line(it))).collect();
+        let lines: String =
+            sorted.iter().filter(|it| it.status == status).map(|it| format!("- {}\n", line(it))).collect();
         if lines.is_empty() { lines } else { format!("\n### {title}\n\n{lines}") }
     };
     let address = |finding: &Finding| code(finding.address.as_deref().unwrap_or_default());
-    page += &list("Unreadable", Status::Unreadable, &|it| format!("{}: {}", address(it), text(it.failure.as_ref().map_or("", |it| &it.message))));
+    page += &list("Unreadable", Status::Unreadable, &|it| {
+        format!("{}: {}", address(it), text(it.failure.as_ref().map_or("", |it| &it.message)))
+    });
     page += &list("Unmanaged", Status::Unmanaged, &|it| {
         let id = it.import_id.as_deref().or(it.id.as_deref()).unwrap_or_default();
         let builtin = if it.builtin { " (built in)" } else { "" };
@@ -68,12 +75,17 @@ fn section(finding: &Finding) -> String {
     let address = code(finding.address.as_deref().unwrap_or_default());
     let mut section = format!("\n### {address}: {}\n\n{}\n", finding.status.words(), text(&finding.advice()));
     let candidates = finding.candidates.iter().map(|it| format!("- Candidate {}: {}\n", code(&it.id), text(&it.why)));
-    let bullets: String = finding.warnings.iter().map(|it| format!("- {}\n", text(&it.message))).chain(candidates).collect();
+    let bullets: String =
+        finding.warnings.iter().map(|it| format!("- {}\n", text(&it.message))).chain(candidates).collect();
     if !bullets.is_empty() {
         section += &format!("\n{bullets}");
     }
     let drift = finding.changes.iter().filter(|change| change.is_drift());
-    let rows: String = drift.map(|it| row(&it.path.to_string(), &named_value(&it.stored, &finding.names), &named_value(&it.live, &finding.names))).collect();
+    let rows: String = drift
+        .map(|it| {
+            row(&it.path.to_string(), &named_value(&it.stored, &finding.names), &named_value(&it.live, &finding.names))
+        })
+        .collect();
     if !rows.is_empty() {
         section += &format!("\n| path | state | live |\n| --- | --- | --- |\n{rows}");
     }
@@ -92,7 +104,8 @@ pub fn repair(repair: &Repair, previews: &[Preview]) -> String {
         let output = if preview.kind == PreviewKind::Output { "output " } else { "" };
         section += &format!("\n{output}{}\n\n| path | before | after |\n| --- | --- | --- |\n", code(&preview.subject));
         let shown = |value| named_value(value, &Default::default());
-        section.extend(preview.values.iter().map(|it| row(&it.path.to_string(), &shown(&it.before), &shown(&it.after))));
+        section
+            .extend(preview.values.iter().map(|it| row(&it.path.to_string(), &shown(&it.before), &shown(&it.after))));
     }
     section
 }

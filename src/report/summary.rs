@@ -22,7 +22,8 @@ pub struct Summary {
 
 impl Summary {
     pub fn of<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> Self {
-        let mut summary = Self { by_status: Status::ALL.into_iter().map(|status| (status, 0)).collect(), ..Self::default() };
+        let mut summary =
+            Self { by_status: Status::ALL.into_iter().map(|status| (status, 0)).collect(), ..Self::default() };
         for finding in findings {
             *summary.by_status.entry(finding.status).or_default() += 1;
             summary.tainted += usize::from(finding.tainted);
@@ -67,6 +68,7 @@ pub fn command_for(finding: &Finding) -> Option<String> {
 
 /// Text that a POSIX shell takes as one word and does not expand.
 pub fn shell_word(text: &str) -> String {
-    let is_plain = !text.is_empty() && text.chars().all(|character| character.is_ascii_alphanumeric() || "_-./:".contains(character));
+    let is_plain = !text.is_empty()
+        && text.chars().all(|character| character.is_ascii_alphanumeric() || "_-./:".contains(character));
     if is_plain { text.to_owned() } else { format!("'{}'", printable(text).replace('\'', "'\\''")) }
 }

@@ -25,7 +25,11 @@ pub fn types_page() -> String {
 
 fn row(resource_type: &ResourceType) -> String {
     let (compared, all) = resource_type.compared_count();
-    let import = if resource_type.identity.importable { super::markdown::cell(&resource_type.import_usage()) } else { String::new() };
+    let import = if resource_type.identity.importable {
+        super::markdown::cell(&resource_type.import_usage())
+    } else {
+        String::new()
+    };
     let key = |key: &Vec<crate::value::Path>| match key.is_empty() {
         true => "being the only one".to_owned(),
         false => key.iter().map(|path| format!("`{path}`")).collect::<Vec<_>>().join(" + "),
@@ -37,7 +41,12 @@ fn row(resource_type: &ResourceType) -> String {
         (!names.is_empty()).then(|| format!("*{reason}*: {}", names.join(", ")))
     };
     let gaps: Vec<String> = ["secret", "config", "unavailable", "if returned"].into_iter().filter_map(gap).collect();
-    format!("| `{}` | {compared} of {all} | {import} | {} | {} |\n", resource_type.name, keys.join(", or "), gaps.join("; "))
+    format!(
+        "| `{}` | {compared} of {all} | {import} | {} | {} |\n",
+        resource_type.name,
+        keys.join(", or "),
+        gaps.join("; ")
+    )
 }
 
 fn gap_of(attribute: &Attribute) -> Option<&'static str> {

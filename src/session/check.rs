@@ -90,10 +90,17 @@ impl Session {
     }
 
     /// Runs these searches. An object that two types both list is given once.
-    pub async fn search(&self, searches: Vec<Search>, urgency: Urgency, mut found: impl FnMut(Vec<Finding>) + Send) -> Vec<Unsearched> {
+    pub async fn search(
+        &self,
+        searches: Vec<Search>,
+        urgency: Urgency,
+        mut found: impl FnMut(Vec<Finding>) + Send,
+    ) -> Vec<Unsearched> {
         let (mut seen, mut unsearched) = (HashSet::new(), Vec::<Unsearched>::new());
         let report = |search: Search, outcome: Result<Vec<_>, Failure>| match outcome {
-            Ok(objects) => found(objects.into_iter().filter_map(|(key, finding)| seen.insert(key).then_some(finding)).collect()),
+            Ok(objects) => {
+                found(objects.into_iter().filter_map(|(key, finding)| seen.insert(key).then_some(finding)).collect())
+            }
             Err(failure) if unsearched.iter().all(|known| known.type_name != search.resource_type.name) => {
                 unsearched.push(Unsearched { type_name: &search.resource_type.name, failure });
             }
@@ -107,10 +114,16 @@ impl Session {
     /// Where no state names one of the service's environments, every one that the credentials can see is searched.
     async fn searches_in_containers(&self, tenant: &Tenant, dialect: Dialect) -> Vec<Search> {
         let container = catalog::types(tenant.service, dialect).iter().find(|found| found.is_container());
-        let Some(container) = container.filter(|_| !self.estate().tenants().contains(tenant)) else { return Vec::new() };
-        let objects = self.ask(|inspector| inspector.reader(container, tenant).objects_under(&catalog::Locator::default())).await;
+        let Some(container) = container.filter(|_| !self.estate().tenants().contains(tenant)) else {
+            return Vec::new();
+        };
+        let objects =
+            self.ask(|inspector| inspector.reader(container, tenant).objects_under(&catalog::Locator::default())).await;
         let objects = objects.ok().flatten().unwrap_or_default();
-        objects.iter().flat_map(|object| self.estate().searches_under(tenant, dialect, container, &object.locator)).collect()
+        objects
+            .iter()
+            .flat_map(|object| self.estate().searches_under(tenant, dialect, container, &object.locator))
+            .collect()
     }
 
     /// Looks up a few IDs from across the states, to see whether the credentials are for another tenant.
@@ -118,7 +131,8 @@ impl Session {
         let mut verdicts = Vec::new();
         for tenant in self.estate().tenants() {
             let is_evidence = |held: &Held| {
-                held.known().is_some_and(|(_, own)| *own == tenant) && held.own_id().is_some_and(|id| catalog::looks_like_id(tenant.service, id))
+                held.known().is_some_and(|(_, own)| *own == tenant)
+                    && held.own_id().is_some_and(|id| catalog::looks_like_id(tenant.service, id))
             };
             let all: Vec<Held> = self.estate().held().filter(is_evidence).collect();
             let sample = all.iter().step_by(all.len().div_ceil(PROBED).max(1)).copied().collect();
@@ -128,7 +142,9 @@ impl Session {
                 Ok(false) => found += 1,
                 Err(_) => {}
             };
-            self.live.settle(sample, Urgency::First, |held: &Held, answers| self.inspector(answers).is_gone(*held), count).await;
+            self.live
+                .settle(sample, Urgency::First, |held: &Held, answers| self.inspector(answers).is_gone(*held), count)
+                .await;
             verdicts.extend(WrongTenant::judge(&tenant, found, lost));
         }
         verdicts

@@ -23,7 +23,13 @@ pub(super) fn provider_literals(_project: &Project) -> HashMap<Tenant, HashMap<S
 
 impl Session {
     /// `self` is the session before the repair, and `after` the state after it.
-    pub(super) fn code_for(&self, _request: &Request, _operation: &Operation, _repair: &mut Repair, _after: &State) -> Result<CodeHalf, SessionError> {
+    pub(super) fn code_for(
+        &self,
+        _request: &Request,
+        _operation: &Operation,
+        _repair: &mut Repair,
+        _after: &State,
+    ) -> Result<CodeHalf, SessionError> {
         Ok(CodeHalf::default())
     }
 }

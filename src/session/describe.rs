@@ -15,29 +15,49 @@ impl Session {
 
     /// The host of each tenant in use, or that it has none.
     pub fn tenant_titles(&self) -> Vec<String> {
-        let title = |tenant| self.live.connection(tenant).map_or_else(|_| format!("{tenant} not connected"), |connection| connection.host);
+        let title = |tenant| {
+            self.live
+                .connection(tenant)
+                .map_or_else(|_| format!("{tenant} not connected"), |connection| connection.host)
+        };
         self.tenants().iter().map(title).collect()
     }
 
     /// What the reader of any result must know about where it comes from.
     pub fn cautions(&self) -> Vec<String> {
         let connections = self.tenants().into_iter().filter_map(|tenant| self.live.connection(&tenant).ok());
-        let snapshot = self.live.snapshot_taken().map(|taken| format!("This is a snapshot of {}, not the live tenant.", taken.strftime("%F %R UTC")));
+        let snapshot = self
+            .live
+            .snapshot_taken()
+            .map(|taken| format!("This is a snapshot of {}, not the live tenant.", taken.strftime("%F %R UTC")));
         let is_interrupted = self.projects.iter().any(|project| matches!(project.store.interrupted(), Ok(Some(_))));
-        let interrupted = is_interrupted.then(|| "An earlier write was interrupted; `statemend recover` finishes or undoes it.".to_owned());
-        interrupted.into_iter().chain(snapshot).chain(connections.flat_map(|it| it.warnings)).chain(self.state_problems()).collect()
+        let interrupted = is_interrupted
+            .then(|| "An earlier write was interrupted; `statemend recover` finishes or undoes it.".to_owned());
+        interrupted
+            .into_iter()
+            .chain(snapshot)
+            .chain(connections.flat_map(|it| it.warnings))
+            .chain(self.state_problems())
+            .collect()
     }
 
     /// Each rule of its format that a state breaks.
     pub fn state_problems(&self) -> Vec<String> {
         let problems = self.states().iter().flat_map(|state| state.problems());
-        problems.map(|problem| format!("{} {}.", problem.address.as_deref().unwrap_or("The state"), problem.message)).collect()
+        problems
+            .map(|problem| format!("{} {}.", problem.address.as_deref().unwrap_or("The state"), problem.message))
+            .collect()
     }
 
     pub fn report(&self, findings: Vec<Finding>, unsearched: &[Unsearched]) -> Report {
-        let reason = |skipped: &Unsearched| (skipped.type_name.to_owned(), self.secrets().scrub(&skipped.failure.message).into_owned());
+        let reason = |skipped: &Unsearched| {
+            (skipped.type_name.to_owned(), self.secrets().scrub(&skipped.failure.message).into_owned())
+        };
         Report {
-            heading: (0..self.projects.len()).map(|project| self.state_title(project)).chain(self.tenant_titles()).collect(),
+            heading: (0..self.projects.len())
+                .map(|project| self.state_title(project))
+                .chain(self.tenant_titles())
+                .collect(),
             wrong_tenants: WrongTenant::among(&findings),
             findings,
             unsearched: unsearched.iter().map(reason).collect(),

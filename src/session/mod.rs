@@ -126,7 +126,10 @@ impl Session {
     }
 
     /// Answers one question about the tenant, ahead of any background reading.
-    pub async fn ask<T: Send>(&self, question: impl Fn(Inspector) -> Result<T, Halt> + Send + Sync) -> Result<T, Failure> {
+    pub async fn ask<T: Send>(
+        &self,
+        question: impl Fn(Inspector) -> Result<T, Halt> + Send + Sync,
+    ) -> Result<T, Failure> {
         self.live.ask(|answers| question(self.inspector(answers))).await
     }
 
@@ -139,6 +142,12 @@ impl Session {
 
 impl View {
     fn new(states: Vec<Arc<State>>, rules: Vec<Vec<IgnoreRule>>) -> Arc<Self> {
-        Arc::new(Self { states, rules, today: jiff::ZonedDateTime::now().date(), estate: OnceLock::new(), secrets: OnceLock::new() })
+        Arc::new(Self {
+            states,
+            rules,
+            today: jiff::ZonedDateTime::now().date(),
+            estate: OnceLock::new(),
+            secrets: OnceLock::new(),
+        })
     }
 }

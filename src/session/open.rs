@@ -29,12 +29,21 @@ impl Session {
             None => Live::new(live_settings(&projects, &options)?),
         };
         let view = View::new(Vec::new(), Vec::new());
-        Self { options: Arc::new(options), live: Arc::new(live), projects, staged: Vec::new(), undone: Vec::new(), view }.with_fresh_view()
+        Self {
+            options: Arc::new(options),
+            live: Arc::new(live),
+            projects,
+            staged: Vec::new(),
+            undone: Vec::new(),
+            view,
+        }
+        .with_fresh_view()
     }
 
     /// What is stored now, with nothing staged. Blocks.
     pub fn reloaded(&self) -> Result<Self, SessionError> {
-        let reload = |project: &Project| Ok(Project { loaded: project.store.load()?, store: Arc::clone(&project.store) });
+        let reload =
+            |project: &Project| Ok(Project { loaded: project.store.load()?, store: Arc::clone(&project.store) });
         let projects = self.projects.iter().map(reload).collect::<Result<_, SessionError>>()?;
         Self { projects, staged: Vec::new(), undone: Vec::new(), ..self.clone() }.with_fresh_view()
     }
@@ -42,7 +51,8 @@ impl Session {
     /// The tenants that the states use, or, where they use none, those for which there are credentials.
     pub fn tenants(&self) -> Vec<Tenant> {
         let used = self.estate().tenants();
-        let configured = Service::ALL.into_iter().map(Tenant::from).filter(|tenant| self.live.connection(tenant).is_ok());
+        let configured =
+            Service::ALL.into_iter().map(Tenant::from).filter(|tenant| self.live.connection(tenant).is_ok());
         if used.is_empty() { configured.collect() } else { used }
     }
 
@@ -78,17 +88,30 @@ fn live_settings(projects: &[Project], options: &Options) -> Result<live::Settin
         let path = project.store.location().project.join(SETTINGS_FILE);
         for (tenant, prefix) in settings(&path, read_if_present(&path)?)?.prefixes {
             if prefixes.insert(tenant.clone(), prefix.clone()).is_some_and(|other| other != prefix) {
-                return Err(SessionError::refused(format!("the projects give {tenant} different prefixes; open them one at a time")));
+                return Err(SessionError::refused(format!(
+                    "the projects give {tenant} different prefixes; open them one at a time"
+                )));
             }
         }
         for (tenant, arguments) in code::provider_literals(project) {
             let known: &mut HashMap<String, String> = literals.entry(tenant.clone()).or_default();
             let is_tenant_argument = |name: &str| ["org_name", "base_url", "https_host", "region_code"].contains(&name);
-            if arguments.iter().any(|(name, value)| is_tenant_argument(name) && known.get(name).is_some_and(|other| other != value)) {
-                return Err(SessionError::refused(format!("the projects point {tenant} at different tenants; open them one at a time")));
+            if arguments
+                .iter()
+                .any(|(name, value)| is_tenant_argument(name) && known.get(name).is_some_and(|other| other != value))
+            {
+                return Err(SessionError::refused(format!(
+                    "the projects point {tenant} at different tenants; open them one at a time"
+                )));
             }
             known.extend(arguments);
         }
     }
-    Ok(live::Settings { variables: options.variables.clone(), api_share: options.api_share, offline: options.offline, prefixes, literals })
+    Ok(live::Settings {
+        variables: options.variables.clone(),
+        api_share: options.api_share,
+        offline: options.offline,
+        prefixes,
+        literals,
+    })
 }

@@ -90,7 +90,9 @@ impl Session {
             [(only, _)] => Ok(only),
             // Trying the first says why nothing matches.
             [] => Ok(0),
-            _ => Err(SessionError::refused("more than one of the states could be meant; pass just that one with --state")),
+            _ => Err(SessionError::refused(
+                "more than one of the states could be meant; pass just that one with --state",
+            )),
         }
     }
 
@@ -141,7 +143,9 @@ impl Session {
         let mut replayed = self.reloaded()?;
         for stage in &self.staged {
             if stage.request.operations.iter().any(|operation| matches!(operation, Operation::Prepared(_))) {
-                return Err(SessionError::refused("a staged repair was worked out for the older state; undo it, replay, and make it again"));
+                return Err(SessionError::refused(
+                    "a staged repair was worked out for the older state; undo it, replay, and make it again",
+                ));
             }
             replayed = replayed.stage(stage.request.clone()).await?.0;
         }
@@ -156,12 +160,15 @@ impl Session {
     /// A rebind that the operator did not spell out, or several at once, is refused in what looks like another tenant.
     async fn doubt_about_tenant(&self, request: &Request) -> Result<Option<String>, SessionError> {
         let is_rebind = |operation: &Operation| matches!(operation, Operation::Rebind { .. });
-        let is_bulk = request.operations.len() > 1 && request.operations.iter().any(|it| it.reads_tenant() || matches!(it, Operation::Forget { .. }));
+        let is_bulk = request.operations.len() > 1
+            && request.operations.iter().any(|it| it.reads_tenant() || matches!(it, Operation::Forget { .. }));
         if request.tenant_confirmed || !is_bulk && !request.operations.iter().any(is_rebind) {
             return Ok(None);
         }
         match self.probe_tenants().await.into_iter().next() {
-            Some(wrong) if is_bulk || matches!(request.operations[..], [Operation::Rebind { id: None, .. }]) => Err(SessionError::WrongTenant(wrong)),
+            Some(wrong) if is_bulk || matches!(request.operations[..], [Operation::Rebind { id: None, .. }]) => {
+                Err(SessionError::WrongTenant(wrong))
+            }
             wrong => Ok(wrong.map(|wrong| wrong.to_string())),
         }
     }
@@ -181,7 +188,12 @@ impl Session {
         Ok(repair)
     }
 
-    fn carry_out(&self, request: &Request, operation: &Operation, mut repair: Repair) -> Result<(StagedRepair, Arc<State>, Vec<FileEdit>), SessionError> {
+    fn carry_out(
+        &self,
+        request: &Request,
+        operation: &Operation,
+        mut repair: Repair,
+    ) -> Result<(StagedRepair, Arc<State>, Vec<FileEdit>), SessionError> {
         let before = &self.states()[request.project];
         let after = if repair.edits.is_empty() { Arc::clone(before) } else { Arc::new(before.apply(&repair.edits)?) };
         if !repair.edits.is_empty() {
@@ -189,8 +201,10 @@ impl Session {
             self.validate_against_schema(request.project, &after, &mut repair)?;
         }
         let code = self.code_for(request, operation, &mut repair, &after)?;
-        let files: Vec<FileEdit> = self.rule_edit(request.project, &repair)?.into_iter().chain(code.files.iter().cloned()).collect();
-        let with_typed = (!repair.secrets.is_empty()).then(|| crate::inspect::secrets_of(self.states(), repair.secrets.clone()));
+        let files: Vec<FileEdit> =
+            self.rule_edit(request.project, &repair)?.into_iter().chain(code.files.iter().cloned()).collect();
+        let with_typed =
+            (!repair.secrets.is_empty()).then(|| crate::inspect::secrets_of(self.states(), repair.secrets.clone()));
         let secrets = || -> &Secrets { with_typed.as_ref().unwrap_or_else(|| self.secrets()) };
         let mut recorded = RepairFile::new(before);
         let recorded = recorded.record(before, &repair, secrets).map(|()| recorded);

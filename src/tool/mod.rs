@@ -1,1 +1,10 @@
-//! The tool layer.
+//! The user's own programs, run as child processes. Every call blocks, and can be cancelled from another thread.
+
+mod error;
+pub mod platform;
+pub mod process;
+pub mod terraform;
+
+pub use error::ToolError;
+pub use process::Cancel;
+pub use terraform::Terraform;

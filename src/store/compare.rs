@@ -1,0 +1,41 @@
+//! Which entries differ between two versions of a state, however each is laid out.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::state::{Resource, State};
+
+/// The addresses and outputs that only one has, or that hold something else in each.
+pub fn differences(one: &State, other: &State) -> Vec<String> {
+    if one.text() == other.text() {
+        return Vec::new();
+    }
+    let mut unpaired: HashMap<_, _> = other.objects().iter().map(|it| ((&it.address, &it.deposed), it)).collect();
+    let mut differing = BTreeSet::new();
+    for object in one.objects() {
+        if !unpaired.remove(&(&object.address, &object.deposed)).is_some_and(|twin| is_alike(object, twin)) {
+            differing.insert(object.address.clone());
+        }
+    }
+    differing.extend(unpaired.into_values().map(|object| object.address.clone()));
+
+    let mut unpaired: HashMap<_, _> = other.outputs().iter().map(|output| (&output.name, &output.value)).collect();
+    for output in one.outputs() {
+        if unpaired.remove(&output.name) != Some(&output.value) {
+            differing.insert(format!("output.{}", output.name));
+        }
+    }
+    differing.extend(unpaired.into_keys().map(|name| format!("output.{name}")));
+    differing.into_iter().collect()
+}
+
+fn is_alike(one: &Resource, other: &Resource) -> bool {
+    (one.tainted, one.schema_version) == (other.tainted, other.schema_version)
+        && (one.has_same_text(other) || one.attributes() == other.attributes())
+}
+
+/// The first few, for a message.
+pub fn listed(names: &[String]) -> String {
+    const SHOWN: usize = 5;
+    let first = names.iter().take(SHOWN).map(String::as_str).collect::<Vec<_>>().join(", ");
+    if names.len() > SHOWN { format!("{first} and {} more", names.len() - SHOWN) } else { first }
+}

@@ -1,0 +1,144 @@
+//! All that differs between Linux, macOS and Windows: file locks, private files, links and signals.
+
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::io;
+use std::path::Path;
+
+pub use os::{interrupt, isolate, kill, link_folder, sync_folder, try_lock, unlock};
+
+/// Creates a folder, and any missing parents, that only this user can enter.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    os::private_folder(&mut DirBuilder::new()).recursive(true).create(path)
+}
+
+/// Creates or empties a file that only this user can read.
+pub fn create_private_file(path: &Path) -> io::Result<File> {
+    os::private_file(&mut OpenOptions::new()).write(true).create(true).truncate(true).open(path)
+}
+
+#[cfg(unix)]
+mod os {
+    use std::fs::{DirBuilder, File, OpenOptions};
+    use std::io;
+    use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+    use std::os::unix::process::CommandExt;
+    use std::path::Path;
+    use std::process::{Child, Command};
+
+    use nix::errno::Errno;
+    use nix::fcntl::{FcntlArg, fcntl};
+    use nix::libc;
+    use nix::sys::signal::{self, Signal};
+    use nix::unistd::Pid;
+
+    pub fn private_folder(builder: &mut DirBuilder) -> &mut DirBuilder {
+        builder.mode(0o700)
+    }
+
+    pub fn private_file(options: &mut OpenOptions) -> &mut OpenOptions {
+        options.mode(0o600)
+    }
+
+    /// Takes the record lock that Terraform takes, and says whether it was free. `File::lock` is `flock`, which
+    /// Terraform does not see.
+    pub fn try_lock(file: &File) -> io::Result<bool> {
+        match set_lock(file, libc::F_WRLCK as libc::c_short) {
+            Ok(()) => Ok(true),
+            Err(Errno::EAGAIN | Errno::EACCES) => Ok(false),
+            Err(other) => Err(other.into()),
+        }
+    }
+
+    pub fn unlock(file: &File) -> io::Result<()> {
+        Ok(set_lock(file, libc::F_UNLCK as libc::c_short)?)
+    }
+
+    /// Linux ties the lock to this descriptor. Elsewhere, closing any descriptor of the file releases it.
+    fn set_lock(file: &File, l_type: libc::c_short) -> nix::Result<()> {
+        let whole = libc::flock { l_type, l_whence: 0, l_start: 0, l_len: 0, l_pid: 0 };
+        #[cfg(target_os = "linux")]
+        let request = FcntlArg::F_OFD_SETLK(&whole);
+        #[cfg(not(target_os = "linux"))]
+        let request = FcntlArg::F_SETLK(&whole);
+        fcntl(file, request).map(drop)
+    }
+
+    /// Makes the names in a folder survive a power cut.
+    pub fn sync_folder(path: &Path) -> io::Result<()> {
+        File::open(path)?.sync_all()
+    }
+
+    pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(target, link)
+    }
+
+    /// Gives a child its own process group, so that Ctrl-C cannot cut a push short and `kill` reaches its plugins.
+    pub fn isolate(command: &mut Command) {
+        command.process_group(0);
+    }
+
+    /// Asks a child to stop. It may have gone already, so failure is no news.
+    pub fn interrupt(child: &mut Child) {
+        let _ = signal::kill(Pid::from_raw(child.id().cast_signed()), Signal::SIGINT);
+    }
+
+    pub fn kill(child: &mut Child) {
+        let _ = signal::killpg(Pid::from_raw(child.id().cast_signed()), Signal::SIGKILL);
+    }
+}
+
+#[cfg(windows)]
+mod os {
+    use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
+    use std::io;
+    use std::os::windows::process::CommandExt;
+    use std::path::Path;
+    use std::process::{Child, Command};
+
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+
+    /// What lies under the user's profile inherits its access list, which is private.
+    pub fn private_folder(builder: &mut DirBuilder) -> &mut DirBuilder {
+        builder
+    }
+
+    pub fn private_file(options: &mut OpenOptions) -> &mut OpenOptions {
+        options
+    }
+
+    /// `LockFileEx`, as in Terraform.
+    pub fn try_lock(file: &File) -> io::Result<bool> {
+        match file.try_lock() {
+            Ok(()) => Ok(true),
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(other)) => Err(other),
+        }
+    }
+
+    pub fn unlock(file: &File) -> io::Result<()> {
+        file.unlock()
+    }
+
+    /// NTFS journals names by itself, and a folder cannot be opened as a file.
+    pub fn sync_folder(_: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Needs Developer Mode or the right to create symbolic links.
+    pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+        std::os::windows::fs::symlink_dir(target, link)
+    }
+
+    pub fn isolate(command: &mut Command) {
+        command.creation_flags(CREATE_NEW_PROCESS_GROUP);
+    }
+
+    /// The standard library has no gentler way to stop a child here.
+    pub fn interrupt(child: &mut Child) {
+        kill(child);
+    }
+
+    pub fn kill(child: &mut Child) {
+        let _ = child.kill();
+    }
+}
