@@ -1,1 +1,120 @@
-//! The history use case.
+//! Past writes: listing them, rolling them back, and ending one that was interrupted.
+
+use std::path::Path;
+
+use super::{Options, Session, SessionError};
+use crate::store::{self, FileEdit, HistoryEntry, Interrupted, Location, Recovery, Store, Undo, Write};
+
+/// A state's history, open without the state itself, which a crash may have torn.
+pub struct Journal {
+    store: Store,
+    read_only: bool,
+}
+
+/// A rollback that has been worked out and not yet written.
+pub struct Rollback {
+    pub project: usize,
+    undo: Undo,
+    /// One line for each address, output and file that it changes. They hold no values.
+    pub changes: Vec<String>,
+}
+
+impl Journal {
+    pub fn open(path: &Path, options: &Options) -> Result<Self, SessionError> {
+        Ok(Self { store: Store::open(path, &options.store)?, read_only: options.read_only })
+    }
+
+    pub fn location(&self) -> &Location {
+        self.store.location()
+    }
+
+    /// Oldest first.
+    pub fn entries(&self) -> Result<Vec<HistoryEntry>, SessionError> {
+        Ok(self.store.history()?)
+    }
+
+    /// The file that holds the state as it was before a write.
+    pub fn backup(&self, entry: &HistoryEntry) -> Option<std::path::PathBuf> {
+        self.store.backup(entry)
+    }
+
+    pub fn interrupted(&self) -> Result<Option<Interrupted>, SessionError> {
+        Ok(self.store.interrupted()?)
+    }
+
+    /// Blocks. Load the state afresh afterwards.
+    pub fn recover(&self, how: Recovery) -> Result<(), SessionError> {
+        if self.read_only {
+            return Err(SessionError::ReadOnly);
+        }
+        Ok(self.store.recover(how)?)
+    }
+}
+
+impl Rollback {
+    /// The earliest write that it undoes.
+    pub fn entry(&self) -> &HistoryEntry {
+        &self.undo.entry
+    }
+
+    /// What else it takes back. Show these before asking.
+    pub fn warnings(&self) -> &[String] {
+        &self.undo.warnings
+    }
+
+    /// Whether it also takes back an apply or an edit by hand, which needs the operator's express consent.
+    pub fn discards_others_work(&self) -> bool {
+        self.undo.discards_others_work
+    }
+
+    pub fn is_change(&self) -> bool {
+        self.undo.state.is_some() || !self.undo.files.is_empty()
+    }
+}
+
+impl Session {
+    /// Oldest first.
+    pub fn history(&self, project: usize) -> Result<Vec<HistoryEntry>, SessionError> {
+        Ok(self.projects[project].store.history()?)
+    }
+
+    /// Works out the return to just before write `number`, or the last one. Blocks.
+    pub fn plan_rollback(&self, project: usize, number: Option<u32>) -> Result<Rollback, SessionError> {
+        if self.options.read_only {
+            return Err(SessionError::ReadOnly);
+        }
+        let stored = &self.projects[project];
+        let undo = stored.store.undoing(number, &stored.loaded)?;
+        let current = &stored.loaded.state;
+        let entries = undo.state.iter().flat_map(|restored| {
+            store::differences(current, restored).into_iter().map(move |name| {
+                format!("{} {name}", sign(current.get(&name).is_some(), restored.get(&name).is_some()))
+            })
+        });
+        let file = |it: &FileEdit| format!("{} {}", sign(it.before.is_some(), it.after.is_some()), it.path.display());
+        let changes = entries.chain(undo.files.iter().map(file)).collect();
+        Ok(Rollback { project, undo, changes })
+    }
+
+    /// Writes a rollback as a new write, and gives the session that follows. Blocks.
+    pub fn roll_back(&self, rollback: &Rollback) -> Result<(Self, HistoryEntry), SessionError> {
+        if self.changed_projects().contains(&rollback.project) {
+            return Err(SessionError::refused("this state has staged repairs; write or undo them before a rollback"));
+        }
+        let (stored, undo) = (&self.projects[rollback.project], &rollback.undo);
+        let write =
+            Write { loaded: &stored.loaded, state: undo.state.as_ref(), files: &undo.files, summary: undo.summary() };
+        let written = stored.store.write(write)?;
+        let mut next = Self { undone: Vec::new(), ..self.clone() };
+        next.projects[rollback.project].loaded = written.loaded;
+        Ok((next.with_fresh_view()?, written.entry))
+    }
+}
+
+fn sign(is_there_now: bool, is_there_after: bool) -> char {
+    match (is_there_now, is_there_after) {
+        (false, true) => '+',
+        (true, false) => '-',
+        _ => '~',
+    }
+}
