@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Provider;
+use super::pulumi::StackEdit;
 use crate::value::{Path, Value};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -29,6 +30,7 @@ pub enum Edit {
         name: String,
         value: Value,
     },
+    Stack(StackEdit),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -53,6 +55,7 @@ impl Edit {
             Self::Insert(new) => vec![&new.address],
             Self::Move { from, to } => vec![from, to],
             Self::SetOutput { .. } => Vec::new(),
+            Self::Stack(edit) => edit.address().into_iter().collect(),
         }
     }
 }

@@ -31,6 +31,12 @@ pub enum ReadError {
     OldFormat(u64),
     #[error("this is state format {0}, and statemend knows format 4; upgrade statemend")]
     NewFormat(u64),
+    #[error(
+        "this is a Pulumi state of version {0}, and statemend reads versions 3 and 4. `pulumi stack import` followed by `pulumi stack export` converts it"
+    )]
+    OldStack(u64),
+    #[error("this is a Pulumi state of version {0}, and statemend knows versions 3 and 4; upgrade statemend")]
+    NewStack(u64),
     #[error("this file holds a project's backend settings, not its state; pass the project folder instead")]
     BackendSettings,
     #[error(

@@ -4,6 +4,7 @@
 
 mod edit;
 mod error;
+pub mod pulumi;
 mod resource;
 pub mod terraform;
 
@@ -41,6 +42,7 @@ pub struct State {
     lineage: Option<String>,
     resources: Vec<Resource>,
     outputs: Vec<Output>,
+    stack: Option<pulumi::Stack>,
     by_address: OnceLock<HashMap<String, usize>>,
 }
 
@@ -67,7 +69,14 @@ impl State {
         if text.trim().is_empty() {
             return Err(ReadError::Empty);
         }
-        terraform::parse(Arc::new(text))
+        let text = Arc::new(text);
+        match terraform::parse(Arc::clone(&text)) {
+            // Pulumi's files have a `version` too, and no `resources` at the top.
+            Err(refusal @ (ReadError::OldFormat(_) | ReadError::NewFormat(_) | ReadError::NotAState(_))) => {
+                pulumi::parse(&text)?.ok_or(refusal)
+            }
+            other => other,
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -76,6 +85,16 @@ impl State {
 
     pub fn dialect(&self) -> Dialect {
         self.dialect
+    }
+
+    /// What only a Pulumi state has.
+    pub fn stack(&self) -> Option<&pulumi::Stack> {
+        self.stack.as_ref()
+    }
+
+    /// Pulumi's own fields of a resource of this state.
+    pub fn stack_entry(&self, resource: &Resource) -> Option<&pulumi::Entry> {
+        self.stack()?.entries().get(resource.place.0)
     }
 
     pub fn serial(&self) -> Option<u64> {
@@ -124,40 +143,65 @@ impl State {
 
     /// Checks an address that need not exist, and spells it as the tool would.
     pub fn spell(&self, typed: &str) -> Result<String, EditError> {
-        Ok(typed.parse::<terraform::Address>()?.to_string())
+        match self.dialect {
+            Dialect::Terraform => Ok(typed.parse::<terraform::Address>()?.to_string()),
+            Dialect::Pulumi => Ok(pulumi::Urn::parse(typed)?.to_string()),
+        }
     }
 
     /// The type that a resource at this address would have.
     pub fn type_at(&self, address: &str) -> Result<String, EditError> {
-        Ok(address.parse::<terraform::Address>()?.type_name)
+        match self.dialect {
+            Dialect::Terraform => Ok(address.parse::<terraform::Address>()?.type_name),
+            Dialect::Pulumi => Ok(pulumi::Urn::parse(address)?.type_token().to_owned()),
+        }
     }
 
     /// The provider for a new resource of this package at this address, as a neighbour or the tool would write it.
     pub fn provider_for(&self, address: &str, package: &str, source: &str) -> Result<Arc<Provider>, EditError> {
-        terraform::provider_for(self, &address.parse()?, package, source)
+        match self.stack() {
+            None => terraform::provider_for(self, &address.parse()?, package, source),
+            Some(stack) => pulumi::provider_for(stack, address, package),
+        }
     }
 
     /// The moves of single instances that `move FROM TO` stands for, where either may be a whole resource or module.
     pub fn moves(&self, from: &str, to: &str) -> Result<Vec<(String, String)>, EditError> {
-        terraform::moves(self, from, to)
+        match self.dialect {
+            Dialect::Terraform => terraform::moves(self, from, to),
+            Dialect::Pulumi => Ok(vec![(self.find(from)?.address.clone(), self.spell(to)?)]),
+        }
     }
 
     /// The resource's own text in the file, which is not masked.
     pub fn entry(&self, resource: &Resource) -> Result<Value, EditError> {
-        terraform::entry(self, resource)
+        match self.dialect {
+            Dialect::Terraform => terraform::entry(self, resource),
+            Dialect::Pulumi => pulumi::entry(self, resource),
+        }
     }
 
     /// The state after these edits, under the same serial.
     pub fn apply(&self, edits: &[Edit]) -> Result<Self, EditError> {
-        Ok(Self::parse(terraform::patch(self, edits)?)?)
+        let text = match self.stack() {
+            None => terraform::patch(self, edits)?,
+            Some(stack) => pulumi::patch(self, stack, edits)?,
+        };
+        Ok(Self::parse(text)?)
     }
 
     /// The text to store in place of `current`: this content, as its next version.
     pub fn succeeding(&self, current: &State) -> Result<String, EditError> {
-        terraform::with_serial(self, current.serial.unwrap_or(0).saturating_add(1))
+        match self.stack() {
+            None => terraform::with_serial(self, current.serial.unwrap_or(0).saturating_add(1)),
+            Some(_) => {
+                current.stack().map_or(Ok(()), pulumi::Stack::require_known_features)?;
+                Ok(self.text().to_owned())
+            }
+        }
     }
 
     pub fn problems(&self) -> Vec<Problem> {
-        terraform::problems(self)
+        self.stack().map_or_else(|| terraform::problems(self), pulumi::Stack::problems)
     }
 }

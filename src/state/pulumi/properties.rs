@@ -1,0 +1,206 @@
+//! An entry's inputs and outputs: the bridge's bookkeeping among them, their secrets, and how inputs follow outputs.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::json;
+
+use crate::state::{EditError, NewResource};
+use crate::value::{Map, SIGNATURE_KEY, Value, collect_named_secrets, embedded_json, is_empty, is_sealed, scalar_text};
+
+/// The bridge's record of how to turn outputs back into Terraform's state. An edit under a stale one is ignored or
+/// crashes the provider, and without one the bridge goes by the schema.
+const DELTA: &str = "__pulumi_raw_state_delta";
+const META: &str = "__meta";
+const DEFAULTS: &str = "__defaults";
+pub(super) const REFERENCE_SIGNATURE: &str = "5cf8f73096256a8f31e491e813e4eb8e";
+/// The bridge's ID for a type that has none.
+pub(super) const MISSING_ID: &str = "missing ID";
+
+/// Inputs that equal no output are looked for among the others only up to this many pairs.
+const MOST_TRIALS: usize = 1_000_000;
+
+pub(super) fn drop_bookkeeping(properties: &mut Value) {
+    properties.as_object_mut().into_iter().for_each(|top| top.retain(|name, _| name != META && name != DELTA));
+    prune(properties, &|name, _| name == DEFAULTS);
+}
+
+fn prune(value: &mut Value, is_unwanted: &impl Fn(&str, &Value) -> bool) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| prune(item, is_unwanted)),
+        Value::Object(members) => {
+            members.retain(|name, member| !is_unwanted(name, member));
+            members.values_mut().for_each(|member| prune(member, is_unwanted));
+        }
+        _ => {}
+    }
+}
+
+fn without_nulls(value: &Value) -> Value {
+    let mut value = value.clone();
+    prune(&mut value, &|_, member| member.is_null());
+    value
+}
+
+pub(super) fn schema_version(meta: &Value) -> Option<u64> {
+    scalar_text(&embedded_json(meta.as_str()?)?["schema_version"])?.parse().ok()
+}
+
+/// Sets one output in an entry's JSON.
+pub(super) fn set(entry: &mut Value, address: &str, name: &str, new: &Value) -> Result<(), EditError> {
+    if [META, DELTA, DEFAULTS].contains(&name) {
+        return Err(EditError::NoSuchAttribute { address: address.to_owned(), attribute: name.to_owned() });
+    }
+    let mut old = entry["outputs"][name].clone();
+    prune(&mut old, &|name, _| name == DEFAULTS);
+    if old != *new && would_expose(entry, name, &old, new) {
+        return Err(EditError::Refused(format!(
+            "`{name}` of {address} is or holds a secret, which statemend cannot encrypt and never stores as plain \
+             text; change it in the program and run `pulumi up`, or take it in with `pulumi refresh`"
+        )));
+    }
+    if name == "id" {
+        if new.as_str().is_none_or(str::is_empty) {
+            return Err(EditError::Refused(format!("the ID of {address} must be text that is not empty")));
+        }
+        entry["id"] = new.clone();
+    }
+    if old == *new || name == "id" && !old.is_string() && entry["outputs"].get(DELTA).is_none() {
+        return Ok(());
+    }
+    if !entry["outputs"].is_object() {
+        entry["outputs"] = Map::new().into();
+    }
+    entry["outputs"][name] = new.clone();
+    entry["outputs"].as_object_mut().and_then(|outputs| outputs.shift_remove(DELTA));
+    if let Some(inputs) = entry.get_mut("inputs").and_then(Value::as_object_mut) {
+        follow_member(inputs, name, &old, new);
+    }
+    Ok(())
+}
+
+fn would_expose(entry: &Value, name: &str, old: &Value, new: &Value) -> bool {
+    let is_declared = entry["additionalSecretOutputs"].as_array().is_some_and(|names| names.contains(&name.into()));
+    let named_secrets = |value: &Value| {
+        let mut found = Vec::new();
+        collect_named_secrets(&json!({ name: value }), &mut found);
+        found.into_iter().collect::<HashSet<_>>()
+    };
+    unseals(old, new)
+        || (is_declared || is_sealed(&entry["inputs"][name])) && !is_empty(new)
+        || !named_secrets(new).is_subset(&named_secrets(old))
+}
+
+/// Whether something else takes the place of a secret. A list may lose or move an element, secrets and all.
+fn unseals(old: &Value, new: &Value) -> bool {
+    match (old, new) {
+        _ if is_sealed(old) => old != new,
+        (Value::Object(old), Value::Object(new)) => {
+            old.iter().any(|(name, old)| new.get(name).is_some_and(|new| unseals(old, new)))
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            let (all_old, all_new): (HashSet<_>, HashSet<_>) = (old.iter().collect(), new.iter().collect());
+            let gone = old.iter().filter(|item| !all_new.contains(item));
+            gone.zip(new.iter().filter(|item| !all_old.contains(item))).any(|(old, new)| unseals(old, new))
+        }
+        _ => false,
+    }
+}
+
+/// Like a refresh, this changes only inputs that are there. Unlike one, it leaves those that already differed.
+fn follow_member(inputs: &mut Map<String, Value>, name: &str, old: &Value, new: &Value) {
+    match inputs.get_mut(name) {
+        Some(input) if new.is_null() && !old.is_null() && is_part_of(input, old) => drop(inputs.shift_remove(name)),
+        Some(input) => follow(input, old, new),
+        None => {}
+    }
+}
+
+fn follow(input: &mut Value, old: &Value, new: &Value) {
+    if old == new || is_sealed(input) {
+        return;
+    }
+    match (&mut *input, old, new) {
+        (Value::Object(members), Value::Object(old), Value::Object(new)) => {
+            for (name, old) in old {
+                follow_member(members, name, old, new.get(name).unwrap_or(&Value::Null));
+            }
+        }
+        (Value::Array(inputs), Value::Array(old), Value::Array(new)) => follow_elements(inputs, old, new),
+        (_, old, _) if is_part_of(input, old) => *input = without_nulls(new),
+        _ => {}
+    }
+}
+
+/// A set's outputs are not in the order of its inputs, so each input is first paired with the output that it became.
+fn follow_elements(inputs: &mut Vec<Value>, old: &[Value], new: &[Value]) {
+    let (all_old, all_new): (HashSet<_>, HashSet<_>) = (old.iter().collect(), new.iter().collect());
+    let gone: Vec<&Value> = old.iter().filter(|item| !all_new.contains(item)).collect();
+    let mut added = new.iter().filter(|item| !all_old.contains(item));
+    if gone.is_empty() && inputs == old {
+        return *inputs = new.iter().map(without_nulls).collect();
+    }
+    let (was_whole, is_rewrite) = (inputs.len() == old.len(), old.len() == new.len());
+    let mut successors: HashMap<&Value, Option<&Value>> =
+        gone.iter().map(|item| (*item, if is_rewrite { added.next() } else { None })).collect();
+    let may_search = inputs.len().saturating_mul(gone.len()) <= MOST_TRIALS;
+    inputs.retain_mut(|input| {
+        let is_origin = |item: &&Value| successors.contains_key(item) && is_part_of(input, item);
+        let origin = successors.get_key_value(&*input).map(|(item, _)| *item);
+        let Some(origin) = origin.or_else(|| gone.iter().copied().take_while(|_| may_search).find(is_origin)) else {
+            return true;
+        };
+        successors.remove(origin).flatten().map(|successor| follow(input, origin, successor)).is_some()
+    });
+    inputs.extend(added.filter(|_| was_whole).map(without_nulls));
+}
+
+/// Whether an output holds all that an input says. It may hold more, which the provider computed.
+fn is_part_of(input: &Value, output: &Value) -> bool {
+    match (input, output) {
+        _ if is_sealed(input) => false,
+        (Value::Object(members), Value::Object(_)) => {
+            members.iter().all(|(name, member)| name == DEFAULTS || member.is_null() || is_part_of(member, &output[name]))
+        }
+        (Value::Array(inputs), Value::Array(outputs)) if inputs.len() == outputs.len() => {
+            let equal: HashSet<&Value> = outputs.iter().collect();
+            inputs.iter().all(|input| equal.contains(input) || outputs.iter().any(|output| is_part_of(input, output)))
+        }
+        _ => input == output,
+    }
+}
+
+/// Calls `visit` on each reference to a resource among the properties.
+pub(super) fn for_references(value: &mut Value, visit: &mut impl FnMut(&mut Value)) {
+    match value {
+        _ if value[SIGNATURE_KEY] == REFERENCE_SIGNATURE => visit(value),
+        Value::Array(items) => items.iter_mut().for_each(|item| for_references(item, visit)),
+        Value::Object(members) => members.values_mut().for_each(|member| for_references(member, visit)),
+        _ => {}
+    }
+}
+
+/// The outputs of a new entry. Its secrets are left for `pulumi refresh`, which can encrypt them.
+pub(super) fn new_outputs(new: &NewResource) -> Result<Value, EditError> {
+    let mut outputs = new.attributes.clone();
+    for path in new.secret_paths.iter().rev() {
+        if path.get(&outputs).is_some_and(|secret| !is_empty(&secret)) {
+            path.set(&mut outputs, Value::Null).map_err(|error| EditError::Refused(error.to_string()))?;
+        }
+    }
+    let mut outputs = without_nulls(&outputs);
+    // Without this the Plugin Framework assumes version 0, and upgrades what is already current.
+    if let Some(members) = outputs.as_object_mut().filter(|_| new.schema_version > 0) {
+        members.insert(META.to_owned(), json!({ "schema_version": new.schema_version.to_string() }).to_string().into());
+    }
+    outputs.sort_all_objects();
+    Ok(outputs)
+}
+
+/// An empty `__defaults` says that the program chose every one of these.
+pub(super) fn new_inputs(new: &NewResource, outputs: &Value) -> Value {
+    let stated = new.configured.iter().filter(|name| *name != "id");
+    let stated = stated.filter_map(|name| Some((name.as_str(), outputs.get(name)?.clone())));
+    let mut inputs: Value = stated.chain([(DEFAULTS, json!([]))]).collect();
+    inputs.sort_all_objects();
+    inputs
+}
