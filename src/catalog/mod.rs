@@ -7,6 +7,7 @@ mod functions;
 mod load;
 mod locate;
 mod project;
+pub mod pulumi;
 mod reader;
 mod resource_type;
 mod source;
@@ -24,13 +25,19 @@ use crate::tenant::Service;
 
 /// The type with this name, as a state spells it.
 pub fn find(type_name: &str) -> Option<&'static ResourceType> {
+    if type_name.contains(':') {
+        return pulumi::find(type_name);
+    }
     let service = Service::of_provider(type_name.split_once('_')?.0)?;
     of_service(service).find(type_name)
 }
 
 /// Every type of a service, named as this kind of state names them.
-pub fn types(service: Service, _dialect: Dialect) -> &'static [ResourceType] {
-    &of_service(service).types
+pub fn types(service: Service, dialect: Dialect) -> &'static [ResourceType] {
+    match dialect {
+        Dialect::Terraform => &of_service(service).types,
+        Dialect::Pulumi => pulumi::types(service),
+    }
 }
 
 /// The provider's `NAMESPACE/NAME` in the registries.

@@ -119,14 +119,14 @@ fn follow(input: &mut Value, old: &Value, new: &Value) {
     if old == new || is_sealed(input) {
         return;
     }
-    match (&mut *input, old, new) {
+    match (input, old, new) {
         (Value::Object(members), Value::Object(old), Value::Object(new)) => {
             for (name, old) in old {
                 follow_member(members, name, old, new.get(name).unwrap_or(&Value::Null));
             }
         }
         (Value::Array(inputs), Value::Array(old), Value::Array(new)) => follow_elements(inputs, old, new),
-        (_, old, _) if is_part_of(input, old) => *input = without_nulls(new),
+        (whole, old, _) if is_part_of(whole, old) => *whole = without_nulls(new),
         _ => {}
     }
 }

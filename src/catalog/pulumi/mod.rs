@@ -1,0 +1,70 @@
+//! The catalog in Pulumi's words. Each type is derived from Terraform's by the bridge's naming rules.
+
+mod names;
+mod release;
+mod rename;
+
+use std::collections::HashMap;
+use std::sync::{LazyLock, OnceLock};
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+pub use release::Release;
+pub use rename::outputs_of;
+
+use super::ResourceType;
+use crate::tenant::Service;
+
+/// By release, then by type.
+type History = IndexMap<Release, IndexMap<String, Vec<String>>>;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Irregular {
+    id_property: Vec<String>,
+    tokens: HashMap<String, String>,
+    former_tokens: HashMap<String, String>,
+    since: History,
+    until: History,
+}
+
+/// A test demands that the file loads.
+static OKTA: LazyLock<Irregular> =
+    LazyLock::new(|| toml::from_str(include_str!("../../../assets/pulumi/okta.toml")).unwrap_or_default());
+
+struct Renamed {
+    types: Vec<ResourceType>,
+    by_token: HashMap<String, usize>,
+}
+
+pub(super) fn find(token: &str) -> Option<&'static ResourceType> {
+    let renamed = of_service(Service::of_provider(token.split_once(':')?.0)?);
+    renamed.by_token.get(token).map(|at| &renamed.types[*at])
+}
+
+pub(super) fn types(service: Service) -> &'static [ResourceType] {
+    &of_service(service).types
+}
+
+fn of_service(service: Service) -> &'static Renamed {
+    static RENAMED: [OnceLock<Renamed>; Service::ALL.len()] = [const { OnceLock::new() }; _];
+    RENAMED[service as usize].get_or_init(|| {
+        let mut renamer = rename::Renamer::new(service);
+        let types: Vec<_> = super::of_service(service).types.iter().map(|found| renamer.resource_type(found)).collect();
+        let tokens = |(at, found): (usize, &ResourceType)| {
+            found.formerly.iter().chain([&found.name]).map(|token| (token.clone(), at)).collect::<Vec<_>>()
+        };
+        Renamed { by_token: types.iter().enumerate().flat_map(tokens).collect(), types }
+    })
+}
+
+impl ResourceType {
+    /// The provider's own name for the type, whatever a state calls it.
+    pub fn provider_name(&self) -> &str {
+        self.answers_to.first().unwrap_or(&self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,55 @@
+//! How Pulumi's bridge names Terraform's types and attributes.
+
+use super::OKTA;
+use crate::catalog::{Attribute, Attributes, Kind, ResourceType};
+use crate::tenant::Service;
+
+/// The current token of a type, and its earlier ones.
+pub fn tokens(found: &ResourceType) -> (String, Vec<String>) {
+    let package = found.service.provider();
+    let spell = |place: &str| {
+        let (module, class) = place.split_once('/').unwrap_or(("index", place));
+        let (first, rest) = class.split_at(class.len().min(1));
+        format!("{package}:{module}/{}{rest}:{class}", first.to_lowercase())
+    };
+    let by_rule = |name: &String| spell(&camel(name.strip_prefix(package).unwrap_or(name)));
+    let current = OKTA.tokens.get(&found.name).map_or_else(|| by_rule(&found.name), |place| spell(place));
+    let former = match found.service {
+        Service::Okta => OKTA.former_tokens.get(&found.name).map(|place| spell(place)).into_iter().collect(),
+        Service::PingOne | Service::PingFederate => found.formerly.iter().map(by_rule).collect(),
+    };
+    (current, former)
+}
+
+/// A list is named in the plural, unless a sibling has that name.
+pub fn property(name: &str, siblings: &Attributes) -> String {
+    let is_list = siblings.get(name).is_some_and(|attribute| matches!(attribute.kind, Kind::List | Kind::Set));
+    let plural = is_list.then(|| plural(name)).filter(|plural| siblings.get(plural).is_none());
+    camel(plural.as_deref().unwrap_or(name))
+}
+
+/// The name that pulumi-okta 7 gives a list where 6 had `groupsIncludeds` or `trusteds`.
+pub fn since_okta_7(attribute: &Attribute) -> Option<String> {
+    let is_participle = matches!(attribute.name.rsplit('_').next(), Some("included" | "excluded" | "trusted"));
+    (is_participle && matches!(attribute.kind, Kind::List | Kind::Set)).then(|| camel(&attribute.name))
+}
+
+/// Only a letter is raised, so `address_1` is `address1` and `x5c` stays.
+fn camel(name: &str) -> String {
+    let raise = |(at, word): (usize, &str)| {
+        let (first, rest) = word.split_at(word.len().min(usize::from(at > 0)));
+        first.to_uppercase() + rest
+    };
+    name.split('_').enumerate().map(raise).collect()
+}
+
+/// The rules of the bridge's inflector that an attribute's name can meet. It knows no grammar: `children` gains an `s`.
+fn plural(name: &str) -> String {
+    let ends_with = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+    match name.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'i', 'o', 'u'])) {
+        Some(stem) => format!("{stem}ies"),
+        None if ends_with(&["x", "ch", "ss", "sh", "us", "alias"]) => format!("{name}es"),
+        None if name.ends_with('s') => name.to_owned(),
+        None => format!("{name}s"),
+    }
+}

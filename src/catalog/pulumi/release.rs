@@ -1,0 +1,79 @@
+//! Which attributes a release of the package has. A stack leaves null outputs out, so its entries cannot say.
+
+use serde::Deserialize;
+
+use super::{History, OKTA, names};
+use crate::catalog::{Attribute, Attributes, ResourceType};
+use crate::tenant::Service;
+use crate::value::{Map, Value};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Release([u32; 3]);
+
+/// The history starts here.
+const OKTA_4: Release = Release([4, 0, 0]);
+const OKTA_7: Release = Release([7, 0, 0]);
+
+impl Release {
+    /// `4.12.0`, with or without a `v` before it and a pre-release tag after it.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut numbers = text.trim_start_matches('v').split(['.', '-', '+']).map(|number| number.parse().ok());
+        Some(Self([numbers.next()??, numbers.next()??, numbers.next()??]))
+    }
+}
+
+impl TryFrom<String> for Release {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Self::parse(&text).ok_or(text)
+    }
+}
+
+impl ResourceType {
+    /// Whether a release has the attribute under this spelling; `None` where that cannot be told.
+    pub fn release_has(&self, release: Option<Release>, spelling: &str, attribute: &Attribute) -> Option<bool> {
+        if self.service != Service::Okta {
+            // Ping's providers store every default, so one that is absent is one that they did not know.
+            return Some(!attribute.legacy && attribute.default.is_none());
+        }
+        let changed_in = |history: &History| {
+            let is_listed = |names: &Vec<String>| names.contains(&attribute.name);
+            history.iter().find(|(_, types)| types.get(self.provider_name()).is_some_and(is_listed)).map(|(at, _)| *at)
+        };
+        let (mut since, mut until) = (changed_in(&OKTA.since), changed_in(&OKTA.until));
+        match names::since_okta_7(attribute) {
+            Some(newer) if newer == spelling => since = Some(OKTA_7),
+            Some(_) => until = Some(OKTA_7),
+            None => {}
+        }
+        match release {
+            Some(release) if release < OKTA_4 => None,
+            _ if since.is_none() && until.is_none() => Some(!attribute.legacy),
+            None => None,
+            Some(release) => Some(since.is_none_or(|first| first <= release) && until.is_none_or(|end| release < end)),
+        }
+    }
+
+    /// An example of outputs in the names and shapes of a release, for an import to follow. Null where any will do.
+    pub fn outputs_in(&self, release: Option<Release>) -> Value {
+        if self.service == Service::Okta { self.example_of(&self.attributes, release) } else { Value::Null }
+    }
+
+    /// No Okta shape holds itself, so this ends.
+    fn example_of(&self, attributes: &Attributes, release: Option<Release>) -> Value {
+        let example = |attribute: &Attribute| {
+            let newer = attribute.alternative.as_deref().filter(|_| release >= Some(OKTA_7));
+            let element = newer.unwrap_or(attribute).element().and_then(Attribute::fields);
+            match (attribute.fields(), element) {
+                (Some(fields), _) => self.example_of(fields, release),
+                (_, Some(fields)) => vec![self.example_of(fields, release)].into(),
+                _ if newer.is_some() => Map::new().into(),
+                _ => Value::Null,
+            }
+        };
+        let had = attributes.iter().filter(|(name, it)| self.release_has(release, name, it).unwrap_or(!it.legacy));
+        had.map(|(name, attribute)| (name, example(attribute))).collect()
+    }
+}
