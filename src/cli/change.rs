@@ -11,6 +11,7 @@ use crate::diff::IgnoreRule;
 use crate::repair::{Import, Operation, Preview, PreviewKind};
 use crate::report::named_value;
 use crate::session::{Request, Session, SessionError, Stage, read_repair_file};
+use crate::state::pulumi::Stack;
 use crate::value::text::{printable, printable_lines};
 use crate::value::{Path, Pattern};
 
@@ -213,6 +214,9 @@ pub fn carry_out(session: &Session, request: Request, ending: &Ending) -> Result
         output::tell("Nothing to do.");
         return Ok(Outcome::Done);
     }
+    if let Some(Err(broken)) = staged.states()[project].stack().filter(|_| !ending.write).map(Stack::require_valid) {
+        output::warn(&broken.to_string());
+    }
     if ending.verify {
         verify::rehearse(&staged, project)?;
     }
@@ -272,6 +276,7 @@ fn write_preview(out: &mut dyn Write, preview: &Preview) -> io::Result<()> {
         PreviewKind::Changed => writeln!(out, "  ~ {subject}"),
         PreviewKind::MovedTo(to) => writeln!(out, "  > {subject} -> {}", printable(to)),
         PreviewKind::Untainted => writeln!(out, "  ~ {subject} is no longer tainted"),
+        PreviewKind::Stack(words) => writeln!(out, "  ~ {subject} {words}"),
         PreviewKind::Output => writeln!(out, "  ~ output {subject}"),
     }?;
     for change in &preview.values {

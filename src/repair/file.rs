@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Refusal, Repair, RuleEdit};
 use crate::diff::IgnoreRule;
 use crate::inspect::mask_for;
+use crate::state::pulumi::StackEdit;
 use crate::state::{Edit, NewResource, Provider, Resource, State};
 use crate::value::text::{self, counted};
 use crate::value::{Mask, Path, Secrets, Step as PathStep, Value};
@@ -61,6 +62,15 @@ enum Step {
         address: String,
         id: Option<String>,
     },
+    MendStack,
+    Unprotect {
+        address: String,
+        id: Option<String>,
+    },
+    Settle {
+        address: String,
+    },
+    Adopt(Imported),
     Ignore(IgnoreRule),
     Unignore(IgnoreRule),
 }
@@ -210,6 +220,10 @@ fn steps_for<'s>(
         Edit::Forget { address } => Step::Forget { address: address.clone(), id: None },
         Edit::Move { from, to } => Step::Move { from: from.clone(), to: to.clone(), id: None },
         Edit::Untaint { address } => Step::Untaint { address: address.clone(), id: None },
+        Edit::Stack(StackEdit::Mend) => Step::MendStack,
+        Edit::Stack(StackEdit::Unprotect { address }) => Step::Unprotect { address: address.clone(), id: None },
+        Edit::Stack(StackEdit::Settle { address }) => Step::Settle { address: address.clone() },
+        Edit::Stack(StackEdit::Adopt(new)) => Step::Adopt(without_secrets(new, secrets, notes)?),
     }])
 }
 
@@ -289,6 +303,7 @@ impl<'s> Model<'s> {
         if let Step::Set { address, id, .. }
         | Step::Forget { address, id }
         | Step::Move { from: address, id, .. }
+        | Step::Unprotect { address, id }
         | Step::Untaint { address, id } = &mut step
         {
             *id = self.entry(address).and_then(|entry| entry.id());
@@ -325,7 +340,9 @@ impl<'s> Model<'s> {
     ) -> Result<Value, Refusal> {
         let mut entry = self.take(address, id)?;
         if !entry.is_unknown {
-            if path.get(&entry.attributes).as_deref() != Some(from) {
+            // A stack leaves null properties out.
+            let omitted = self.state.stack().map(|_| &Value::Null);
+            if path.get(&entry.attributes).as_deref().or(omitted) != Some(from) {
                 return Err(stale(format!("`{path}` of {address} no longer has the value that it expects")));
             }
             path.set(&mut entry.attributes, to.clone())?;
@@ -342,6 +359,12 @@ impl<'s> Model<'s> {
         Ok(())
     }
 
+    fn insert(&mut self, imported: Imported) -> Result<Box<NewResource>, Refusal> {
+        let Imported { address, provider, schema_version, attributes, configured, secret_paths, references } = imported;
+        self.put(&address, Entry { attributes: attributes.clone(), ..Entry::default() })?;
+        Ok(Box::new(NewResource { address, provider, schema_version, attributes, configured, secret_paths, references }))
+    }
+
     fn forward(&mut self, step: &Step) -> Result<Option<Edit>, Refusal> {
         Ok(Some(match step.clone() {
             Step::Set { address, id, path, expect, value } => Edit::Set {
@@ -352,26 +375,7 @@ impl<'s> Model<'s> {
             Step::SetOutput { name, expect, value } => {
                 self.swap_output(&name, &expect, &value).map(|()| Edit::SetOutput { name, value })?
             }
-            Step::Import(Imported {
-                address,
-                provider,
-                schema_version,
-                attributes,
-                configured,
-                secret_paths,
-                references,
-            }) => {
-                self.put(&address, Entry { attributes: attributes.clone(), ..Entry::default() })?;
-                Edit::Insert(Box::new(NewResource {
-                    address,
-                    provider,
-                    schema_version,
-                    attributes,
-                    configured,
-                    secret_paths,
-                    references,
-                }))
-            }
+            Step::Import(new) => Edit::Insert(self.insert(new)?),
             Step::Forget { address, id } => self.take(&address, &id).map(|_| Edit::Forget { address })?,
             Step::Move { from, to, id } => {
                 self.take(&from, &id).and_then(|entry| self.put(&to, entry)).map(|()| Edit::Move { from, to })?
@@ -380,6 +384,13 @@ impl<'s> Model<'s> {
                 let entry = self.take(&address, &id)?;
                 self.put(&address, Entry { tainted: false, ..entry }).map(|()| Edit::Untaint { address })?
             }
+            Step::MendStack => Edit::Stack(StackEdit::Mend),
+            Step::Unprotect { address, id } => {
+                self.take(&address, &id).and_then(|entry| self.put(&address, entry))?;
+                Edit::Stack(StackEdit::Unprotect { address })
+            }
+            Step::Settle { address } => Edit::Stack(StackEdit::Settle { address }),
+            Step::Adopt(new) => Edit::Stack(StackEdit::Adopt(self.insert(new)?)),
             Step::Ignore(_) | Step::Unignore(_) => return Ok(None),
         }))
     }
@@ -392,11 +403,18 @@ impl<'s> Model<'s> {
                 self.swap(address, id_after, path, value, expect).is_ok()
             }
             Step::SetOutput { name, expect, value } => self.swap_output(name, value, expect).is_ok(),
-            Step::Import(new) => self.take(&new.address, &new.attributes["id"].as_str().map(str::to_owned)).is_ok(),
+            Step::Import(new) | Step::Adopt(new) => self.take(&new.address, &new.attributes["id"].as_str().map(str::to_owned)).is_ok(),
             Step::Forget { address, .. } => self.put(address, Entry { is_unknown: true, ..Entry::default() }).is_ok(),
             Step::Move { from, to, id } => self.take(to, id).and_then(|entry| self.put(from, entry)).is_ok(),
             Step::Untaint { address, id } => {
                 self.take(address, id).is_ok_and(|entry| !entry.tainted && self.put(address, entry).is_ok())
+            }
+            Step::MendStack => self.state.stack().is_some_and(|it| !it.breaches().iter().any(|it| it.is_mendable)),
+            Step::Unprotect { address, .. } => {
+                self.state.get(address).and_then(|it| self.state.stack_entry(it)).is_none_or(|entry| !entry.protect)
+            }
+            Step::Settle { address } => {
+                self.state.stack().is_some_and(|stack| stack.pending().iter().all(|it| it.entry.urn != *address))
             }
             Step::Ignore(_) | Step::Unignore(_) => true,
         }

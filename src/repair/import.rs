@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::offline::assign;
 use super::{Import, Repair, Stop, refused};
 use crate::catalog::{self, ResourceType};
-use crate::inspect::{Importable, Inspector, mentions};
-use crate::state::{Edit, EditError, NewResource, Provider, State};
-use crate::tenant::Tenant;
+use crate::inspect::{Inspector, mentions};
+use crate::state::{Dialect, Edit, EditError, NewResource, Provider, Resource, State};
+use crate::tenant::{Service, Tenant};
 use crate::value::{MASK, Value, is_empty};
 
 pub(super) fn plan(inspector: &Inspector, state_at: usize, import: &Import) -> Result<Repair, Stop> {
@@ -17,19 +17,49 @@ pub(super) fn plan(inspector: &Inspector, state_at: usize, import: &Import) -> R
         return Err(EditError::Occupied(address).into());
     }
     let type_name = state.type_at(&address)?;
-    let Some(resource_type) = catalog::find(&type_name).filter(|_| !address.split('.').any(|part| part == "data"))
+    let is_data_source = state.stack().is_none() && address.split('.').any(|part| part == "data");
+    let Some(resource_type) = catalog::find(&type_name).filter(|_| !is_data_source)
     else {
         return Err(refused(format!(
             "statemend cannot import {address} itself; `statemend types` lists what it can, and --via-provider does the rest"
         )));
     };
     let provider = provider(state, &address, resource_type, import.alias.as_deref())?;
+    let (new, unseen) = read(inspector, state_at, &Import { address, ..import.clone() }, resource_type, provider)?;
+    let (notes, summary) = (notes(state, &new, &unseen), format!("import {} as {}", import.import_id, new.address));
+    let Unseen { assumed, typed_secrets: secrets, .. } = unseen;
+    Ok(Repair { edits: vec![Edit::Insert(Box::new(new))], notes, assumed, secrets, ..Repair::new(summary) })
+}
+
+/// What an import could not take from the tenant or the state.
+pub(super) struct Unseen {
+    pub assumed: Vec<String>,
+    missing_secrets: Vec<String>,
+    typed_secrets: Vec<String>,
+    /// Nothing shows which attribute names the provider in use has.
+    has_guessed_names: bool,
+}
+
+/// The live object as a resource for this state.
+pub(super) fn read(
+    inspector: &Inspector,
+    state_at: usize,
+    import: &Import,
+    resource_type: &'static ResourceType,
+    provider: Arc<Provider>,
+) -> Result<(NewResource, Unseen), Stop> {
+    let state = &inspector.estate.states()[state_at];
     let tenant = inspector.estate.tenant_of(state_at, resource_type.service, &provider);
+    let type_name = state.type_at(&import.address)?;
+    let is_type = |other: &Resource| *other.type_name == type_name;
     // The newest sibling shows which attribute names the provider in use has.
-    let siblings = state.managed().filter(|other| *other.type_name == type_name && !other.flat);
+    let siblings = state.managed().filter(|other| is_type(other) && !other.flat);
     let sibling =
         siblings.max_by_key(|other| (other.schema_version, other.attributes().as_object().map(|all| all.len())));
-    let like = sibling.map_or(&Value::Null, |sibling| sibling.attributes());
+    // In a stack it does not, since null outputs are left out; the package's release does.
+    let of_release = state.stack().map(|stack| super::pulumi::outputs_like(stack, resource_type, &provider));
+    let like = of_release.as_ref().or(sibling.map(Resource::attributes)).unwrap_or(&Value::Null);
+    let has_guessed_names = state.stack().map_or(sibling.is_none(), |stack| stack.version_of(&provider).is_none());
     let mut found = inspector.importable(resource_type, &tenant, &import.import_id, like)?.map_err(refused)?;
     if let Some(holder) = inspector.estate.holders(&resource_type.key_of(&tenant, &found.object.locator)).next()
         && resource_type.shared_unless.is_none()
@@ -45,6 +75,11 @@ pub(super) fn plan(inspector: &Inspector, state_at: usize, import: &Import) -> R
     });
     let mut secrets = Vec::new();
     for (path, text) in &import.values {
+        if state.stack().is_some() && resource_type.attributes.at(path).is_some_and(|it| it.is_secret()) {
+            return Err(refused(format!(
+                "`{path}` is a secret, which statemend never stores in a stack as plain text; set it in the program"
+            )));
+        }
         assign(&mut found.attributes, Some(&resource_type.attributes), None, path, text)?;
         secrets
             .extend(resource_type.attributes.at(path).filter(|attribute| attribute.is_secret()).map(|_| text.clone()));
@@ -56,19 +91,12 @@ pub(super) fn plan(inspector: &Inspector, state_at: usize, import: &Import) -> R
         configured: configured(resource_type, &found.attributes),
         secret_paths: resource_type.attributes.secret_paths(&found.attributes),
         references: references(inspector, state_at, resource_type, &tenant, &found.attributes),
-        attributes: found.attributes.clone(),
-        address: address.clone(),
+        attributes: found.attributes,
+        address: import.address.clone(),
         provider,
     };
-    let notes = notes(state, &found, sibling.is_some());
-    let summary = format!("import {} as {address}", import.import_id);
-    Ok(Repair {
-        edits: vec![Edit::Insert(Box::new(new))],
-        notes,
-        assumed: found.assumed,
-        secrets,
-        ..Repair::new(summary)
-    })
+    let (assumed, missing_secrets) = (found.assumed, found.missing_secrets);
+    Ok((new, Unseen { assumed, missing_secrets, typed_secrets: secrets, has_guessed_names }))
 }
 
 fn provider(
@@ -78,6 +106,12 @@ fn provider(
     alias: Option<&str>,
 ) -> Result<Arc<Provider>, Stop> {
     let package = resource_type.service.provider();
+    let has_package = || state.objects().iter().any(|object| object.type_name.strip_prefix("pulumi:providers:") == Some(package));
+    if state.stack().is_some() && resource_type.service != Service::Okta && !has_package() {
+        return Err(refused(format!(
+            "the stack has no {package} provider, and only Pulumi can make one for a bridged package; deploy or import one {package} resource with Pulumi first"
+        )));
+    }
     let Some(alias) = alias else {
         return Ok(state.provider_for(address, package, &catalog::provider_source(resource_type.service))?);
     };
@@ -114,23 +148,36 @@ fn references(
     mentions(resource_type, attributes).into_iter().filter_map(target).collect()
 }
 
-fn notes(state: &State, found: &Importable, has_sibling: bool) -> Vec<String> {
-    let plan = state.dialect().plan_word();
-    let mut notes =
-        vec![format!("Unless the configuration declares this resource, the next {plan} DESTROYS the object.")];
-    if !found.assumed.is_empty() {
+fn notes(state: &State, new: &NewResource, unseen: &Unseen) -> Vec<String> {
+    let mut notes = vec![match state.dialect() {
+        Dialect::Terraform => "Unless the configuration declares this resource, the next plan DESTROYS the object.",
+        Dialect::Pulumi => {
+            "Unless the program declares this resource, the next `pulumi up` tries to DELETE the object. The entry is protected, so that update fails instead."
+        }
+    }
+    .to_owned()];
+    if !unseen.assumed.is_empty() {
         let assumed: Vec<String> =
-            found.assumed.iter().map(|name| format!("{name} = {}", found.attributes[name])).collect();
+            unseen.assumed.iter().map(|name| format!("{name} = {}", new.attributes[name])).collect();
         notes.push(format!("Assumed, since the tenant does not reveal them: {}.", assumed.join(", ")));
     }
-    if !found.missing_secrets.is_empty() {
-        notes.push(format!("Left empty, since the tenant never returns them: {}.", found.missing_secrets.join(", ")));
+    if !unseen.missing_secrets.is_empty() {
+        notes.push(format!("Left empty, since the tenant never returns them: {}.", unseen.missing_secrets.join(", ")));
     }
-    if !has_sibling {
-        notes.push(
-            "No resource of this type is in the state, so the attribute names are those of the newest provider known."
-                .to_owned(),
-        );
+    if state.stack().is_some() && !new.secret_paths.is_empty() {
+        let paths: Vec<String> = new.secret_paths.iter().map(ToString::to_string).collect();
+        notes.push(format!("Left for `pulumi refresh`, which can encrypt them: {}.", paths.join(", ")));
+    }
+    if unseen.has_guessed_names {
+        notes.push(match state.dialect() {
+            Dialect::Terraform => {
+                "No resource of this type is in the state, so the attribute names are those of the newest provider known."
+            }
+            Dialect::Pulumi => {
+                "The stack does not say which release of the package it uses; for Okta, the property names are those of release 6."
+            }
+        }
+        .to_owned());
     }
     notes
 }

@@ -5,6 +5,7 @@ mod file;
 mod import;
 mod offline;
 mod preview;
+mod pulumi;
 mod rebind;
 mod settings;
 mod validate;
@@ -12,6 +13,7 @@ mod validate;
 pub use file::RepairFile;
 pub use offline::plan_offline;
 pub use preview::{Preview, PreviewKind, ValueChange, preview};
+pub use pulumi::StackOperation;
 pub use settings::{SETTINGS_FILE, Settings, SettingsError};
 pub use validate::validate;
 
@@ -63,6 +65,7 @@ pub enum Operation {
     PreventDestroy {
         address: String,
     },
+    Stack(StackOperation),
     Apply(RepairFile),
     /// A repair that was worked out elsewhere, such as by the provider.
     Prepared(Repair),
@@ -141,12 +144,14 @@ impl Operation {
             | Self::Move { from: address, .. }
             | Self::Untaint { address }
             | Self::PreventDestroy { address } => Some(address),
+            Self::Stack(StackOperation::Unprotect { address }) => Some(address),
+            Self::Stack(_) => None,
             Self::Import(_) | Self::Ignore { .. } | Self::Unignore { .. } | Self::Apply(_) | Self::Prepared(_) => None,
         }
     }
 
     pub fn reads_tenant(&self) -> bool {
-        matches!(self, Self::Rebind { .. } | Self::Import(_) | Self::Accept { .. })
+        matches!(self, Self::Rebind { .. } | Self::Import(_) | Self::Accept { .. } | Self::Stack(StackOperation::Settle { .. }))
     }
 }
 
@@ -160,10 +165,16 @@ pub fn plan(inspector: &Inspector, state: usize, operation: &Operation) -> Resul
             held(inspector, state, address).and_then(|held| accept::plan(inspector, held, paths))
         }
         Operation::Import(import) => import::plan(inspector, state, import),
+        Operation::Stack(StackOperation::Settle { address, import_id }) => {
+            pulumi::settle(inspector, state, address, import_id.as_deref())
+        }
         other => return Ok(plan_offline(&inspector.estate.states()[state], other)),
     };
     match planned {
-        Ok(repair) => Ok(Ok(repair)),
+        Ok(mut repair) => {
+            pulumi::warn_of_import_options(&inspector.estate.states()[state], &mut repair);
+            Ok(Ok(repair))
+        }
         Err(Stop::Refused(refusal)) => Ok(Err(refusal)),
         Err(Stop::Halt(halt)) => Err(halt),
     }

@@ -21,6 +21,7 @@ pub fn plan_offline(state: &State, operation: &Operation) -> Result<Repair, Refu
         Operation::PreventDestroy { address } => {
             Ok(Repair::new(format!("protect {} from destruction", state.find(address)?.address)))
         }
+        Operation::Stack(operation) => super::pulumi::plan_offline(state, operation),
         Operation::Apply(file) => file.plan(state),
         Operation::Prepared(repair) => Ok(repair.clone()),
         Operation::Rebind { .. } | Operation::Import(_) | Operation::Accept { .. } => {
@@ -49,6 +50,7 @@ fn forget(state: &State, resource: &Resource) -> Repair {
 fn relocate(state: &State, from: &str, to: &str) -> Result<Repair, Refusal> {
     let edits = state.moves(from, to)?.into_iter().map(|(from, to)| Edit::Move { from, to }).collect();
     let plan = state.dialect().plan_word();
+    let plan = if state.stack().is_some() { "update" } else { plan };
     let note = format!(
         "The configuration must use the new address too, or the next {plan} destroys the object and creates another."
     );
@@ -74,7 +76,7 @@ fn ignore(state: &State, rule: &IgnoreRule) -> Result<Repair, Refusal> {
         return Err(Refusal(format!("{} is not a managed resource, so it is never compared", rule.address)));
     }
     if let Some(crate::value::Segment::Exact(Step::Name(name))) = rule.path.segments().first()
-        && covered.iter().all(|resource| resource.attributes().get(name).is_none())
+        && !covered.iter().any(|it| it.attributes().get(name).is_some() || may_omit(state, it, &Path::name(name)))
     {
         return Err(Refusal(format!(
             "nothing that {} matches has an attribute `{name}`; `statemend show` lists them",
@@ -98,6 +100,14 @@ fn set(state: &State, resource: &Resource, path: &Path, text: &str, is_secret: b
     let example = siblings.filter_map(|other| path.get(other.attributes())).find(|value| !value.is_null());
     let attributes = catalog::find(&resource.type_name).map(|known| &known.attributes);
     let mut changed = stored.clone();
+    if path.get(stored).is_none() && may_omit(state, resource, path) {
+        path.set(&mut changed, Value::Null).ok();
+    }
+    if is_secret && state.stack().is_some() || state.stack().and(attributes).is_some_and(|all| is_within_secret(all, path)) {
+        return Err(Refusal(format!(
+            "`{path}` is a secret, which statemend cannot encrypt and never stores in a stack as plain text; change it in the program"
+        )));
+    }
     assign(&mut changed, attributes, example.as_deref(), path, text)?;
     let plan = state.dialect().plan_word();
     let mut repair = Repair::new(format!("set {path} in {address}"))
@@ -109,7 +119,22 @@ fn set(state: &State, resource: &Resource, path: &Path, text: &str, is_secret: b
     }
     repair.secrets.extend(is_secret.then(|| text.to_owned()));
     repair.set_changed(address, stored, &changed);
+    super::pulumi::warn_of_import_options(state, &mut repair);
     Ok(repair)
+}
+
+/// Whether the path is a property of the resource's type that a stack leaves out while it is null.
+fn may_omit(state: &State, resource: &Resource, path: &Path) -> bool {
+    let known = state.stack().and_then(|_| catalog::find(&resource.type_name));
+    let named = known.and_then(|known| known.attributes.at(path)).zip(path.steps().last());
+    let holder: Path = path.steps().split_last().into_iter().flat_map(|(_, outer)| outer).cloned().collect();
+    let holder_kind = known.and_then(|known| known.attributes.at(&holder)).map(|attribute| attribute.kind);
+    matches!((named, holder_kind), (Some((_, Step::Name(_))), None | Some(Kind::Object)))
+}
+
+fn is_within_secret(attributes: &Attributes, path: &Path) -> bool {
+    let mut outer = (1..=path.steps().len()).map(|length| path.steps()[..length].iter().cloned().collect::<Path>());
+    outer.any(|path| attributes.at(&path).is_some_and(Attribute::is_secret))
 }
 
 /// Stores what someone typed at a path, as the type that the catalog, the stored value or `example` gives it.

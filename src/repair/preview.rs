@@ -1,9 +1,10 @@
 //! What edits do to a state, value by value, with secrets hidden.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::diff;
 use crate::inspect::mask_for;
+use crate::state::pulumi::{Stack, StackEdit};
 use crate::state::{Edit, Resource, State};
 use crate::value::{MASK, Mask, Path, Secrets, Value, is_empty};
 
@@ -15,6 +16,8 @@ pub enum PreviewKind {
     MovedTo(String),
     Untainted,
     Output,
+    /// A change to a stack's own records, in words that follow the subject.
+    Stack(&'static str),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -43,7 +46,19 @@ pub fn preview<'s>(before: &State, edits: &[Edit], secrets: impl Fn() -> &'s Sec
             Edit::Forget { address } => previews.push(bare(address, PreviewKind::Removed)),
             Edit::Move { from, to } => previews.push(bare(from, PreviewKind::MovedTo(to.clone()))),
             Edit::Untaint { address } => previews.push(bare(address, PreviewKind::Untainted)),
-            Edit::Insert(new) => {
+            Edit::Stack(StackEdit::Mend) => {
+                let breaches = before.stack().map(Stack::breaches).unwrap_or_default();
+                let subjects: IndexSet<_> = breaches.into_iter().filter(|it| it.is_mendable).map(|it| it.urn).collect();
+                let mended = |urn: &Option<String>| bare(urn.as_deref().unwrap_or("the manifest"), PreviewKind::Stack("is mended"));
+                previews.extend(subjects.iter().map(mended));
+            }
+            Edit::Stack(StackEdit::Unprotect { address }) => {
+                previews.push(bare(address, PreviewKind::Stack("is no longer protected")));
+            }
+            Edit::Stack(StackEdit::Settle { address }) => {
+                previews.push(bare(address, PreviewKind::Stack("no longer has a pending operation")));
+            }
+            Edit::Insert(new) | Edit::Stack(StackEdit::Adopt(new)) => {
                 let mask = Mask::new(secrets(), new.secret_paths.clone(), &[&new.attributes]);
                 let stated = new.attributes.as_object().into_iter().flatten().filter(|(_, value)| !is_empty(value));
                 let values = stated.map(|(name, value)| masked(&mask, Path::name(name), &Value::Null, value)).collect();

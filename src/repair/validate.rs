@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::Refusal;
 use crate::catalog::{self, Kind, ResourceType};
+use crate::state::pulumi::StackEdit;
 use crate::state::{Edit, Problem, Resource, Role, State};
 use crate::value::{Value, is_empty, kind_name};
 
@@ -13,7 +14,7 @@ pub fn validate(before: &State, after: &State, edits: &[Edit]) -> Result<(), Ref
         let old: HashSet<Problem> = before.problems().into_iter().collect();
         problems.retain(|problem| !old.contains(problem));
     }
-    let valued = edits.iter().filter(|edit| matches!(edit, Edit::Set { .. } | Edit::Insert(_)));
+    let valued = edits.iter().filter(|edit| matches!(edit, Edit::Set { .. } | Edit::Insert(_) | Edit::Stack(StackEdit::Adopt(_))));
     let addresses: indexmap::IndexSet<&str> = valued.flat_map(Edit::addresses).collect();
     for resource in addresses.into_iter().filter_map(|address| after.get(address)) {
         let old = before.get(&resource.address).map_or(&Value::Null, Resource::attributes);

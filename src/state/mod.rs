@@ -187,14 +187,20 @@ impl State {
             None => terraform::patch(self, edits)?,
             Some(stack) => pulumi::patch(self, stack, edits)?,
         };
-        Ok(Self::parse(text)?)
+        let mut edited = Self::parse(text)?;
+        edited.stack.iter_mut().for_each(|stack| stack.is_edited = true);
+        Ok(edited)
     }
 
     /// The text to store in place of `current`: this content, as its next version.
     pub fn succeeding(&self, current: &State) -> Result<String, EditError> {
         match self.stack() {
             None => terraform::with_serial(self, current.serial.unwrap_or(0).saturating_add(1)),
-            Some(_) => {
+            Some(stack) => {
+                // A rollback may bring back a broken stack, but no edit may store one.
+                if stack.is_edited {
+                    stack.require_valid()?;
+                }
                 current.stack().map_or(Ok(()), pulumi::Stack::require_known_features)?;
                 Ok(self.text().to_owned())
             }

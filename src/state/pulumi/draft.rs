@@ -149,7 +149,7 @@ impl<'t> Draft<'_, 't> {
         let mut settled = Vec::new();
         self.rewrite_pending(|all| settled.extend(all.extract_if(.., |operation| operation["resource"]["urn"] == urn)))?;
         if settled.is_empty() {
-            return Err(EditError::Refused(format!("no operation is pending on {urn}; `statemend check` lists them")));
+            return Err(EditError::Refused(format!("no operation is pending on {urn}; `statemend stack status` lists them")));
         }
         Ok(settled)
     }

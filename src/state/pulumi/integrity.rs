@@ -142,6 +142,15 @@ fn own_flaw(entry: &Entry, at: usize) -> Option<Rule> {
 }
 
 impl Rule {
+    /// What the safe mend does.
+    pub fn mend(&self) -> &'static str {
+        match self {
+            Self::Magic => "The manifest's `magic` is worked out again from its `version`.",
+            Self::Later(..) => "Entries move to stand after what they need; their content stays as it is.",
+            _ => "Links to entries that are not in the stack are dropped; the next update records the program's own.",
+        }
+    }
+
     /// What to do where there is no safe mend.
     pub fn remedy(&self) -> &'static str {
         match self {

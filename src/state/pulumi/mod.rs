@@ -37,6 +37,8 @@ pub struct Stack {
     pending: Vec<Pending>,
     /// Package versions, by provider reference.
     versions: HashMap<String, String>,
+    /// It is the result of edits, and not a version that was once stored.
+    pub(super) is_edited: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -144,6 +144,7 @@ pub fn parse(text: &Arc<String>) -> Result<Option<State>, ReadError> {
         entries,
         pending,
         versions,
+        is_edited: false,
     };
     Ok(Some(State {
         text: Arc::clone(text),
