@@ -223,7 +223,7 @@ fn steps_for<'s>(
         Edit::Stack(StackEdit::Mend) => Step::MendStack,
         Edit::Stack(StackEdit::Unprotect { address }) => Step::Unprotect { address: address.clone(), id: None },
         Edit::Stack(StackEdit::Settle { address }) => Step::Settle { address: address.clone() },
-        Edit::Stack(StackEdit::Adopt(new)) => Step::Adopt(without_secrets(new, secrets, notes)?),
+        Edit::Stack(StackEdit::Adopt(new)) => Step::Adopt(without_secrets(new, secrets(), notes)?),
     }])
 }
 

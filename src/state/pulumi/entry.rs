@@ -34,11 +34,11 @@ pub struct Entry {
     #[serde(deserialize_with = "or_default")]
     pub(super) dependencies: Vec<String>,
     #[serde(deserialize_with = "or_default")]
-    property_dependencies: IndexMap<String, Option<Vec<String>>>,
+    pub(super) property_dependencies: IndexMap<String, Option<Vec<String>>>,
     #[serde(deserialize_with = "or_default")]
-    deleted_with: String,
+    pub(super) deleted_with: String,
     #[serde(deserialize_with = "or_default")]
-    replace_with: Vec<String>,
+    pub(super) replace_with: Vec<String>,
     #[serde(deserialize_with = "or_default")]
     pub(super) view_of: String,
     /// The program's option, as of the last update.
