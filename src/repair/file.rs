@@ -362,7 +362,15 @@ impl<'s> Model<'s> {
     fn insert(&mut self, imported: Imported) -> Result<Box<NewResource>, Refusal> {
         let Imported { address, provider, schema_version, attributes, configured, secret_paths, references } = imported;
         self.put(&address, Entry { attributes: attributes.clone(), ..Entry::default() })?;
-        Ok(Box::new(NewResource { address, provider, schema_version, attributes, configured, secret_paths, references }))
+        Ok(Box::new(NewResource {
+            address,
+            provider,
+            schema_version,
+            attributes,
+            configured,
+            secret_paths,
+            references,
+        }))
     }
 
     fn forward(&mut self, step: &Step) -> Result<Option<Edit>, Refusal> {
@@ -403,7 +411,9 @@ impl<'s> Model<'s> {
                 self.swap(address, id_after, path, value, expect).is_ok()
             }
             Step::SetOutput { name, expect, value } => self.swap_output(name, value, expect).is_ok(),
-            Step::Import(new) | Step::Adopt(new) => self.take(&new.address, &new.attributes["id"].as_str().map(str::to_owned)).is_ok(),
+            Step::Import(new) | Step::Adopt(new) => {
+                self.take(&new.address, &new.attributes["id"].as_str().map(str::to_owned)).is_ok()
+            }
             Step::Forget { address, .. } => self.put(address, Entry { is_unknown: true, ..Entry::default() }).is_ok(),
             Step::Move { from, to, id } => self.take(to, id).and_then(|entry| self.put(from, entry)).is_ok(),
             Step::Untaint { address, id } => {

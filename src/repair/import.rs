@@ -18,8 +18,7 @@ pub(super) fn plan(inspector: &Inspector, state_at: usize, import: &Import) -> R
     }
     let type_name = state.type_at(&address)?;
     let is_data_source = state.stack().is_none() && address.split('.').any(|part| part == "data");
-    let Some(resource_type) = catalog::find(&type_name).filter(|_| !is_data_source)
-    else {
+    let Some(resource_type) = catalog::find(&type_name).filter(|_| !is_data_source) else {
         return Err(refused(format!(
             "statemend cannot import {address} itself; `statemend types` lists what it can, and --via-provider does the rest"
         )));
@@ -106,7 +105,8 @@ fn provider(
     alias: Option<&str>,
 ) -> Result<Arc<Provider>, Stop> {
     let package = resource_type.service.provider();
-    let has_package = || state.objects().iter().any(|object| object.type_name.strip_prefix("pulumi:providers:") == Some(package));
+    let has_package =
+        || state.objects().iter().any(|object| object.type_name.strip_prefix("pulumi:providers:") == Some(package));
     if state.stack().is_some() && resource_type.service != Service::Okta && !has_package() {
         return Err(refused(format!(
             "the stack has no {package} provider, and only Pulumi can make one for a bridged package; deploy or import one {package} resource with Pulumi first"

@@ -151,7 +151,10 @@ impl Operation {
     }
 
     pub fn reads_tenant(&self) -> bool {
-        matches!(self, Self::Rebind { .. } | Self::Import(_) | Self::Accept { .. } | Self::Stack(StackOperation::Settle { .. }))
+        matches!(
+            self,
+            Self::Rebind { .. } | Self::Import(_) | Self::Accept { .. } | Self::Stack(StackOperation::Settle { .. })
+        )
     }
 }
 

@@ -103,7 +103,9 @@ fn set(state: &State, resource: &Resource, path: &Path, text: &str, is_secret: b
     if path.get(stored).is_none() && may_omit(state, resource, path) {
         path.set(&mut changed, Value::Null).ok();
     }
-    if is_secret && state.stack().is_some() || state.stack().and(attributes).is_some_and(|all| is_within_secret(all, path)) {
+    if is_secret && state.stack().is_some()
+        || state.stack().and(attributes).is_some_and(|all| is_within_secret(all, path))
+    {
         return Err(Refusal(format!(
             "`{path}` is a secret, which statemend cannot encrypt and never stores in a stack as plain text; change it in the program"
         )));

@@ -49,7 +49,9 @@ pub fn preview<'s>(before: &State, edits: &[Edit], secrets: impl Fn() -> &'s Sec
             Edit::Stack(StackEdit::Mend) => {
                 let breaches = before.stack().map(Stack::breaches).unwrap_or_default();
                 let subjects: IndexSet<_> = breaches.into_iter().filter(|it| it.is_mendable).map(|it| it.urn).collect();
-                let mended = |urn: &Option<String>| bare(urn.as_deref().unwrap_or("the manifest"), PreviewKind::Stack("is mended"));
+                let mended = |urn: &Option<String>| {
+                    bare(urn.as_deref().unwrap_or("the manifest"), PreviewKind::Stack("is mended"))
+                };
                 previews.extend(subjects.iter().map(mended));
             }
             Edit::Stack(StackEdit::Unprotect { address }) => {

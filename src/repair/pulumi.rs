@@ -15,11 +15,18 @@ use crate::value::{Path, Value, scalar_text};
 pub enum StackOperation {
     /// Mends the broken integrity rules that have a safe mend.
     Mend,
-    Unprotect { address: String },
+    Unprotect {
+        address: String,
+    },
     /// Ends a pending operation the way the tenant shows that it ended. `import_id` names what a creation made.
-    Settle { address: String, import_id: Option<String> },
+    Settle {
+        address: String,
+        import_id: Option<String>,
+    },
     /// Ends a pending operation without asking the tenant.
-    Drop { address: String },
+    Drop {
+        address: String,
+    },
 }
 
 fn stack_of(state: &State) -> Result<&Stack, Refusal> {
@@ -89,7 +96,8 @@ pub(super) fn settle(inspector: &Inspector, state_at: usize, address: &str, id: 
     let held = inspector.estate.get(state_at, address);
     let is_same_object = |held: &_| crate::inspect::Held::resource(*held).id().is_none_or(|id| id == pending.entry.id);
     let Some(held) = held.filter(is_same_object) else {
-        return Ok(dropping(pending).note("It was not about an object that the stack manages now; the next update repeats it."));
+        return Ok(dropping(pending)
+            .note("It was not about an object that the stack manages now; the next update repeats it."));
     };
     if held.known().is_none() {
         return Err(cannot_tell(pending, "statemend cannot read that type"));
@@ -117,7 +125,12 @@ fn cannot_tell(pending: &Pending, why: &str) -> Stop {
     ))
 }
 
-fn settle_creation(inspector: &Inspector, state_at: usize, pending: &Pending, id: Option<&str>) -> Result<Repair, Stop> {
+fn settle_creation(
+    inspector: &Inspector,
+    state_at: usize,
+    pending: &Pending,
+    id: Option<&str>,
+) -> Result<Repair, Stop> {
     let Some(resource_type) = catalog::find(&pending.entry.type_token) else {
         return Err(refused(format!(
             "statemend cannot read {}; `pulumi refresh` asks for the ID of what was created, and --drop forgets the operation",
@@ -128,7 +141,9 @@ fn settle_creation(inspector: &Inspector, state_at: usize, pending: &Pending, id
         Some(id) => id.to_owned(),
         None => match &created(inspector, state_at, pending, resource_type)?[..] {
             [] => return Ok(dropping(pending).note("The tenant has no such object, so the next update creates it.")),
-            [only] => resource_type.import_id(&only.locator).ok_or_else(|| cannot_tell(pending, "it has no import ID"))?,
+            [only] => {
+                resource_type.import_id(&only.locator).ok_or_else(|| cannot_tell(pending, "it has no import ID"))?
+            }
             several => {
                 let ids: Vec<String> = several.iter().filter_map(|one| resource_type.import_id(&one.locator)).collect();
                 return Err(cannot_tell(pending, &format!("several objects match ({})", ids.join(", "))));
@@ -149,8 +164,9 @@ fn settle_creation(inspector: &Inspector, state_at: usize, pending: &Pending, id
         }
     }
     let summary = format!("settle the pending creating of {address}: it made {}", wanted.import_id);
-    Ok(with_edit(summary, StackEdit::Adopt(Box::new(new)))
-        .note("The object becomes the resource's, so no update creates it twice. Make sure that it did not exist before."))
+    Ok(with_edit(summary, StackEdit::Adopt(Box::new(new))).note(
+        "The object becomes the resource's, so no update creates it twice. Make sure that it did not exist before.",
+    ))
 }
 
 /// The free objects that the program's inputs describe. None is proof that the creation made nothing.
@@ -213,7 +229,9 @@ pub(super) fn warn_of_import_options(state: &State, repair: &mut Repair) {
         })
         .collect();
     if !others.is_empty() {
-        notes.push("If the program has an `import` option with the old ID, remove it, or the next update fails.".to_owned());
+        notes.push(
+            "If the program has an `import` option with the old ID, remove it, or the next update fails.".to_owned(),
+        );
     }
     repair.notes.extend(notes);
 }

@@ -14,7 +14,9 @@ pub fn validate(before: &State, after: &State, edits: &[Edit]) -> Result<(), Ref
         let old: HashSet<Problem> = before.problems().into_iter().collect();
         problems.retain(|problem| !old.contains(problem));
     }
-    let valued = edits.iter().filter(|edit| matches!(edit, Edit::Set { .. } | Edit::Insert(_) | Edit::Stack(StackEdit::Adopt(_))));
+    let valued = edits
+        .iter()
+        .filter(|edit| matches!(edit, Edit::Set { .. } | Edit::Insert(_) | Edit::Stack(StackEdit::Adopt(_))));
     let addresses: indexmap::IndexSet<&str> = valued.flat_map(Edit::addresses).collect();
     for resource in addresses.into_iter().filter_map(|address| after.get(address)) {
         let old = before.get(&resource.address).map_or(&Value::Null, Resource::attributes);

@@ -52,7 +52,8 @@ impl Renamer {
             *path = respelt_path(path, top);
         }
         for danger in &mut renamed.dangers {
-            let respell = |(source, allowed): (Source, _)| (Source { path: respelt(&source.path, top), ..source }, allowed);
+            let respell =
+                |(source, allowed): (Source, _)| (Source { path: respelt(&source.path, top), ..source }, allowed);
             danger.when = Condition(danger.when.0.drain(..).map(respell).collect());
         }
         if OKTA.id_property.contains(&original.name) {
@@ -94,7 +95,9 @@ impl Renamer {
     }
 
     fn shape(&mut self, original: &Attribute, top: &Attributes) -> Arc<OnceLock<Attributes>> {
-        let Some((name, fields)) = original.shape.as_ref().zip(original.linked_shape.get()) else { return Arc::default() };
+        let Some((name, fields)) = original.shape.as_ref().zip(original.linked_shape.get()) else {
+            return Arc::default();
+        };
         if let Some(begun) = self.shapes.get(name) {
             return Arc::clone(begun);
         }
@@ -161,7 +164,9 @@ fn output_of(attribute: &Attribute, value: &Value) -> Value {
         (Value::Array(items), Some(fields), _) => items.first().map_or(Value::Null, |only| outputs_of(fields, only)),
         (_, Some(fields), _) => outputs_of(fields, value),
         (Value::Array(items), _, Some(element)) => items.iter().map(|item| output_of(element, item)).collect(),
-        (Value::Object(map), _, Some(element)) => map.iter().map(|(key, item)| (key, output_of(element, item))).collect(),
+        (Value::Object(map), _, Some(element)) => {
+            map.iter().map(|(key, item)| (key, output_of(element, item))).collect()
+        }
         _ => value.clone(),
     }
 }

@@ -73,9 +73,3 @@ fn an_import_takes_the_names_and_shapes_of_its_release() {
     assert_eq!(outputs(origin, "7.0.0")["scopes"], json!([{ "type": null, "allowedOktaApps": null }]));
     assert!(!has("okta:app/oAuth:OAuth", "4.12.0", "network") && has("okta:app/oAuth:OAuth", "6.5.0", "network"));
 }
-
-#[test]
-fn dump() {
-    let all: serde_json::Map<_, _> = catalog::types(Service::Okta, Dialect::Pulumi).iter().map(|t| (t.name.clone(), json!(every_attribute(&t.attributes).into_iter().filter(|(_, a)| !a.legacy).map(|(p, _)| p).collect::<Vec<_>>()))).collect();
-    std::fs::write("/tmp/pu/dump.json", json!(all).to_string()).unwrap();
-}

@@ -29,8 +29,13 @@ pub fn patch(state: &State, stack: &Stack, edits: &[Edit]) -> Result<String, Edi
             return Ok(());
         }
         let deployment = deployment(root, stack)?;
-        let mut draft =
-            Draft { stack, deployment, entries: stack.entries.clone(), by_urn: HashMap::new(), forgotten: HashSet::new() };
+        let mut draft = Draft {
+            stack,
+            deployment,
+            entries: stack.entries.clone(),
+            by_urn: HashMap::new(),
+            forgotten: HashSet::new(),
+        };
         draft.index();
         edits.iter().try_for_each(|edit| draft.apply(edit))?;
         draft.drop_forgotten()
@@ -55,7 +60,11 @@ fn deployment<'d, 't>(root: &'d mut Node<'t>, stack: &Stack) -> Result<&'d mut N
 }
 
 /// A member, which is given this value if it is absent or null.
-pub(super) fn member_or<'n, 't>(of: &'n mut Node<'t>, name: &str, value: &Value) -> Result<&'n mut Node<'t>, ShapeError> {
+pub(super) fn member_or<'n, 't>(
+    of: &'n mut Node<'t>,
+    name: &str,
+    value: &Value,
+) -> Result<&'n mut Node<'t>, ShapeError> {
     let members = of.open()?;
     match members.get(name) {
         None => members.insert(members.len(), Some(name), value.into()),
@@ -110,7 +119,11 @@ impl<'t> Draft<'_, 't> {
     }
 
     /// Changes an entry as JSON. What stays equal keeps its text.
-    pub fn rewrite(&mut self, at: usize, change: impl FnOnce(&mut Value) -> Result<(), EditError>) -> Result<(), EditError> {
+    pub fn rewrite(
+        &mut self,
+        at: usize,
+        change: impl FnOnce(&mut Value) -> Result<(), EditError>,
+    ) -> Result<(), EditError> {
         let node = self.resources()?.element(at)?;
         let mut json = node.value()?;
         change(&mut json)?;
@@ -147,9 +160,13 @@ impl<'t> Draft<'_, 't> {
     /// Drops the pending operations on a URN, and returns them.
     pub fn settle(&mut self, urn: &str) -> Result<Vec<Value>, EditError> {
         let mut settled = Vec::new();
-        self.rewrite_pending(|all| settled.extend(all.extract_if(.., |operation| operation["resource"]["urn"] == urn)))?;
+        self.rewrite_pending(|all| {
+            settled.extend(all.extract_if(.., |operation| operation["resource"]["urn"] == urn))
+        })?;
         if settled.is_empty() {
-            return Err(EditError::Refused(format!("no operation is pending on {urn}; `statemend stack status` lists them")));
+            return Err(EditError::Refused(format!(
+                "no operation is pending on {urn}; `statemend stack status` lists them"
+            )));
         }
         Ok(settled)
     }

@@ -132,7 +132,9 @@ fn own_flaw(entry: &Entry, at: usize) -> Option<Rule> {
         Some(Rule::Unnamed { position: at + 1 })
     } else if !entry.custom && !entry.id.is_empty() {
         Some(Rule::ComponentWithId)
-    } else if entry.provided_package().is_some() && !Urn::parse(&entry.urn).is_ok_and(|it| it.provided_package().is_some()) {
+    } else if entry.provided_package().is_some()
+        && !Urn::parse(&entry.urn).is_ok_and(|it| it.provided_package().is_some())
+    {
         Some(Rule::NotAProviderUrn)
     } else if !entry.provider.is_empty() && Urn::of_provider(&entry.provider).is_none() {
         Some(Rule::MalformedProvider)

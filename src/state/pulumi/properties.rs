@@ -158,9 +158,9 @@ fn follow_elements(inputs: &mut Vec<Value>, old: &[Value], new: &[Value]) {
 fn is_part_of(input: &Value, output: &Value) -> bool {
     match (input, output) {
         _ if is_sealed(input) => false,
-        (Value::Object(members), Value::Object(_)) => {
-            members.iter().all(|(name, member)| name == DEFAULTS || member.is_null() || is_part_of(member, &output[name]))
-        }
+        (Value::Object(members), Value::Object(_)) => members
+            .iter()
+            .all(|(name, member)| name == DEFAULTS || member.is_null() || is_part_of(member, &output[name])),
         (Value::Array(inputs), Value::Array(outputs)) if inputs.len() == outputs.len() => {
             let equal: HashSet<&Value> = outputs.iter().collect();
             inputs.iter().all(|input| equal.contains(input) || outputs.iter().any(|output| is_part_of(input, output)))

@@ -21,7 +21,9 @@ pub fn patch(state: &State, edits: &[Edit]) -> Result<String, EditError> {
                 Edit::Set { address, attribute, value } => {
                     set(layout.current(root, address)?, address, attribute, value)?;
                 }
-                Edit::Stack(_) => return Err(EditError::Refused("only a Pulumi stack can take that repair".to_owned())),
+                Edit::Stack(_) => {
+                    return Err(EditError::Refused("only a Pulumi stack can take that repair".to_owned()));
+                }
                 Edit::Untaint { address } => layout.current(root, address)?.open()?.remove("status"),
                 Edit::Forget { address } => drop(layout.take(root, address)?),
                 Edit::Move { from, to } => layout.relocate(root, from, to)?,

@@ -91,7 +91,16 @@ pub fn parse(text: Arc<String>) -> Result<State, ReadError> {
     let outputs = file.outputs.unwrap_or_default().into_iter();
     let outputs = outputs.map(|(name, StoredOutput { value, sensitive })| Output { name, value, sensitive }).collect();
     let (serial, lineage) = (Some(file.serial.unwrap_or(0)), file.lineage.filter(|lineage| !lineage.is_empty()));
-    Ok(State { text, dialect: Dialect::Terraform, serial, lineage, resources, outputs, stack: None, by_address: OnceLock::new() })
+    Ok(State {
+        text,
+        dialect: Dialect::Terraform,
+        serial,
+        lineage,
+        resources,
+        outputs,
+        stack: None,
+        by_address: OnceLock::new(),
+    })
 }
 
 fn resources(text: &Arc<String>, stored: &[StoredResource]) -> Result<Vec<Resource>, ReadError> {
