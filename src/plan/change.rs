@@ -93,6 +93,11 @@ impl ResourceChange {
         self.before_marks.iter().chain(&self.after_marks).cloned().collect()
     }
 
+    /// Whether a change at this path is among what forces the replacement.
+    pub fn forces(&self, path: &Path) -> bool {
+        self.replace_paths.iter().any(|forcing| overlap(forcing, path))
+    }
+
     /// The unknown values at, above or below a path.
     pub fn unknown_around<'c>(&'c self, path: &'c Path) -> impl Iterator<Item = &'c Path> {
         self.unknown.iter().filter(move |unknown| overlap(unknown, path))

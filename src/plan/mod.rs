@@ -1,13 +1,31 @@
 //! Why a plan does what it does.
 
 mod change;
+mod confirm;
+mod dangers;
+mod delta;
+mod explain;
+mod explanation;
+mod ignorable;
+mod lookup;
 mod read;
 mod references;
+mod remedies;
+mod renames;
+mod trace;
 
 use std::collections::HashMap;
 use std::fmt;
 
 pub use change::{Action, ResourceChange};
+pub use confirm::confirm;
+pub use delta::pinnable;
+pub use explain::{Explainer, Schemas};
+pub use explanation::{
+    Cause, Difference, DifferenceKind, Evidence, Explained, Explanation, Fix, Link, Remedy, RemedyKind, UNKNOWN,
+    Verdict, Warning, WarningKind,
+};
+pub use ignorable::{IgnorePath, Shape};
 pub use read::{MAX_BYTES, PlanError, is_binary};
 
 use crate::value::{Path, Secrets, Value, collect_named_secrets, collect_texts};
@@ -86,3 +104,8 @@ impl fmt::Debug for Plan {
         f.debug_struct("Plan").field("errored", &self.errored).field("changes", &self.changes).finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Deserializer};
 
-use crate::value::{Map, Value};
+use crate::state::terraform::{Address, ModuleStep};
+use crate::value::{Map, Path, Step, Value};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -21,6 +22,7 @@ pub(super) struct Module {
 #[serde(default)]
 pub(super) struct Block {
     pub address: String,
+    pub provider_config_key: String,
     pub expressions: Map<String, Value>,
     pub depends_on: Vec<String>,
     pub for_each_expression: Value,
@@ -32,6 +34,7 @@ pub(super) struct Call {
     pub expressions: Map<String, Value>,
     pub depends_on: Vec<String>,
     pub for_each_expression: Value,
+    pub count_expression: Value,
     pub module: Module,
 }
 
@@ -50,4 +53,63 @@ pub(super) struct Variable {
 
 fn by_address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<HashMap<String, Block>, D::Error> {
     Ok(Vec::<Block>::deserialize(deserializer)?.into_iter().map(|block| (block.address.clone(), block)).collect())
+}
+
+impl Module {
+    pub fn at(&self, steps: &[ModuleStep]) -> Option<&Module> {
+        steps.iter().try_fold(self, |module, step| Some(&module.module_calls.get(&step.name)?.module))
+    }
+
+    /// The call that makes the last of these modules.
+    pub fn call(&self, steps: &[ModuleStep]) -> Option<&Call> {
+        let (last, outer) = steps.split_last()?;
+        self.at(outer)?.module_calls.get(&last.name)
+    }
+
+    pub fn block(&self, address: &Address) -> Option<&Block> {
+        self.at(&address.module)?.resources.get(&Address { module: Vec::new(), ..address.resource() }.to_string())
+    }
+}
+
+impl Block {
+    /// The expressions that could give the value at a path. The blocks of a set are in no known order, so all count.
+    /// Empty where the configuration is silent, which it also is about `dynamic` blocks.
+    pub fn expressions_at<'b>(&'b self, path: &Path) -> Vec<&'b Value> {
+        let mut found: Vec<&Value> = self.expressions.get(path.attribute()).into_iter().collect();
+        for step in path.steps().iter().skip(1) {
+            let below = |outer: &'b Value| match (outer, step) {
+                _ if is_expression(outer) => vec![outer],
+                (Value::Array(blocks), Step::Index(_)) => blocks.iter().collect(),
+                (_, Step::Name(name)) => outer.get(name).into_iter().collect(),
+                _ => Vec::new(),
+            };
+            found = found.into_iter().flat_map(below).collect();
+        }
+        found
+    }
+}
+
+fn is_expression(value: &Value) -> bool {
+    value.as_object().is_some_and(|members| members.keys().all(|key| key == "constant_value" || key == "references"))
+}
+
+/// What expressions, or blocks of them, refer to. The plan also lists each reference's prefixes, which are left out.
+pub(super) fn referred_to<'v>(expressions: impl IntoIterator<Item = &'v Value>) -> Vec<&'v str> {
+    let (mut waiting, mut found): (Vec<&Value>, Vec<&str>) = (expressions.into_iter().collect(), Vec::new());
+    while let Some(value) = waiting.pop() {
+        match value {
+            Value::Array(blocks) => waiting.extend(blocks),
+            Value::Object(members) if !is_expression(value) => waiting.extend(members.values()),
+            _ => {
+                let mut longer = "";
+                for reference in value["references"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+                    if !longer.strip_prefix(reference).is_some_and(|rest| rest.starts_with(['.', '['])) {
+                        found.push(reference);
+                    }
+                    longer = reference;
+                }
+            }
+        }
+    }
+    found
 }

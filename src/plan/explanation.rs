@@ -1,0 +1,248 @@
+//! What is said about a plan. Everything here is masked.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Action, IgnorePath};
+use crate::value::{Path, Value};
+
+/// Stands for a planned value that is not known yet.
+pub const UNKNOWN: &str = "(known after apply)";
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Explanation {
+    /// Planning stopped at an error, so changes may be missing.
+    pub errored: bool,
+    /// Those with warnings first, and otherwise in the plan's order.
+    pub changes: Vec<Explained>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Explained {
+    pub address: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deposed: Option<String>,
+    pub action: Action,
+    pub cause: Cause,
+    /// For an unknown value, the managed resource at the start of the chain. For a rename, the other half.
+    pub root: Option<String>,
+    /// The cause, in plain sentences.
+    pub why: String,
+    /// From what the unknown value reads, back to the root.
+    pub chain: Vec<Link>,
+    pub differences: Vec<Difference>,
+    pub evidence: Option<Evidence>,
+    pub warnings: Vec<Warning>,
+    /// The best first.
+    pub remedies: Vec<Remedy>,
+    /// The attributes after apply, with [`UNKNOWN`] for what is not known; null for a delete.
+    #[serde(skip)]
+    pub planned: Value,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    UnknownValue,
+    ChangedValue,
+    Tainted,
+    Noise,
+    Renamed,
+    Drift,
+    Added,
+    Removed,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Link {
+    pub address: String,
+    /// The attribute of it that is read, where the plan says.
+    pub attribute: Option<Path>,
+    /// The variables, outputs and locals on the way to it.
+    pub through: Vec<String>,
+    /// What happens to it, as the rest of a sentence.
+    pub what: String,
+    /// The plan does not show this link; it follows from what depends on what.
+    pub inferred: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Difference {
+    /// Indexes are those of the planned value.
+    pub path: Path,
+    pub kind: DifferenceKind,
+    pub state: Value,
+    /// What the provider read while planning.
+    pub live: Value,
+    pub planned: Value,
+    pub forces_replacement: bool,
+    /// Why it is noise.
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DifferenceKind {
+    /// The configuration asks for something new.
+    Change,
+    /// The tenant was changed, and the apply would change it back.
+    Revert,
+    Unknown,
+    Noise,
+}
+
+/// What the tenant, or failing that the state, adds to the plan.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Evidence {
+    pub verdict: Verdict,
+    pub from_tenant: bool,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// The action would leave things as they are.
+    Needless,
+    Needed,
+    /// What would be created is there already.
+    Exists,
+    /// The tenant could not be read.
+    Unchecked,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Warning {
+    pub kind: WarningKind,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WarningKind {
+    Refused,
+    LosesData,
+    Outage,
+    NewCredentials,
+    TakesChildren,
+    AlreadyExists,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Remedy {
+    pub kind: RemedyKind,
+    pub text: String,
+    /// What statemend can stage for it. Without one, it is for a person to do.
+    pub fix: Option<Fix>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RemedyKind {
+    StateRepair,
+    ConfigurationChange,
+    ProviderUpgrade,
+    ConsoleChange,
+    /// An apply, of a part of the plan or of all of it.
+    Apply,
+}
+
+/// Acts on the explained address unless it names others.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "do", rename_all = "snake_case")]
+pub enum Fix {
+    Untaint,
+    Import {
+        import_id: String,
+    },
+    Rebind {
+        id: String,
+    },
+    Move {
+        from: String,
+        to: String,
+    },
+    MovedBlock {
+        from: String,
+        to: String,
+    },
+    IgnoreChanges {
+        paths: Vec<IgnorePath>,
+    },
+    PreventDestroy,
+    /// Writes into the configuration what the provider read for these top-level attributes.
+    KeepLive {
+        attributes: Vec<String>,
+    },
+}
+
+impl Explanation {
+    /// What is said about the current object at an address.
+    pub fn get(&self, address: &str) -> Option<&Explained> {
+        self.changes.iter().find(|change| change.address == address && change.deposed.is_none())
+    }
+
+    /// Every remedy, in the order in which reports number them from 1.
+    pub fn remedies(&self) -> impl Iterator<Item = (&Explained, &Remedy)> {
+        self.changes.iter().flat_map(|change| change.remedies.iter().map(move |remedy| (change, remedy)))
+    }
+
+    pub(super) fn sort(&mut self) {
+        self.changes.sort_by_key(|change| change.warnings.is_empty());
+    }
+}
+
+impl Remedy {
+    pub(super) fn new(kind: RemedyKind, text: impl Into<String>, fix: Option<Fix>) -> Self {
+        Self { kind, text: text.into(), fix }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::UnknownValue => "unknown value",
+            Self::ChangedValue => "changed value",
+            Self::Tainted => "tainted",
+            Self::Noise => "noise",
+            Self::Renamed => "renamed",
+            Self::Drift => "drift",
+            Self::Added => "added",
+            Self::Removed => "removed",
+        })
+    }
+}
+
+impl fmt::Display for RemedyKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::StateRepair => "state repair",
+            Self::ConfigurationChange => "configuration change",
+            Self::ProviderUpgrade => "provider upgrade",
+            Self::ConsoleChange => "console change",
+            Self::Apply => "apply",
+        })
+    }
+}
+
+impl fmt::Display for Link {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.address, self.what)?;
+        let through = (!self.through.is_empty()).then(|| format!("through {}", self.through.join(", ")));
+        let notes: Vec<String> = through.into_iter().chain(self.inferred.then(|| "inferred".to_owned())).collect();
+        if notes.is_empty() { Ok(()) } else { write!(f, " ({})", notes.join("; ")) }
+    }
+}
+
+/// `a`, `a and b`, `a, b and c`, and past five a count of the rest.
+pub(super) fn listed(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
+    const MOST: usize = 5;
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(MOST).map(|item| item.to_string()).collect();
+    shown.extend(Some(items.count()).filter(|rest| *rest > 0).map(|rest| format!("{rest} more")));
+    match shown.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => shown.concat(),
+    }
+}

@@ -1,0 +1,268 @@
+//! The words for each cause, and what would end it.
+
+use std::collections::BTreeSet;
+
+use super::delta::PHANTOM;
+use super::explain::Chain;
+use super::explanation::listed;
+use super::{
+    Action, Cause, Difference, DifferenceKind, Evidence, Fix, IgnorePath, Remedy, RemedyKind, ResourceChange, Shape,
+    Verdict, delta,
+};
+use crate::value::Pattern;
+
+/// One pending change and what was found out about it.
+pub(super) struct Case<'c> {
+    pub change: &'c ResourceChange,
+    pub cause: Cause,
+    /// Masked.
+    pub differences: &'c [Difference],
+    pub chain: &'c Chain<'c>,
+    /// The other half of a rename.
+    pub partner: Option<&'c ResourceChange>,
+    pub shape: Shape<'c>,
+    pub is_stated: &'c dyn Fn(&str) -> bool,
+}
+
+impl Case<'_> {
+    pub fn why(&self) -> String {
+        let change = self.change;
+        let verb = if change.action == Action::Replace { "replaced" } else { "updated" };
+        match (self.cause, self.partner) {
+            (Cause::Renamed, Some(other)) if change.action == Action::Create => {
+                format!(
+                    "It looks like {} under a new address, so the plan would destroy that and make it again.",
+                    other.address
+                )
+            }
+            (Cause::Renamed, Some(other)) => {
+                format!("It looks renamed to {}, so the plan would destroy it and make it again there.", other.address)
+            }
+            (Cause::Removed | Cause::Renamed, _) => self.why_removed().to_owned(),
+            (Cause::Added, _) => "It is in the configuration, and not in the state.".to_owned(),
+            (Cause::Drift, _) if change.action == Action::Create => {
+                "The provider no longer finds it under its stored ID, so the plan would create it again.".to_owned()
+            }
+            (Cause::Drift, _) => format!(
+                "Somebody changed {} outside the configuration. It would be {verb} to change that back.",
+                self.paths(DifferenceKind::Revert)
+            ),
+            (Cause::Tainted, _) if change.has_reason("replace_by_request") => {
+                "The plan was made with -replace for it.".to_owned()
+            }
+            (Cause::Tainted, _) => "It is tainted: its creation ended in an error, or somebody marked it.".to_owned(),
+            (Cause::Noise, _) if self.differences.is_empty() && change.before_marks != change.after_marks => {
+                "No value changes, only which of them are marked sensitive.".to_owned()
+            }
+            (Cause::Noise, _) if self.differences.is_empty() => {
+                "No configured value changes; the provider plans an update for what it computes itself.".to_owned()
+            }
+            (Cause::Noise, _) => {
+                format!(
+                    "It would be {verb} for {}, which means the same on both sides.",
+                    self.paths(DifferenceKind::Noise)
+                )
+            }
+            (Cause::UnknownValue, _) => self.why_unknown(verb),
+            (Cause::ChangedValue, _) => self.why_changed(),
+        }
+    }
+
+    fn why_removed(&self) -> &'static str {
+        match self.change.reason.as_deref().unwrap_or_default() {
+            _ if self.change.deposed.is_some() => "It is the old half of a replacement that did not finish.",
+            _ if self.change.action == Action::Forget => "It leaves the state, and stays in the tenant.",
+            "delete_because_no_resource_config" => "Its block is no longer in the configuration.",
+            "delete_because_no_module" => "Its module is no longer in the configuration.",
+            "delete_because_count_index" => "Its index is past the block's `count`.",
+            "delete_because_each_key" => "Its key is no longer in the block's `for_each`.",
+            "delete_because_wrong_repetition" => "Its key does not suit the way that the block repeats now.",
+            "delete_because_no_move_target" => "A `moved` block sends it to an address that nothing declares.",
+            _ => "The configuration no longer has it, or the plan was made with -destroy.",
+        }
+    }
+
+    fn why_unknown(&self, verb: &str) -> String {
+        let paths = self.paths(DifferenceKind::Unknown);
+        let roots = listed(self.chain.roots.iter().map(|root| &root.address));
+        let origin = match self.chain.links.iter().find(|link| link.change.is_data) {
+            _ if roots.is_empty() => {
+                "No other change in the plan explains that: look for a function such as `timestamp()`.".to_owned()
+            }
+            Some(read) => format!("The change to {roots} puts off reading {} until then.", read.change.address),
+            None if self.really_changes() => {
+                format!("It comes from {roots}, which is made anew, so it will most likely change.")
+            }
+            None => format!("It comes from {roots}, whose provider computes it again on any update."),
+        };
+        format!("It would be {verb} because {paths} is not known until the apply. {origin}")
+    }
+
+    fn why_changed(&self) -> String {
+        let (change, paths) = (self.change, self.paths(DifferenceKind::Change));
+        let reverted = self.differences.iter().filter(|difference| difference.kind == DifferenceKind::Revert);
+        let reverted = listed(reverted.map(|difference| format!("`{}`", difference.path)));
+        let sentence = match change.action {
+            Action::Other => "The plan has an action for it that this statemend does not know.".to_owned(),
+            _ if change.has_reason("replace_by_triggers") => {
+                "Something that its `replace_triggered_by` names will change. The plan does not say what.".to_owned()
+            }
+            _ if paths.is_empty() => {
+                format!("The provider plans to {} it, and the plan does not show why.", change.action)
+            }
+            Action::Replace => format!("The configuration changes {paths}, which forces a replacement."),
+            _ => format!("The configuration changes {paths}."),
+        };
+        if reverted.is_empty() {
+            sentence
+        } else {
+            format!("{sentence} The apply would also undo a change to {reverted} made outside it.")
+        }
+    }
+
+    /// A tainted object is refreshed like any other, so the plan itself can say whether it is as configured.
+    pub fn evidence(&self) -> Option<Evidence> {
+        if !self.change.has_reason("replace_because_tainted") {
+            return None;
+        }
+        let differing = self.differences.iter().filter(|difference| difference.kind != DifferenceKind::Noise);
+        let is_unknown = |difference: &Difference| difference.kind == DifferenceKind::Unknown;
+        let paths = listed(differing.clone().map(|difference| format!("`{}`", difference.path)));
+        let (verdict, text) = match differing.clone().all(is_unknown) {
+            _ if paths.is_empty() => (Verdict::Needless, "What the provider read equals what is planned.".to_owned()),
+            true => {
+                (Verdict::Unchecked, format!("What the provider read equals what is planned, but {paths} is unknown."))
+            }
+            false => (Verdict::Needed, format!("What the provider read differs from what is planned in {paths}.")),
+        };
+        Some(Evidence { verdict, from_tenant: false, text })
+    }
+
+    pub fn remedies(&self) -> Vec<Remedy> {
+        use RemedyKind::{Apply, ConfigurationChange, ConsoleChange, ProviderUpgrade, StateRepair};
+        let change = self.change;
+        let offered = match (self.cause, self.partner) {
+            (Cause::UnknownValue, _) => self.for_unknown(),
+            (Cause::Tainted, _) if change.has_reason("replace_because_tainted") => {
+                let text = "Untaint it, if its creation did finish. The next plan then changes only what differs.";
+                vec![Some(Remedy::new(StateRepair, text, Some(Fix::Untaint)))]
+            }
+            (Cause::Renamed, Some(other)) => {
+                let (old, new) = if change.action == Action::Create { (other, change) } else { (change, other) };
+                let (from, to) = (old.address.clone(), new.address.clone());
+                let (block, moved) =
+                    (format!("Add a `moved` block from {from} to {to}."), format!("Move {from} to {to}."));
+                vec![
+                    Some(Remedy::new(
+                        ConfigurationChange,
+                        block,
+                        Some(Fix::MovedBlock { from: from.clone(), to: to.clone() }),
+                    )),
+                    Some(Remedy::new(StateRepair, moved, Some(Fix::Move { from, to }))),
+                ]
+            }
+            (Cause::Noise, _) => {
+                let is_providers_doing = self.differences.iter().any(|it| it.reason.as_deref() == Some(PHANTOM))
+                    || self.differences.is_empty() && change.before_marks == change.after_marks;
+                let upgrade = "Try a newer provider. No state repair helps, since the provider plans this by itself.";
+                vec![
+                    self.keep(DifferenceKind::Noise, "Pin"),
+                    self.ignore(DifferenceKind::Noise, ""),
+                    is_providers_doing.then(|| Remedy::new(ProviderUpgrade, upgrade, None)),
+                ]
+            }
+            (Cause::Drift, _) if change.action == Action::Create => vec![
+                Some(Remedy::new(Apply, "Apply the plan, if it is really gone and should be back.", None)),
+                Some(Remedy::new(
+                    ConfigurationChange,
+                    "Remove it from the configuration, if it should stay gone.",
+                    None,
+                )),
+            ],
+            (Cause::Drift, _) => vec![
+                self.keep(DifferenceKind::Revert, "Keep the live value: write"),
+                self.ignore(DifferenceKind::Revert, ", to leave it to the console from now on"),
+                Some(Remedy::new(Apply, "Apply the plan, and let it revert.", None)),
+                (change.action == Action::Replace).then(|| {
+                    Remedy::new(ConsoleChange, "Change it back in the console, which spares the replacement.", None)
+                }),
+            ],
+            (Cause::ChangedValue, _) => vec![self.keep(DifferenceKind::Revert, "Keep the live value: write")],
+            _ => Vec::new(),
+        };
+        offered.into_iter().flatten().collect()
+    }
+
+    fn for_unknown(&self) -> Vec<Option<Remedy>> {
+        let may_be_needless = !self.really_changes();
+        let targets: Vec<String> =
+            self.chain.roots.iter().map(|root| format!("-target='{}'", root.address.replace('\'', r"'\''"))).collect();
+        let first = format!("Apply the root alone, then plan again: `terraform apply {}`.", targets.join(" "));
+        let waits_by_choice =
+            self.chain.links.iter().flat_map(|link| &link.through).find(|it| it.starts_with("depends_on"));
+        let read = self.chain.links.iter().rfind(|link| link.change.is_data).map(|link| &link.change.address);
+        let stop_waiting = waits_by_choice.zip(read).map(|(place, read)| {
+            format!("Drop the {place} that makes {read} wait, if what it reads does not depend on that change.")
+        });
+        let guard = "Add `prevent_destroy`. It only guards: a plan that would replace it then fails instead.";
+        vec![
+            (may_be_needless && !targets.is_empty()).then(|| Remedy::new(RemedyKind::Apply, first, None)),
+            self.ignore(DifferenceKind::Unknown, ". A real change there would go unnoticed too")
+                .filter(|_| may_be_needless),
+            stop_waiting.map(|text| Remedy::new(RemedyKind::ConfigurationChange, text, None)),
+            self.change
+                .destroys
+                .then(|| Remedy::new(RemedyKind::ConfigurationChange, guard, Some(Fix::PreventDestroy))),
+        ]
+    }
+
+    /// The value is a result of an object that is made anew, with no lookup between.
+    fn really_changes(&self) -> bool {
+        let is_new = |root: &&ResourceChange| matches!(root.action, Action::Create | Action::Replace);
+        self.chain.roots.first().is_some_and(is_new) && !self.chain.links.iter().any(|link| link.change.is_data)
+    }
+
+    /// The differences of a kind that decide the action.
+    fn deciding(&self, kind: DifferenceKind) -> impl Iterator<Item = &Difference> {
+        let is_forced = !self.change.replace_paths.is_empty()
+            && self.differences.iter().any(|it| it.kind == kind && it.forces_replacement);
+        self.differences.iter().filter(move |it| it.kind == kind && (it.forces_replacement || !is_forced))
+    }
+
+    fn paths(&self, kind: DifferenceKind) -> String {
+        let mut paths: Vec<String> = self.deciding(kind).map(|difference| format!("`{}`", difference.path)).collect();
+        paths.dedup();
+        listed(paths)
+    }
+
+    /// The values themselves are among the differences.
+    fn keep(&self, kind: DifferenceKind, verb: &str) -> Option<Remedy> {
+        let pinnable = self.differences.iter().filter(|it| it.kind == kind && it.reason.as_deref() != Some(PHANTOM));
+        let attributes: BTreeSet<&str> = pinnable.map(|difference| difference.path.attribute()).collect();
+        let text = format!(
+            "{verb} {} in the configuration exactly as it is live.",
+            listed(attributes.iter().map(|it| format!("`{it}`")))
+        );
+        let fix = Fix::KeepLive { attributes: attributes.iter().map(|name| (*name).to_owned()).collect() };
+        (!attributes.is_empty()).then(|| Remedy::new(RemedyKind::ConfigurationChange, text, Some(fix)))
+    }
+
+    fn ignore(&self, kind: DifferenceKind, purpose: &str) -> Option<Remedy> {
+        let planned = delta::supposing(self.change, &self.change.before);
+        let mut paths: Vec<IgnorePath> = Vec::new();
+        for difference in self.deciding(kind) {
+            let sides = [&self.change.before, &planned];
+            paths.extend(self.shape.ignorable(&Pattern::from(&difference.path), &sides, self.is_stated).ok()?);
+        }
+        paths.sort_by(|one, other| (&one.hcl, one.also_hides.is_none()).cmp(&(&other.hcl, other.also_hides.is_none())));
+        paths.dedup_by(|inner, outer| {
+            inner.hcl.strip_prefix(&outer.hcl).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        });
+        let list = paths.iter().map(|path| path.hcl.as_str()).collect::<Vec<_>>().join(", ");
+        let wider: String =
+            paths.iter().filter_map(|path| path.also_hides.as_ref()).map(|it| format!(" {it}")).collect();
+        let text = format!("Add `ignore_changes = [{list}]`{purpose}.{wider}");
+        (!paths.is_empty())
+            .then(|| Remedy::new(RemedyKind::ConfigurationChange, text, Some(Fix::IgnoreChanges { paths })))
+    }
+}
