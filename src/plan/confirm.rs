@@ -24,12 +24,16 @@ const MOST_MATCHES: usize = 5;
 /// The explanation with what the tenant adds. `state` is the open state that the plan is for. Stops only with
 /// [`Halt::Pending`].
 pub fn confirm(inspector: Inspector, state: usize, plan: &Plan, offline: &Explanation) -> Result<Explanation, Halt> {
-    let destroyed = plan.pending().filter(|change| change.destroys);
-    let destroyed = destroyed.filter_map(|change| Some((change.before["id"].as_str()?, change))).collect();
+    let managed = plan.changes.iter().filter(|change| !change.is_data);
+    let mut by_id: HashMap<&str, &ResourceChange> = HashMap::new();
+    for (id, change) in managed.filter_map(|change| Some((change.before["id"].as_str()?, change))) {
+        let known = by_id.entry(id).or_insert(change);
+        *known = if known.destroys { known } else { change };
+    }
     let lookup = Lookup::default();
     let confirmed = |explained: &Explained| match plan.change(&explained.address) {
         Some(change) if explained.deposed.is_none() => {
-            Witness { inspector, state, plan, change, lookup: &lookup, destroyed: &destroyed }
+            Witness { inspector, state, plan, change, lookup: &lookup, by_id: &by_id }
                 .confirm(explained.clone())
         }
         _ => Ok(explained.clone()),
@@ -46,8 +50,8 @@ struct Witness<'a> {
     plan: &'a Plan,
     change: &'a ResourceChange,
     lookup: &'a Lookup,
-    /// What the plan destroys, by ID.
-    destroyed: &'a HashMap<&'a str, &'a ResourceChange>,
+    /// The objects that the plan knows. Where several share an ID, one that it destroys.
+    by_id: &'a HashMap<&'a str, &'a ResourceChange>,
 }
 
 fn found(verdict: Verdict, text: String) -> Option<Evidence> {
@@ -116,6 +120,9 @@ impl Witness<'_> {
             let mut objects = self.lookup.matching(reader, self.change)?;
             objects
                 .retain(|it| self.inspector.estate.holders(&known.key_of(reader.tenant, &it.locator)).next().is_none());
+            // The state that the plan was made from need not be open.
+            let is_planned_for = |id: String| self.by_id.get(id.as_str()).is_some_and(|it| it.type_name == self.change.type_name);
+            objects.retain(|object| !known.state_id(&object.locator).is_some_and(is_planned_for));
             if objects.is_empty() {
                 return Ok(());
             }
@@ -157,7 +164,7 @@ impl Witness<'_> {
         let last = self.open_state().and_then(|state| state.get(&read.address)).map(|stored| stored.attributes());
         let gave_it = last.is_some_and(|last| attribute.get(last).is_some_and(|value| value == present));
         let Some(value) = scalar_text(&present).filter(|_| gave_it) else { return Ok(()) };
-        if let Some(doomed) = self.destroyed.get(value).filter(|doomed| doomed.address != self.change.address) {
+        if let Some(doomed) = self.by_id.get(value).filter(|doomed| doomed.destroys && doomed.address != self.change.address) {
             let text =
                 format!("`{path}` names {}, which this plan destroys, so it will really change.", doomed.address);
             explained.evidence = Some(Evidence { verdict: Verdict::Needed, from_tenant: false, text });
@@ -229,7 +236,10 @@ impl Witness<'_> {
     }
 
     fn tenant_of(&self, change: &ResourceChange, known: &catalog::ResourceType) -> Option<Tenant> {
-        let (state, package) = (self.open_state()?, known.service.provider());
+        let package = known.service.provider();
+        let Some(state) = self.open_state() else {
+            return Some(Tenant { service: known.service, alias: self.plan.provider_alias(&change.address).map(str::to_owned) });
+        };
         let provider = match (state.get(&change.address), self.plan.provider_alias(&change.address)) {
             (Some(stored), _) => Provider::clone(&stored.provider),
             (None, Some(alias)) => {

@@ -19,13 +19,13 @@ use crate::value::{Mask, Path, Secrets, Step, Value};
 /// The search for roots meets no more changes than this, so that one long chain is not walked for each of its links.
 const MOST_VISITED: usize = 200;
 
-/// The `block` of a resource type in its provider's schema, where the project has one.
-pub type Schemas<'a> = &'a dyn Fn(&str) -> Option<&'a Value>;
+/// The `block` of each resource type in its provider's schema, where the project has one.
+pub type Schemas = HashMap<String, Value>;
 
 pub struct Explainer<'p> {
     plan: &'p Plan,
     secrets: &'p Secrets,
-    schemas: Schemas<'p>,
+    schemas: &'p Schemas,
     tracer: Tracer<'p>,
     renames: HashMap<&'p str, &'p ResourceChange>,
     analyses: RefCell<HashMap<&'p str, Rc<Analysis<'p>>>>,
@@ -48,7 +48,7 @@ pub(super) struct Chain<'p> {
 
 impl<'p> Explainer<'p> {
     /// `secrets` must include [`Plan::secret_texts`].
-    pub fn explain(plan: &'p Plan, secrets: &'p Secrets, schemas: Schemas<'p>) -> Explanation {
+    pub fn explain(plan: &'p Plan, secrets: &'p Secrets, schemas: &'p Schemas) -> Explanation {
         let tracer = Tracer::new(plan);
         let renames = renames::pair(plan, &tracer);
         let explainer = Self { plan, secrets, schemas, tracer, renames, analyses: RefCell::default() };
@@ -73,7 +73,7 @@ impl<'p> Explainer<'p> {
             chain: &chain,
             partner,
             shape: Shape {
-                schema: (self.schemas)(&change.type_name),
+                schema: self.schemas.get(&change.type_name),
                 catalog: catalog::find(&change.type_name).map(|known| &known.attributes),
             },
             is_stated: &is_stated,

@@ -236,7 +236,7 @@ impl fmt::Display for Link {
 }
 
 /// `a`, `a and b`, `a, b and c`, and past five a count of the rest.
-pub(super) fn listed(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
+pub fn listed(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
     const MOST: usize = 5;
     let mut items = items.into_iter();
     let mut shown: Vec<String> = items.by_ref().take(MOST).map(|item| item.to_string()).collect();

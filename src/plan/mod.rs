@@ -23,7 +23,7 @@ pub use delta::pinnable;
 pub use explain::{Explainer, Schemas};
 pub use explanation::{
     Cause, Difference, DifferenceKind, Evidence, Explained, Explanation, Fix, Link, Remedy, RemedyKind, UNKNOWN,
-    Verdict, Warning, WarningKind,
+    Verdict, Warning, WarningKind, listed,
 };
 pub use ignorable::{IgnorePath, Shape};
 pub use read::{MAX_BYTES, PlanError, is_binary};

@@ -79,7 +79,7 @@ impl Draft {
 
     pub fn explain(&self) -> Explanation {
         let plan = self.plan();
-        Explainer::explain(&plan, &plan.secrets(), &|_| None)
+        Explainer::explain(&plan, &plan.secrets(), &Default::default())
     }
 
     fn push(mut self, pointer: &str, item: Value) -> Self {

@@ -1,0 +1,110 @@
+//! The edits and advice for one repair, while they are being gathered.
+
+use std::path::Component;
+
+use super::CodeHalf;
+use crate::catalog::Attribute;
+use crate::code::hcl::Configuration;
+use crate::inspect::Held;
+use crate::plan::listed;
+use crate::repair::Repair;
+use crate::session::Session;
+use crate::state::State;
+use crate::state::terraform::Address;
+use crate::store::FileEdit;
+use crate::tenant::Tenant;
+
+pub(super) struct Draft<'d> {
+    pub session: &'d Session,
+    pub project: usize,
+    pub after: &'d State,
+    pub repair: &'d mut Repair,
+    pub configuration: Configuration,
+    /// Shown and never written. Not yet masked.
+    pub offers: Vec<String>,
+    pub new_block: Option<String>,
+    /// Notes that hold only once the edits are written, each with a phrase of the general caution that it answers.
+    outcomes: Vec<(&'static str, String)>,
+}
+
+impl<'d> Draft<'d> {
+    pub fn new(session: &'d Session, project: usize, after: &'d State, repair: &'d mut Repair) -> Self {
+        let configuration = session.configuration(project);
+        Self { session, project, after, repair, configuration, offers: Vec::new(), new_block: None, outcomes: Vec::new() }
+    }
+
+    pub fn before(&self) -> &'d State {
+        &self.session.states()[self.project]
+    }
+
+    pub fn note(&mut self, note: impl ToString) {
+        let note = self.session.secrets().scrub(&note.to_string()).into_owned();
+        let note = if note.ends_with('.') { note } else { note + "." };
+        if !self.repair.notes.contains(&note) {
+            self.repair.notes.push(note);
+        }
+    }
+
+    /// Says what the edited configuration does, in place of the repair's caution that contains `caution`.
+    pub fn settle(&mut self, caution: &'static str, outcome: String) {
+        self.outcomes.push((caution, outcome));
+    }
+
+    /// Shows what `changed` would do to the files, without making it so.
+    pub fn offer(&mut self, changed: &Configuration) {
+        let current = self.configuration.edits();
+        let offered = changed.edits().into_iter().filter(|edit| !current.contains(edit));
+        self.offers.extend(offered.map(|edit| format!("# Not written:\n{}", edit.diff())));
+    }
+
+    /// The other instances that come from an address's block.
+    pub fn sharing(&self, address: &Address) -> Vec<&'d str> {
+        self.configuration.sharing(address, self.after.managed().map(|other| other.address.as_str()))
+    }
+
+    pub fn note_others(&mut self, others: &[&str]) {
+        if !others.is_empty() {
+            self.note(format!("The block is shared, so this also applies to {}", listed(others)));
+        }
+    }
+
+    /// The expression for a managed object, where the block at `from` can refer to it without making a cycle.
+    pub fn references(&self, from: &Address, tenant: Option<Tenant>) -> impl Fn(&Attribute, &str) -> Option<String> + use<'d> {
+        let (estate, project, configuration) = (self.session.estate(), self.project, self.configuration.clone());
+        let (from, own_block) = (from.clone(), from.block().to_string());
+        move |attribute, id| {
+            let target: Held = estate.target(tenant.as_ref()?, &attribute.refers_to, id)?;
+            let address: Address = target.resource().address.parse().ok()?;
+            let is_reachable = target.state() == project
+                && address.module == from.module
+                && address.block() != from.block()
+                && !target.resource().dependencies().contains(&own_block)
+                && (configuration.is_empty() || configuration.place_of(&address).is_ok());
+            let name = if target.resource().id() == Some(id) { "id" } else { &target.known()?.0.identity.attribute };
+            is_reachable.then(|| format!("{}.{name}", Address { module: Vec::new(), ..address }))
+        }
+    }
+
+    pub fn finish(mut self, is_written: bool) -> CodeHalf {
+        let (session, edits) = (self.session, self.configuration.edits());
+        let is_written = is_written || edits.is_empty();
+        for (caution, outcome) in std::mem::take(&mut self.outcomes).into_iter().filter(|_| is_written) {
+            self.repair.notes.retain(|note| !note.contains(caution));
+            self.note(outcome);
+        }
+        for edit in edits.iter().filter(|edit| edit.path.components().next() == Some(Component::ParentDir)) {
+            self.note(format!("{} is outside this project, and other projects may use it too", edit.path.display()));
+        }
+        let heading = if is_written { "" } else { "# Not written:\n" };
+        let typed = crate::value::Secrets::new(self.repair.secrets.clone());
+        let listings = edits.iter().map(|edit| format!("{heading}{}", edit.diff())).chain(self.offers);
+        let listings = listings.map(|text| typed.scrub(&session.secrets().scrub(&text)).into_owned()).collect();
+        let root = &session.location(self.project).project;
+        let files = edits.into_iter().filter(|_| is_written).map(|edit| FileEdit {
+            path: root.join(edit.path),
+            before: edit.before.map(String::into_bytes),
+            after: Some(edit.after.into_bytes()),
+        });
+        CodeHalf { files: files.collect(), listings, new_block: self.new_block }
+    }
+}
