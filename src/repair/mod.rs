@@ -66,9 +66,24 @@ pub enum Operation {
         address: String,
     },
     Stack(StackOperation),
+    /// Another such change, which a plan's explanation offers.
+    Configure {
+        summary: String,
+        address: String,
+        change: CodeChange,
+    },
     Apply(RepairFile),
     /// A repair that was worked out elsewhere, such as by the provider.
     Prepared(Repair),
+}
+
+#[derive(Clone, PartialEq)]
+pub enum CodeChange {
+    /// Paths as HCL spells them.
+    IgnoreChanges(Vec<String>),
+    /// Some top-level attributes, masked.
+    KeepLive { planned: Value, live: Value },
+    MovedFrom(String),
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -146,6 +161,7 @@ impl Operation {
             | Self::PreventDestroy { address } => Some(address),
             Self::Stack(StackOperation::Unprotect { address }) => Some(address),
             Self::Stack(_) => None,
+            Self::Configure { .. } => None,
             Self::Import(_) | Self::Ignore { .. } | Self::Unignore { .. } | Self::Apply(_) | Self::Prepared(_) => None,
         }
     }

@@ -22,6 +22,7 @@ pub fn plan_offline(state: &State, operation: &Operation) -> Result<Repair, Refu
             Ok(Repair::new(format!("protect {} from destruction", state.find(address)?.address)))
         }
         Operation::Stack(operation) => super::pulumi::plan_offline(state, operation),
+        Operation::Configure { summary, .. } => Ok(Repair::new(summary.clone())),
         Operation::Apply(file) => file.plan(state),
         Operation::Prepared(repair) => Ok(repair.clone()),
         Operation::Rebind { .. } | Operation::Import(_) | Operation::Accept { .. } => {
