@@ -33,8 +33,7 @@ pub fn confirm(inspector: Inspector, state: usize, plan: &Plan, offline: &Explan
     let lookup = Lookup::default();
     let confirmed = |explained: &Explained| match plan.change(&explained.address) {
         Some(change) if explained.deposed.is_none() => {
-            Witness { inspector, state, plan, change, lookup: &lookup, by_id: &by_id }
-                .confirm(explained.clone())
+            Witness { inspector, state, plan, change, lookup: &lookup, by_id: &by_id }.confirm(explained.clone())
         }
         _ => Ok(explained.clone()),
     };
@@ -121,7 +120,8 @@ impl Witness<'_> {
             objects
                 .retain(|it| self.inspector.estate.holders(&known.key_of(reader.tenant, &it.locator)).next().is_none());
             // The state that the plan was made from need not be open.
-            let is_planned_for = |id: String| self.by_id.get(id.as_str()).is_some_and(|it| it.type_name == self.change.type_name);
+            let is_planned_for =
+                |id: String| self.by_id.get(id.as_str()).is_some_and(|it| it.type_name == self.change.type_name);
             objects.retain(|object| !known.state_id(&object.locator).is_some_and(is_planned_for));
             if objects.is_empty() {
                 return Ok(());
@@ -164,7 +164,9 @@ impl Witness<'_> {
         let last = self.open_state().and_then(|state| state.get(&read.address)).map(|stored| stored.attributes());
         let gave_it = last.is_some_and(|last| attribute.get(last).is_some_and(|value| value == present));
         let Some(value) = scalar_text(&present).filter(|_| gave_it) else { return Ok(()) };
-        if let Some(doomed) = self.by_id.get(value).filter(|doomed| doomed.destroys && doomed.address != self.change.address) {
+        if let Some(doomed) =
+            self.by_id.get(value).filter(|doomed| doomed.destroys && doomed.address != self.change.address)
+        {
             let text =
                 format!("`{path}` names {}, which this plan destroys, so it will really change.", doomed.address);
             explained.evidence = Some(Evidence { verdict: Verdict::Needed, from_tenant: false, text });
@@ -238,7 +240,10 @@ impl Witness<'_> {
     fn tenant_of(&self, change: &ResourceChange, known: &catalog::ResourceType) -> Option<Tenant> {
         let package = known.service.provider();
         let Some(state) = self.open_state() else {
-            return Some(Tenant { service: known.service, alias: self.plan.provider_alias(&change.address).map(str::to_owned) });
+            return Some(Tenant {
+                service: known.service,
+                alias: self.plan.provider_alias(&change.address).map(str::to_owned),
+            });
         };
         let provider = match (state.get(&change.address), self.plan.provider_alias(&change.address)) {
             (Some(stored), _) => Provider::clone(&stored.provider),

@@ -82,7 +82,10 @@ pub enum CodeChange {
     /// Paths as HCL spells them.
     IgnoreChanges(Vec<String>),
     /// Some top-level attributes, masked.
-    KeepLive { planned: Value, live: Value },
+    KeepLive {
+        planned: Value,
+        live: Value,
+    },
     MovedFrom(String),
 }
 

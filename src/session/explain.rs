@@ -37,7 +37,8 @@ impl Session {
         let mut bytes = fs::read(path).map_err(SessionError::file(path))?;
         if plan::is_binary(&bytes) {
             let shown = self.tool_for_plan(path)?.show_plan(path, cancel);
-            bytes = shown.map_err(|error| SessionError::file(path)(self.secrets().scrub(&error.to_string())))?;
+            bytes = shown
+                .map_err(|error| SessionError::file(path)(self.secrets().scrub(&error.to_string()).into_owned()))?;
         }
         Ok(self.explain(Plan::read(&bytes).map_err(SessionError::file(path))?))
     }
@@ -60,7 +61,8 @@ impl Session {
     /// The same plan, with what the tenant adds. Without credentials, that is only what the state adds.
     pub async fn confirm_plan(&self, explained: &ExplainedPlan) -> ExplainedPlan {
         let ExplainedPlan { project, plan, offline, secrets, .. } = explained;
-        let asked = self.ask(|inspector| plan::confirm(Inspector { secrets, ..inspector }, *project, plan, offline)).await;
+        let asked =
+            self.ask(|inspector| plan::confirm(Inspector { secrets, ..inspector }, *project, plan, offline)).await;
         match asked {
             Ok(explanation) => ExplainedPlan { explanation: Arc::new(explanation), ..explained.clone() },
             Err(failure) => {
@@ -73,7 +75,8 @@ impl Session {
     fn cautions_about(&self, plan: &Plan, project: usize) -> Vec<String> {
         let mut cautions = Vec::new();
         if plan.errored {
-            cautions.push("Planning stopped at an error, so this plan cannot be applied and may lack changes.".to_owned());
+            cautions
+                .push("Planning stopped at an error, so this plan cannot be applied and may lack changes.".to_owned());
         }
         if let Some(stored) = self.projects.get(project).map(|open| &open.loaded.state) {
             let is_foreign = |change: &&plan::ResourceChange| {
@@ -84,7 +87,8 @@ impl Session {
             let existing = plan.pending().filter(|it| !it.before.is_null() && !it.is_import && it.deposed.is_none());
             let foreign = listed(existing.filter(is_foreign).map(|change| &change.address));
             if !foreign.is_empty() {
-                cautions.push(format!("The plan was made from another state, or an older one: they differ in {foreign}."));
+                cautions
+                    .push(format!("The plan was made from another state, or an older one: they differ in {foreign}."));
             }
         }
         cautions
@@ -99,7 +103,8 @@ impl Session {
         let options = &self.options.store;
         let absolute = |path: &Path| std::path::absolute(path).ok();
         let folders = [absolute(Path::new(".")), absolute(plan).and_then(|plan| plan.parent().map(PathBuf::from))];
-        let projects = folders.into_iter().flatten().filter_map(|it| Project::read(&it, options.workspace.as_deref()).ok());
+        let projects =
+            folders.into_iter().flatten().filter_map(|it| Project::read(&it, options.workspace.as_deref()).ok());
         let project = projects.into_iter().find(Project::has_configuration);
         let project = project.ok_or_else(|| SessionError::file(plan)(PlanError::Binary))?;
         Ok(Terraform::new(project, options.program.as_deref(), &options.home, &[]))
@@ -125,7 +130,8 @@ impl ExplainedPlan {
     }
 
     fn operation(&self, address: &str, fix: &Fix) -> Operation {
-        let configure = |summary, address: &str, change| Operation::Configure { summary, address: address.to_owned(), change };
+        let configure =
+            |summary, address: &str, change| Operation::Configure { summary, address: address.to_owned(), change };
         match fix.clone() {
             Fix::Untaint => Operation::Untaint { address: address.to_owned() },
             Fix::PreventDestroy => Operation::PreventDestroy { address: address.to_owned() },
@@ -135,10 +141,16 @@ impl ExplainedPlan {
                 let alias = self.plan.provider_alias(address).map(str::to_owned);
                 Operation::Import(Import { address: address.to_owned(), import_id, alias, values: Vec::new() })
             }
-            Fix::MovedBlock { from, to } => configure(format!("declare that {from} moved to {to}"), &to, CodeChange::MovedFrom(from)),
+            Fix::MovedBlock { from, to } => {
+                configure(format!("declare that {from} moved to {to}"), &to, CodeChange::MovedFrom(from))
+            }
             Fix::IgnoreChanges { paths } => {
                 let paths: Vec<String> = paths.into_iter().map(|path| path.hcl).collect();
-                configure(format!("ignore changes to {} in {address}", listed(&paths)), address, CodeChange::IgnoreChanges(paths))
+                configure(
+                    format!("ignore changes to {} in {address}", listed(&paths)),
+                    address,
+                    CodeChange::IgnoreChanges(paths),
+                )
             }
             Fix::KeepLive { attributes } => {
                 let [planned, live] = self.sides(address, &attributes).unwrap_or_default();
@@ -152,7 +164,9 @@ impl ExplainedPlan {
     fn sides(&self, address: &str, attributes: &[String]) -> Option<[Value; 2]> {
         let change = self.plan.change(address)?;
         let mask = self.plan.mask(&self.secrets, change);
-        let pick = |side: &Value| attributes.iter().map(|name| (name, mask.hide(&value::Path::name(name), &side[name]))).collect();
+        let pick = |side: &Value| {
+            attributes.iter().map(|name| (name, mask.hide(&value::Path::name(name), &side[name]))).collect()
+        };
         Some([&plan::pinnable(change), &change.before].map(pick))
     }
 }

@@ -23,6 +23,7 @@ use std::sync::{Arc, OnceLock};
 pub use check::{Depth, Filter, Target, Unsearched};
 pub use code::CodeHalf;
 pub use error::SessionError;
+pub use explain::ExplainedPlan;
 pub use history::{Journal, Rollback};
 use jiff::civil::Date;
 pub use stage::{Request, Stage, StagedRepair};

@@ -40,14 +40,19 @@ fn section(change: &Explained) -> String {
     section.extend(change.evidence.iter().map(|evidence| format!("\n{}\n", prose(&evidence.text))));
     if !change.remedies.is_empty() {
         section.push('\n');
-        section.extend(change.remedies.iter().map(|remedy| format!("- **{}:** {}\n", remedy.kind, prose(&remedy.text))));
+        section
+            .extend(change.remedies.iter().map(|remedy| format!("- **{}:** {}\n", remedy.kind, prose(&remedy.text))));
     }
     section
 }
 
 fn row(difference: &Difference) -> String {
     let [state, live, planned] = [&difference.state, &difference.live, &difference.planned].map(|it| cell(&shown(it)));
-    format!("| {} | {state} | {live} | {planned} | {} |\n", cell(&difference.path.to_string()), text(&remarks(difference)))
+    format!(
+        "| {} | {state} | {live} | {planned} | {} |\n",
+        cell(&difference.path.to_string()),
+        text(&remarks(difference))
+    )
 }
 
 /// A sentence whose quoted parts become code. A backtick in somebody's text only shifts which parts those are.
@@ -80,7 +85,8 @@ mod tests {
 
     #[test]
     fn a_long_plan_is_cut_to_fit_a_comment_with_its_warnings_kept() {
-        let creates = (0..1500).fold(Draft::new(), |draft, number| draft.create(&format!("a_b.c[{number}]"), json!({})));
+        let creates =
+            (0..1500).fold(Draft::new(), |draft, number| draft.create(&format!("a_b.c[{number}]"), json!({})));
         let page = page(&creates.delete("okta_app_oauth.last", json!({"id": "0oa1"})).explain(), &[]);
         assert!(page.len() < 65_536 && page.contains("**Warning:**") && page.ends_with("shows them all.\n"));
     }

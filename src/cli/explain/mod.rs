@@ -70,7 +70,8 @@ pub fn run(global: &Global, arguments: &Arguments) -> Result<Outcome, CliError> 
 fn carry_out(session: &Session, explained: &ExplainedPlan, arguments: &Arguments) -> Result<Outcome, CliError> {
     let fix = |number: &usize| {
         let found = number.checked_sub(1).and_then(|at| explained.explanation.remedies().nth(at));
-        let (change, remedy) = found.ok_or_else(|| format!("there is no remedy {number}; run it without --remedy to list them"))?;
+        let (change, remedy) =
+            found.ok_or_else(|| format!("there is no remedy {number}; run it without --remedy to list them"))?;
         Ok((change, remedy.fix.as_ref().ok_or_else(|| format!("remedy {number} is for you to do: {}", remedy.text))?))
     };
     let fixes: Vec<_> = arguments.remedy.iter().map(fix).collect::<Result<_, String>>().map_err(CliError::Message)?;
@@ -98,7 +99,8 @@ fn summary(explanation: &Explanation) -> String {
     }
     let actions = [Action::Create, Action::Update, Action::Replace, Action::Delete, Action::Forget];
     let counts = actions.map(|action| (changes.iter().filter(|change| change.action == action).count(), action));
-    let counts: Vec<String> = counts.iter().filter(|(count, _)| *count > 0).map(|(count, it)| format!("{count} to {it}")).collect();
+    let counts: Vec<String> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, it)| format!("{count} to {it}")).collect();
     let warned = Some(changes.iter().filter(|change| !change.warnings.is_empty()).count()).filter(|count| *count > 0);
     let warned = warned.map(|count| format!("; {count} with warnings")).unwrap_or_default();
     format!("{}: {}{warned}", counted(changes.len(), "change"), counts.join(", "))

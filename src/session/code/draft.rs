@@ -30,7 +30,16 @@ pub(super) struct Draft<'d> {
 impl<'d> Draft<'d> {
     pub fn new(session: &'d Session, project: usize, after: &'d State, repair: &'d mut Repair) -> Self {
         let configuration = session.configuration(project);
-        Self { session, project, after, repair, configuration, offers: Vec::new(), new_block: None, outcomes: Vec::new() }
+        Self {
+            session,
+            project,
+            after,
+            repair,
+            configuration,
+            offers: Vec::new(),
+            new_block: None,
+            outcomes: Vec::new(),
+        }
     }
 
     pub fn before(&self) -> &'d State {
@@ -69,7 +78,11 @@ impl<'d> Draft<'d> {
     }
 
     /// The expression for a managed object, where the block at `from` can refer to it without making a cycle.
-    pub fn references(&self, from: &Address, tenant: Option<Tenant>) -> impl Fn(&Attribute, &str) -> Option<String> + use<'d> {
+    pub fn references(
+        &self,
+        from: &Address,
+        tenant: Option<Tenant>,
+    ) -> impl Fn(&Attribute, &str) -> Option<String> + use<'d> {
         let (estate, project, configuration) = (self.session.estate(), self.project, self.configuration.clone());
         let (from, own_block) = (from.clone(), from.block().to_string());
         move |attribute, id| {

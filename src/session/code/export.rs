@@ -19,7 +19,9 @@ impl Session {
         }
         let mut blocks = Vec::new();
         for stage in self.staged().iter().filter(|stage| stage.project == project) {
-            for (operation, staged) in stage.request.operations.iter().zip(&stage.repairs).filter(|(_, it)| it.is_change) {
+            for (operation, staged) in
+                stage.request.operations.iter().zip(&stage.repairs).filter(|(_, it)| it.is_change)
+            {
                 blocks.extend(blocks_for(state, operation, staged)?);
             }
         }

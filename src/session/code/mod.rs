@@ -38,7 +38,9 @@ pub(super) fn provider_literals(project: &Project) -> HashMap<Tenant, HashMap<St
         files.filter(|(_, bytes)| memchr::memmem::find(bytes, b"provider").is_some()).collect()
     };
     let providers = Configuration::load(files_in, None, is_opentofu(&project.loaded.state)).provider_arguments();
-    let tenant = |(name, alias, arguments): (String, _, _)| Some((Tenant { service: Service::of_provider(&name)?, alias }, arguments));
+    let tenant = |(name, alias, arguments): (String, _, _)| {
+        Some((Tenant { service: Service::of_provider(&name)?, alias }, arguments))
+    };
     providers.into_iter().filter_map(tenant).collect()
 }
 
@@ -82,7 +84,9 @@ impl Session {
                 .filter_map(|edit| Some((edit.path.file_name()?.to_str()?.to_owned(), edit.after.clone())))
                 .collect();
             let names: BTreeSet<String> = sources_in(&folder).into_iter().chain(edited.keys().cloned()).collect();
-            let content = |name: String| Some((name.clone(), edited.remove(&name).unwrap_or_else(|| read_source(&folder.join(name)))?));
+            let content = |name: String| {
+                Some((name.clone(), edited.remove(&name).unwrap_or_else(|| read_source(&folder.join(name)))?))
+            };
             names.into_iter().filter_map(content).collect()
         };
         let data = self.options.variables.get("TF_DATA_DIR").filter(|folder| !folder.is_empty());
@@ -102,7 +106,8 @@ fn is_opentofu(state: &State) -> bool {
 }
 
 fn sources_in(folder: &Path) -> BTreeSet<String> {
-    let names = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    let names =
+        fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());
     names.filter(|name| hcl::is_source(name) && folder.join(name).is_file()).collect()
 }
 

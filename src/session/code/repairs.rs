@@ -30,7 +30,9 @@ impl Draft<'_> {
                 for edit in &edits {
                     match edit {
                         Edit::Insert(new) => self.declare(new)?,
-                        Edit::Forget { address } if self.after.get(address).is_none() => self.undeclare(&address.parse()?),
+                        Edit::Forget { address } if self.after.get(address).is_none() => {
+                            self.undeclare(&address.parse()?)
+                        }
                         _ => {}
                     }
                 }
@@ -56,7 +58,8 @@ impl Draft<'_> {
                 catalog: catalog::find(&block.type_name).map(|known| &known.attributes),
             };
             let done = self.ignorable(rule, &block, &covered, shape).and_then(|paths| {
-                self.configuration.ignore_changes(&block, &paths.iter().map(|it| it.hcl.clone()).collect::<Vec<_>>())?;
+                self.configuration
+                    .ignore_changes(&block, &paths.iter().map(|it| it.hcl.clone()).collect::<Vec<_>>())?;
                 Ok(paths)
             });
             match done {
@@ -83,10 +86,17 @@ impl Draft<'_> {
     }
 
     /// A path has to work for every covered instance, as stored and, where the tenant has been read, as it is live.
-    fn ignorable(&self, rule: &IgnoreRule, block: &Address, covered: &[&Resource], shape: Shape) -> Result<Vec<IgnorePath>, CodeError> {
+    fn ignorable(
+        &self,
+        rule: &IgnoreRule,
+        block: &Address,
+        covered: &[&Resource],
+        shape: Shape,
+    ) -> Result<Vec<IgnorePath>, CodeError> {
         self.configuration.place_of(block)?;
         let inspector = self.session.inspector(self.session.live().answers());
-        let live = |resource: &&Resource| inspector.examine(inspector.estate.get(self.project, &resource.address)?).ok()?;
+        let live =
+            |resource: &&Resource| inspector.examine(inspector.estate.get(self.project, &resource.address)?).ok()?;
         let live: Vec<Value> = covered.iter().filter_map(live).map(|examined| examined.live).collect();
         let is_stated = |name: &str| self.configuration.states(block, name);
         // What the block leaves out is null on the configuration's side.
@@ -102,7 +112,9 @@ impl Draft<'_> {
             return Err(SessionError::refused(format!("{address} is a data source, which nothing destroys")));
         }
         if self.configuration.prevent_destroy(&address)? {
-            self.note("A plan that would destroy or replace it now fails instead. Removing its block removes the guard too");
+            self.note(
+                "A plan that would destroy or replace it now fails instead. Removing its block removes the guard too",
+            );
             self.note_others(&self.sharing(&address));
         } else {
             self.repair.summary = format!("{address} is protected already");
@@ -130,9 +142,13 @@ impl Draft<'_> {
         let references = self.references(address, held.and_then(|held| Some(held.known()?.1.clone())));
         for (name, value) in live.as_object().into_iter().flatten() {
             // Here order and layout are the very difference, so the catalog's leniency about them must not apply.
-            let has_fields = |it: &&Attribute| it.element().unwrap_or(it).fields().is_some() || value.is_string() && !it.refers_to.is_empty();
+            let has_fields = |it: &&Attribute| {
+                it.element().unwrap_or(it).fields().is_some() || value.is_string() && !it.refers_to.is_empty()
+            };
             let attribute = known.and_then(|known| known.attributes.get(name)).filter(has_fields);
-            if self.configuration.keep_value(address, (name, attribute), (&planned[name], value), &references)? == Kept::Already {
+            if self.configuration.keep_value(address, (name, attribute), (&planned[name], value), &references)?
+                == Kept::Already
+            {
                 return Err(SessionError::refused(format!(
                     "{}: no change to a literal would make `{name}` plan as it is live; plan again, or ignore it",
                     self.configuration.place_of(address)?
@@ -149,7 +165,8 @@ impl Draft<'_> {
         let references = self.references(&address, held.map(|(_, tenant)| tenant.clone()));
         let mask = mask_for(self.session.secrets(), &old.type_name, Some(old), &[new.attributes()]);
         let (mut is_settled, mut offered) = (true, None);
-        let changed = new.attributes().as_object().into_iter().flatten().filter(|(name, it)| old.attributes()[name] != **it);
+        let changed =
+            new.attributes().as_object().into_iter().flatten().filter(|(name, it)| old.attributes()[name] != **it);
         for (name, value) in changed {
             let attribute = held.and_then(|(known, _)| known.attributes.get(name));
             let is_computed = attribute.is_some_and(|it| it.computed) && !self.configuration.states(&address, name);
@@ -158,21 +175,29 @@ impl Draft<'_> {
             }
             let [stored, live] = [&old.attributes()[name], value].map(|side| mask.hide(&Path::name(name), side));
             let mut others = self.sharing(&address);
-            let differing = |other: &&str| self.after.get(other).is_some_and(|other| other.attributes()[name] != *value);
+            let differing =
+                |other: &&str| self.after.get(other).is_some_and(|other| other.attributes()[name] != *value);
             let unwilling: Vec<&str> = others.extract_if(.., |other| differing(other)).collect();
             let mut edited = self.configuration.clone();
             let advice = match edited.keep_value(&address, (name, attribute), (&stored, &live), &references) {
-                Ok(_) if stored == live => format!("`{name}` holds a secret; change it where the configuration gets it"),
+                Ok(_) if stored == live => {
+                    format!("`{name}` holds a secret; change it where the configuration gets it")
+                }
                 Ok(Kept::Edited(place)) if !unwilling.is_empty() => {
                     offered = Some(edited);
-                    format!("{place} is left alone, since changing `{name}` there would also change {}", listed(unwilling))
+                    format!(
+                        "{place} is left alone, since changing `{name}` there would also change {}",
+                        listed(unwilling)
+                    )
                 }
                 Ok(kept) => {
                     self.configuration = edited;
                     self.note_others(if kept == Kept::Already { &[] } else { &others });
                     continue;
                 }
-                Err(CodeError::ByHand { place, problem }) => format!("{place}: {problem}. To keep the live value, make it {live}"),
+                Err(CodeError::ByHand { place, problem }) => {
+                    format!("{place}: {problem}. To keep the live value, make it {live}")
+                }
                 Err(error) => error.to_string(),
             };
             is_settled = false;
@@ -180,7 +205,10 @@ impl Draft<'_> {
         }
         offered.iter().for_each(|edited| self.offer(edited));
         if is_settled {
-            self.settle("still reverts", "The configuration agrees, so the next plan keeps what is accepted".to_owned());
+            self.settle(
+                "still reverts",
+                "The configuration agrees, so the next plan keeps what is accepted".to_owned(),
+            );
         }
         Ok(())
     }
@@ -189,10 +217,16 @@ impl Draft<'_> {
         const CAUTION: &str = "Unless the configuration declares";
         let address: Address = new.address.parse()?;
         if let Ok(place) = self.configuration.place_of(&address) {
-            if address.key.is_some() || self.configuration.is_repeated(&address) || address.module.iter().any(|it| it.key.is_some()) {
+            if address.key.is_some()
+                || self.configuration.is_repeated(&address)
+                || address.module.iter().any(|it| it.key.is_some())
+            {
                 self.note(format!("{place} declares {}; check that its keys include this address", address.block()));
             } else {
-                self.settle(CAUTION, format!("{place} declares it, and the next plan compares that with the live object"));
+                self.settle(
+                    CAUTION,
+                    format!("{place} declares it, and the next plan compares that with the live object"),
+                );
             }
             return Ok(());
         }
@@ -208,7 +242,13 @@ impl Draft<'_> {
         // A module gets the root's aliases through its call, under names of its own.
         let alias = new.provider.alias.as_ref().filter(|_| new.provider.module.is_some() || address.module.is_empty());
         let provider = alias.map(|alias| format!("{}.{alias}", new.provider.package));
-        let block = match NewBlock::new(&address, &known.attributes, &values, provider, &self.references(&address, Some(tenant))) {
+        let block = match NewBlock::new(
+            &address,
+            &known.attributes,
+            &values,
+            provider,
+            &self.references(&address, Some(tenant)),
+        ) {
             Ok(block) => block,
             Err(obstacle) => return Ok(self.note(obstacle)),
         };
@@ -221,7 +261,9 @@ impl Draft<'_> {
             }
             Ok(place) => {
                 self.offer(&edited);
-                self.note(format!("A block at {place} would make one in every instance of its module, so it is not written"));
+                self.note(format!(
+                    "A block at {place} would make one in every instance of its module, so it is not written"
+                ));
             }
             Err(obstacle) => {
                 self.offers.push(block.text());
@@ -229,7 +271,10 @@ impl Draft<'_> {
             }
         }
         if !block.variables.is_empty() {
-            self.note(format!("Secrets are never written into code. Give a value to {}", listed(block.variables.iter().map(|it| format!("var.{it}")))));
+            self.note(format!(
+                "Secrets are never written into code. Give a value to {}",
+                listed(block.variables.iter().map(|it| format!("var.{it}")))
+            ));
         }
         Ok(())
     }
@@ -247,7 +292,10 @@ impl Draft<'_> {
             }
             Ok(place) => self.note(format!("{place} declares it among other instances; take its key out there")),
             Err(CodeError::NotDeclared(_) | CodeError::NoModule(_)) => {
-                self.settle("While the configuration declares", "The object itself is left alone, and no block declares it".to_owned());
+                self.settle(
+                    "While the configuration declares",
+                    "The object itself is left alone, and no block declares it".to_owned(),
+                );
             }
             Err(_) => {}
         }
@@ -262,13 +310,18 @@ impl Draft<'_> {
         }
         let Some((from, to)) = moves.first().filter(|_| !self.configuration.is_empty()) else { return Ok(()) };
         let is_renaming = |(old, new): &(Address, Address)| {
-            old.block() == from.block() && *new == Address { name: to.name.clone(), ..old.clone() } && old.name != new.name
+            old.block() == from.block()
+                && *new == Address { name: to.name.clone(), ..old.clone() }
+                && old.name != new.name
         };
         match self.configuration.place_of(to) {
             Ok(place) => self.note(format!("{place} declares {}", to.block())),
             Err(CodeError::NotDeclared(_)) if moves.iter().all(is_renaming) && self.sharing(from).is_empty() => {
                 match self.configuration.rename(from, &to.name) {
-                    Ok(()) => self.settle("must use the new address", "The block and what refers to it are renamed too".to_owned()),
+                    Ok(()) => self.settle(
+                        "must use the new address",
+                        "The block and what refers to it are renamed too".to_owned(),
+                    ),
                     Err(obstacle) => self.note(obstacle),
                 }
             }
@@ -280,7 +333,9 @@ impl Draft<'_> {
     fn point_out_old_ids(&mut self, edits: &[Edit]) {
         let changed: HashSet<&str> = edits.iter().flat_map(Edit::addresses).collect();
         let mut replaced = BTreeSet::new();
-        for (old, new) in changed.into_iter().filter_map(|address| self.before().get(address).zip(self.after.get(address))) {
+        for (old, new) in
+            changed.into_iter().filter_map(|address| self.before().get(address).zip(self.after.get(address)))
+        {
             let own = catalog::find(&old.type_name).map_or("id", |known| &known.identity.attribute);
             let ids = scalar_text(&old.attributes()[own]).zip(scalar_text(&new.attributes()[own]));
             replaced.extend(ids.filter(|(old, new)| old != new));
