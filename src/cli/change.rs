@@ -206,6 +206,9 @@ pub fn carry_out(session: &Session, request: Request, ending: &Ending) -> Result
     };
     let with_code = !ending.state_only && (ending.write || ending.out.is_none());
     let (staged, stage) = runtime.block_on(base.stage(Request { with_code, ..request }))?;
+    if ending.export && staged.states()[project].stack().is_some() {
+        return super::pulumi::export(&staged, project);
+    }
     if ending.export {
         return explain::export(&staged, project);
     }

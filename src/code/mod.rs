@@ -2,5 +2,6 @@
 
 mod file_edit;
 pub mod hcl;
+pub mod pulumi;
 
 pub use file_edit::FileEdit;

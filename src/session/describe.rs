@@ -9,7 +9,10 @@ impl Session {
     pub fn state_title(&self, project: usize) -> String {
         let location = self.location(project);
         let serial = self.projects[project].loaded.state.serial().map(|serial| format!("serial {serial}"));
-        let parts = [Some(location.name.clone()), Some(location.workspace.clone()), serial];
+        // An exported stack's file has no workspace, but its URNs name the stack.
+        let stack = self.states()[project].stack().filter(|_| location.backend == "local");
+        let workspace = stack.map_or(Some(&*location.workspace), |stack| stack.names().0);
+        let parts = [Some(location.name.clone()), workspace.map(str::to_owned), serial];
         parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
     }
 
@@ -41,11 +44,12 @@ impl Session {
             .collect()
     }
 
-    /// Each rule of its format that a state breaks.
+    /// Each rule of its format that a state breaks, and each operation that a stack has pending.
     pub fn state_problems(&self) -> Vec<String> {
-        let problems = self.states().iter().flat_map(|state| state.problems());
+        let problems = self.states().iter().filter(|state| state.stack().is_none()).flat_map(|state| state.problems());
         problems
             .map(|problem| format!("{} {}.", problem.address.as_deref().unwrap_or("The state"), problem.message))
+            .chain(self.stack_cautions())
             .collect()
     }
 

@@ -26,6 +26,7 @@ pub use error::SessionError;
 pub use explain::ExplainedPlan;
 pub use history::{Journal, Rollback};
 use jiff::civil::Date;
+pub use pulumi::StackIssue;
 pub use stage::{Request, Stage, StagedRepair};
 pub use write::read_repair_file;
 

@@ -14,6 +14,9 @@ use crate::tool::terraform::project::{DEFAULT_WORKSPACE, WORKSPACES_FOLDER};
 pub fn backend(path: &Path, options: &Options) -> Result<Box<dyn Backend>, StoreError> {
     let is_folder = fs::metadata(path).map_err(StoreError::io("open", path))?.is_dir();
     let path = std::path::absolute(path).map_err(StoreError::io("open", path))?;
+    if let Some(found) = super::pulumi::backend(&path, options)? {
+        return Ok(found);
+    }
     if is_folder { in_project(&path, options) } else { Ok(Box::new(file(&path, options))) }
 }
 

@@ -8,6 +8,7 @@ mod fault;
 mod find;
 mod history;
 mod local;
+mod pulumi;
 mod recover;
 mod remote;
 mod undo;

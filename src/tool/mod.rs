@@ -3,6 +3,7 @@
 mod error;
 pub mod platform;
 pub mod process;
+pub mod pulumi;
 pub mod terraform;
 
 pub use error::ToolError;
