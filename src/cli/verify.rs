@@ -1,24 +1,61 @@
 //! `--verify` and `--via-provider`: the parts of commands that run the user's own tool.
 
-use super::CliError;
+use super::output::{self, STRONG};
+use super::{CliError, runtime};
 use crate::inspect::Finding;
 use crate::repair::Operation;
-use crate::session::Session;
+use crate::session::{Session, SessionError};
+use crate::tool::{Cancel, platform};
+use crate::value::text::printable;
 
-pub fn rehearse(_staged: &Session, _project: usize) -> Result<(), CliError> {
-    Err(CliError::Message("--verify is not built yet".to_owned()))
+/// Shows the rehearsal, and refuses unless it is clean.
+pub fn rehearse(staged: &Session, project: usize) -> Result<(), CliError> {
+    let rehearsal =
+        cancellable("Rehearsing on a private copy of the state", |cancel| staged.rehearse(project, cancel))?;
+    output::print(|out| {
+        writeln!(out, "\n{STRONG}the next {} plan, without -> with this repair{STRONG:#}", printable(&rehearsal.tool))?;
+        rehearsal.lines().iter().try_for_each(|line| writeln!(out, "  {}", printable(line)))
+    })?;
+    let objections = rehearsal.objections();
+    if objections.is_empty() {
+        output::tell("The plan is clean for what this touches.");
+        return Ok(());
+    }
+    Err(CliError::Message(format!(
+        "the plan would not be clean, so nothing was written. Change the configuration to match, or leave out --verify:\n  {}",
+        objections.join("\n  ")
+    )))
 }
 
-pub fn read_via_provider(_session: &Session, _findings: &mut [Finding]) -> Result<(), CliError> {
-    Err(CliError::Message("--via-provider is not built yet".to_owned()))
+pub fn read_via_provider(session: &Session, findings: &mut [Finding]) -> Result<(), CliError> {
+    cancellable("Reading through the provider", |cancel| session.read_via_provider(findings, cancel))
 }
 
 /// Has the provider work out a rebind or an import, where that is asked for or the catalog lacks the type.
 pub fn through_provider(
-    _session: &Session,
-    _project: usize,
+    session: &Session,
+    project: usize,
     operation: Operation,
-    _is_asked: bool,
+    is_asked: bool,
 ) -> Result<Operation, CliError> {
-    Ok(operation)
+    if !session.needs_provider(project, &operation, is_asked) {
+        return Ok(operation);
+    }
+    cancellable("Importing through the provider into a private copy of the state", |cancel| {
+        session.through_provider(project, operation, is_asked, cancel)
+    })
+}
+
+/// Ctrl-C would otherwise end the process with the tool still running, and its scratch space full of secrets.
+pub fn cancellable<T>(title: &str, work: impl FnOnce(&Cancel) -> Result<T, SessionError>) -> Result<T, CliError> {
+    let (runtime, cancel) = (runtime()?, Cancel::default());
+    let stop = runtime.block_on(async { platform::stop_requested() })?;
+    let switch = cancel.clone();
+    runtime.spawn(async move {
+        stop.await;
+        switch.cancel();
+    });
+    output::tell(format_args!("{title}..."));
+    let done = work(&cancel)?;
+    if cancel.is_cancelled() { Err(CliError::Message("cancelled".to_owned())) } else { Ok(done) }
 }

@@ -10,8 +10,10 @@ mod error;
 mod explain;
 mod history;
 mod open;
+mod provider_import;
 mod pulumi;
 mod rehearsal;
+mod schema;
 mod stage;
 mod via_provider;
 mod write;
@@ -27,6 +29,7 @@ pub use explain::ExplainedPlan;
 pub use history::{Journal, Rollback};
 use jiff::civil::Date;
 pub use pulumi::StackIssue;
+pub use rehearsal::{Prospect, Rehearsal};
 pub use stage::{Request, Stage, StagedRepair};
 pub use write::read_repair_file;
 

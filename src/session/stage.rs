@@ -195,6 +195,7 @@ impl Session {
         mut repair: Repair,
     ) -> Result<(StagedRepair, Arc<State>, Vec<FileEdit>), SessionError> {
         let before = &self.states()[request.project];
+        self.fit_to_schema(request.project, &mut repair);
         let after = if repair.edits.is_empty() { Arc::clone(before) } else { Arc::new(before.apply(&repair.edits)?) };
         if !repair.edits.is_empty() {
             repair::validate(before, &after, &repair.edits)?;

@@ -4,8 +4,10 @@ mod error;
 pub mod platform;
 pub mod process;
 pub mod pulumi;
+mod scratch;
 pub mod terraform;
 
 pub use error::ToolError;
 pub use process::Cancel;
+pub use scratch::Overlay;
 pub use terraform::Terraform;

@@ -4,7 +4,7 @@ use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;
 use std::path::Path;
 
-pub use os::{interrupt, isolate, kill, link_folder, sync_folder, try_lock, unlock};
+pub use os::{interrupt, isolate, kill, link, stop_requested, sync_folder, try_lock, unlock};
 
 /// Creates a folder, and any missing parents, that only this user can enter.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
@@ -68,8 +68,19 @@ mod os {
         File::open(path)?.sync_all()
     }
 
-    pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+    pub fn link(target: &Path, link: &Path) -> io::Result<()> {
         std::os::unix::fs::symlink(target, link)
+    }
+
+    /// Ready once the user or the system asks this process to stop, which from now on does not end it by itself.
+    /// Must be called on the runtime.
+    pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
+        use tokio::signal::unix::{SignalKind, signal};
+        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let mut hangup = signal(SignalKind::hangup())?;
+        Ok(async move {
+            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
+        })
     }
 
     /// Gives a child its own process group, so that Ctrl-C cannot cut a push short and `kill` reaches its plugins.
@@ -125,8 +136,16 @@ mod os {
     }
 
     /// Needs Developer Mode or the right to create symbolic links.
-    pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
-        std::os::windows::fs::symlink_dir(target, link)
+    pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+        use std::os::windows::fs::{symlink_dir, symlink_file};
+        if target.is_dir() { symlink_dir(target, link) } else { symlink_file(target, link) }
+    }
+
+    pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
+        let mut ctrl_c = tokio::signal::windows::ctrl_c()?;
+        Ok(async move {
+            ctrl_c.recv().await;
+        })
     }
 
     pub fn isolate(command: &mut Command) {

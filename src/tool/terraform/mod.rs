@@ -1,12 +1,18 @@
 //! The user's `terraform` or `tofu`, run in one project and workspace.
 
+mod plan;
 pub mod project;
+mod sandbox;
+mod schema;
+mod variables;
 
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use plan::{Diagnostic, PlanOptions, Refresh};
 pub use project::Project;
+pub use schema::{Block, Schemas};
 
 use super::process::{self, Finished};
 use super::{Cancel, ToolError};
@@ -41,19 +47,34 @@ impl Terraform {
 
     /// The backend's state, decrypted. Takes no lock.
     pub fn pull(&self, cancel: &Cancel) -> Result<Vec<u8>, ToolError> {
-        process::run(&mut self.command(&["state", "pull"]), b"", cancel)?.output()
+        process::run(self.command(&["state", "pull"]).args(self.key_variables()), b"", cancel)?.output()
     }
 
     /// Stores a state under the backend's lock. Never forced, so the tool refuses one that is not the newest.
     pub fn push(&self, state: &[u8], cancel: &Cancel) -> Result<(), ToolError> {
-        let finished = process::run(self.command(&["state", "push"]).arg("-"), state, cancel)?;
+        let finished =
+            process::run(self.command(&["state", "push"]).args(self.key_variables()).arg("-"), state, cancel)?;
         if finished.status.success() { Ok(()) } else { Err(push_refusal(&finished)) }
     }
 
     /// The JSON form of a saved plan, which holds secrets in clear.
     pub fn show_plan(&self, plan: &Path, cancel: &Cancel) -> Result<Vec<u8>, ToolError> {
         let plan = std::path::absolute(plan).map_err(ToolError::io(plan))?;
-        process::run(self.command(&["show"]).arg("-json").arg(plan), b"", cancel)?.output()
+        process::run(self.command(&["show"]).args(self.key_variables()).arg("-json").arg(plan), b"", cancel)?.output()
+    }
+
+    /// Those that the environment gives this subcommand, then ours, which win.
+    fn variables_for(&self, subcommand: &str) -> Vec<String> {
+        let mut names =
+            vec!["TF_CLI_ARGS".to_owned(), "TF_CLI_ARGS_plan".to_owned(), format!("TF_CLI_ARGS_{subcommand}")];
+        names.dedup();
+        let inherited = names.iter().filter_map(|name| env::var(name).ok()).flat_map(|line| variables::among(&line));
+        inherited.chain(self.variables.iter().cloned()).collect()
+    }
+
+    /// OpenTofu may need a variable for the key. Terraform takes none outside plans and imports.
+    fn key_variables(&self) -> Vec<String> {
+        if self.project.is_encrypted() { self.variables_for("plan") } else { Vec::new() }
     }
 
     /// Inherited arguments are dropped: a `-target` fakes a clean plan, and a `-force` or `-lock=false` loses writes.

@@ -1,0 +1,40 @@
+//! Picks the variables out of `TF_CLI_ARGS`, whose other arguments are dropped.
+
+/// The `-var` and `-var-file` arguments in a line of shell words, each as one word.
+pub fn among(line: &str) -> Vec<String> {
+    let (mut words, mut kept) = (split(line).into_iter(), Vec::new());
+    while let Some(word) = words.next() {
+        let (name, value) = word.split_once('=').map_or((&*word, None), |(name, value)| (name, Some(value)));
+        if let "-var" | "--var" | "-var-file" | "--var-file" = name {
+            kept.extend(value.map(str::to_owned).or_else(|| words.next()).map(|value| format!("{name}={value}")));
+        }
+    }
+    kept
+}
+
+/// Quotes and backslashes work as in a shell, and nothing is expanded.
+fn split(line: &str) -> Vec<String> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut characters = line.chars();
+    while let Some(character) = characters.next() {
+        match (character, quote) {
+            ('\\', None | Some('"')) => word.get_or_insert_default().extend(characters.next()),
+            ('"' | '\'', None) => quote = Some(character),
+            (_, Some(open)) if open == character => quote = None,
+            (_, None) if character.is_whitespace() => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(character),
+        }
+    }
+    words.extend(word);
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn variables_stay_and_what_could_fake_a_plan_goes() {
+        let line =
+            r#"-target=a.b -var 'team=Site Ops' -refresh=false -var-file="my vars.tfvars" -var=quote=\" -target c.d"#;
+        assert_eq!(super::among(line), ["-var=team=Site Ops", "-var-file=my vars.tfvars", "-var=quote=\""]);
+    }
+}
