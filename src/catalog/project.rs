@@ -9,7 +9,7 @@ use super::functions::Input;
 use super::source::{Condition, Source, Start, is_allowed};
 use super::{Absent, Attribute, Attributes, Kind, Object, Reader};
 use crate::tenant::{Halt, gather};
-use crate::value::{Value, embedded_json, encode_embedded, is_unset, scalar_text};
+use crate::value::{Value, embedded_json, encode_embedded, is_unset, plain_digits, scalar_text};
 
 impl Reader<'_> {
     /// The live values of the attributes that `stored` has.
@@ -183,6 +183,7 @@ impl<'a> Projection<'a> {
                 let parsed = serde_json::from_str(&text.to_lowercase()).ok();
                 parsed.filter(|parsed| attribute.fits(parsed)).unwrap_or_else(|| value.clone())
             }
+            (Kind::Number, Value::Number(number), _) => plain_digits(number).parse().unwrap_or_else(|_| value.clone()),
             (Kind::Json, Value::String(text), _) if text.is_empty() || embedded_json(text).is_some() => value.clone(),
             (Kind::Json, ..) => encode_embedded(value.clone()),
             (Kind::List | Kind::Set, Value::Array(items), _) => {

@@ -47,7 +47,13 @@ impl Reader<'_> {
         let identity = &self.resource_type.identity;
         let id = locator.get(&identity.attribute).unwrap_or_default();
         let body = match &self.resource_type.read.form {
-            Form::Document { get } => self.document(get, locator, None)?,
+            Form::Document { get } => match self.document(get, locator, None)? {
+                None if self.resource_type.locating.is_empty() => {
+                    let name = &self.resource_type.name;
+                    return Err(unreadable(format!("{name} cannot be deleted, yet the tenant does not have it; check its version and features")));
+                }
+                found => found,
+            },
             Form::Member { list, get: Some(get) } => {
                 let list = self.list_request(list, locator)?.filter(|_| !self.resource_type.read.list_is_partial);
                 let listed =

@@ -48,14 +48,14 @@ fn groups(entries: &[(&str, i64)]) -> Value {
 #[test]
 fn null_empty_and_default_are_noise_but_a_cleared_or_chosen_value_is_drift() {
     assert_eq!(
-        changes(json!({"name": "", "tags": null}), json!({"name": null, "tags": []})),
+        changes(json!({"name": null, "tags": null}), json!({"name": "", "tags": []})),
         ["noise name", "noise tags"]
     );
     assert_eq!(
         changes(json!({"on": null, "mode": ""}), json!({"on": true, "mode": "STRICT"})),
         ["noise on", "noise mode"]
     );
-    assert_eq!(changes(json!({"on": false}), json!({"on": null})), ["noise on"]);
+    assert!(changes(json!({"on": false, "name": ""}), json!({"on": null, "name": null})).is_empty());
     assert_eq!(changes(json!({"on": null}), json!({"on": false})), ["drift on"]);
     assert_eq!(
         changes(json!({"on": true, "mode": "STRICT"}), json!({"on": null, "mode": null})),

@@ -106,7 +106,9 @@ impl<'v> Walk<'v> {
         if is_hidden(stored) || self.against == Against::Projection && is_hidden(live) && stored != live {
             return self.found.unchecked.push(self.at.clone());
         }
-        if stored == live && !stored.is_array() && !stored.is_object() {
+        // A provider stores its type's empty value for whatever a response leaves out, so that is no difference.
+        let is_left_out = self.against == Against::Projection && !rule.in_json && live.is_null() && !stored.is_object() && is_unset(stored);
+        if is_left_out || stored == live && !stored.is_array() && !stored.is_object() {
             return;
         }
         if stored != live

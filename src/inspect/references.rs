@@ -104,7 +104,8 @@ impl<'a> Inspector<'a> {
         drift
             .flat_map(|change| [&change.stored, &change.live])
             .for_each(|value| crate::value::collect_texts(value, &mut changed));
-        let changed: HashSet<&str> = changed.iter().flat_map(|text| catalog::words(text)).collect();
+        let within = changed.iter().flat_map(|text| catalog::ids_within(resource_type.service, text));
+        let changed: HashSet<&str> = changed.iter().map(String::as_str).chain(within).collect();
         let is_changed = |mention: &Mention| changed.contains(mention.id.as_str());
         // A parent and a listed member were just seen to exist, so they are looked up only to be named in a change.
         let may_be_dead = |mention: &Mention| {

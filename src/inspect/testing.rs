@@ -26,7 +26,7 @@ pub fn state_of(resources: &[(&str, Value)]) -> Arc<State> {
 
 pub struct World {
     pub estate: Estate,
-    /// Paths without a query, to bodies. The number 403 stands for a refusal.
+    /// Paths without a query, to bodies. The number 403 stands for a refusal, and null for a list that is gone.
     pub tenant: Value,
     pub rules: Vec<Vec<IgnoreRule>>,
     answers: Answers,
@@ -73,6 +73,7 @@ impl World {
         };
         let items: Vec<&Value> = match (given, &request.form) {
             (Some(Value::Number(_)), _) => return Answer::Failed(Failure::new(FailureKind::Forbidden, "refused")),
+            (Some(Value::Null), _) => return Answer::Gone,
             (Some(Value::Array(items)), Form::List { .. }) => items.iter().collect(),
             (Some(body), _) => return Answer::Document(Arc::new(body.clone())),
             (None, Form::Document) => return Answer::Gone,
@@ -81,5 +82,67 @@ impl World {
             }
         };
         Answer::List(Arc::new(Listing::new(items.into_iter().cloned().map(Arc::new).collect())))
+    }
+}
+
+/// Small Okta objects: each as a state stores it, and as a path with the body found there.
+pub mod okta {
+    use serde_json::json;
+
+    use crate::value::Value;
+
+    pub fn id(prefix: &str, number: u32) -> String {
+        format!("{prefix}{number:017}")
+    }
+
+    pub fn group(number: u32, name: &str) -> Value {
+        json!({"id": id("00g", number), "name": name, "description": ""})
+    }
+
+    pub fn live_group(number: u32, name: &str) -> (String, Value) {
+        let id = id("00g", number);
+        (format!("/groups/{id}"), json!({"id": id, "type": "OKTA_GROUP", "profile": {"name": name}}))
+    }
+
+    fn expression(group: u32) -> String {
+        format!("isMemberOfGroup(\"{}\")", id("00g", group))
+    }
+
+    pub fn rule(number: u32, assigns: u32, tests: u32) -> Value {
+        json!({"id": id("0pr", number), "name": "rule", "group_assignments": [id("00g", assigns)], "expression_value": expression(tests)})
+    }
+
+    pub fn live_rule(number: u32, assigns: u32, tests: u32) -> (String, Value) {
+        let body = json!({
+            "id": id("0pr", number), "name": "rule", "conditions": {"expression": {"value": expression(tests)}},
+            "actions": {"assignUserToGroups": {"groupIds": [id("00g", assigns)]}},
+        });
+        (format!("/groups/rules/{}", id("0pr", number)), body)
+    }
+
+    pub fn server(number: u32, name: &str) -> Value {
+        json!({"id": id("aus", number), "name": name, "audiences": ["api://example"]})
+    }
+
+    pub fn live_server(number: u32, name: &str) -> (String, Value) {
+        (format!("/authorizationServers/{}", id("aus", number)), server(number, name))
+    }
+
+    pub fn scope(server: u32, number: u32, name: &str) -> Value {
+        json!({"id": id("scp", number), "auth_server_id": id("aus", server), "name": name})
+    }
+
+    pub fn live_scope(server: u32, number: u32, name: &str) -> (String, Value) {
+        let own = id("scp", number);
+        (format!("/authorizationServers/{}/scopes/{own}", id("aus", server)), json!({"id": own, "name": name}))
+    }
+
+    pub fn policy(server: u32, number: u32, name: &str, priority: i64) -> Value {
+        json!({"id": id("00p", number), "auth_server_id": id("aus", server), "name": name, "priority": priority})
+    }
+
+    pub fn live_policy(server: u32, number: u32, name: &str, priority: i64) -> (String, Value) {
+        let own = id("00p", number);
+        (format!("/authorizationServers/{}/policies/{own}", id("aus", server)), json!({"id": own, "name": name, "priority": priority}))
     }
 }

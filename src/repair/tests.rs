@@ -1,1 +1,248 @@
+use std::sync::Arc;
 
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::*;
+use crate::inspect::testing::okta::{self, id};
+use crate::inspect::testing::{World, state_of};
+use crate::inspect::{Status, secrets_of};
+use crate::state::State;
+use crate::value::testing::{awkward_text, seeded};
+
+type Tenant<'t> = &'t [(String, Value)];
+
+fn world(state: &Arc<State>, tenant: Tenant) -> World {
+    World::new(vec![Arc::clone(state)], tenant.iter().cloned().collect())
+}
+
+/// The repair and the validated state after it, or the refusal's text.
+fn repaired(state: &Arc<State>, tenant: Tenant, operation: Operation) -> Result<(Repair, Arc<State>), String> {
+    let repair = world(state, tenant).ask(|inspector| plan(&inspector, 0, &operation)).unwrap().map_err(|refusal| refusal.0)?;
+    let after = state.apply(&repair.edits).map_err(|error| error.to_string())?;
+    validate(state, &after, &repair.edits).map_err(|refusal| refusal.0)?;
+    Ok((repair, Arc::new(after)))
+}
+
+fn refusal(state: &Arc<State>, tenant: Tenant, operation: Operation) -> String {
+    repaired(state, tenant, operation).err().expect("a refusal")
+}
+
+fn rebind(address: &str, id: Option<&str>) -> Operation {
+    Operation::Rebind { address: address.into(), id: id.map(str::to_owned) }
+}
+
+fn set(address: &str, path: &str, value: &str) -> Operation {
+    Operation::Set { address: address.into(), path: path.parse().unwrap(), value: value.into(), is_secret: false }
+}
+
+fn import(address: &str, import_id: &str) -> Operation {
+    Operation::Import(Import { address: address.into(), import_id: import_id.into(), ..Import::default() })
+}
+
+fn stored<'s>(state: &'s State, address: &str) -> &'s Value {
+    state.get(address).unwrap().attributes()
+}
+
+#[test]
+fn a_rebind_rewrites_references_only_where_the_tenant_agrees() {
+    let mut bystander = okta::group(5, "Bystander");
+    bystander["description"] = json!(id("00g", 1));
+    let state = state_of(&[("okta_group.ops", okta::group(1, "Ops")), ("okta_group.other", bystander.clone()), ("okta_group_rule.r", okta::rule(1, 1, 1))]);
+    let tenant = [okta::live_group(2, "Ops"), okta::live_rule(1, 2, 1)];
+    let (repair, after) = repaired(&state, &tenant, rebind("okta_group.ops", None)).unwrap();
+    assert_eq!(stored(&after, "okta_group.ops"), &okta::group(2, "Ops"));
+    assert_eq!(stored(&after, "okta_group_rule.r"), &okta::rule(1, 2, 1));
+    assert_eq!(stored(&after, "okta_group.other"), &bystander);
+    assert!(repair.notes.iter().any(|note| note.contains("expression_value: the tenant still holds it")), "{:?}", repair.notes);
+    let (_, after) = repaired(&state, &[okta::live_group(2, "Ops"), okta::live_rule(1, 2, 2)], rebind("okta_group.ops", None)).unwrap();
+    assert_eq!(stored(&after, "okta_group_rule.r"), &okta::rule(1, 2, 2));
+}
+
+#[test]
+fn a_rebind_takes_children_composite_ids_and_outputs_along() {
+    let members = |group| json!({"id": id("00g", group), "group_id": id("00g", group), "users": []});
+    let resources = [
+        ("okta_auth_server.api", okta::server(1, "api")),
+        ("okta_auth_server_scope.read", okta::scope(1, 1, "read")),
+        ("okta_auth_server_scope.lost", okta::scope(1, 2, "lost")),
+        ("okta_group.ops", okta::group(1, "Ops")),
+        ("okta_group_memberships.ops", members(1)),
+    ];
+    let outputs = format!("\"outputs\": {}", json!({"server": {"value": [id("aus", 1)], "type": ["list", "string"]}}));
+    let state = Arc::new(State::parse(state_of(&resources).text().replace("\"outputs\": {}", &outputs)).unwrap());
+    let tenant = [okta::live_server(2, "api"), okta::live_scope(2, 9, "read"), okta::live_group(2, "Ops")];
+    let (_, after) = repaired(&state, &tenant, rebind("okta_auth_server.api", None)).unwrap();
+    assert_eq!(stored(&after, "okta_auth_server_scope.read"), &okta::scope(2, 9, "read"));
+    assert_eq!(stored(&after, "okta_auth_server_scope.lost"), &okta::scope(1, 2, "lost"));
+    assert_eq!(after.outputs()[0].value, json!([id("aus", 2)]));
+    let old_list = (format!("/groups/{}/users", id("00g", 1)), Value::Null);
+    let (_, after) = repaired(&state, &[okta::live_group(2, "Ops"), old_list], rebind("okta_group.ops", None)).unwrap();
+    assert_eq!(stored(&after, "okta_group_memberships.ops"), &members(2));
+}
+
+#[test]
+fn a_rebind_changes_twins_and_flags_kept_secrets() {
+    let app = json!({"id": id("0oa", 1), "client_id": id("0oa", 1), "label": "Portal", "client_secret": "old-secret"});
+    let live = json!({"id": id("0oa", 2), "label": "Portal", "signOnMode": "OPENID_CONNECT", "credentials": {"oauthClient": {"client_id": id("0oa", 2)}}});
+    let tenant = [(format!("/apps/{}", id("0oa", 2)), live)];
+    let (repair, after) = repaired(&state_of(&[("okta_app_oauth.a", app)]), &tenant, rebind("okta_app_oauth.a", Some(&id("0oa", 2)))).unwrap();
+    assert_eq!(stored(&after, "okta_app_oauth.a")["client_id"], id("0oa", 2));
+    assert!(repair.notes.iter().any(|note| note.contains("client_secret, which may be stale")), "{:?}", repair.notes);
+}
+
+#[test]
+fn a_rebind_never_guesses_or_binds_twice() {
+    let state = state_of(&[("okta_group.a", okta::group(1, "Ops")), ("okta_group.b", okta::group(4, "Sales"))]);
+    let tenant = [okta::live_group(2, "Ops"), okta::live_group(3, "Ops"), okta::live_group(4, "Sales")];
+    let listed = refusal(&state, &tenant, rebind("okta_group.a", None));
+    assert!(listed.contains(&id("00g", 2)) && listed.contains(&id("00g", 3)), "{listed}");
+    assert!(refusal(&state, &tenant, rebind("okta_group.a", Some(&id("00g", 4)))).contains("already bound to okta_group.b"));
+    assert!(refusal(&state, &tenant, rebind("okta_group.a", Some(&id("00g", 9)))).contains("has no okta_group"));
+    assert!(refusal(&state, &tenant, rebind("okta_group.aa", None)).contains("Did you mean okta_group.a?"));
+    assert!(refusal(&state, &tenant, set("okta_group.a", "id", &id("00g", 4))).contains("same object as okta_group.b"));
+}
+
+#[test]
+fn an_import_takes_a_siblings_names_and_depends_on_its_parent() {
+    let state = state_of(&[("okta_auth_server.api", okta::server(1, "api")), ("okta_auth_server_scope.read", okta::scope(1, 1, "read"))]);
+    let tenant = [okta::live_server(1, "api"), okta::live_scope(1, 1, "read"), okta::live_scope(1, 2, "write")];
+    let import_id = |scope| format!("{}/{}", id("aus", 1), id("scp", scope));
+    let (_, after) = repaired(&state, &tenant, import("okta_auth_server_scope.write", &import_id(2))).unwrap();
+    assert_eq!(stored(&after, "okta_auth_server_scope.write"), &okta::scope(1, 2, "write"));
+    assert_eq!(after.get("okta_auth_server_scope.write").unwrap().dependencies(), ["okta_auth_server.api"]);
+    assert!(refusal(&state, &tenant, import("okta_auth_server_scope.x", &import_id(1))).contains("already bound"));
+    assert!(refusal(&state, &tenant, import("okta_auth_server_scope.read", &import_id(2))).contains("already in the state"));
+    assert!(refusal(&state, &tenant, import("okta_auth_server_scope.x", "scp2")).contains("AUTH_SERVER_ID/ID"));
+    assert!(refusal(&state, &tenant, import("okta_auth_server_scope.a b", &import_id(2))).contains("not an address"));
+}
+
+#[test]
+fn accept_takes_all_drift_or_just_what_is_named() {
+    let state = state_of(&[("okta_group_rule.r", okta::rule(1, 1, 1))]);
+    let tenant = [okta::live_rule(1, 2, 2)];
+    let accept = |paths: &[&str]| Operation::Accept { address: "okta_group_rule.r".into(), paths: paths.iter().map(|path| path.parse().unwrap()).collect() };
+    let (_, after) = repaired(&state, &tenant, accept(&[])).unwrap();
+    assert_eq!(world(&after, &tenant).finding("okta_group_rule.r").status, Status::InSync);
+    let (_, after) = repaired(&state, &tenant, accept(&["group_assignments"])).unwrap();
+    assert_eq!(stored(&after, "okta_group_rule.r"), &okta::rule(1, 2, 1));
+    assert!(refusal(&state, &tenant, accept(&["typo"])).contains("nothing is stored"));
+    assert!(refusal(&state, &[], accept(&[])).contains("is gone"));
+}
+
+#[test]
+fn set_keeps_to_the_stored_names_and_types() {
+    let state = state_of(&[("okta_auth_server_policy.p", okta::policy(1, 1, "p", 1)), ("other_thing.t", json!({"id": "1", "size": 2, "unset": null}))]);
+    let value_after = |address, path, value| stored(&repaired(&state, &[], set(address, path, value)).unwrap().1, address)[path].clone();
+    assert_eq!(value_after("okta_auth_server_policy.p", "name", "7"), json!("7"));
+    assert_eq!(value_after("okta_auth_server_policy.p", "priority", "7"), json!(7));
+    assert_eq!(value_after("other_thing.t", "size", "12345678901234567890123").to_string(), "12345678901234567890123");
+    for (address, path, value, cause) in [
+        ("okta_auth_server_policy.p", "priority", "two", "takes a number"),
+        ("okta_auth_server_policy.p", "description", "x", "a new name would break"),
+        ("okta_auth_server_policy.p", "id", "", "nothing for `id`"),
+        ("other_thing.t", "size", "\"2\"", "takes a number"),
+        ("other_thing.t", "unset", "1", "type is unknown"),
+    ] {
+        let said = refusal(&state, &[], set(address, path, value));
+        assert!(said.contains(cause), "{said}");
+    }
+}
+
+fn rule(address: &str, path: &str) -> IgnoreRule {
+    IgnoreRule { address: address.into(), path: path.parse().unwrap(), reason: None, until: None }
+}
+
+#[test]
+fn a_rule_that_could_never_match_is_refused() {
+    let state = state_of(&[("okta_group.a", okta::group(1, "Ops"))]);
+    let ignore = |address, path| Operation::Ignore { rule: rule(address, path), in_config: false };
+    assert!(repaired(&state, &[], ignore("okta_group.*", "description")).is_ok());
+    assert!(refusal(&state, &[], ignore("okta_user.*", "description")).contains("has no okta_user.*"));
+    assert!(refusal(&state, &[], ignore("okta_group.*", "descriptoin")).contains("attribute `descriptoin`"));
+}
+
+#[test]
+fn settings_keep_comments_and_line_endings_through_an_edit() {
+    let saved = "\u{feff}# ours\r\nversion = 1\r\n\r\n[[ignore]]\r\naddress = \"a.b\" # why\r\npath = \"c\"\r\nuntil = 2031-02-03\r\n";
+    let added = [RuleEdit::Add(rule("x.*", "group[*].priority"))];
+    let edited = Settings::edit(saved.as_bytes(), &added).unwrap();
+    let expected = format!("{}\r\n[[ignore]]\r\naddress = \"x.*\"\r\npath = \"group[*].priority\"\r\n", &saved[3..]);
+    assert_eq!(String::from_utf8_lossy(&edited), expected);
+    assert_eq!(Settings::read(&edited).unwrap().rules[0].until, Some(jiff::civil::date(2031, 2, 3)));
+    assert_eq!(Settings::edit(&edited, &added).unwrap(), edited);
+    let removed = Settings::edit(&edited, &[RuleEdit::Remove(rule("x.*", "group[*].priority"))]).unwrap();
+    assert_eq!(removed, &saved.as_bytes()[3..]);
+}
+
+#[test]
+fn faulty_settings_are_refused_with_their_cause() {
+    for (text, cause) in [
+        ("version = 2", "version 2"),
+        ("\n[[ignore]]\naddress = \"a\"\npath = \"b[\"", "line 4"),
+        ("[[ignore]]\naddress = \"a\"\npath = \"b\"\nuntill = 1", "untill"),
+        ("[aliases]\n\"okta.eu\" = \"https://eu.example.com\"", "okta.eu"),
+    ] {
+        let said = Settings::read(text.as_bytes()).unwrap_err().to_string();
+        assert!(said.contains(cause), "{said}");
+    }
+}
+
+/// A repair file of these operations, read back from its text, and the state after them.
+fn recorded(state: &Arc<State>, tenant: Tenant, operations: Vec<Operation>) -> Result<(RepairFile, Arc<State>), Refusal> {
+    let (mut file, mut state) = (RepairFile::new(state), Arc::clone(state));
+    for operation in operations {
+        let (repair, after) = repaired(&state, tenant, operation).unwrap();
+        let secrets = secrets_of(&[Arc::clone(&state)], Vec::new());
+        file.record(&state, &repair, || &secrets)?;
+        state = after;
+    }
+    Ok((RepairFile::read(&file.to_bytes())?, state))
+}
+
+#[test]
+fn a_repair_file_applies_whole_and_once() {
+    let resources = [("okta_group.a", okta::group(1, "Ops")), ("okta_group.b", okta::group(7, "Old"))];
+    let (state, tenant) = (state_of(&resources), [okta::live_group(2, "Ops"), okta::live_group(3, "New")]);
+    let operations = vec![
+        rebind("okta_group.a", None),
+        set("okta_group.a", "description", "one"),
+        set("okta_group.a", "description", "two"),
+        Operation::Forget { address: "okta_group.b".into() },
+        Operation::Move { from: "okta_group.a".into(), to: "okta_group.b".into() },
+        import("okta_group.a", &id("00g", 3)),
+    ];
+    let (file, expected) = recorded(&state, &tenant, operations).unwrap();
+    let apply = || Operation::Apply(file.clone());
+    let (_, after) = repaired(&state, &[], apply()).unwrap();
+    assert_eq!(after.text(), expected.text());
+    assert!(repaired(&after, &[], apply()).unwrap().0.edits.is_empty());
+
+    let (_, edited) = repaired(&state, &[], set("okta_group.a", "description", "meanwhile")).unwrap();
+    assert!(refusal(&edited, &[], apply()).contains("`description` of okta_group.a no longer has the value"));
+    let stranger = Arc::new(State::parse(state.text().replace("\"lineage\": \"l\"", "\"lineage\": \"m\"")).unwrap());
+    assert!(refusal(&stranger, &[], apply()).contains("lineage"));
+}
+
+#[test]
+fn a_repair_file_holds_no_secret_even_beside_a_change() {
+    let state = state_of(&[("other_thing.t", json!({"id": "1", "auth": {"user": "a", "password": "hunter22"}}))]);
+    let (file, _) = recorded(&state, &[], vec![set("other_thing.t", "auth.user", "b")]).unwrap();
+    assert!(!String::from_utf8_lossy(&file.to_bytes()).contains("hunter22"));
+    assert!(recorded(&state, &[], vec![set("other_thing.t", "auth.password", "new")]).is_err_and(|refusal| refusal.0.contains("is a secret")));
+    assert!(RepairFile::read(b"{\"format_version\": 2, \"novel\": 1}").is_err_and(|refusal| refusal.0.contains("version 2")));
+}
+
+proptest! {
+    #![proptest_config(seeded(128))]
+
+    #[test]
+    fn any_rule_survives_the_settings_file(address in awkward_text(), key in awkward_text(), reason in awkward_text()) {
+        let path = Pattern::from(&Path::name(key));
+        let rule = IgnoreRule { address, path, reason: Some(reason), until: None };
+        for before in ["", "version = 1\r\n"] {
+            let saved = Settings::edit(before.as_bytes(), &[RuleEdit::Add(rule.clone())]).unwrap();
+            prop_assert_eq!(&Settings::read(&saved).unwrap().rules, std::slice::from_ref(&rule));
+        }
+    }
+}

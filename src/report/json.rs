@@ -11,11 +11,11 @@ use crate::value::{Path, Value};
 #[derive(Serialize)]
 struct Document<'r> {
     format_version: u8,
-    resources: Vec<Entry<'r>>,
     summary: Summary,
     wrong_tenant: bool,
     warnings: Vec<String>,
     unsearched: Vec<Unsearched<'r>>,
+    resources: Vec<Entry<'r>>,
 }
 
 #[derive(Serialize)]
