@@ -50,7 +50,9 @@ impl Reader<'_> {
             Form::Document { get } => match self.document(get, locator, None)? {
                 None if self.resource_type.locating.is_empty() => {
                     let name = &self.resource_type.name;
-                    return Err(unreadable(format!("{name} cannot be deleted, yet the tenant does not have it; check its version and features")));
+                    return Err(unreadable(format!(
+                        "{name} cannot be deleted, yet the tenant does not have it; check its version and features"
+                    )));
                 }
                 found => found,
             },

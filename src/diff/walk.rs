@@ -107,7 +107,11 @@ impl<'v> Walk<'v> {
             return self.found.unchecked.push(self.at.clone());
         }
         // A provider stores its type's empty value for whatever a response leaves out, so that is no difference.
-        let is_left_out = self.against == Against::Projection && !rule.in_json && live.is_null() && !stored.is_object() && is_unset(stored);
+        let is_left_out = self.against == Against::Projection
+            && !rule.in_json
+            && live.is_null()
+            && !stored.is_object()
+            && is_unset(stored);
         if is_left_out || stored == live && !stored.is_array() && !stored.is_object() {
             return;
         }

@@ -143,6 +143,9 @@ pub mod okta {
 
     pub fn live_policy(server: u32, number: u32, name: &str, priority: i64) -> (String, Value) {
         let own = id("00p", number);
-        (format!("/authorizationServers/{}/policies/{own}", id("aus", server)), json!({"id": own, "name": name, "priority": priority}))
+        (
+            format!("/authorizationServers/{}/policies/{own}", id("aus", server)),
+            json!({"id": own, "name": name, "priority": priority}),
+        )
     }
 }

@@ -25,13 +25,23 @@ fn warnings(finding: &Finding) -> Vec<WarningKind> {
 fn unmanaged(world: &World, type_name: &str) -> Vec<Finding> {
     let searches = world.estate.searches(&Service::Okta.into(), Dialect::Terraform);
     let of_type = searches.iter().filter(|search| search.resource_type.name == type_name);
-    of_type.flat_map(|search| world.ask(|inspector| inspector.unmanaged(search)).unwrap()).map(|(_, finding)| finding).collect()
+    of_type
+        .flat_map(|search| world.ask(|inspector| inspector.unmanaged(search)).unwrap())
+        .map(|(_, finding)| finding)
+        .collect()
 }
 
 #[test]
 fn a_lost_object_is_found_by_name_unless_another_address_holds_it() {
-    let resources = [("okta_group.lost", okta::group(1, "Ops")), ("okta_group.taken", okta::group(2, "Sales")), ("okta_group.owner", okta::group(4, "Sales"))];
-    let world = world(&resources, &[okta::live_group(3, "Ops"), okta::live_group(4, "Sales"), okta::live_group(5, "Ops Europe")]);
+    let resources = [
+        ("okta_group.lost", okta::group(1, "Ops")),
+        ("okta_group.taken", okta::group(2, "Sales")),
+        ("okta_group.owner", okta::group(4, "Sales")),
+    ];
+    let world = world(
+        &resources,
+        &[okta::live_group(3, "Ops"), okta::live_group(4, "Sales"), okta::live_group(5, "Ops Europe")],
+    );
     let lost = world.finding("okta_group.lost");
     assert_eq!((lost.status, offered(&lost)), (Status::IdChanged, vec![(id("00g", 3).as_str(), true)]));
     assert_eq!(world.finding("okta_group.taken").status, Status::Missing);
@@ -39,20 +49,31 @@ fn a_lost_object_is_found_by_name_unless_another_address_holds_it() {
 
 #[test]
 fn nothing_is_certain_with_two_candidates_or_two_claimants() {
-    let two_candidates = world(&[("okta_group.a", okta::group(1, "Ops"))], &[okta::live_group(2, "OPS"), okta::live_group(3, "Ops")]);
-    assert_eq!(offered(&two_candidates.finding("okta_group.a")), [(id("00g", 3).as_str(), false), (id("00g", 2).as_str(), false)]);
-    let two_claimants = world(&[("okta_group.a", okta::group(1, "Ops")), ("okta_group.b", okta::group(2, "Ops"))], &[okta::live_group(3, "Ops")]);
+    let two_candidates =
+        world(&[("okta_group.a", okta::group(1, "Ops"))], &[okta::live_group(2, "OPS"), okta::live_group(3, "Ops")]);
+    assert_eq!(
+        offered(&two_candidates.finding("okta_group.a")),
+        [(id("00g", 3).as_str(), false), (id("00g", 2).as_str(), false)]
+    );
+    let two_claimants = world(
+        &[("okta_group.a", okta::group(1, "Ops")), ("okta_group.b", okta::group(2, "Ops"))],
+        &[okta::live_group(3, "Ops")],
+    );
     assert_eq!(offered(&two_claimants.finding("okta_group.a")), [(id("00g", 3).as_str(), false)]);
 }
 
 #[test]
 fn missing_needs_proof() {
-    let refused = |path: String| world(&[("okta_group.a", okta::group(1, "Ops"))], &[(path, json!(403))]).finding("okta_group.a");
+    let refused =
+        |path: String| world(&[("okta_group.a", okta::group(1, "Ops"))], &[(path, json!(403))]).finding("okta_group.a");
     for finding in [refused(format!("/groups/{}", id("00g", 1))), refused("/groups".to_owned())] {
         assert_eq!(finding.status, Status::Unreadable);
         assert!(finding.unchecked.iter().any(|path| path.attribute() == "name"));
     }
-    let no_id = world(&[("okta_group.a", json!({"id": "", "name": "Ops"})), ("okta_group.b", json!({"id": "..", "name": "Ops"}))], &[]);
+    let no_id = world(
+        &[("okta_group.a", json!({"id": "", "name": "Ops"})), ("okta_group.b", json!({"id": "..", "name": "Ops"}))],
+        &[],
+    );
     assert_eq!([no_id.finding("okta_group.a").status, no_id.finding("okta_group.b").status], [Status::Unreadable; 2]);
 }
 
@@ -60,23 +81,40 @@ fn missing_needs_proof() {
 fn an_unknown_type_or_attribute_is_never_called_checked() {
     let mut group = okta::group(1, "Ops");
     group["novel"] = json!("x");
-    let world = world(&[("okta_novelty.a", json!({"id": "1"})), ("okta_group.b", group)], &[okta::live_group(1, "Ops")]);
+    let world =
+        world(&[("okta_novelty.a", json!({"id": "1"})), ("okta_group.b", group)], &[okta::live_group(1, "Ops")]);
     assert_eq!(world.finding("okta_novelty.a").status, Status::Unsupported);
     assert_eq!(world.finding("okta_group.b").unchecked, [crate::value::Path::name("novel")]);
 }
 
 #[test]
 fn a_child_is_sought_under_its_parents_successor_only() {
-    let resources = [("okta_auth_server.api", okta::server(1, "api")), ("okta_auth_server_scope.read", okta::scope(1, 1, "read"))];
-    let tenant = [okta::live_server(2, "other"), okta::live_scope(2, 7, "read"), okta::live_server(3, "api"), okta::live_scope(3, 8, "read")];
-    assert_eq!(offered(&world(&resources, &tenant).finding("okta_auth_server_scope.read")), [(id("scp", 8).as_str(), true)]);
+    let resources =
+        [("okta_auth_server.api", okta::server(1, "api")), ("okta_auth_server_scope.read", okta::scope(1, 1, "read"))];
+    let tenant = [
+        okta::live_server(2, "other"),
+        okta::live_scope(2, 7, "read"),
+        okta::live_server(3, "api"),
+        okta::live_scope(3, 8, "read"),
+    ];
+    assert_eq!(
+        offered(&world(&resources, &tenant).finding("okta_auth_server_scope.read")),
+        [(id("scp", 8).as_str(), true)]
+    );
 }
 
 #[test]
 fn priorities_across_resources_are_noise_only_while_their_order_holds() {
-    let resources = [("okta_auth_server_policy.a", okta::policy(1, 1, "a", 1)), ("okta_auth_server_policy.b", okta::policy(1, 2, "b", 2))];
+    let resources = [
+        ("okta_auth_server_policy.a", okta::policy(1, 1, "a", 1)),
+        ("okta_auth_server_policy.b", okta::policy(1, 2, "b", 2)),
+    ];
     let kind_with = |a: i64, b: i64, by_hand: i64| {
-        let tenant = [okta::live_policy(1, 1, "a", a), okta::live_policy(1, 2, "b", b), okta::live_policy(1, 3, "by hand", by_hand)];
+        let tenant = [
+            okta::live_policy(1, 1, "a", a),
+            okta::live_policy(1, 2, "b", b),
+            okta::live_policy(1, 3, "by hand", by_hand),
+        ];
         world(&resources, &tenant).finding("okta_auth_server_policy.b").changes[0].kind
     };
     assert_eq!(kind_with(2, 3, 1), ChangeKind::Noise);
@@ -106,7 +144,10 @@ fn one_object_under_two_addresses_and_one_list_under_two_owners_are_warnings() {
 
 #[test]
 fn dead_references_and_dead_entries_that_fail_every_plan_are_warnings() {
-    let resources = [("okta_group_rule.r", okta::rule(1, 1, 2)), ("okta_app_oauth.gone", json!({"id": id("0oa", 1), "label": "Gone"}))];
+    let resources = [
+        ("okta_group_rule.r", okta::rule(1, 1, 2)),
+        ("okta_app_oauth.gone", json!({"id": id("0oa", 1), "label": "Gone"})),
+    ];
     let world = world(&resources, &[okta::live_rule(1, 1, 2), okta::live_group(1, "Ops")]);
     let rule = world.finding("okta_group_rule.r");
     assert_eq!((rule.status, warnings(&rule)), (Status::InSync, vec![WarningKind::DeadReference]));
@@ -117,25 +158,43 @@ fn dead_references_and_dead_entries_that_fail_every_plan_are_warnings() {
 #[test]
 fn ids_in_a_change_get_their_names() {
     let resources = [("okta_group_rule.r", okta::rule(1, 1, 1)), ("okta_group.ops", okta::group(1, "Ops"))];
-    let finding = world(&resources, &[okta::live_rule(1, 2, 1), okta::live_group(1, "Ops"), okta::live_group(2, "By hand")]).finding("okta_group_rule.r");
+    let finding =
+        world(&resources, &[okta::live_rule(1, 2, 1), okta::live_group(1, "Ops"), okta::live_group(2, "By hand")])
+            .finding("okta_group_rule.r");
     assert_eq!(finding.names, [(id("00g", 1), "Ops".to_owned()), (id("00g", 2), "By hand".to_owned())].into());
 }
 
 #[test]
 fn unmanaged_means_in_none_of_the_states_and_includes_children() {
-    let states = vec![state_of(&[("okta_group.a", okta::group(1, "A"))]), state_of(&[("okta_group.b", okta::group(2, "B")), ("okta_auth_server.api", okta::server(1, "api"))])];
+    let states = vec![
+        state_of(&[("okta_group.a", okta::group(1, "A"))]),
+        state_of(&[("okta_group.b", okta::group(2, "B")), ("okta_auth_server.api", okta::server(1, "api"))]),
+    ];
     let (path, mut everyone) = okta::live_group(4, "Everyone");
     everyone["type"] = json!("BUILT_IN");
-    let tenant = [okta::live_group(1, "A"), okta::live_group(2, "B"), okta::live_group(3, "C"), (path, everyone), okta::live_scope(1, 5, "by.hand")];
+    let tenant = [
+        okta::live_group(1, "A"),
+        okta::live_group(2, "B"),
+        okta::live_group(3, "C"),
+        (path, everyone),
+        okta::live_scope(1, 5, "by.hand"),
+    ];
     let world = World::new(states, tenant.into_iter().collect());
-    let groups: Vec<_> = unmanaged(&world, "okta_group").into_iter().map(|found| (found.label.unwrap(), found.builtin)).collect();
+    let groups: Vec<_> =
+        unmanaged(&world, "okta_group").into_iter().map(|found| (found.label.unwrap(), found.builtin)).collect();
     assert_eq!(groups, [("C".to_owned(), false), ("Everyone".to_owned(), true)]);
-    assert_eq!(unmanaged(&world, "okta_auth_server_scope")[0].import_id, Some(format!("{}/{}", id("aus", 1), id("scp", 5))));
+    assert_eq!(
+        unmanaged(&world, "okta_auth_server_scope")[0].import_id,
+        Some(format!("{}/{}", id("aus", 1), id("scp", 5)))
+    );
 }
 
 #[test]
 fn a_secret_in_one_resource_is_hidden_in_the_changes_of_another() {
-    let resources = [("random_password.p", json!({"id": "none", "password": "correct horse"})), ("okta_group.a", okta::group(1, "Ops"))];
+    let resources = [
+        ("random_password.p", json!({"id": "none", "password": "correct horse"})),
+        ("okta_group.a", okta::group(1, "Ops")),
+    ];
     let finding = world(&resources, &[okta::live_group(1, "say correct horse")]).finding("okta_group.a");
     assert_eq!(finding.changes[0].live, format!("say {MASK}"));
 }
@@ -143,9 +202,11 @@ fn a_secret_in_one_resource_is_hidden_in_the_changes_of_another() {
 #[test]
 fn hardly_any_stored_id_means_the_wrong_tenant() {
     let names = ["okta_group.a", "okta_group.b", "okta_group.c", "okta_group.d"];
-    let resources: Vec<(&str, Value)> = names.iter().zip(1..).map(|(address, number)| (*address, okta::group(number, address))).collect();
+    let resources: Vec<(&str, Value)> =
+        names.iter().zip(1..).map(|(address, number)| (*address, okta::group(number, address))).collect();
     let verdict = |first_live: u32| {
-        let tenant: Vec<_> = names.iter().zip(first_live..).map(|(name, number)| okta::live_group(number, name)).collect();
+        let tenant: Vec<_> =
+            names.iter().zip(first_live..).map(|(name, number)| okta::live_group(number, name)).collect();
         let world = world(&resources, &tenant);
         WrongTenant::among(&names.map(|address| world.finding(address))).len()
     };
@@ -155,10 +216,17 @@ fn hardly_any_stored_id_means_the_wrong_tenant() {
 #[test]
 fn each_provider_alias_is_a_tenant_of_its_own() {
     let tenants = |providers: [&str; 2]| {
-        let text = state_of(&[("okta_group.a", okta::group(1, "A")), ("okta_group.b", okta::group(2, "B"))]).text().to_owned();
+        let text =
+            state_of(&[("okta_group.a", okta::group(1, "A")), ("okta_group.b", okta::group(2, "B"))]).text().to_owned();
         let usual = r#"provider[\"registry.terraform.io/acme/okta\"]"#;
-        let text = providers.iter().fold(text, |text, form| text.replacen(usual, &form.replace("P", r#"provider[\"x/okta/okta\"]"#), 1));
-        Estate::new(vec![Arc::new(State::parse(text).unwrap())]).tenants().iter().map(ToString::to_string).collect::<Vec<_>>()
+        let text = providers
+            .iter()
+            .fold(text, |text, form| text.replacen(usual, &form.replace("P", r#"provider[\"x/okta/okta\"]"#), 1));
+        Estate::new(vec![Arc::new(State::parse(text).unwrap())])
+            .tenants()
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
     };
     assert_eq!(tenants(["P", "P.eu"]), ["okta", "okta.eu"]);
     assert_eq!(tenants(["P", "module.m.P"]), ["okta", "okta.module.m"]);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Key, Table, value};
 
 use super::RuleEdit;
 use crate::diff::IgnoreRule;
@@ -123,13 +123,19 @@ fn alias((name, prefix): (String, String)) -> Result<(Tenant, String), SettingsE
 
 fn table(rule: &IgnoreRule) -> Table {
     let mut table = Table::new();
-    table["address"] = value(&rule.address);
+    table["address"] = one_line(&rule.address);
     table["path"] = value(rule.path.to_string());
     if let Some(reason) = &rule.reason {
-        table["reason"] = value(reason);
+        table["reason"] = one_line(reason);
     }
     if let Some(until) = rule.until {
         table["until"] = value(until.to_string());
     }
     table
+}
+
+/// A key is always written on one line. In a string of several, the line ends would change with the file's.
+fn one_line(text: &str) -> Item {
+    let escaped = text.contains('\n').then(|| Key::new(text).display_repr().parse().ok()).flatten();
+    escaped.unwrap_or_else(|| value(text))
 }

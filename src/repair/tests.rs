@@ -18,7 +18,8 @@ fn world(state: &Arc<State>, tenant: Tenant) -> World {
 
 /// The repair and the validated state after it, or the refusal's text.
 fn repaired(state: &Arc<State>, tenant: Tenant, operation: Operation) -> Result<(Repair, Arc<State>), String> {
-    let repair = world(state, tenant).ask(|inspector| plan(&inspector, 0, &operation)).unwrap().map_err(|refusal| refusal.0)?;
+    let repair =
+        world(state, tenant).ask(|inspector| plan(&inspector, 0, &operation)).unwrap().map_err(|refusal| refusal.0)?;
     let after = state.apply(&repair.edits).map_err(|error| error.to_string())?;
     validate(state, &after, &repair.edits).map_err(|refusal| refusal.0)?;
     Ok((repair, Arc::new(after)))
@@ -48,14 +49,24 @@ fn stored<'s>(state: &'s State, address: &str) -> &'s Value {
 fn a_rebind_rewrites_references_only_where_the_tenant_agrees() {
     let mut bystander = okta::group(5, "Bystander");
     bystander["description"] = json!(id("00g", 1));
-    let state = state_of(&[("okta_group.ops", okta::group(1, "Ops")), ("okta_group.other", bystander.clone()), ("okta_group_rule.r", okta::rule(1, 1, 1))]);
+    let state = state_of(&[
+        ("okta_group.ops", okta::group(1, "Ops")),
+        ("okta_group.other", bystander.clone()),
+        ("okta_group_rule.r", okta::rule(1, 1, 1)),
+    ]);
     let tenant = [okta::live_group(2, "Ops"), okta::live_rule(1, 2, 1)];
     let (repair, after) = repaired(&state, &tenant, rebind("okta_group.ops", None)).unwrap();
     assert_eq!(stored(&after, "okta_group.ops"), &okta::group(2, "Ops"));
     assert_eq!(stored(&after, "okta_group_rule.r"), &okta::rule(1, 2, 1));
     assert_eq!(stored(&after, "okta_group.other"), &bystander);
-    assert!(repair.notes.iter().any(|note| note.contains("expression_value: the tenant still holds it")), "{:?}", repair.notes);
-    let (_, after) = repaired(&state, &[okta::live_group(2, "Ops"), okta::live_rule(1, 2, 2)], rebind("okta_group.ops", None)).unwrap();
+    assert!(
+        repair.notes.iter().any(|note| note.contains("expression_value: the tenant still holds it")),
+        "{:?}",
+        repair.notes
+    );
+    let (_, after) =
+        repaired(&state, &[okta::live_group(2, "Ops"), okta::live_rule(1, 2, 2)], rebind("okta_group.ops", None))
+            .unwrap();
     assert_eq!(stored(&after, "okta_group_rule.r"), &okta::rule(1, 2, 2));
 }
 
@@ -86,7 +97,9 @@ fn a_rebind_changes_twins_and_flags_kept_secrets() {
     let app = json!({"id": id("0oa", 1), "client_id": id("0oa", 1), "label": "Portal", "client_secret": "old-secret"});
     let live = json!({"id": id("0oa", 2), "label": "Portal", "signOnMode": "OPENID_CONNECT", "credentials": {"oauthClient": {"client_id": id("0oa", 2)}}});
     let tenant = [(format!("/apps/{}", id("0oa", 2)), live)];
-    let (repair, after) = repaired(&state_of(&[("okta_app_oauth.a", app)]), &tenant, rebind("okta_app_oauth.a", Some(&id("0oa", 2)))).unwrap();
+    let (repair, after) =
+        repaired(&state_of(&[("okta_app_oauth.a", app)]), &tenant, rebind("okta_app_oauth.a", Some(&id("0oa", 2))))
+            .unwrap();
     assert_eq!(stored(&after, "okta_app_oauth.a")["client_id"], id("0oa", 2));
     assert!(repair.notes.iter().any(|note| note.contains("client_secret, which may be stale")), "{:?}", repair.notes);
 }
@@ -97,7 +110,9 @@ fn a_rebind_never_guesses_or_binds_twice() {
     let tenant = [okta::live_group(2, "Ops"), okta::live_group(3, "Ops"), okta::live_group(4, "Sales")];
     let listed = refusal(&state, &tenant, rebind("okta_group.a", None));
     assert!(listed.contains(&id("00g", 2)) && listed.contains(&id("00g", 3)), "{listed}");
-    assert!(refusal(&state, &tenant, rebind("okta_group.a", Some(&id("00g", 4)))).contains("already bound to okta_group.b"));
+    assert!(
+        refusal(&state, &tenant, rebind("okta_group.a", Some(&id("00g", 4)))).contains("already bound to okta_group.b")
+    );
     assert!(refusal(&state, &tenant, rebind("okta_group.a", Some(&id("00g", 9)))).contains("has no okta_group"));
     assert!(refusal(&state, &tenant, rebind("okta_group.aa", None)).contains("Did you mean okta_group.a?"));
     assert!(refusal(&state, &tenant, set("okta_group.a", "id", &id("00g", 4))).contains("same object as okta_group.b"));
@@ -105,14 +120,19 @@ fn a_rebind_never_guesses_or_binds_twice() {
 
 #[test]
 fn an_import_takes_a_siblings_names_and_depends_on_its_parent() {
-    let state = state_of(&[("okta_auth_server.api", okta::server(1, "api")), ("okta_auth_server_scope.read", okta::scope(1, 1, "read"))]);
+    let state = state_of(&[
+        ("okta_auth_server.api", okta::server(1, "api")),
+        ("okta_auth_server_scope.read", okta::scope(1, 1, "read")),
+    ]);
     let tenant = [okta::live_server(1, "api"), okta::live_scope(1, 1, "read"), okta::live_scope(1, 2, "write")];
     let import_id = |scope| format!("{}/{}", id("aus", 1), id("scp", scope));
     let (_, after) = repaired(&state, &tenant, import("okta_auth_server_scope.write", &import_id(2))).unwrap();
     assert_eq!(stored(&after, "okta_auth_server_scope.write"), &okta::scope(1, 2, "write"));
     assert_eq!(after.get("okta_auth_server_scope.write").unwrap().dependencies(), ["okta_auth_server.api"]);
     assert!(refusal(&state, &tenant, import("okta_auth_server_scope.x", &import_id(1))).contains("already bound"));
-    assert!(refusal(&state, &tenant, import("okta_auth_server_scope.read", &import_id(2))).contains("already in the state"));
+    assert!(
+        refusal(&state, &tenant, import("okta_auth_server_scope.read", &import_id(2))).contains("already in the state")
+    );
     assert!(refusal(&state, &tenant, import("okta_auth_server_scope.x", "scp2")).contains("AUTH_SERVER_ID/ID"));
     assert!(refusal(&state, &tenant, import("okta_auth_server_scope.a b", &import_id(2))).contains("not an address"));
 }
@@ -121,7 +141,10 @@ fn an_import_takes_a_siblings_names_and_depends_on_its_parent() {
 fn accept_takes_all_drift_or_just_what_is_named() {
     let state = state_of(&[("okta_group_rule.r", okta::rule(1, 1, 1))]);
     let tenant = [okta::live_rule(1, 2, 2)];
-    let accept = |paths: &[&str]| Operation::Accept { address: "okta_group_rule.r".into(), paths: paths.iter().map(|path| path.parse().unwrap()).collect() };
+    let accept = |paths: &[&str]| Operation::Accept {
+        address: "okta_group_rule.r".into(),
+        paths: paths.iter().map(|path| path.parse().unwrap()).collect(),
+    };
     let (_, after) = repaired(&state, &tenant, accept(&[])).unwrap();
     assert_eq!(world(&after, &tenant).finding("okta_group_rule.r").status, Status::InSync);
     let (_, after) = repaired(&state, &tenant, accept(&["group_assignments"])).unwrap();
@@ -132,8 +155,13 @@ fn accept_takes_all_drift_or_just_what_is_named() {
 
 #[test]
 fn set_keeps_to_the_stored_names_and_types() {
-    let state = state_of(&[("okta_auth_server_policy.p", okta::policy(1, 1, "p", 1)), ("other_thing.t", json!({"id": "1", "size": 2, "unset": null}))]);
-    let value_after = |address, path, value| stored(&repaired(&state, &[], set(address, path, value)).unwrap().1, address)[path].clone();
+    let state = state_of(&[
+        ("okta_auth_server_policy.p", okta::policy(1, 1, "p", 1)),
+        ("other_thing.t", json!({"id": "1", "size": 2, "unset": null})),
+    ]);
+    let value_after = |address, path, value| {
+        stored(&repaired(&state, &[], set(address, path, value)).unwrap().1, address)[path].clone()
+    };
     assert_eq!(value_after("okta_auth_server_policy.p", "name", "7"), json!("7"));
     assert_eq!(value_after("okta_auth_server_policy.p", "priority", "7"), json!(7));
     assert_eq!(value_after("other_thing.t", "size", "12345678901234567890123").to_string(), "12345678901234567890123");
@@ -189,7 +217,11 @@ fn faulty_settings_are_refused_with_their_cause() {
 }
 
 /// A repair file of these operations, read back from its text, and the state after them.
-fn recorded(state: &Arc<State>, tenant: Tenant, operations: Vec<Operation>) -> Result<(RepairFile, Arc<State>), Refusal> {
+fn recorded(
+    state: &Arc<State>,
+    tenant: Tenant,
+    operations: Vec<Operation>,
+) -> Result<(RepairFile, Arc<State>), Refusal> {
     let (mut file, mut state) = (RepairFile::new(state), Arc::clone(state));
     for operation in operations {
         let (repair, after) = repaired(&state, tenant, operation).unwrap();
@@ -229,8 +261,14 @@ fn a_repair_file_holds_no_secret_even_beside_a_change() {
     let state = state_of(&[("other_thing.t", json!({"id": "1", "auth": {"user": "a", "password": "hunter22"}}))]);
     let (file, _) = recorded(&state, &[], vec![set("other_thing.t", "auth.user", "b")]).unwrap();
     assert!(!String::from_utf8_lossy(&file.to_bytes()).contains("hunter22"));
-    assert!(recorded(&state, &[], vec![set("other_thing.t", "auth.password", "new")]).is_err_and(|refusal| refusal.0.contains("is a secret")));
-    assert!(RepairFile::read(b"{\"format_version\": 2, \"novel\": 1}").is_err_and(|refusal| refusal.0.contains("version 2")));
+    assert!(
+        recorded(&state, &[], vec![set("other_thing.t", "auth.password", "new")])
+            .is_err_and(|refusal| refusal.0.contains("is a secret"))
+    );
+    assert!(
+        RepairFile::read(b"{\"format_version\": 2, \"novel\": 1}")
+            .is_err_and(|refusal| refusal.0.contains("version 2"))
+    );
 }
 
 proptest! {

@@ -1,0 +1,137 @@
+//! Generated states, each with the tenant that it describes.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::Outcome;
+
+pub const STATE: &str = "terraform.tfstate";
+pub const MIRROR_SETTINGS: &str = "mirror.tfrc";
+const PER_RESOURCE: usize = 100;
+
+pub struct Case {
+    state: String,
+    /// Paths after the API's root, to their items.
+    pub lists: HashMap<String, Vec<Value>>,
+}
+
+fn id(prefix: &str, number: usize) -> String {
+    format!("{prefix}{number:017}")
+}
+
+pub fn user_address(number: usize) -> String {
+    format!("okta_user.team_{:04}[\"n{number:06}\"]", number / PER_RESOURCE)
+}
+
+impl Case {
+    fn new(type_name: &str, attributes: Vec<Value>, path: String, items: Vec<Value>) -> Self {
+        let instance = |(number, attributes): (usize, Value)| json!({"index_key": format!("n{number:06}"), "schema_version": 0, "attributes": attributes, "sensitive_attributes": [], "private": "bnVsbA=="});
+        let instances: Vec<Value> = attributes.into_iter().enumerate().map(instance).collect();
+        let resource = |(number, instances): (usize, &[Value])| {
+            let provider = "provider[\"registry.terraform.io/okta/okta\"]";
+            json!({"mode": "managed", "type": type_name, "name": format!("team_{number:04}"), "provider": provider, "instances": instances})
+        };
+        let resources: Value = instances.chunks(PER_RESOURCE).enumerate().map(resource).collect();
+        let state = json!({
+            "version": 4, "terraform_version": "1.11.4", "serial": 1, "lineage": "5d6f1c0e-0000-4000-8000-000000000000",
+            "outputs": {}, "resources": resources, "check_results": null,
+        });
+        Self { state: format!("{state:#}\n"), lists: [(path, items)].into() }
+    }
+
+    /// About 1.5 kB each. One in a hundred has drifted.
+    pub fn users(count: usize) -> Self {
+        const UNSET: &str = "city cost_center country_code display_name division employee_number honorific_prefix honorific_suffix locale manager \
+                             manager_id middle_name mobile_phone nick_name organization password postal_address preferred_language primary_phone \
+                             profile_url second_email state street_address timezone";
+        let user = |number: usize| {
+            let (id, login) = (id("00u", number), format!("employee.{number}@example.com"));
+            let mut stored = json!({
+                "id": id, "login": login, "email": login, "first_name": "Employee", "last_name": format!("Number {number}"),
+                "department": "Operations", "title": "Analyst", "status": "ACTIVE", "raw_status": "ACTIVE", "custom_profile_attributes": "{}",
+            });
+            UNSET.split_whitespace().for_each(|name| stored[name] = Value::Null);
+            stored.sort_all_objects();
+            let profile = json!({
+                "login": login, "email": login, "firstName": "Employee", "lastName": format!("Number {number}"),
+                "department": "Operations", "title": if number % 100 == 7 { "Lead" } else { "Analyst" },
+            });
+            (stored, json!({"id": id, "status": "ACTIVE", "profile": profile}))
+        };
+        let (stored, live) = (0..count).map(user).unzip();
+        Self::new("okta_user", stored, "users".to_owned(), live)
+    }
+
+    pub fn groups(count: usize) -> Self {
+        let group = |number: usize| {
+            let (id, name) = (id("00g", number), format!("Team {number}"));
+            let live = json!({"id": id, "type": "OKTA_GROUP", "profile": {"name": name, "description": "A team"}});
+            (
+                json!({"custom_profile_attributes": "{}", "description": "A team", "id": id, "name": name, "skip_users": false}),
+                live,
+            )
+        };
+        let (stored, live) = (0..count).map(group).unzip();
+        Self::new("okta_group", stored, "groups".to_owned(), live)
+    }
+
+    /// One group, listed in the opposite order, in which one member in a hundred was swapped.
+    pub fn members(count: usize) -> Self {
+        let group = id("00g", 1);
+        let users: Value = (0..count).map(|number| id("00u", number)).collect();
+        let stored = json!({"group_id": group, "id": group, "track_all_users": true, "users": users});
+        let live = (0..count)
+            .rev()
+            .map(|number| json!({"id": id("00u", swapped(number, count)), "status": "ACTIVE"}))
+            .collect();
+        Self::new("okta_group_memberships", vec![stored], format!("groups/{group}/users"), live)
+    }
+
+    /// One app's groups, likewise, with every priority renumbered.
+    pub fn assignments(count: usize) -> Self {
+        let app = id("0oa", 1);
+        let blocks: Value = (0..count)
+            .map(|number| json!({"id": id("00g", number), "priority": number * 2, "profile": "{}"}))
+            .collect();
+        let stored = json!({"app_id": app, "group": blocks, "id": app});
+        let live = (0..count)
+            .rev()
+            .map(|number| json!({"id": id("00g", swapped(number, count)), "priority": number, "profile": {}}))
+            .collect();
+        Self::new("okta_app_group_assignments", vec![stored], format!("apps/{app}/groups"), live)
+    }
+
+    /// Synced, so that a timed command does not pay for this write.
+    pub fn write(&self, folder: &Path) -> Outcome<()> {
+        let mut file = fs::File::create(folder.join(STATE))?;
+        file.write_all(self.state.as_bytes())?;
+        Ok(file.sync_all()?)
+    }
+}
+
+fn swapped(number: usize, count: usize) -> usize {
+    if number % 100 == 7 { number + count } else { number }
+}
+
+/// A project that reads the same groups with one GET each, as Okta's provider does.
+pub fn write_restapi_project(folder: &Path, tools: &Path, url: &str, count: usize) -> Outcome<()> {
+    let configuration = json!({
+        "terraform": {"required_providers": {"restapi": {"source": "hashicorp/restapi"}}},
+        "provider": {"restapi": {"uri": url, "write_returns_object": true}},
+        "resource": {"restapi_object": {"group": {
+            "count": count, "path": "/api/v1/groups",
+            "data": r#"${jsonencode({ id = format("00g%017d", count.index), type = "OKTA_GROUP", profile = { name = "Team ${count.index}", description = "A team" } })}"#,
+        }}},
+    });
+    fs::create_dir_all(folder)?;
+    fs::write(folder.join("main.tf.json"), configuration.to_string())?;
+    let mirror = json!(tools.join("plugins"));
+    Ok(fs::write(
+        folder.join(MIRROR_SETTINGS),
+        format!("provider_installation {{\n  filesystem_mirror {{\n    path = {mirror}\n  }}\n}}\n"),
+    )?)
+}

@@ -1,0 +1,165 @@
+//! `cargo bench`: statemend beside the real Terraform, on generated inputs. `docs/speed.md` gives the method.
+//!
+//! Words after `--` pick the parts to run: `list`, `forget`, `check`, `ui`, `scale`.
+
+mod inputs;
+mod measure;
+mod screen;
+mod tenant;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::time::Duration;
+use std::{env, fs};
+
+use inputs::Case;
+use measure::{Cost, median_cost};
+use tempfile::TempDir;
+use tenant::Tenant;
+
+type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+
+const RUNS: usize = 7;
+const SLOW_RUNS: usize = 3;
+
+struct Bench {
+    folder: TempDir,
+    tools: PathBuf,
+    has_missed: bool,
+}
+
+fn main() -> Outcome<ExitCode> {
+    let words: Vec<String> = env::args().skip(1).filter(|word| word != "--bench").collect();
+    if let Some((measure::FLAG, command)) = words.split_first().map(|(first, rest)| (first.as_str(), rest)) {
+        return measure::run_and_report(command);
+    }
+    let tools = env::var_os("STATEMEND_TEST_TOOLS")
+        .ok_or("run `.ci/install-tools PREFIX`, and set STATEMEND_TEST_TOOLS=PREFIX")?;
+    let mut bench =
+        Bench { folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?, tools: tools.into(), has_missed: false };
+    let parts: [(&str, fn(&mut Bench) -> Outcome<()>); 5] = [
+        ("list", Bench::list),
+        ("forget", Bench::forget),
+        ("check", Bench::check),
+        ("ui", Bench::ui),
+        ("scale", Bench::scale),
+    ];
+    println!("| work | statemend | beside | result | must reach | |\n| --- | --- | --- | --- | --- | --- |");
+    for (_, part) in parts.iter().filter(|(name, _)| words.is_empty() || words.iter().any(|word| word == name)) {
+        part(&mut bench)?;
+    }
+    Ok(ExitCode::from(u8::from(bench.has_missed)))
+}
+
+impl Bench {
+    fn list(&mut self) -> Outcome<()> {
+        let folder = self.project("list", &Case::users(10_000))?;
+        let ours = median_cost(RUNS, || Ok(self.statemend(&folder, None, &["list"])))?;
+        let theirs = median_cost(RUNS, || Ok(self.terraform(&folder, &["state", "list"])))?;
+        let megabytes = fs::metadata(folder.join(inputs::STATE))?.len() / 1_000_000;
+        self.compare(&format!("`list`, 10,000 resources ({megabytes} MB)"), ours, theirs, 6.0, true);
+        Ok(())
+    }
+
+    fn forget(&mut self) -> Outcome<()> {
+        let case = Case::users(10_000);
+        let (folder, address) = (self.project("forget", &case)?, inputs::user_address(5_000));
+        let afresh = |command| case.write(&folder).map(|()| command);
+        let ours = median_cost(RUNS, || afresh(self.statemend(&folder, None, &["forget", &address, "--write"])))?;
+        let theirs = median_cost(RUNS, || afresh(self.terraform(&folder, &["state", "rm", &address])))?;
+        self.compare("`forget --write`, the same state", ours, theirs, 10.0, true);
+        Ok(())
+    }
+
+    fn check(&mut self) -> Outcome<()> {
+        let case = Case::groups(1_000);
+        let (folder, tenant) = (self.project("check", &case)?, Tenant::serve(case)?);
+        let peer = self.folder.path().join("restapi");
+        inputs::write_restapi_project(&peer, &self.tools, &tenant.url, 1_000)?;
+        measure::succeed(self.terraform(&peer, &["init"]))?;
+        measure::succeed(self.terraform(&peer, &["apply", "-auto-approve"]))?;
+        tenant.set_latency(Duration::from_millis(50));
+        let ours = median_cost(RUNS, || Ok(self.statemend(&folder, Some(&tenant), &["check"])))?;
+        let theirs = median_cost(SLOW_RUNS, || Ok(self.terraform(&peer, &["plan", "-refresh-only"])))?;
+        self.compare("`check`, 1,000 groups at 50 ms", ours, theirs, 30.0, false);
+        Ok(())
+    }
+
+    fn ui(&mut self) -> Outcome<()> {
+        let case = Case::users(10_000);
+        let (folder, tenant) = (self.project("ui", &case)?, Tenant::serve(case)?);
+        let timings = screen::time(RUNS, || self.statemend(&folder, Some(&tenant), &[]))?;
+        for (work, taken, limit) in
+            [("first frame", timings.first_frame, 200), ("slowest key, filtering included", timings.slowest_key, 16)]
+        {
+            let row = format!("UI, 10,000 resources: {work} | {:.1} ms | | | {limit} ms", taken.as_secs_f64() * 1e3);
+            self.print(&row, taken <= Duration::from_millis(limit));
+        }
+        Ok(())
+    }
+
+    fn scale(&mut self) -> Outcome<()> {
+        let kinds: [(&str, fn(usize) -> Case, usize); 3] = [
+            ("100,000 resources", Case::users, 100_000),
+            ("a group of 100,000 members", Case::members, 100_000),
+            ("a 5,000-block set", Case::assignments, 5_000),
+        ];
+        for (work, case_of, size) in kinds {
+            let cost_at = |size| {
+                let case = case_of(size);
+                let (folder, tenant) = (self.project("scale", &case)?, Tenant::serve(case)?);
+                median_cost(SLOW_RUNS, || Ok(self.statemend(&folder, Some(&tenant), &["check"])))
+            };
+            let (tenth, whole) = (cost_at(size / 10)?, cost_at(size)?);
+            let (time, memory) = whole.over(tenth);
+            let row = format!(
+                "`check`, {work} | {whole} | a tenth: {tenth} | {time:.1} times the time, {memory:.1} the memory | 12 at most"
+            );
+            self.print(&row, time <= 12.0 && memory <= 12.0);
+        }
+        Ok(())
+    }
+
+    fn compare(&mut self, work: &str, ours: Cost, theirs: Cost, faster: f64, needs_half_the_memory: bool) {
+        let (time, memory) = theirs.over(ours);
+        let goal = format!("{faster} times{}", if needs_half_the_memory { ", 50%" } else { "" });
+        let row = format!(
+            "{work} | {ours} | Terraform: {theirs} | {time:.1} times faster, {:.0}% of the memory | {goal}",
+            100.0 / memory
+        );
+        self.print(&row, time >= faster && (!needs_half_the_memory || memory >= 2.0));
+    }
+
+    fn print(&mut self, row: &str, is_met: bool) {
+        println!("| {row} | {} |", if is_met { "met" } else { "MISSED" });
+        self.has_missed |= !is_met;
+    }
+
+    fn project(&self, name: &str, case: &Case) -> Outcome<PathBuf> {
+        let folder = self.folder.path().join(name);
+        fs::create_dir_all(&folder)?;
+        case.write(&folder).map(|()| folder)
+    }
+
+    fn statemend(&self, folder: &Path, tenant: Option<&Tenant>, words: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_statemend"));
+        command.args(words).current_dir(folder).env("STATEMEND_HOME", self.folder.path().join("home"));
+        command.envs(
+            tenant
+                .into_iter()
+                .flat_map(|tenant| [("STATEMEND_OKTA_URL", tenant.url.as_str()), ("OKTA_API_TOKEN", "benchmark")]),
+        );
+        command
+    }
+
+    fn terraform(&self, folder: &Path, words: &[&str]) -> Command {
+        let mut command = Command::new(self.tools.join("bin/terraform"));
+        command.args(words).current_dir(folder).env("CHECKPOINT_DISABLE", "1").env("HOME", self.folder.path());
+        command.envs(
+            Some(folder.join(inputs::MIRROR_SETTINGS))
+                .filter(|file| file.exists())
+                .map(|file| ("TF_CLI_CONFIG_FILE", file)),
+        );
+        command
+    }
+}

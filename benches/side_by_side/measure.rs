@@ -1,0 +1,67 @@
+//! The wall time and peak memory of one command.
+//!
+//! The system reports a peak only over all of a process's children, so each run goes through a fresh copy of this
+//! program.
+
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Instant;
+use std::{env, fmt};
+
+use nix::sys::resource::{UsageWho, getrusage};
+
+use crate::Outcome;
+
+pub const FLAG: &str = "--measure";
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    seconds: f64,
+    kilobytes: f64,
+}
+
+impl Cost {
+    /// How many times the time and the memory of `other` this is.
+    pub fn over(self, other: Self) -> (f64, f64) {
+        (self.seconds / other.seconds, self.kilobytes / other.kilobytes)
+    }
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.0} ms, {:.0} MB", self.seconds * 1e3, self.kilobytes * 1024.0 / 1e6)
+    }
+}
+
+/// `prepare` runs before each run, untimed.
+pub fn median_cost(runs: usize, prepare: impl Fn() -> Outcome<Command>) -> Outcome<Cost> {
+    let mut costs = (0..runs).map(|_| cost(&prepare()?)).collect::<Outcome<Vec<_>>>()?;
+    costs.sort_by(|one, other| one.seconds.total_cmp(&other.seconds));
+    Ok(costs[runs / 2])
+}
+
+fn cost(command: &Command) -> Outcome<Cost> {
+    let mut wrapper = Command::new(env::current_exe()?);
+    wrapper.arg(FLAG).arg(command.get_program()).args(command.get_args());
+    wrapper.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    wrapper.current_dir(command.get_current_dir().ok_or("the command has no folder")?);
+    let report = succeed(wrapper)?;
+    let (seconds, kilobytes) = report.trim().split_once(' ').ok_or("the measurement is garbled")?;
+    Ok(Cost { seconds: seconds.parse()?, kilobytes: kilobytes.parse()? })
+}
+
+pub fn succeed(mut command: Command) -> Outcome<String> {
+    let output = command.output()?;
+    if !output.status.success() {
+        return Err(format!("{command:?} failed: {}", String::from_utf8_lossy(&output.stderr)).into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+/// Exit status 2 means findings, which some inputs have on purpose.
+pub fn run_and_report(words: &[String]) -> Outcome<ExitCode> {
+    let (program, arguments) = words.split_first().ok_or("no command to measure")?;
+    let started = Instant::now();
+    let status = Command::new(program).args(arguments).stdout(Stdio::null()).status()?;
+    println!("{} {}", started.elapsed().as_secs_f64(), getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss());
+    Ok(ExitCode::from(u8::from(!matches!(status.code(), Some(0 | 2)))))
+}

@@ -1,0 +1,91 @@
+//! Okta's lists and single reads on loopback, with pages of 200 and an adjustable latency.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use axum::extract::{Path, Query, State};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::serve::ListenerExt;
+use axum::{Json, Router};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::runtime::Runtime;
+
+use crate::Outcome;
+use crate::inputs::Case;
+
+const PAGE: usize = 200;
+
+pub struct Tenant {
+    pub url: String,
+    data: Arc<Data>,
+    _server: Runtime,
+}
+
+/// Items are kept as text, so that serving them costs the measured machine little.
+struct Data {
+    url: String,
+    lists: HashMap<String, Vec<String>>,
+    items: HashMap<String, String>,
+    latency_ms: AtomicU64,
+}
+
+impl Tenant {
+    pub fn serve(case: Case) -> Outcome<Self> {
+        let server = Runtime::new()?;
+        let listener = server.block_on(TcpListener::bind("127.0.0.1:0"))?;
+        let url = format!("http://{}", listener.local_addr()?);
+        let entries = case.lists.iter().flat_map(|(path, items)| items.iter().map(move |item| (path, item)));
+        let items = entries
+            .map(|(path, item)| (format!("{path}/{}", item["id"].as_str().unwrap_or_default()), item.to_string()))
+            .collect();
+        let lists =
+            case.lists.into_iter().map(|(path, items)| (path, items.iter().map(Value::to_string).collect())).collect();
+        let data = Arc::new(Data { url: url.clone(), lists, items, latency_ms: AtomicU64::new(0) });
+        // Terraform creates its objects once, before anything is timed.
+        let create = async |Json(body): Json<Value>| Json(body);
+        let routes = Router::new().route("/api/v1/{*path}", get(read).post(create)).with_state(Arc::clone(&data));
+        server.spawn(axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), routes).into_future());
+        Ok(Self { url, data, _server: server })
+    }
+
+    pub fn set_latency(&self, latency: Duration) {
+        self.data.latency_ms.store(latency.as_millis() as u64, Ordering::Relaxed);
+    }
+}
+
+async fn read(
+    State(data): State<Arc<Data>>,
+    Path(path): Path<String>,
+    Query(query): Query<HashMap<String, String>>,
+) -> Response {
+    let latency = Duration::from_millis(data.latency_ms.load(Ordering::Relaxed));
+    if !latency.is_zero() {
+        tokio::time::sleep(latency).await;
+    }
+    let reset = (jiff::Timestamp::now().as_second() + 60).to_string();
+    let headers = [
+        ("content-type", "application/json"),
+        ("x-rate-limit-limit", "100000"),
+        ("x-rate-limit-remaining", "99999"),
+        ("x-rate-limit-reset", &reset),
+    ];
+    if let Some(item) = data.items.get(&path) {
+        return (headers, item.clone()).into_response();
+    }
+    let Some(items) = data.lists.get(&path) else {
+        let summary =
+            format!("Not found: Resource not found: {} (Object)", path.rsplit('/').next().unwrap_or_default());
+        return (StatusCode::NOT_FOUND, headers, json!({"errorCode": "E0000007", "errorSummary": summary}).to_string())
+            .into_response();
+    };
+    let start = query.get("after").and_then(|after| after.parse().ok()).unwrap_or(0).min(items.len());
+    let end = (start + PAGE).min(items.len());
+    let next = (end < items.len())
+        .then(|| [(header::LINK, format!("<{}/api/v1/{path}?after={end}>; rel=\"next\"", data.url))]);
+    (headers, next, format!("[{}]", items[start..end].join(","))).into_response()
+}
