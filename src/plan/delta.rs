@@ -66,14 +66,18 @@ pub(super) fn compare(change: &ResourceChange, current: &Value) -> Vec<Change> {
     let mut changes = diff::compare_stored(attributes, &planned, current).changes;
     let unknown: HashSet<&[Step]> = change.unknown.iter().map(Path::steps).collect();
     changes.retain(|found| !unknown.contains(found.path.steps()));
-    for found in changes.iter_mut().filter(|found| found.is_drift()) {
-        let attribute = attributes.and_then(|attributes| attributes.at(&found.path));
-        let reason = match (&found.stored, &found.live) {
-            (Value::Array(one), Value::Array(other)) if attribute.is_none() && is_reordering(one, other) => ORDER,
-            _ if is_phantom(change, found) => PHANTOM,
+    for found in &mut changes {
+        let is_described = attributes.is_some_and(|attributes| attributes.at(&found.path).is_some());
+        let reason = match (&found.stored, &found.live, found.is_drift()) {
+            (Value::Array(one), Value::Array(other), true) if !is_described && is_reordering(one, other) => Some(ORDER),
+            (_, _, true) if is_phantom(change, found) => Some(PHANTOM),
+            // With no default known, a `false` or 0 that somebody wrote, or took out of JSON, may well mean something.
+            (Value::Bool(_) | Value::Number(_), Value::Null, false) if !is_described => None,
+            (Value::Null, Value::Bool(_), false) if !is_described && found.effect == Effect::Add => None,
             _ => continue,
         };
-        (found.kind, found.reason) = (ChangeKind::Noise, Some(reason.to_owned()));
+        found.kind = if reason.is_some() { ChangeKind::Noise } else { ChangeKind::Drift };
+        found.reason = reason.map(str::to_owned);
     }
     changes
 }

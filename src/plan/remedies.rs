@@ -59,7 +59,7 @@ impl Case<'_> {
             }
             (Cause::Noise, _) => {
                 format!(
-                    "It would be {verb} for {}, which means the same on both sides.",
+                    "It would be {verb} for {}, where both sides mean the same.",
                     self.paths(DifferenceKind::Noise)
                 )
             }
@@ -205,7 +205,10 @@ impl Case<'_> {
             format!("Drop the {place} that makes {read} wait, if what it reads does not depend on that change.")
         });
         let guard = "Add `prevent_destroy`. It only guards: a plan that would replace it then fails instead.";
+        let tainted = self.chain.roots.iter().find(|root| root.has_reason("replace_because_tainted"));
+        let untaint = tainted.map(|root| format!("Untaint {}, if it is sound, and this goes with it.", root.address));
         vec![
+            untaint.map(|text| Remedy::new(RemedyKind::StateRepair, text, None)),
             (may_be_needless && !targets.is_empty()).then(|| Remedy::new(RemedyKind::Apply, first, None)),
             self.ignore(DifferenceKind::Unknown, ". A real change there would go unnoticed too")
                 .filter(|_| may_be_needless),

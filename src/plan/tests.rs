@@ -72,6 +72,10 @@ fn order_and_layout_are_noise_but_a_changed_value_is_not() {
     assert_eq!(cause(json!(r#"{"a":"x y"}"#), json!(r#"{"a":"xy"}"#)), Cause::ChangedValue);
     assert_eq!(cause(json!("a"), json!(null)), Cause::ChangedValue);
     assert_eq!(cause(json!(true), json!(false)), Cause::ChangedValue);
+    assert_eq!(cause(json!(false), json!(null)), Cause::Noise);
+    assert_eq!(cause(json!(null), json!(false)), Cause::ChangedValue);
+    assert_eq!(cause(json!("{}"), json!(r#"{"a":false}"#)), Cause::ChangedValue);
+    assert_eq!(cause(json!(r#"{"a":false}"#), json!("{}")), Cause::ChangedValue);
 }
 
 #[test]

@@ -61,4 +61,6 @@ pub enum CodeError {
 }
 
 #[cfg(test)]
+mod every_type;
+#[cfg(test)]
 mod tests;

@@ -117,3 +117,6 @@ fn read_source(path: &Path) -> Option<Vec<u8>> {
     fs::File::open(path).ok()?.take(hcl::MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).ok()?;
     Some(bytes)
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,51 @@
+//! Generates a block from every sample of the catalog.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use super::NewBlock;
+use super::align::alignment;
+use super::file::parse_block;
+use crate::catalog::{self, ResourceType};
+use crate::inspect::mask_for;
+use crate::inspect::samples::samples_of;
+use crate::state::Dialect;
+use crate::tenant::Service;
+use crate::value::{MASK, Path, Secrets};
+
+fn blocks() -> Vec<String> {
+    let secrets = Secrets::default();
+    let blocks_of = |known: &ResourceType| {
+        let address = format!("{}.it", known.name).parse().unwrap();
+        let block = |sample: crate::inspect::samples::Sample| {
+            let masked = mask_for(&secrets, &known.name, None, &[&sample.attributes]).hide(&Path::default(), &sample.attributes);
+            NewBlock::new(&address, &known.attributes, &masked, None, &|_, _| None).unwrap().text()
+        };
+        samples_of(known).into_iter().map(block).collect::<Vec<_>>()
+    };
+    Service::ALL.into_iter().flat_map(|service| catalog::types(service, Dialect::Terraform)).flat_map(blocks_of).collect()
+}
+
+#[test]
+fn every_sample_gives_a_block_that_parses_and_needs_no_lining_up() {
+    for text in blocks() {
+        let resource = &text[text.find("resource \"").unwrap()..];
+        let block = parse_block(resource).unwrap_or_else(|| panic!("{text}"));
+        assert!(alignment(resource, &block).is_empty() && !text.contains(MASK), "{text}");
+    }
+}
+
+#[test]
+#[ignore = "needs terraform and tofu"]
+fn every_sample_gives_a_block_that_fmt_leaves_alone() {
+    let text = blocks().join("\n");
+    std::fs::write("/tmp/wt/code-lab/all.tf", &text).unwrap();
+    for program in ["terraform", "tofu"] {
+        let mut command = Command::new(program);
+        command.args(["fmt", "-"]).env("CHECKPOINT_DISABLE", "1").stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = command.spawn().unwrap_or_else(|error| panic!("{program} must be on PATH: {error}"));
+        child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+        let formatted = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+        assert!(formatted == text, "{}", similar::TextDiff::from_lines(&text, &formatted).unified_diff());
+    }
+}
