@@ -161,10 +161,10 @@ impl Operation {
             | Self::Forget { address }
             | Self::Move { from: address, .. }
             | Self::Untaint { address }
+            | Self::Configure { address, .. }
             | Self::PreventDestroy { address } => Some(address),
             Self::Stack(StackOperation::Unprotect { address }) => Some(address),
             Self::Stack(_) => None,
-            Self::Configure { .. } => None,
             Self::Import(_) | Self::Ignore { .. } | Self::Unignore { .. } | Self::Apply(_) | Self::Prepared(_) => None,
         }
     }
