@@ -153,7 +153,7 @@ fn descend<'a>(
             Kind::Object | Kind::Single => member(name, attribute.below(step).map(Node::Catalog)),
             _ => Err(NO_SCHEMA),
         },
-        (Node::Catalog(attribute), Step::Index(_)) => Err(if attribute.kind == Kind::Set { SET } else { NO_SCHEMA }),
+        (Node::Catalog(_), Step::Index(_)) => Err(NO_SCHEMA),
         _ => Err(ONE_SIDED),
     }
 }

@@ -9,7 +9,7 @@ use super::{
     Action, Cause, Difference, DifferenceKind, Evidence, Fix, IgnorePath, Remedy, RemedyKind, ResourceChange, Shape,
     Verdict, delta,
 };
-use crate::value::Pattern;
+use crate::value::{Pattern, Step};
 
 /// One pending change and what was found out about it.
 pub(super) struct Case<'c> {
@@ -58,10 +58,7 @@ impl Case<'_> {
                 "No configured value changes; the provider plans an update for what it computes itself.".to_owned()
             }
             (Cause::Noise, _) => {
-                format!(
-                    "It would be {verb} for {}, where both sides mean the same.",
-                    self.paths(DifferenceKind::Noise)
-                )
+                format!("It would be {verb} for {}, where both sides mean the same.", self.paths(DifferenceKind::Noise))
             }
             (Cause::UnknownValue, _) => self.why_unknown(verb),
             (Cause::ChangedValue, _) => self.why_changed(),
@@ -255,12 +252,25 @@ impl Case<'_> {
         let mut paths: Vec<IgnorePath> = Vec::new();
         for difference in self.deciding(kind) {
             let sides = [&self.change.before, &planned];
-            paths.extend(self.shape.ignorable(&Pattern::from(&difference.path), &sides, self.is_stated).ok()?);
+            let mut path = difference.path.clone();
+            // An element that only one side has shifts the others, so no index means the same on both.
+            if matches!(path.steps().last(), Some(Step::Index(_)))
+                && (difference.live.is_null() || difference.planned.is_null())
+            {
+                path.pop();
+            }
+            paths.extend(self.shape.ignorable(&Pattern::from(&path), &sides, self.is_stated).ok()?);
         }
         paths.sort_by(|one, other| (&one.hcl, one.also_hides.is_none()).cmp(&(&other.hcl, other.also_hides.is_none())));
         paths.dedup_by(|inner, outer| {
             inner.hcl.strip_prefix(&outer.hcl).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         });
+        for path in paths.iter_mut().filter(|path| path.also_hides.is_none()) {
+            let is_inside =
+                |difference: &Difference| difference.path.to_string().starts_with(&format!("{}[", path.hcl));
+            let sentence = format!("It hides every change to `{}`, additions and removals too.", path.hcl);
+            path.also_hides = self.deciding(kind).any(is_inside).then_some(sentence);
+        }
         let list = paths.iter().map(|path| path.hcl.as_str()).collect::<Vec<_>>().join(", ");
         let wider: String =
             paths.iter().filter_map(|path| path.also_hides.as_ref()).map(|it| format!(" {it}")).collect();

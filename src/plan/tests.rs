@@ -300,7 +300,7 @@ fn an_ignored_path_goes_only_as_deep_as_it_would_work() {
     assert_eq!(nearest(Shape::default(), "map.key").as_deref(), Ok("map+"));
     let rule = Shape { schema: None, catalog: catalog::find("okta_app_group_assignments").map(|it| &it.attributes) };
     let paths = rule.ignorable(&"group[0].priority".parse().unwrap(), &[&json!({"group": [{}]})], |_| true).unwrap();
-    assert!(paths[0].also_hides.as_ref().unwrap().contains("a set can only be ignored whole"));
+    assert!(paths[0].also_hides.as_ref().unwrap().contains("needs the provider's schema"));
 }
 
 const OPS: &str = "00g1aaaaaaaaaaaaaaaa";

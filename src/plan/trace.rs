@@ -265,7 +265,8 @@ impl<'p> Tracer<'p> {
         let in_sight: HashSet<String> = in_sight
             .filter_map(|it| Some(resource_in(&address.module, &it.parse().ok()?)?.0.block().to_string()))
             .collect();
-        let keys: Vec<String> = address.module.iter().flat_map(|step| &step.key).chain(&address.key).map(Key::to_string).collect();
+        let keys: Vec<String> =
+            address.module.iter().flat_map(|step| &step.key).chain(&address.key).map(Key::to_string).collect();
         let unlikeliness = |(block, change): &(&String, &ResourceChange)| {
             let shares_key = keys.iter().any(|key| change.address.contains(key));
             (upstream.contains(block), in_sight.contains(*block), change.is_data == address.is_data, !shares_key)

@@ -1,17 +1,21 @@
 //! Explains a plan, asks the tenant about it, and turns its remedies into repairs.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::rehearsal::with_address;
 use super::{Request, Session, SessionError};
 use crate::inspect::{Inspector, secrets_of};
 use crate::plan::{self, Explained, Explainer, Explanation, Fix, Plan, PlanError, Schemas, listed};
 use crate::repair::{CodeChange, Import, Operation};
 use crate::state::Dialect;
-use crate::tool::terraform::Project;
+use crate::tool::terraform::{PlanOptions, Project};
 use crate::tool::{Cancel, Terraform};
 use crate::value::{self, Secrets, Value};
+
+const NO_PROJECT: &str = "no project is open to plan; run statemend in its folder, or pass --state";
 
 /// A plan and what is said about it. Cheap to clone.
 #[derive(Clone)]
@@ -41,6 +45,15 @@ impl Session {
                 .map_err(|error| SessionError::file(path)(self.secrets().scrub(&error.to_string()).into_owned()))?;
         }
         Ok(self.explain(Plan::read(&bytes).map_err(SessionError::file(path))?))
+    }
+
+    /// Plans what is stored, with the project's own tool and without its lock. Staged repairs play no part. Blocks.
+    pub fn make_plan(&self, project: usize, cancel: &Cancel) -> Result<ExplainedPlan, SessionError> {
+        let stored = &self.projects.get(project).ok_or_else(|| SessionError::refused(NO_PROJECT))?.loaded.state;
+        let run = self.run_plan(&self.planner(project)?, stored, &PlanOptions::default(), cancel)?;
+        let mut explained = self.explain(run.plan);
+        explained.cautions.extend(run.errors.iter().map(with_address));
+        Ok(explained)
     }
 
     /// Blocks while the provider's schema is fetched, the first time that a project needs it.
@@ -111,8 +124,21 @@ impl Session {
     }
 
     /// The schemas of the resources at these addresses. Empty unless the project is initialised.
-    pub(super) fn provider_schemas<'a>(&self, _project: usize, _addresses: impl Iterator<Item = &'a str>) -> Schemas {
-        Schemas::new()
+    pub(super) fn provider_schemas<'a>(&self, project: usize, addresses: impl Iterator<Item = &'a str>) -> Schemas {
+        let Some((open, state)) = self.projects.get(project).zip(self.states().get(project)) else {
+            return Schemas::new();
+        };
+        let stored = addresses.filter_map(|address| state.get(address));
+        let providers: HashMap<&str, &str> =
+            stored.map(|it| (&*it.type_name, it.provider.reference.as_str())).collect();
+        let tool =
+            (!providers.is_empty()).then(|| open.store.terraform().ok()).flatten().filter(Terraform::has_providers);
+        // Without them an ignored path is only wider, and says so.
+        let Some(all) = tool.and_then(|tool| tool.schemas(&Cancel::default()).ok()) else { return Schemas::new() };
+        let block = |(name, provider): (&str, &str)| {
+            Some((name.to_owned(), all.resource(provider, name)?.get_mut("block")?.take()))
+        };
+        providers.into_iter().filter_map(block).collect()
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::args::{Format, Global};
-use super::{CliError, Outcome, change, output, runtime};
+use super::{CliError, Outcome, change, output, runtime, verify};
 use crate::plan::{Action, Difference, DifferenceKind, Explanation, UNKNOWN};
 use crate::report::named_value;
 use crate::session::{ExplainedPlan, Session};
@@ -25,7 +25,11 @@ const MOST_DIFFERENCES: usize = 25;
 #[command(mut_group("Ending", |group| group.requires("remedy")))]
 pub struct Arguments {
     /// A saved plan, or the output of `show -json` for one
-    plan: PathBuf,
+    #[arg(required_unless_present = "run")]
+    plan: Option<PathBuf>,
+    /// Make the plan instead, with the project's own tool, on a private copy of the state
+    #[arg(long, conflicts_with = "plan")]
+    run: bool,
     #[arg(long, value_enum, default_value_t, conflicts_with = "remedy")]
     format: Format,
     /// Preview the remedy with this number, as any repair; repeat it for several
@@ -39,13 +43,19 @@ pub fn run(global: &Global, arguments: &Arguments) -> Result<Outcome, CliError> 
     let session = match Session::open(&global.paths(), global.options()?) {
         Ok(session) => session,
         // A plan explains itself. Only a state that was asked for, or that a remedy needs, has to open.
-        Err(_) if global.state.is_empty() && arguments.remedy.is_empty() => {
+        Err(_) if global.state.is_empty() && arguments.remedy.is_empty() && !arguments.run => {
             output::tell("No state opens here, so the plan is explained alone. --state names one.");
             Session::open(&[], global.options()?)?
         }
         Err(error) => return Err(error.into()),
     };
-    let explained = session.read_plan(&arguments.plan, &Cancel::default())?;
+    let explained = match &arguments.plan {
+        Some(path) => session.read_plan(path, &Cancel::default())?,
+        None if session.projects().len() > 1 => {
+            return Err(CliError::Message("--run plans one project; pass just that one with --state".to_owned()));
+        }
+        None => verify::cancellable("Planning", |cancel| session.make_plan(0, cancel))?,
+    };
     let explained = runtime()?.block_on(session.confirm_plan(&explained));
     explained.cautions.iter().for_each(|caution| output::warn(caution));
     if !arguments.remedy.is_empty() {
@@ -56,7 +66,7 @@ pub fn run(global: &Global, arguments: &Arguments) -> Result<Outcome, CliError> 
     }
     let explanation = &*explained.explanation;
     match arguments.format {
-        Format::Text => output::print(|out| text::write(out, explanation, &arguments.plan))?,
+        Format::Text => output::print(|out| text::write(out, explanation, arguments.plan.as_deref()))?,
         Format::Markdown => output::print_plain(&markdown::page(explanation, &explained.cautions))?,
         Format::Json => output::print_plain(&printable_json(&format!("{:#}", as_json(&explained))))?,
     }

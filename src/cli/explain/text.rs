@@ -9,7 +9,7 @@ use crate::plan::{Difference, Explained, Explanation};
 use crate::report::shell_word;
 use crate::value::text::printable;
 
-pub(super) fn write(out: &mut dyn Write, explanation: &Explanation, plan: &Path) -> io::Result<()> {
+pub(super) fn write(out: &mut dyn Write, explanation: &Explanation, plan: Option<&Path>) -> io::Result<()> {
     let mut numbered = 0;
     for change in &explanation.changes {
         write_change(out, change, numbered)?;
@@ -17,7 +17,7 @@ pub(super) fn write(out: &mut dyn Write, explanation: &Explanation, plan: &Path)
     }
     writeln!(out, "{STRONG}{}{STRONG:#}", summary(explanation))?;
     if explanation.remedies().any(|(_, remedy)| remedy.fix.is_some()) {
-        let plan = shell_word(&plan.to_string_lossy());
+        let plan = plan.map_or_else(|| "--run".to_owned(), |path| shell_word(&path.to_string_lossy()));
         writeln!(out, "{FAINT}$ statemend explain {plan} --remedy N   previews a remedy marked *{FAINT:#}")?;
     }
     Ok(())

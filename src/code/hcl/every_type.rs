@@ -18,12 +18,17 @@ fn blocks() -> Vec<String> {
     let blocks_of = |known: &ResourceType| {
         let address = format!("{}.it", known.name).parse().unwrap();
         let block = |sample: crate::inspect::samples::Sample| {
-            let masked = mask_for(&secrets, &known.name, None, &[&sample.attributes]).hide(&Path::default(), &sample.attributes);
+            let masked =
+                mask_for(&secrets, &known.name, None, &[&sample.attributes]).hide(&Path::default(), &sample.attributes);
             NewBlock::new(&address, &known.attributes, &masked, None, &|_, _| None).unwrap().text()
         };
         samples_of(known).into_iter().map(block).collect::<Vec<_>>()
     };
-    Service::ALL.into_iter().flat_map(|service| catalog::types(service, Dialect::Terraform)).flat_map(blocks_of).collect()
+    Service::ALL
+        .into_iter()
+        .flat_map(|service| catalog::types(service, Dialect::Terraform))
+        .flat_map(blocks_of)
+        .collect()
 }
 
 #[test]
@@ -39,7 +44,6 @@ fn every_sample_gives_a_block_that_parses_and_needs_no_lining_up() {
 #[ignore = "needs terraform and tofu"]
 fn every_sample_gives_a_block_that_fmt_leaves_alone() {
     let text = blocks().join("\n");
-    std::fs::write("/tmp/wt/code-lab/all.tf", &text).unwrap();
     for program in ["terraform", "tofu"] {
         let mut command = Command::new(program);
         command.args(["fmt", "-"]).env("CHECKPOINT_DISABLE", "1").stdin(Stdio::piped()).stdout(Stdio::piped());

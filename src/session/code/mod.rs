@@ -54,7 +54,7 @@ impl Session {
         after: &State,
     ) -> Result<CodeHalf, SessionError> {
         if after.dialect() == Dialect::Pulumi {
-            return Ok(CodeHalf::default());
+            return self.stack_code(request, operation, repair, after);
         }
         let is_code_only = match operation {
             Operation::PreventDestroy { .. } | Operation::Configure { .. } => true,

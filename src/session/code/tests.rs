@@ -108,18 +108,26 @@ fn accept_changes_a_literal_and_points_at_an_expression() {
     let fixture = |main: &str| Fixture::new(main, &[("okta_group.ops", group(OPS, "Old"))]).live_group(OPS, "New");
     let literal = fixture(OPS_BLOCK);
     let staged = literal.stage(accept("okta_group.ops")).unwrap();
-    assert!(staged.listings.contains("+  description = \"New\"") && !staged.notes.contains("reverts"), "{}", staged.notes);
+    assert!(
+        staged.listings.contains("+  description = \"New\"") && !staged.notes.contains("reverts"),
+        "{}",
+        staged.notes
+    );
     assert_eq!(literal.written(&staged, "main.tf"), OPS_BLOCK.replace("Old", "New"));
 
     let staged = fixture(&OPS_BLOCK.replace("\"Old\"", "var.text")).stage(accept("okta_group.ops")).unwrap();
-    assert!(staged.notes.contains("main.tf:3: `description` is an expression. To keep the live value, make it \"New\"."));
+    assert!(
+        staged.notes.contains("main.tf:3: `description` is an expression. To keep the live value, make it \"New\".")
+    );
     assert!(staged.notes.contains("reverts") && staged.session.staged_files(0).is_empty());
 }
 
 #[test]
 fn without_code_the_edit_is_shown_and_the_caution_stays() {
     let fixture = Fixture::new(OPS_BLOCK, &[("okta_group.ops", group(OPS, "Old"))]).live_group(OPS, "New");
-    let staged = stage(&fixture.session, Request { with_code: false, ..Request::new(0, vec![accept("okta_group.ops")]) }).unwrap();
+    let staged =
+        stage(&fixture.session, Request { with_code: false, ..Request::new(0, vec![accept("okta_group.ops")]) })
+            .unwrap();
     assert!(staged.listings.starts_with("# Not written:") && staged.notes.contains("reverts"));
     assert_eq!(fixture.written(&staged, "main.tf"), OPS_BLOCK);
 }
@@ -130,21 +138,31 @@ fn a_shared_block_names_its_other_instances_and_is_not_changed_against_them() {
     let stored = [("okta_group.ops[0]", group(OPS, "Old")), ("okta_group.ops[1]", group(NEW, "Old"))];
     let fixture = Fixture::new(&main, &stored).live_group(OPS, "New");
     let accepted = fixture.stage(accept("okta_group.ops[0]")).unwrap();
-    assert!(accepted.notes.contains("would also change okta_group.ops[1]") && accepted.session.staged_files(0).is_empty());
+    assert!(
+        accepted.notes.contains("would also change okta_group.ops[1]") && accepted.session.staged_files(0).is_empty()
+    );
     let ignored = fixture.stage(ignore("okta_group.ops[0]", "description")).unwrap();
-    assert!(ignored.notes.contains("also applies to okta_group.ops[1]") && !ignored.notes.contains("alone"), "{}", ignored.notes);
+    assert!(
+        ignored.notes.contains("also applies to okta_group.ops[1]") && !ignored.notes.contains("alone"),
+        "{}",
+        ignored.notes
+    );
 }
 
 #[test]
 fn staged_edits_stack_and_a_wildcard_gets_the_nearest_legal_path() {
     let (address, main) = ("okta_app_group_assignments.all", "resource \"okta_app_group_assignments\" \"all\" {}\n");
-    let fixture = Fixture::new(main, &[(address, json!({"id": "0oa", "app_id": "0oa", "group": [{"id": OPS, "priority": 1}]}))]);
+    let fixture =
+        Fixture::new(main, &[(address, json!({"id": "0oa", "app_id": "0oa", "group": [{"id": OPS, "priority": 1}]}))]);
     let first = fixture.stage(ignore(address, "group[*].priority")).unwrap();
     assert!(first.notes.contains("It hides every change to `group`"), "{}", first.notes);
-    let second = stage(&first.session, Request::new(0, vec![Operation::PreventDestroy { address: address.into() }])).unwrap();
+    let second =
+        stage(&first.session, Request::new(0, vec![Operation::PreventDestroy { address: address.into() }])).unwrap();
     let lifecycle = "{\n  lifecycle {\n    ignore_changes  = [group]\n    prevent_destroy = true\n  }\n}";
     assert_eq!(fixture.written(&second, "main.tf"), main.replace("{}", lifecycle));
-    assert!(fixture.stage(ignore(address, "id")).is_err_and(|refusal| refusal.to_string().contains("would do nothing")));
+    assert!(
+        fixture.stage(ignore(address, "id")).is_err_and(|refusal| refusal.to_string().contains("would do nothing"))
+    );
 }
 
 #[test]
@@ -156,12 +174,18 @@ fn an_edit_that_was_asked_for_is_refused_without_a_configuration() {
 #[test]
 fn an_import_gets_its_block_with_a_reference_and_can_be_exported() {
     let role = json!({"id": "gra1", "type": "READ_ONLY_ADMIN", "status": "ACTIVE"});
-    let fixture = |main| Fixture::new(main, &[("okta_group.ops", group(OPS, "Old"))]).live(&format!("/groups/{OPS}/roles/gra1"), role.clone());
+    let fixture = |main| {
+        Fixture::new(main, &[("okta_group.ops", group(OPS, "Old"))])
+            .live(&format!("/groups/{OPS}/roles/gra1"), role.clone())
+    };
     let block = "resource \"okta_group_role\" \"read\" {\n  group_id  = okta_group.ops.id\n  role_type = \"READ_ONLY_ADMIN\"\n}\n";
     let (project, operation) = (fixture(OPS_BLOCK), import("okta_group_role.read", &format!("{OPS}/gra1")));
     let staged = project.stage(operation.clone()).unwrap();
     assert!(!staged.notes.contains("DESTROYS"), "{}", staged.notes);
-    assert_eq!(staged.session.export(0).unwrap(), format!("import {{\n  to = okta_group_role.read\n  id = \"{OPS}/gra1\"\n}}\n\n{block}"));
+    assert_eq!(
+        staged.session.export(0).unwrap(),
+        format!("import {{\n  to = okta_group_role.read\n  id = \"{OPS}/gra1\"\n}}\n\n{block}")
+    );
     assert_eq!(project.written(&staged, "statemend.tf"), block);
 
     let bare = fixture("").stage(operation).unwrap();
@@ -192,7 +216,11 @@ fn a_move_renames_the_block_but_a_forget_only_offers_to_remove_it() {
 fn each_remedy_of_a_plan_stages_as_a_repair() {
     let fixture = Fixture::new(OPS_BLOCK, &[("okta_group.ops", group(OPS, "Old"))]);
     let (stored, live) = (group(OPS, "Old"), group(OPS, "Console"));
-    let reverting = Draft::new().update("okta_group.ops", live.clone(), stored.clone()).drift("okta_group.ops", stored.clone(), live);
+    let reverting = Draft::new().update("okta_group.ops", live.clone(), stored.clone()).drift(
+        "okta_group.ops",
+        stored.clone(),
+        live,
+    );
     let renaming = Draft::new().delete("okta_group.ops", stored).create("okta_group.team", group(LATER, "Old"));
     let listings = |draft: Draft| -> Vec<String> {
         let explained = fixture.session.explain(draft.plan());
