@@ -121,6 +121,17 @@ impl ResourceType {
         self.dangers.iter().filter(|danger| danger.when.holds_for(attributes))
     }
 
+    /// The path of each list that reading this type may ask for, with `*` for a variable, and its envelope.
+    pub fn lists(&self) -> impl Iterator<Item = (String, Option<&str>)> {
+        let own = match &self.read.form {
+            Form::Member { list, .. } | Form::Aggregate { every: list } => Some((list, &self.read.envelope)),
+            Form::Document { .. } | Form::Embedded { .. } => None,
+        };
+        let extra = self.read.extra.values().filter_map(|extra| Some((extra.list.as_ref()?, &extra.envelope)));
+        let starred = |list: &Template| list.fill(|_| Ok::<_, ()>("*".to_owned())).unwrap_or_default();
+        own.into_iter().chain(extra).map(move |(list, envelope)| (starred(list), envelope.as_deref()))
+    }
+
     /// Whether a `ref` with these targets can mean an object of this type.
     pub fn is_one_of(&self, targets: &[String]) -> bool {
         targets.iter().any(|target| self.answers_to.contains(target))
