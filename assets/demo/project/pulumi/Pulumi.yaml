@@ -1,0 +1,3 @@
+name: timesheets
+runtime: nodejs
+description: Sign-on for the timesheet app

@@ -1,0 +1,7 @@
+//! Drives the real binary against `statemend demo --serve`.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod findings;
