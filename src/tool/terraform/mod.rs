@@ -99,6 +99,10 @@ impl Terraform {
 
 fn push_refusal(finished: &Finished) -> ToolError {
     let said = finished.stderr.split_whitespace().collect::<Vec<_>>().join(" ");
+    // The pg backend keeps no record of the holder, and prints the asker's own details in its place.
+    if said.contains("Workspace is already locked") || said.contains("locked for workspace creation") {
+        return ToolError::Locked { holder: describe_holder("", "", "") };
+    }
     if said.contains("Error acquiring the state lock") && said.contains("Lock Info:") {
         return ToolError::Locked { holder: lock_holder(&finished.stderr) };
     }

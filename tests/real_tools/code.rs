@@ -1,0 +1,1 @@
+//! Edits to the configuration, judged by the real tools.

@@ -1,0 +1,1 @@
+//! `explain` on plans that the real tools make.
