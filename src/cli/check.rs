@@ -78,7 +78,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     }
     Ok(if has_failed_search || report.findings.iter().any(|finding| finding.status == Status::Unreadable) {
         Outcome::Incomplete
-    } else if report.findings.iter().any(Finding::needs_repair) {
+    } else if report.findings.iter().any(Finding::needs_repair) || !session.stack_issues().is_empty() {
         Outcome::Findings
     } else {
         Outcome::Done

@@ -5,6 +5,7 @@ use jiff::civil::Date;
 use super::{Candidate, Estate, Finding, Held, Status, WarningKind, mask_for};
 use crate::catalog::{Locator, Object, Reader, ResourceType};
 use crate::diff::{self, Change, ChangeKind, Comparison, IgnoreRule, Ranking};
+use crate::state::Dialect;
 use crate::tenant::{Answers, Failure, FailureKind, Halt, Tenant, gather};
 use crate::value::{Mask, Path, Secrets, Value};
 
@@ -63,6 +64,10 @@ impl<'a> Inspector<'a> {
     /// The resource beside any object of its type, such as a candidate.
     pub fn beside(&self, held: Held<'a>, object: Object) -> Result<Examined, Halt> {
         let (reader, _) = self.reader_of(held)?;
+        if held.dialect() == Dialect::Pulumi {
+            let (live, comparison) = super::pulumi::compare(held, &reader, &object)?;
+            return Ok(Examined { object, live, comparison });
+        }
         let stored = held.resource().attributes();
         let live = reader.project(&object, stored)?;
         let comparison = diff::compare(&reader.resource_type.attributes, stored, &live);

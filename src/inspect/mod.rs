@@ -7,6 +7,7 @@ mod estate;
 mod examine;
 mod finding;
 mod importable;
+mod pulumi;
 mod references;
 mod secrets;
 mod unmanaged;

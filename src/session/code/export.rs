@@ -15,7 +15,7 @@ impl Session {
     pub fn export(&self, project: usize) -> Result<String, SessionError> {
         let state = &self.states()[project];
         if state.dialect() == Dialect::Pulumi {
-            return Err(SessionError::refused(format!("a Pulumi stack has no such blocks; {INSTEAD}")));
+            return Ok(self.pulumi_import_file(project)?.text);
         }
         let mut blocks = Vec::new();
         for stage in self.staged().iter().filter(|stage| stage.project == project) {

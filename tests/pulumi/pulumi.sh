@@ -1,0 +1,35 @@
+#!/bin/sh
+# Stands in for the `pulumi stack` commands that statemend runs, after pkg/cmd/pulumi/stack in Pulumi's source.
+# The stack `dev` is stack.json in the current folder.
+set -eu
+fail() { printf 'error: %b\n' "$1" >&2; exit 255; }
+
+action=$2
+for word in "$@"; do
+  case $word in
+    stack | export | import | --show-name | --stack=dev) ;;
+    --non-interactive | --color=never | --disable-integrity-checking) ;;
+    --stack=*) fail "no stack named '${word#--stack=}' found" ;;
+    *) fail "unknown flag: $word" ;;
+  esac
+done
+echo "$action" >> calls
+
+case $action in
+  --show-name) echo dev ;;
+  export)
+    cat stack.json
+    # Someone else's update ends just after this export.
+    if [ -f theirs.json ]; then mv theirs.json stack.json; fi ;;
+  import)
+    cat > incoming.json
+    if grep '"urn": ' incoming.json | grep -qv 'urn:pulumi:dev::'; then fail "a resource is from a different stack"; fi
+    if [ -f locked ]; then
+      fail "the stack is currently locked by 1 lock(s).\n  file://locks/1.json: created by deploy@ci (pid 7) at 2030-01-01T00:00:00Z"
+    fi
+    # The real one drops pending operations with a warning, which no test should ever reach.
+    if grep -q pending_operations incoming.json; then touch dropped; fi
+    # It encrypts each secret anew, and lays the JSON out in its own way.
+    sed -e 's/"ciphertext": "v1:/&again-/' -e 's/^ */&&/' incoming.json > stack.json
+    echo "Import complete." ;;
+esac
