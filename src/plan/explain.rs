@@ -69,6 +69,7 @@ impl<'p> Explainer<'p> {
         let case = Case {
             change,
             cause: analysis.cause,
+            program: self.plan.program,
             differences: &differences,
             chain: &chain,
             partner,

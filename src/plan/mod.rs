@@ -40,6 +40,8 @@ pub struct Plan {
     pub drift: Vec<ResourceChange>,
     /// The names of the outputs that will change.
     pub changed_outputs: Vec<String>,
+    /// `tofu` where the providers come from its registry, and otherwise `terraform`.
+    program: &'static str,
     prior: HashMap<String, Prior>,
     change_at: HashMap<String, usize>,
     drift_at: HashMap<String, usize>,

@@ -191,6 +191,7 @@ struct Configuration {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct ProviderConfig {
+    full_name: String,
     expressions: HashMap<String, Value>,
 }
 
@@ -241,7 +242,10 @@ impl From<Document> for Plan {
             relevant.entry(entry.resource).or_default().push(path_of(&entry.attribute.unwrap_or_default()));
         }
         let outputs = document.output_changes.into_iter();
+        let mut providers = document.configuration.provider_config.values();
+        let is_opentofu = providers.any(|provider| provider.full_name.starts_with("registry.opentofu.org/"));
         Self {
+            program: if is_opentofu { "tofu" } else { "terraform" },
             errored: document.errored,
             changed_outputs: outputs.filter(|(_, change)| change.actions != ["no-op"]).map(|(name, _)| name).collect(),
             prior: flatten(document.prior_state.unwrap_or_default().values.root_module),

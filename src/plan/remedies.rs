@@ -15,6 +15,7 @@ use crate::value::{Pattern, Step};
 pub(super) struct Case<'c> {
     pub change: &'c ResourceChange,
     pub cause: Cause,
+    pub program: &'static str,
     /// Masked.
     pub differences: &'c [Difference],
     pub chain: &'c Chain<'c>,
@@ -194,7 +195,7 @@ impl Case<'_> {
         let may_be_needless = !self.really_changes();
         let targets: Vec<String> =
             self.chain.roots.iter().map(|root| format!("-target='{}'", root.address.replace('\'', r"'\''"))).collect();
-        let first = format!("Apply the root alone, then plan again: `terraform apply {}`.", targets.join(" "));
+        let first = format!("Apply the root alone, then plan again: `{} apply {}`.", self.program, targets.join(" "));
         let waits_by_choice =
             self.chain.links.iter().flat_map(|link| &link.through).find(|it| it.starts_with("depends_on"));
         let read = self.chain.links.iter().rfind(|link| link.change.is_data).map(|link| &link.change.address);
@@ -254,23 +255,21 @@ impl Case<'_> {
             let sides = [&self.change.before, &planned];
             let mut path = difference.path.clone();
             // An element that only one side has shifts the others, so no index means the same on both.
-            if matches!(path.steps().last(), Some(Step::Index(_)))
-                && (difference.live.is_null() || difference.planned.is_null())
-            {
+            let shifts = matches!(path.steps().last(), Some(Step::Index(_)))
+                && (difference.live.is_null() || difference.planned.is_null());
+            if shifts {
                 path.pop();
             }
-            paths.extend(self.shape.ignorable(&Pattern::from(&path), &sides, self.is_stated).ok()?);
+            for mut found in self.shape.ignorable(&Pattern::from(&path), &sides, self.is_stated).ok()? {
+                let wider = || format!("It hides every change to `{}`, additions and removals too.", found.hcl);
+                found.also_hides = found.also_hides.take().or_else(|| shifts.then(wider));
+                paths.push(found);
+            }
         }
         paths.sort_by(|one, other| (&one.hcl, one.also_hides.is_none()).cmp(&(&other.hcl, other.also_hides.is_none())));
         paths.dedup_by(|inner, outer| {
             inner.hcl.strip_prefix(&outer.hcl).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         });
-        for path in paths.iter_mut().filter(|path| path.also_hides.is_none()) {
-            let is_inside =
-                |difference: &Difference| difference.path.to_string().starts_with(&format!("{}[", path.hcl));
-            let sentence = format!("It hides every change to `{}`, additions and removals too.", path.hcl);
-            path.also_hides = self.deciding(kind).any(is_inside).then_some(sentence);
-        }
         let list = paths.iter().map(|path| path.hcl.as_str()).collect::<Vec<_>>().join(", ");
         let wider: String =
             paths.iter().filter_map(|path| path.also_hides.as_ref()).map(|it| format!(" {it}")).collect();

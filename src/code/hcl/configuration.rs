@@ -11,7 +11,7 @@ use super::align::alignment;
 use super::file::{File, Section, has_extension, header_of, is_variables, parse_block};
 use super::literal::literal;
 use super::splice::{Splices, span_of};
-use super::{CodeError, Place};
+use super::{CodeError, Content, Place};
 use crate::code::FileEdit;
 use crate::state::terraform::{Address, ModuleStep};
 use crate::value::{Value, scalar_text};
@@ -67,7 +67,7 @@ impl Configuration {
     /// `files_in` is asked for the root (an empty path) and for each module's folder, relative to the project. It gives
     /// the name and content of each file directly inside that [`is_source`] wants. `manifest` is [`MODULE_MANIFEST`].
     pub fn load(
-        mut files_in: impl FnMut(&Path) -> Vec<(String, Vec<u8>)>,
+        mut files_in: impl FnMut(&Path) -> Vec<(String, Content)>,
         manifest: Option<&[u8]>,
         is_opentofu: bool,
     ) -> Self {
@@ -293,7 +293,7 @@ impl Configuration {
 }
 
 impl Folder {
-    fn read(path: &Path, mut files: Vec<(String, Vec<u8>)>, is_opentofu: bool) -> Self {
+    fn read(path: &Path, mut files: Vec<(String, Content)>, is_opentofu: bool) -> Self {
         let names: HashSet<String> = files.iter().map(|(name, _)| name.clone()).collect();
         // OpenTofu reads NAME.tofu instead of NAME.tf, and Terraform does not read it at all.
         let is_read = |name: &str| {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hcl_edit::Span;
 use hcl_edit::structure::Block;
 
-use super::{CodeError, MAX_FILE_BYTES, Place};
+use super::{CodeError, Content, MAX_FILE_BYTES, Place};
 use crate::code::FileEdit;
 use crate::value::Value;
 
@@ -61,9 +61,9 @@ impl File {
         Self { path, original: None, is_json: false, sections: Vec::new(), tail: "".into(), problem: None }
     }
 
-    pub fn read(path: PathBuf, bytes: Vec<u8>) -> Self {
+    pub fn read(path: PathBuf, content: Content) -> Self {
         let mut file = Self { original: Some("".into()), ..Self::empty(path) };
-        if let Err((line, problem)) = file.fill(bytes) {
+        if let Err((line, problem)) = content.map_err(|problem| (1, problem)).and_then(|bytes| file.fill(bytes)) {
             file.problem = Some(CodeError::Unreadable { place: Place { file: file.path.clone(), line }, problem });
         }
         file

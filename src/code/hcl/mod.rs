@@ -24,6 +24,9 @@ pub(super) use literal::hide_secrets;
 
 use crate::value::text::printable;
 
+/// A file's bytes, or why they could not be read.
+pub type Content = Result<Vec<u8>, String>;
+
 /// A line of the configuration.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {

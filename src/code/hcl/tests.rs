@@ -16,7 +16,7 @@ fn project(files: &[(&str, &str)]) -> Configuration {
         let inside =
             files.iter().map(|(path, text)| (Path::new(path), text)).filter(|(it, _)| it.parent() == Some(folder));
         inside
-            .map(|(path, text)| (path.file_name().unwrap().to_str().unwrap().to_owned(), text.as_bytes().to_vec()))
+            .map(|(path, text)| (path.file_name().unwrap().to_str().unwrap().to_owned(), Ok(text.as_bytes().to_vec())))
             .collect()
     };
     let manifest = br#"{"Modules":[{"Key":"","Dir":"."},{"Key":"far","Dir":".terraform/modules/far"}]}"#;

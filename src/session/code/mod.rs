@@ -34,8 +34,9 @@ pub(super) fn provider_literals(project: &Project) -> HashMap<Tenant, HashMap<St
     // Every command does this, so only the root's files that could have such a block are parsed.
     let files_in = |folder: &Path| {
         let names = if folder.as_os_str().is_empty() { sources_in(root) } else { BTreeSet::new() };
-        let files = names.into_iter().filter_map(|name| Some((name.clone(), read_source(&root.join(name))?)));
-        files.filter(|(_, bytes)| memchr::memmem::find(bytes, b"provider").is_some()).collect()
+        let files = names.into_iter().map(|name| (name.clone(), read_source(&root.join(name))));
+        let has_provider = |bytes: &Vec<u8>| memchr::memmem::find(bytes, b"provider").is_some();
+        files.filter(|(_, content)| content.as_ref().is_ok_and(has_provider)).collect()
     };
     let providers = Configuration::load(files_in, None, is_opentofu(&project.loaded.state)).provider_arguments();
     let tenant = |(name, alias, arguments): (String, _, _)| {
@@ -84,14 +85,15 @@ impl Session {
                 .filter_map(|edit| Some((edit.path.file_name()?.to_str()?.to_owned(), edit.after.clone())))
                 .collect();
             let names: BTreeSet<String> = sources_in(&folder).into_iter().chain(edited.keys().cloned()).collect();
-            let content = |name: String| {
-                Some((name.clone(), edited.remove(&name).unwrap_or_else(|| read_source(&folder.join(name)))?))
+            let content = |name: String| match edited.remove(&name) {
+                Some(staged) => Some((name, Ok(staged?))),
+                None => Some((name.clone(), read_source(&folder.join(name)))),
             };
             names.into_iter().filter_map(content).collect()
         };
         let data = self.options.variables.get("TF_DATA_DIR").filter(|folder| !folder.is_empty());
         let manifest = read_source(&root.join(data.map_or(".terraform", String::as_str)).join(hcl::MODULE_MANIFEST));
-        Configuration::load(files_in, manifest.as_deref(), is_opentofu(&self.states()[project]))
+        Configuration::load(files_in, manifest.as_deref().ok(), is_opentofu(&self.states()[project]))
     }
 }
 
@@ -112,10 +114,10 @@ fn sources_in(folder: &Path) -> BTreeSet<String> {
 }
 
 /// One byte past the limit is enough for the file to be refused by name.
-fn read_source(path: &Path) -> Option<Vec<u8>> {
+fn read_source(path: &Path) -> hcl::Content {
     let mut bytes = Vec::new();
-    fs::File::open(path).ok()?.take(hcl::MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).ok()?;
-    Some(bytes)
+    let read = fs::File::open(path).and_then(|file| file.take(hcl::MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(|error| error.to_string())
 }
 
 #[cfg(test)]
