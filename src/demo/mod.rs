@@ -7,6 +7,8 @@ mod pingfederate;
 mod pingone;
 mod project;
 mod server;
+#[cfg(test)]
+mod tests;
 
 use std::io;
 use std::path::PathBuf;

@@ -5,3 +5,5 @@
 pub mod support;
 
 mod findings;
+mod incidents;
+mod serving;
