@@ -70,6 +70,7 @@ pub(super) fn plan_offline(state: &State, operation: &StackOperation) -> Result<
 }
 
 fn mend(stack: &Stack) -> Result<Repair, Refusal> {
+    stack.require_known_features()?;
     let (mendable, others): (Vec<_>, Vec<_>) = stack.breaches().into_iter().partition(|breach| breach.is_mendable);
     if mendable.is_empty() {
         return match others.first() {
@@ -163,6 +164,7 @@ fn settle_creation(
             new.attributes[name] = input.clone();
         }
     }
+    new.secret_paths.extend(pending.secret_properties().map(Path::name));
     let summary = format!("settle the pending creating of {address}: it made {}", wanted.import_id);
     Ok(with_edit(summary, StackEdit::Adopt(Box::new(new))).note(
         "The object becomes the resource's, so no update creates it twice. Make sure that it did not exist before.",

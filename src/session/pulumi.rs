@@ -36,7 +36,7 @@ impl Session {
         let stacks = self.states().iter().enumerate().filter_map(|(project, state)| Some((project, state.stack()?)));
         let mut issues = Vec::new();
         for (project, stack) in stacks {
-            issues.extend(stack.breaches().into_iter().map(|breach| broken(project, breach)));
+            issues.extend(stack.breaches().into_iter().map(|breach| broken(project, breach, stack.unknown_features().is_empty())));
             issues.extend(stack.pending().iter().map(|pending| unsettled(project, pending)));
         }
         issues
@@ -186,12 +186,16 @@ impl Session {
     }
 }
 
-fn broken(project: usize, breach: Breach) -> StackIssue {
-    let next = if breach.is_mendable { "`statemend stack mend` mends that" } else { breach.rule.remedy() };
+fn broken(project: usize, breach: Breach, can_write: bool) -> StackIssue {
+    let next = match (breach.is_mendable, can_write) {
+        (true, true) => "`statemend stack mend` mends that",
+        (true, false) => "Try `pulumi state repair`",
+        (false, _) => breach.rule.remedy(),
+    };
     StackIssue {
         project,
         text: format!("Pulumi refuses this stack: {breach}. {next}."),
-        operation: breach.is_mendable.then_some(Operation::Stack(StackOperation::Mend)),
+        operation: (breach.is_mendable && can_write).then_some(Operation::Stack(StackOperation::Mend)),
         urn: breach.urn,
     }
 }

@@ -103,9 +103,13 @@ fn pending_operations_are_settled_as_the_tenant_shows() {
         uncreated("never", json!({ "name": "never" })),
         ("deleting", group("gone", OLD)),
     ];
-    let world = World::new(&with_pending(&[group("gone", OLD)], &operations), tenant_with("ops"));
+    let mut tenant = tenant_with("ops");
+    tenant[format!("/groups/{NEW}")]["profile"]["description"] = "open-sesame".into();
+    let world = World::new(&with_pending(&[group("gone", OLD)], &operations), tenant);
     world.says(2, &["stack", "status"], &["while creating", "while deleting"]);
-    world.says(0, &["stack", "settle", "--out", "repair.json"], &[NEW, "no such object", "the deletion finished"]);
+    let outcomes = [NEW, "no such object", "the deletion finished"];
+    let said = world.says(0, &["stack", "settle", "--out", "repair.json"], &outcomes);
+    assert!(!(said + &world.text("repair.json")).contains("open-sesame"));
     world.says(0, &["apply", "repair.json", "--write"], &[]);
     let ops = world.entry(&urn(GROUP, "ops"));
     assert_eq!((&ops["id"], &ops["outputs"]["description"]), (&json!(NEW), &sealed("v1:second")));

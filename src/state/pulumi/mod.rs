@@ -73,6 +73,15 @@ pub enum StackEdit {
     Adopt(Box<NewResource>),
 }
 
+impl Pending {
+    /// The properties that the program keeps secret, in whole or in part.
+    pub fn secret_properties(&self) -> impl Iterator<Item = &String> {
+        let inputs = self.inputs.as_object().into_iter().flatten();
+        let sealed = inputs.filter(|(_, input)| properties::holds_secret(input)).map(|(name, _)| name);
+        sealed.chain(&self.entry.additional_secret_outputs)
+    }
+}
+
 impl StackEdit {
     pub fn address(&self) -> Option<&str> {
         match self {
@@ -121,7 +130,7 @@ impl Stack {
     }
 
     /// A feature may tie entries together in ways that an edit would break.
-    pub(super) fn require_known_features(&self) -> Result<(), EditError> {
+    pub fn require_known_features(&self) -> Result<(), EditError> {
         if self.unknown_features.is_empty() {
             return Ok(());
         }

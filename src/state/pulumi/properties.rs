@@ -58,13 +58,15 @@ pub(super) fn set(entry: &mut Value, address: &str, name: &str, new: &Value) -> 
              text; change it in the program and run `pulumi up`, or take it in with `pulumi refresh`"
         )));
     }
-    if name == "id" {
+    // The root's outputs are the program's, and one of those may be called `id` too.
+    let is_own_id = name == "id" && entry["custom"] == true;
+    if is_own_id {
         if new.as_str().is_none_or(str::is_empty) {
             return Err(EditError::Refused(format!("the ID of {address} must be text that is not empty")));
         }
         entry["id"] = new.clone();
     }
-    if old == *new || name == "id" && !old.is_string() && entry["outputs"].get(DELTA).is_none() {
+    if old == *new || is_own_id && !old.is_string() && entry["outputs"].get(DELTA).is_none() {
         return Ok(());
     }
     if !entry["outputs"].is_object() {
@@ -203,4 +205,12 @@ pub(super) fn new_inputs(new: &NewResource, outputs: &Value) -> Value {
     let mut inputs: Value = stated.chain([(DEFAULTS, json!([]))]).collect();
     inputs.sort_all_objects();
     inputs
+}
+
+pub(super) fn holds_secret(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(holds_secret),
+        Value::Object(members) => is_sealed(value) || members.values().any(holds_secret),
+        _ => false,
+    }
 }

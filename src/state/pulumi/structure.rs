@@ -13,7 +13,7 @@ use super::read::Providers;
 use super::urn::{PROVIDER_TYPES, ROOT_TYPE};
 use super::{Entry, Stack, Urn, integrity};
 use crate::state::{EditError, NewResource, Provider};
-use crate::value::{Map, Value, is_sealed};
+use crate::value::{Map, Value};
 
 /// The provider that the stack already uses for a package, or else a default one that an insert will make.
 pub fn provider_for(stack: &Stack, address: &str, package: &str) -> Result<Arc<Provider>, EditError> {
@@ -92,13 +92,9 @@ impl Draft<'_, '_> {
             return Err(EditError::Refused(format!("no creation of {} is pending", new.address)));
         };
         let mut outputs = properties::new_outputs(new)?;
-        let declared = entry.get("additionalSecretOutputs").and_then(Value::as_array).into_iter().flatten();
-        for name in declared.filter_map(Value::as_str) {
-            outputs.as_object_mut().and_then(|members| members.shift_remove(name));
-        }
         // A ciphertext is bound to no place, so the input's own serves as the output.
         for (name, input) in entry.get("inputs").and_then(Value::as_object).into_iter().flatten() {
-            if holds_secret(input) {
+            if properties::holds_secret(input) {
                 outputs[name] = input.clone();
             }
         }
@@ -236,14 +232,6 @@ impl Draft<'_, '_> {
         self.entries = order.iter().map(|at| std::mem::take(&mut self.entries[*at])).collect();
         self.index();
         Ok(())
-    }
-}
-
-fn holds_secret(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(holds_secret),
-        Value::Object(members) => is_sealed(value) || members.values().any(holds_secret),
-        _ => false,
     }
 }
 

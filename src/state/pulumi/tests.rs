@@ -107,6 +107,14 @@ fn a_new_id_reaches_the_entry_and_references_and_ends_the_delta() {
 }
 
 #[test]
+fn a_stack_output_called_id_is_no_id_of_the_root() {
+    let mut document = export(&[]);
+    document["deployment"]["resources"][0]["outputs"] = json!({ "id": "old" });
+    let state = state_of(&document).apply(&[Edit::SetOutput { name: "id".to_owned(), value: "new".into() }]).unwrap();
+    assert_eq!((&state.outputs()[0].value, state.problems()), (&json!("new"), Vec::new()));
+}
+
+#[test]
 fn inputs_follow_outputs_only_where_they_agreed() {
     let block = |id: &str, priority: u8| json!({ "id": id, "priority": priority });
     for (input, old, new, expected) in [
