@@ -85,7 +85,7 @@ pub(super) fn read(
         found.assumed.retain(|name| name != path.attribute());
         found.missing_secrets.retain(|name| name != path.attribute());
     }
-    let new = NewResource {
+    let mut new = NewResource {
         schema_version: sibling.map_or(resource_type.schema_version, |sibling| sibling.schema_version),
         configured: configured(resource_type, &found.attributes),
         secret_paths: resource_type.attributes.secret_paths(&found.attributes),
@@ -94,6 +94,7 @@ pub(super) fn read(
         address: import.address.clone(),
         provider,
     };
+    state.stack().into_iter().for_each(|stack| super::pulumi::narrow_to_inputs(stack, resource_type, &mut new));
     let (assumed, missing_secrets) = (found.assumed, found.missing_secrets);
     Ok((new, Unseen { assumed, missing_secrets, typed_secrets: secrets, has_guessed_names }))
 }

@@ -214,6 +214,13 @@ pub(super) fn outputs_like(stack: &Stack, resource_type: &ResourceType, provider
     resource_type.outputs_in(stack.version_of(provider).and_then(Release::parse))
 }
 
+/// Leaves in `configured` only what a program can state for the package in use.
+pub(super) fn narrow_to_inputs(stack: &Stack, resource_type: &ResourceType, new: &mut NewResource) {
+    let release = stack.version_of(&new.provider).and_then(Release::parse);
+    new.configured
+        .retain(|name| resource_type.attributes.get(name).is_some_and(|it| resource_type.release_takes(release, it)));
+}
+
 /// Pulumi imports a resource afresh, in place of its entry, when the program's `import` option is not the stored one.
 pub(super) fn warn_of_import_options(state: &State, repair: &mut Repair) {
     let rebound = repair.edits.iter().filter_map(|edit| match edit {

@@ -36,7 +36,9 @@ impl Session {
         let stacks = self.states().iter().enumerate().filter_map(|(project, state)| Some((project, state.stack()?)));
         let mut issues = Vec::new();
         for (project, stack) in stacks {
-            issues.extend(stack.breaches().into_iter().map(|breach| broken(project, breach, stack.unknown_features().is_empty())));
+            issues.extend(
+                stack.breaches().into_iter().map(|breach| broken(project, breach, stack.unknown_features().is_empty())),
+            );
             issues.extend(stack.pending().iter().map(|pending| unsettled(project, pending)));
         }
         issues

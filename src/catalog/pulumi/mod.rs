@@ -11,6 +11,8 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 pub use release::Release;
+pub use rename::for_functions;
+#[cfg(test)]
 pub use rename::outputs_of;
 
 use super::ResourceType;
@@ -27,6 +29,7 @@ struct Irregular {
     former_tokens: HashMap<String, String>,
     since: History,
     until: History,
+    computed_since: History,
 }
 
 /// A test demands that the file loads.

@@ -56,6 +56,12 @@ impl ResourceType {
         }
     }
 
+    /// Whether a program for this release may state an attribute that is configurable in others.
+    pub fn release_takes(&self, release: Option<Release>, attribute: &Attribute) -> bool {
+        let begun = OKTA.computed_since.iter().filter(|(first, _)| release >= Some(**first));
+        !begun.filter_map(|(_, types)| types.get(self.provider_name())).any(|names| names.contains(&attribute.name))
+    }
+
     /// An example of outputs in the names and shapes of a release, for an import to follow. Null where any will do.
     pub fn outputs_in(&self, release: Option<Release>) -> Value {
         if self.service == Service::Okta { self.example_of(&self.attributes, release) } else { Value::Null }

@@ -9,7 +9,7 @@ use crate::catalog::source::{Condition, Source};
 use crate::catalog::template::{Part, Template};
 use crate::catalog::{Attribute, Attributes, Kind, ResourceType};
 use crate::tenant::Service;
-use crate::value::{Path, Pattern, Segment, Step, Value};
+use crate::value::{Path, Pattern, Segment, Step, Value, is_sealed};
 
 const ID_PROPERTY: &str = "idProperty";
 
@@ -155,6 +155,38 @@ pub fn outputs_of(attributes: &Attributes, stored: &Value) -> Value {
         None => (name.clone(), value.clone()),
     };
     members.iter().map(output).collect()
+}
+
+/// Outputs under their own top-level names, but in Terraform's names and shapes below those. That is how the catalog's
+/// named functions expect stored values.
+pub fn for_functions(renamed: &ResourceType, outputs: &Value) -> Value {
+    let original = crate::catalog::find(renamed.provider_name());
+    let restore = |(name, value): (&String, &Value)| {
+        let attribute = renamed.attributes.get(name).and_then(|own| original?.attributes.get(&own.name));
+        (name.clone(), attribute.map_or_else(|| value.clone(), |attribute| restored(attribute, value)))
+    };
+    outputs.as_object().into_iter().flatten().map(restore).collect()
+}
+
+fn restored(attribute: &Attribute, value: &Value) -> Value {
+    let attribute = attribute.suiting(value);
+    match (value, attribute.fields(), attribute.element()) {
+        _ if is_sealed(value) => value.clone(),
+        (Value::Null, ..) if attribute.kind == Kind::Single => Value::Array(Vec::new()),
+        (Value::Object(members), Some(fields), _) => {
+            let field = |(name, field): (&String, &Attribute)| {
+                let output = members.get(&spelt(name, fields)).or_else(|| members.get(&names::since_okta_7(field)?))?;
+                Some((name.clone(), restored(field, output)))
+            };
+            let object: Value = fields.iter().filter_map(field).collect();
+            if attribute.kind == Kind::Single { vec![object].into() } else { object }
+        }
+        (Value::Array(items), _, Some(element)) => items.iter().map(|item| restored(element, item)).collect(),
+        (Value::Object(map), _, Some(element)) => {
+            map.iter().map(|(key, item)| (key, restored(element, item))).collect()
+        }
+        _ => value.clone(),
+    }
 }
 
 fn output_of(attribute: &Attribute, value: &Value) -> Value {

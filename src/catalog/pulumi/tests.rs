@@ -54,7 +54,9 @@ fn properties_are_camel_case_and_lists_plural() {
 fn the_table_names_only_what_the_catalog_has() {
     let types = OKTA.tokens.keys().chain(OKTA.former_tokens.keys()).chain(&OKTA.id_property);
     let mut problems: Vec<String> = types.filter(|name| catalog::find(name).is_none()).cloned().collect();
-    for (name, attributes) in OKTA.since.values().chain(OKTA.until.values()).flatten() {
+    for (name, attributes) in
+        OKTA.since.values().chain(OKTA.until.values()).chain(OKTA.computed_since.values()).flatten()
+    {
         let all = every_attribute(&catalog::find(name).unwrap().attributes);
         let unknown = attributes.iter().filter(|wanted| !all.iter().any(|(_, it)| it.name == **wanted));
         problems.extend(unknown.map(|attribute| format!("{name}.{attribute}")));

@@ -27,9 +27,7 @@ pub struct Declaration<'d> {
 impl Declaration<'_> {
     /// It is protected, as its entry in the stack is.
     pub fn code(&self, language: Language) -> String {
-        let is_wanted = |name: &String, attribute: &Attribute| {
-            self.stated.contains(name) || attribute.required && attribute.is_secret()
-        };
+        let is_wanted = |name: &String, attribute: &Attribute| self.stated.contains(name) || is_demanded(attribute);
         let properties = fields(&self.resource_type.attributes, self.values, self.name, &is_wanted);
         language.declaration(self.token, self.name, &properties)
     }
@@ -46,6 +44,11 @@ impl Declaration<'_> {
     }
 }
 
+/// The SDK refuses a resource without it, although the tenant may give no value.
+fn is_demanded(attribute: &Attribute) -> bool {
+    attribute.required && (attribute.is_secret() || matches!(attribute.kind, Kind::List | Kind::Set))
+}
+
 fn fields(
     attributes: &Attributes,
     values: &Value,
@@ -56,7 +59,11 @@ fn fields(
         attributes.iter().filter(|(name, it)| !it.computed && values.get(name).is_some() && is_wanted(name, it));
     let field = |(name, attribute): (&String, &Attribute)| {
         let secret = secret_name(owner, name);
-        let value = if attribute.is_secret() && values[name].is_null() { &MASK.into() } else { &values[name] };
+        let value = match &values[name] {
+            Value::Null if attribute.is_secret() => &MASK.into(),
+            Value::Null if is_demanded(attribute) => &Value::Array(Vec::new()),
+            value => value,
+        };
         (name.clone(), expression(Some(attribute), value, &secret))
     };
     let mut fields: Vec<_> = wanted.map(field).collect();
@@ -76,7 +83,8 @@ fn expression(attribute: Option<&Attribute>, value: &Value, secret: &str) -> Exp
         (Value::Object(_), Some(inner)) => {
             let is_wanted = |name: &String, it: &Attribute| {
                 let member = &value[name];
-                it.required && (it.is_secret() || !member.is_null())
+                is_demanded(it)
+                    || it.required && !member.is_null()
                     || member.is_object() && it.is_arm()
                     || !is_empty(member) && !it.is_vacant(member)
             };

@@ -80,6 +80,14 @@ fn a_secret_comes_from_the_configuration_and_computed_values_are_left_out() {
 }
 
 #[test]
+fn a_required_list_is_stated_even_when_empty() {
+    let (token, values) = ("okta:idp/social:Social", json!({ "scopes": null }));
+    let resource_type = catalog::find(token).unwrap();
+    let code = Declaration { resource_type, token, name: "it", values: &values, stated: &[] }.code(Language::Python);
+    assert!(code.contains("scopes=[],"), "{code}");
+}
+
+#[test]
 fn the_runtime_is_read_in_each_of_its_forms() {
     for (file, language) in [
         ("name: python\nruntime: nodejs # not yaml\n", Some(Language::TypeScript)),

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::Held;
-use crate::catalog::pulumi::Release;
+use crate::catalog::pulumi::{Release, for_functions};
 use crate::catalog::{Attribute, Attributes, Object, Reader, ResourceType};
 use crate::diff::{self, Change, ChangeKind, Comparison, Effect};
 use crate::tenant::Halt;
@@ -16,7 +16,7 @@ pub(super) fn compare(held: Held, reader: &Reader, object: &Object) -> Result<(V
     let mut filler = Filler { resource_type, release: version.and_then(Release::parse), doubtful: Vec::new() };
     let mut completed = resource.attributes().clone();
     filler.fields(&resource_type.attributes, &mut completed, &mut Path::default());
-    let live = reader.project(object, &completed)?;
+    let live = reader.project(object, &for_functions(resource_type, &completed))?;
     let Comparison { changes, mut unchecked } = diff::compare(&resource_type.attributes, &completed, &live);
     let absent_start = |path: &Path| {
         let starts = (1..=path.steps().len()).map(|length| path.steps()[..length].iter().cloned().collect::<Path>());

@@ -134,6 +134,18 @@ fn a_value_added_where_the_output_is_absent_is_drift_and_can_be_accepted() {
 }
 
 #[test]
+fn an_import_states_only_what_the_release_takes_as_input() {
+    let token = "okta:index/roleSubscription:RoleSubscription";
+    let tenant = json!({ "/roles/ORG_ADMIN/subscriptions/AD_AGENT": { "notificationType": "AD_AGENT", "status": "subscribed" } });
+    let import = Import { address: urn(token, "it"), import_id: "ORG_ADMIN/AD_AGENT".to_owned(), ..Import::default() };
+    for (version, status, role) in [("6.1.0", json!("subscribed"), "roleType"), ("7.0.0", Value::Null, "roleRef")] {
+        let state = repaired(stack(token, None, Some(version)), &tenant, &Operation::Import(import.clone())).unwrap();
+        let inputs = &state.entry(state.find(&import.address).unwrap()).unwrap()["inputs"];
+        assert_eq!((&inputs["status"], &inputs[role]), (&status, &json!("ORG_ADMIN")));
+    }
+}
+
+#[test]
 fn an_absent_list_is_added_whole() {
     let token = "okta:index/userSchemaProperty:UserSchemaProperty";
     let property = json!({ "title": "Size", "type": "string", "enum": ["S", "M"] });
