@@ -23,7 +23,7 @@ impl Session {
                 .connection(tenant)
                 .map_or_else(|_| format!("{tenant} not connected"), |connection| connection.host)
         };
-        self.tenants().iter().map(title).collect()
+        self.tenants().iter().map(title).collect::<indexmap::IndexSet<_>>().into_iter().collect()
     }
 
     /// What the reader of any result must know about where it comes from.
