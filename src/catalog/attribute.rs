@@ -108,6 +108,7 @@ pub struct Attribute {
     pub ref_within: bool,
     pub required: bool,
     pub computed: bool,
+    pub service_only: Vec<Value>,
     pub block: bool,
     pub legacy: bool,
 }
