@@ -7,7 +7,8 @@ use crate::catalog::{self, Attributes};
 use crate::diff::{self, Change, ChangeKind, Effect};
 use crate::value::{Path, Step, Value, is_empty};
 
-pub(super) const PHANTOM: &str = "a block with no ID, which the provider leaves behind when it reorders a set";
+pub(super) const PHANTOM: &str = "a block that names nothing, which the provider leaves behind when it reorders a set";
+const ASSIGNED: &str = "the configuration does not set it, so the service chose it";
 const ORDER: &str = "the same members in another order, which is harmless unless the service goes by their order";
 /// Past this many trials, an element with unknown parts is paired by its position alone.
 const MOST_TRIALS: usize = 100_000;
@@ -67,10 +68,13 @@ pub(super) fn compare(change: &ResourceChange, current: &Value) -> Vec<Change> {
     let unknown: HashSet<&[Step]> = change.unknown.iter().map(Path::steps).collect();
     changes.retain(|found| !unknown.contains(found.path.steps()));
     for found in &mut changes {
-        let is_described = attributes.is_some_and(|attributes| attributes.at(&found.path).is_some());
+        let attribute = attributes.and_then(|attributes| attributes.at(&found.path));
+        let is_described = attribute.is_some();
         let reason = match (&found.stored, &found.live, found.is_drift()) {
             (Value::Array(one), Value::Array(other), true) if !is_described && is_reordering(one, other) => Some(ORDER),
             (_, _, true) if is_phantom(change, found) => Some(PHANTOM),
+            (Value::Object(_), _, false) if is_added_element(found) => Some(PHANTOM),
+            (Value::Null, _, false) if attribute.is_some_and(|it| it.assigned || it.rank) => Some(ASSIGNED),
             // With no default known, a `false` or 0 that somebody wrote, or took out of JSON, may well mean something.
             (Value::Bool(_) | Value::Number(_), Value::Null, false) if !is_described => None,
             (Value::Null, Value::Bool(_), false) if !is_described && found.effect == Effect::Add => None,
@@ -80,6 +84,10 @@ pub(super) fn compare(change: &ResourceChange, current: &Value) -> Vec<Change> {
         found.reason = reason.map(str::to_owned);
     }
     changes
+}
+
+fn is_added_element(found: &Change) -> bool {
+    found.effect == Effect::Remove && matches!(found.path.steps().last(), Some(Step::Index(_)))
 }
 
 fn is_reordering(one: &[Value], other: &[Value]) -> bool {

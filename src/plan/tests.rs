@@ -185,6 +185,19 @@ fn each_instance_follows_its_own_key_to_the_start_of_the_chain() {
 }
 
 #[test]
+fn an_inferred_link_prefers_the_instance_with_the_same_key() {
+    let roots = (0..30).fold(Draft::new(), |draft, key| {
+        draft.update(&format!("module.m[{key}].a_b.root"), json!({"n": 1, "out": 1}), json!({"n": 2, "out": LATER}))
+    });
+    let explanation = roots
+        .replace("a_b.c[25]", "x", json!({"x": 1}), json!({"x": LATER}))
+        .depends_on("a_b.c[25]", &["module.m.a_b.root"])
+        .configuration(json!({"resources": [block("a_b.c", "x", &["local.outs", "count.index"])]}))
+        .explain();
+    assert_eq!(explanation.get("a_b.c[25]").unwrap().root.as_deref(), Some("module.m[25].a_b.root"));
+}
+
+#[test]
 fn a_known_change_makes_a_replacement_real_whatever_is_unknown() {
     let (before, after) =
         (json!({"keepers": {"id": "x", "role": "a"}}), json!({"keepers": {"id": LATER, "role": "b"}}));

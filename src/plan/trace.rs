@@ -29,6 +29,8 @@ pub(super) struct Tracer<'p> {
     /// Pending changes and deferred reads, by their resource within a module instance, and by their block.
     by_resource: BTreeMap<String, Vec<&'p ResourceChange>>,
     by_block: BTreeMap<String, Vec<&'p ResourceChange>>,
+    /// And by their block with each key in their address.
+    by_key: HashMap<(String, Key), Vec<&'p ResourceChange>>,
     /// For each block, the shortest list of dependencies that has it, and so has all of its own.
     enclosing: OnceCell<HashMap<&'p str, &'p [String]>>,
 }
@@ -54,11 +56,19 @@ struct Trail<'p> {
 
 impl<'p> Tracer<'p> {
     pub fn new(plan: &'p Plan) -> Self {
-        let mut tracer =
-            Self { plan, by_resource: BTreeMap::new(), by_block: BTreeMap::new(), enclosing: OnceCell::new() };
+        let mut tracer = Self {
+            plan,
+            by_resource: BTreeMap::new(),
+            by_block: BTreeMap::new(),
+            by_key: HashMap::new(),
+            enclosing: OnceCell::new(),
+        };
         for change in plan.changes.iter().filter(|change| change.is_pending()) {
             if let Ok(address) = change.address.parse::<Address>() {
                 tracer.by_resource.entry(address.resource().to_string()).or_default().push(change);
+                for key in keys_in(&address) {
+                    tracer.by_key.entry((address.block().to_string(), key.clone())).or_default().push(change);
+                }
                 tracer.by_block.entry(address.block().to_string()).or_default().push(change);
             }
         }
@@ -247,8 +257,14 @@ impl<'p> Tracer<'p> {
         let blocks = self.dependencies(address).iter().filter(|block| **block != own);
         let mut found: Vec<(&String, &'p ResourceChange)> = Vec::new();
         for block in blocks {
-            let changes = self.by_block.get(block).into_iter().flatten();
-            found.extend(changes.filter(|change| fits(change)).take(MOST_SOURCES).map(|change| (block, *change)));
+            // Of a repeated block, the instances that share a key with this one are the likely ones.
+            let alike = keys_in(address).filter_map(|key| self.by_key.get(&(block.clone(), key.clone())));
+            let fitting = |changes: &Vec<&'p ResourceChange>| -> Vec<_> {
+                changes.iter().filter(|change| fits(change)).take(MOST_SOURCES).map(|change| (block, *change)).collect()
+            };
+            found.extend(
+                alike.chain(self.by_block.get(block)).map(fitting).find(|it| !it.is_empty()).unwrap_or_default(),
+            );
         }
         found.truncate(MOST_SOURCES);
         let upstream: HashSet<&String> = found
@@ -265,11 +281,8 @@ impl<'p> Tracer<'p> {
         let in_sight: HashSet<String> = in_sight
             .filter_map(|it| Some(resource_in(&address.module, &it.parse().ok()?)?.0.block().to_string()))
             .collect();
-        let keys: Vec<String> =
-            address.module.iter().flat_map(|step| &step.key).chain(&address.key).map(Key::to_string).collect();
         let unlikeliness = |(block, change): &(&String, &ResourceChange)| {
-            let shares_key = keys.iter().any(|key| change.address.contains(key));
-            (upstream.contains(block), in_sight.contains(*block), change.is_data == address.is_data, !shares_key)
+            (upstream.contains(block), in_sight.contains(*block), change.is_data == address.is_data)
         };
         let likeliest = found.iter().map(unlikeliness).min();
         found.retain(|candidate| Some(unlikeliness(candidate)) == likeliest);
@@ -314,6 +327,10 @@ impl<'p> Tracer<'p> {
             [Some(&change.address), whole.as_ref()].into_iter().flatten().filter_map(|it| self.plan.relevant.get(it));
         lists.flatten().find(|read| change.unknown.iter().any(|unknown| overlap(unknown, read)))
     }
+}
+
+fn keys_in(address: &Address) -> impl Iterator<Item = &Key> {
+    address.module.iter().flat_map(|step| &step.key).chain(&address.key)
 }
 
 fn scope_of<'p>(address: &Address, for_each: &'p Value) -> Scope<'p> {

@@ -17,7 +17,9 @@ for_both_tools!(
 );
 
 fn an_ignore_rule_in_configuration_ends_a_diff_until_it_is_rolled_back(tool: Tool) {
-    let main = |note: &str| format!("\u{feff}# Kept.\r\nresource \"terraform_data\" \"it\" {{\r\n  input = \"{note}\" # why\r\n}}\r\n");
+    let main = |note: &str| {
+        format!("\u{feff}# Kept.\r\nresource \"terraform_data\" \"it\" {{\r\n  input = \"{note}\" # why\r\n}}\r\n")
+    };
     let project = Project::new(tool, &main("first")).applied();
     project.write("main.tf", &main("second"));
     assert!(!project.is_clean());
@@ -67,7 +69,8 @@ fn a_local_module_is_edited_for_all_its_instances(tool: Tool) {
     project.write("../shared/main.tf", &module("first"));
     let project = project.applied();
     project.write("../shared/main.tf", &module("second"));
-    let said = project.statemend(&["ignore", "module.one.random_pet.it", "prefix", "--in-config", "--verify", "--write"], 0);
+    let said =
+        project.statemend(&["ignore", "module.one.random_pet.it", "prefix", "--in-config", "--verify", "--write"], 0);
     said.says("also applies to module.two.random_pet.it").says("outside this project");
     assert!(project.is_clean());
 }
@@ -81,13 +84,20 @@ fn a_move_renames_the_block_and_its_references(tool: Tool) {
 }
 
 fn exported_blocks_move_and_forget_without_destroying(tool: Tool) {
-    let file = |name: &str| format!("resource \"local_file\" \"{name}\" {{\n  filename = \"{name}.txt\"\n  content  = \"\"\n}}\n");
+    let file = |name: &str| {
+        format!("resource \"local_file\" \"{name}\" {{\n  filename = \"{name}.txt\"\n  content  = \"\"\n}}\n")
+    };
     let keyed = |keys: &str| {
-        format!("resource \"local_file\" \"keyed\" {{\n  for_each = toset([{keys}])\n  filename = \"${{each.key}}.txt\"\n  content  = \"\"\n}}\n")
+        format!(
+            "resource \"local_file\" \"keyed\" {{\n  for_each = toset([{keys}])\n  filename = \"${{each.key}}.txt\"\n  content  = \"\"\n}}\n"
+        )
     };
     let project = Project::new(tool, &[file("whole"), file("old"), keyed("\"a\", \"b\"")].concat()).applied();
-    let repairs: [&[&str]; 3] =
-        [&["forget", "local_file.whole"], &["forget", "local_file.keyed[\"a\"]"], &["move", "local_file.old", "local_file.new"]];
+    let repairs: [&[&str]; 3] = [
+        &["forget", "local_file.whole"],
+        &["forget", "local_file.keyed[\"a\"]"],
+        &["move", "local_file.old", "local_file.new"],
+    ];
     let blocks = repairs.map(|repair| project.statemend(&[repair, &["--export"]].concat(), 0).out);
     project.write("repairs.tf", &blocks.join("\n"));
     project.write("main.tf", &[file("old").replace("\"old\"", "\"new\""), keyed("\"b\"")].concat());
@@ -109,7 +119,8 @@ fn generated_code_passes_fmt(tool: Tool) {
     project.write("main.tf", "locals {}\n");
     let report = statemend(&["check", "--unmanaged", "--format", "json"], 2).json();
     let unmanaged = report["resources"].as_array().unwrap().iter().filter(|found| found["status"] == "unmanaged");
-    let imports: BTreeMap<&str, &str> = unmanaged.filter_map(|it| it["type"].as_str().zip(it["import_id"].as_str())).collect();
+    let imports: BTreeMap<&str, &str> =
+        unmanaged.filter_map(|it| it["type"].as_str().zip(it["import_id"].as_str())).collect();
     assert!(imports.len() >= 3, "{imports:?}");
     for (type_name, id) in &imports {
         statemend(&["import", &format!("{type_name}.imported"), id, "--write"], 0).says("now declares it");

@@ -66,7 +66,10 @@ fn needless_replacement(tool: Tool) -> (Project, Value) {
     let project = project.applied();
     edit(&project, "first", "second");
     let grant = change(&explained(&project), "random_id.grant").clone();
-    assert_eq!([&grant["action"], &grant["cause"], &grant["root"]], ["replace", "unknown_value", "terraform_data.root"]);
+    assert_eq!(
+        [&grant["action"], &grant["cause"], &grant["root"]],
+        ["replace", "unknown_value", "terraform_data.root"]
+    );
     assert_eq!(grant["chain"][0]["address"], "data.local_file.team");
     assert_eq!(grant["remedies"].as_array().unwrap().len(), 4, "each needs a test: {grant:#}");
     (project, grant)

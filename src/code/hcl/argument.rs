@@ -12,7 +12,7 @@ use super::splice::{Splices, span_of};
 use super::{CodeError, Configuration, Place};
 use crate::catalog::{Attribute, Attributes, Kind};
 use crate::state::terraform::Address;
-use crate::value::{Map, Step, Value, embedded_json, is_empty, scalar_text};
+use crate::value::{Map, Path, Step, Value, embedded_json, is_empty, scalar_text};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Kept {
@@ -21,11 +21,15 @@ pub enum Kept {
     Already,
 }
 
+/// What the state holds for a reference, such as `data.TYPE.NAME.id`, in the module being edited.
+pub type Evaluate<'e> = &'e dyn Fn(&Path) -> Option<Value>;
+
 /// Where the configuration is not plain enough to edit, and why.
 struct Obstacle(usize, &'static str);
 
 const EXPRESSION: &str = "is an expression";
 const SECRET: &str = "holds a secret, which is never written into code";
+const SERVICE_ONLY: &str = "has a live value that only the service can set";
 const DYNAMIC: &str = "comes from a `dynamic` block";
 const UNMATCHED: &str = "has blocks that cannot be told apart";
 
@@ -37,11 +41,11 @@ impl Configuration {
         address: &Address,
         (name, attribute): (&str, Option<&Attribute>),
         (old, new): (&Value, &Value),
-        references: References,
+        (references, evaluate): (References, Evaluate),
     ) -> Result<Kept, CodeError> {
         let declaration = self.deciding(address, |block| offset_of(block, name).is_some())?;
         let writer = Writer { references, name: Vec::new(), variables: Vec::new() };
-        let mut patch = Patch { splices: self.splices(&declaration), writer };
+        let mut patch = Patch { splices: self.splices(&declaration), writer, evaluate };
         let (block, mut added) = (&declaration.block, Body::default());
         let place = |offset| self.place(&declaration, offset);
         let start = offset_of(block, name).unwrap_or_else(|| span_of(block).start);
@@ -93,6 +97,7 @@ impl<'a> Context<'a> {
 struct Patch<'t, 'r> {
     splices: Splices<'t>,
     writer: Writer<'r>,
+    evaluate: Evaluate<'r>,
 }
 
 impl Patch<'_, '_> {
@@ -107,6 +112,9 @@ impl Patch<'_, '_> {
         let context = Context { attribute: attribute.map(|it| it.suiting(new)), within: None, in_json: false };
         if old == new {
             return Ok(());
+        }
+        if attribute.is_some_and(|attribute| attribute.service_only.contains(new)) {
+            return Err(Obstacle(offset_of(block, name).unwrap_or(span_of(block).start), SERVICE_ONLY));
         }
         if let Some(argument) = block.body.get_attribute(name) {
             if new.is_null() && literal(&argument.value).is_some() {
@@ -178,7 +186,7 @@ impl Patch<'_, '_> {
         Ok(())
     }
 
-    fn has_key(&mut self, block: &Block, key: &[&str], fields: Option<&Attributes>, item: &Value) -> bool {
+    fn has_key(&self, block: &Block, key: &[&str], fields: Option<&Attributes>, item: &Value) -> bool {
         key.iter().all(|name| {
             let context =
                 Context { attribute: fields.and_then(|fields| fields.get(name)), within: None, in_json: false };
@@ -295,15 +303,10 @@ impl Patch<'_, '_> {
         Ok(())
     }
 
-    /// Whether an expression is this value, as a literal or as the reference that would be written for it.
-    fn says(&mut self, context: Context, expression: &Expression, value: &Value) -> bool {
-        let Some(written) = literal(expression) else {
-            let (variables, text) = (self.writer.variables.len(), &self.splices.text[span_of(expression)]);
-            let is_same = value.is_string() && self.code(context, value) == Code::Inline(text.to_owned());
-            self.writer.variables.truncate(variables);
-            return is_same;
-        };
-        is_same(&written, value, context.in_json)
+    /// Whether an expression is this value, as a literal or as a reference to it.
+    fn says(&self, context: Context, expression: &Expression, value: &Value) -> bool {
+        let referred = || (self.evaluate)(&self.splices.text[span_of(expression)].parse().ok()?);
+        literal(expression).or_else(referred).is_some_and(|written| is_same(&written, value, context.in_json))
     }
 
     fn code(&mut self, context: Context, value: &Value) -> Code {

@@ -125,7 +125,7 @@ pub(super) fn fields_of(attribute: &Attribute) -> Option<&Attributes> {
 
 /// Whether a configuration has to state this value.
 pub(super) fn is_stated(attribute: &Attribute, value: &Value) -> bool {
-    let is_read_only = attribute.computed || attribute.noise.is_some();
+    let is_read_only = attribute.computed || attribute.noise.is_some() || attribute.service_only.contains(value);
     // The service's number is not its default: left out, the next apply would choose another.
     let is_ranked = attribute.rank && value.is_number();
     let is_required = attribute.required && !(attribute.legacy && value.is_null());

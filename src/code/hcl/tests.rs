@@ -53,6 +53,12 @@ fn known_groups(_: &Attribute, id: &str) -> Option<String> {
     id.strip_prefix("00g").map(|name| format!("okta_group.{name}.id"))
 }
 
+fn group_id(reference: &crate::value::Path) -> Option<Value> {
+    let text = reference.to_string();
+    let name = text.trim_start_matches("data.").strip_prefix("okta_group.")?.strip_suffix(".id")?;
+    Some(format!("00g{name}").into())
+}
+
 fn keep(
     configuration: &mut Configuration,
     address: &str,
@@ -62,7 +68,7 @@ fn keep(
 ) -> Result<Kept, CodeError> {
     let address = at(address);
     let attribute = catalog::find(&address.type_name).and_then(|found| found.attributes.get(name));
-    configuration.keep_value(&address, (name, attribute), (old, new), &known_groups)
+    configuration.keep_value(&address, (name, attribute), (old, new), (&known_groups, &group_id))
 }
 
 /// The inside of a block after one of its values is changed.
@@ -232,7 +238,7 @@ fn only_the_members_that_differ_are_touched() {
         keeping("okta_group", json, "custom_profile_attributes", old, new),
         "  custom_profile_attributes = jsonencode({\n    cost = var.cost # billing\n    tier = 2\n    zone = \"a\"\n  })\n"
     );
-    let set = "  group_assignments = [\n    okta_group.b.id, # second\n    okta_group.a.id,\n  ]\n";
+    let set = "  group_assignments = [\n    okta_group.b.id, # second\n    data.okta_group.a.id,\n  ]\n";
     assert_eq!(
         keeping("okta_group_rule", set, "group_assignments", json!(["00ga", "00gb"]), json!(["00gb", "00gc"])),
         "  group_assignments = [\n    okta_group.b.id, # second\n    okta_group.c.id,\n  ]\n"
@@ -290,6 +296,16 @@ fn a_generated_block_has_references_and_no_computed_or_default_values() {
         assert!(text.contains(line), "{text}");
     }
     assert_eq!(text.lines().count(), 7, "{text}");
+}
+
+#[test]
+fn a_value_that_only_the_service_sets_is_never_written() {
+    let mut status = Attribute::default();
+    status.service_only.push(json!("BROKEN"));
+    let mut configuration = project(&[("main.tf", "resource \"a_b\" \"c\" {}\n")]);
+    let sides = (&json!("ACTIVE"), &json!("BROKEN"));
+    let kept = configuration.keep_value(&at("a_b.c"), ("status", Some(&status)), sides, (&known_groups, &group_id));
+    assert!(kept.unwrap_err().to_string().contains("only the service") && !generate::is_stated(&status, sides.1));
 }
 
 #[test]

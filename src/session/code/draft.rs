@@ -10,9 +10,10 @@ use crate::plan::listed;
 use crate::repair::Repair;
 use crate::session::Session;
 use crate::state::State;
-use crate::state::terraform::Address;
+use crate::state::terraform::{Address, Key};
 use crate::store::FileEdit;
 use crate::tenant::Tenant;
+use crate::value::{Path, Secrets, Step, Value};
 
 pub(super) struct Draft<'d> {
     pub session: &'d Session,
@@ -98,6 +99,25 @@ impl<'d> Draft<'d> {
         }
     }
 
+    /// What the state holds for a reference in the module of the block at `from`.
+    pub fn evaluator(&self, from: &Address) -> impl Fn(&Path) -> Option<Value> + use<'d> {
+        let (state, module) = (self.after, from.module.clone());
+        move |reference| {
+            let (steps, name_end) = (reference.steps(), if reference.attribute() == "data" { 3 } else { 2 });
+            let resource: Address =
+                steps.get(..name_end)?.iter().cloned().collect::<Path>().to_string().parse().ok()?;
+            let at = |key, rest: usize| {
+                let stored = state.get(&Address { module: module.clone(), key, ..resource.clone() }.to_string())?;
+                Some(steps.get(rest..)?.iter().cloned().collect::<Path>().get(stored.attributes())?.into_owned())
+            };
+            let key = match steps.get(name_end)? {
+                Step::Index(index) => Key::Number(*index as u64),
+                Step::Name(key) => Key::Text(key.clone()),
+            };
+            at(None, name_end).or_else(|| at(Some(key), name_end + 1))
+        }
+    }
+
     pub fn finish(mut self, is_written: bool) -> CodeHalf {
         let (session, edits) = (self.session, self.configuration.edits());
         let is_written = is_written || edits.is_empty();
@@ -109,7 +129,7 @@ impl<'d> Draft<'d> {
             self.note(format!("{} is outside this project, and other projects may use it too", edit.path.display()));
         }
         let heading = if is_written { "" } else { "# Not written:\n" };
-        let typed = crate::value::Secrets::new(self.repair.secrets.clone());
+        let typed = Secrets::new(self.repair.secrets.clone());
         let listings = edits.iter().map(|edit| format!("{heading}{}", edit.diff())).chain(self.offers);
         let listings = listings.map(|text| typed.scrub(&session.secrets().scrub(&text)).into_owned()).collect();
         let root = &session.location(self.project).project;

@@ -44,13 +44,12 @@ impl Draft<'_> {
 
     fn ignore(&mut self, rule: &IgnoreRule) -> Result<(), SessionError> {
         let (session, state) = (self.session, self.before());
-        let is_deep = rule.path.segments().len() > 1;
         let mut blocks: IndexMap<Address, Vec<&Resource>> = IndexMap::new();
         for resource in state.managed().filter(|resource| rule.covers_address(&resource.address)) {
             blocks.entry(resource.address.parse::<Address>()?.block()).or_default().push(resource);
         }
         let examples = blocks.values().filter_map(|covered| Some(covered.first()?.address.as_str()));
-        let schemas = session.provider_schemas(self.project, examples.filter(|_| is_deep));
+        let schemas = session.provider_schemas(self.project, examples);
         let (mut refusals, block_count) = (Vec::new(), blocks.len());
         for (block, covered) in blocks {
             let shape = Shape {
@@ -139,6 +138,7 @@ impl Draft<'_> {
     fn pin(&mut self, address: &Address, planned: &Value, live: &Value) -> Result<(), SessionError> {
         let known = catalog::find(&address.type_name);
         let held = self.session.estate().get(self.project, &address.to_string());
+        let evaluate = self.evaluator(address);
         let references = self.references(address, held.and_then(|held| Some(held.known()?.1.clone())));
         for (name, value) in live.as_object().into_iter().flatten() {
             // Here order and layout are the very difference, so the catalog's leniency about them must not apply.
@@ -146,8 +146,12 @@ impl Draft<'_> {
                 it.element().unwrap_or(it).fields().is_some() || value.is_string() && !it.refers_to.is_empty()
             };
             let attribute = known.and_then(|known| known.attributes.get(name)).filter(has_fields);
-            if self.configuration.keep_value(address, (name, attribute), (&planned[name], value), &references)?
-                == Kept::Already
+            if self.configuration.keep_value(
+                address,
+                (name, attribute),
+                (&planned[name], value),
+                (&references, &evaluate),
+            )? == Kept::Already
             {
                 return Err(SessionError::refused(format!(
                     "{}: no change to a literal would make `{name}` plan as it is live; plan again, or ignore it",
@@ -162,6 +166,7 @@ impl Draft<'_> {
         let Some(new) = self.after.get(&old.address).filter(|_| !self.configuration.is_empty()) else { return Ok(()) };
         let address: Address = old.address.parse()?;
         let held = self.session.estate().get(self.project, &old.address).and_then(|held| held.known());
+        let evaluate = self.evaluator(&address);
         let references = self.references(&address, held.map(|(_, tenant)| tenant.clone()));
         let mask = mask_for(self.session.secrets(), &old.type_name, Some(old), &[new.attributes()]);
         let (mut is_settled, mut offered) = (true, None);
@@ -179,27 +184,31 @@ impl Draft<'_> {
                 |other: &&str| self.after.get(other).is_some_and(|other| other.attributes()[name] != *value);
             let unwilling: Vec<&str> = others.extract_if(.., |other| differing(other)).collect();
             let mut edited = self.configuration.clone();
-            let advice = match edited.keep_value(&address, (name, attribute), (&stored, &live), &references) {
-                Ok(_) if stored == live => {
-                    format!("`{name}` holds a secret; change it where the configuration gets it")
-                }
-                Ok(Kept::Edited(place)) if !unwilling.is_empty() => {
-                    offered = Some(edited);
-                    format!(
-                        "{place} is left alone, since changing `{name}` there would also change {}",
-                        listed(unwilling)
-                    )
-                }
-                Ok(kept) => {
-                    self.configuration = edited;
-                    self.note_others(if kept == Kept::Already { &[] } else { &others });
-                    continue;
-                }
-                Err(CodeError::ByHand { place, problem }) => {
-                    format!("{place}: {problem}. To keep the live value, make it {live}")
-                }
-                Err(error) => error.to_string(),
-            };
+            let advice =
+                match edited.keep_value(&address, (name, attribute), (&stored, &live), (&references, &evaluate)) {
+                    _ if attribute.is_some_and(|attribute| attribute.service_only.contains(value)) => {
+                        format!("No configuration can ask for `{name}` = {live}; mend its cause in the tenant")
+                    }
+                    Ok(_) if stored == live => {
+                        format!("`{name}` holds a secret; change it where the configuration gets it")
+                    }
+                    Ok(Kept::Edited(place)) if !unwilling.is_empty() => {
+                        offered = Some(edited);
+                        format!(
+                            "{place} is left alone, since changing `{name}` there would also change {}",
+                            listed(unwilling)
+                        )
+                    }
+                    Ok(kept) => {
+                        self.configuration = edited;
+                        self.note_others(if kept == Kept::Already { &[] } else { &others });
+                        continue;
+                    }
+                    Err(CodeError::ByHand { place, problem }) => {
+                        format!("{place}: {problem}. To keep the live value, make it {live}")
+                    }
+                    Err(error) => error.to_string(),
+                };
             is_settled = false;
             self.note(advice);
         }

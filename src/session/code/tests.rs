@@ -237,6 +237,23 @@ fn each_remedy_of_a_plan_stages_as_a_repair() {
 }
 
 #[test]
+fn pinning_finds_blocks_by_what_their_references_hold_and_passes_over_a_phantom() {
+    let address = "okta_app_group_assignments.all";
+    let main =
+        "resource \"okta_app_group_assignments\" \"all\" {\n  group {\n    id = okta_group.team[\"a\"].id\n  }\n}\n";
+    let assigned = |groups: Value| json!({"id": "0oa", "app_id": "0oa", "group": groups});
+    let live = assigned(json!([{"id": OPS, "priority": 3}]));
+    let fixture = Fixture::new(main, &[(address, live.clone()), ("okta_group.team[\"a\"]", group(OPS, ""))]);
+    let planned = assigned(json!([{"id": "", "priority": 0}, {"id": OPS, "priority": null}]));
+    let explained = fixture.session.explain(Draft::new().update(address, live, planned).plan());
+    let (change, pin) = explained.explanation.remedies().next().unwrap();
+    let staged = stage(&fixture.session, explained.request([(change, pin.fix.as_ref().unwrap())])).unwrap();
+    assert!(
+        fixture.written(&staged, "main.tf").contains("    id       = okta_group.team[\"a\"].id\n    priority = 3\n")
+    );
+}
+
+#[test]
 fn provider_blocks_name_the_tenant() {
     let fixture = Fixture::new("provider \"okta\" {\n  alias    = \"eu\"\n  org_name = \"acme\"\n}\n", &[]);
     let literals = super::provider_literals(&fixture.session.projects()[0]);
