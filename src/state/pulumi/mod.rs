@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 pub(super) use draft::{entry, patch};
 pub use entry::Entry;
-pub use integrity::{Breach, Rule};
+pub use integrity::Breach;
 pub(super) use read::parse;
 pub(super) use structure::provider_for;
 pub use urn::Urn;
