@@ -175,3 +175,6 @@ impl Store {
         Ok(Loaded { state: Arc::new(state), raw, stamp })
     }
 }
+
+#[cfg(test)]
+mod tests;
