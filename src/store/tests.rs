@@ -130,7 +130,8 @@ fn links_owner_and_mode_survive_and_backups_are_private() {
 #[test]
 fn a_state_with_a_byte_order_mark_is_backed_up_as_it_was_and_written_clean() {
     let (folder, store) = Folder::with_state();
-    let utf16: Vec<u8> = format!("\u{feff}{}", state(1, &["a", "b"])).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{}", state(1, &["a", "b"])).encode_utf16().flat_map(u16::to_le_bytes).collect();
     folder.put("terraform.tfstate", &utf16);
     let entry = forget(&store, &store.load().unwrap(), "a", &[]).unwrap().entry;
     assert_eq!(folder.get("terraform.tfstate"), state(2, &["b"]));
@@ -177,7 +178,10 @@ fn interrupt(store: &Store, entry: &HistoryEntry) {
 fn recovery_leaves_alone_what_someone_wrote_after_the_crash() {
     for how in [Recovery::Finish, Recovery::Restore] {
         let (folder, store) = Folder::with_state();
-        interrupt(&store, &forget(&store, &store.load().unwrap(), "a", &[creation(folder.path("new.tf"))]).unwrap().entry);
+        interrupt(
+            &store,
+            &forget(&store, &store.load().unwrap(), "a", &[creation(folder.path("new.tf"))]).unwrap().entry,
+        );
         folder.put("terraform.tfstate", state(3, &["b", "c", "applied"]));
         folder.put("new.tf", "edited by hand");
         assert!(matches!(forget(&store, &store.load().unwrap(), "b", &[]), Err(StoreError::Interrupted)));

@@ -49,6 +49,7 @@ impl Store {
         let (mut entry, next) = prepared.inspect_err(|_| drop(saved.discard()))?;
 
         let outcome = write.files.iter().try_for_each(|file| disk::put(&file.path, file.after.as_deref()));
+        let has_reached_state = outcome.is_ok();
         let outcome = outcome.and_then(|()| match (next, held.as_deref_mut()) {
             (Some(next), Some(held)) => self.put_state(next, held, &saved, &mut entry),
             _ => Ok(write.loaded.clone()),
@@ -60,8 +61,8 @@ impl Store {
             }
             Err(cause @ StoreError::HalfDone(_)) => Err(cause),
             Err(cause) => {
-                let is_untouched = matches!(cause, StoreError::Changed | StoreError::Locked { .. });
-                let held = held.as_deref_mut().filter(|_| !is_untouched);
+                let is_refused = matches!(cause, StoreError::Changed | StoreError::Locked { .. });
+                let held = held.as_deref_mut().filter(|_| has_reached_state && !is_refused);
                 match self.withdraw(&saved, &entry, held) {
                     Ok(()) => Err(cause),
                     Err(_) => Err(StoreError::HalfDone(Box::new(cause))),
@@ -139,10 +140,8 @@ impl Store {
             let stored = self.parse(stored, stamp)?;
             if !is_confirmed {
                 return Err(StoreError::Refused(format!(
-                    "the state read back is not what was written, at: {}. Someone may have written just after. The \
-                     state from before is in {}",
-                    compare::listed(&compare::differences(&next, &stored.state)),
-                    self.history.saved(entry.number).backup().display()
+                    "the state read back is not what was written, at: {}. Someone may have written just after",
+                    compare::listed(&compare::differences(&next, &stored.state))
                 )));
             }
             entry.serial_after = stored.state.serial();

@@ -137,7 +137,10 @@ impl Bench {
             2 => {
                 assert_eq!(self.run(&["forget", "terraform_data.seat[0]", "--write"]), 1, "wrote over half a write");
                 assert_eq!(self.run(&["recover", way.flag()]), 0);
-                assert!(if way == Way::Finish { self.project() == self.after } else { is_restored() }, "{way:?} failed");
+                assert!(
+                    if way == Way::Finish { self.project() == self.after } else { is_restored() },
+                    "{way:?} failed"
+                );
                 assert_eq!(self.run(&["recover"]), 0);
                 return true;
             }
@@ -164,13 +167,19 @@ impl Bench {
 
 fn files(folder: &Path) -> Files {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files(&path) } else { [(path.clone(), fs::read(path).unwrap())].into() }).collect()
+    paths
+        .flat_map(|path| if path.is_dir() { files(&path) } else { [(path.clone(), fs::read(path).unwrap())].into() })
+        .collect()
 }
 
 /// Restoring a state that was already written raises its serial.
 fn without_serial(files: Files) -> BTreeMap<PathBuf, Vec<String>> {
     let lines = |content: &[u8]| {
-        String::from_utf8_lossy(content).split('\n').filter(|line| !line.contains("\"serial\"")).map(Into::into).collect()
+        String::from_utf8_lossy(content)
+            .split('\n')
+            .filter(|line| !line.contains("\"serial\""))
+            .map(Into::into)
+            .collect()
     };
     files.into_iter().map(|(path, content)| (path, lines(&content))).collect()
 }

@@ -41,7 +41,8 @@ fn a_kill_during_recovery_is_recovered_too() {
     for (first_kill, way) in [(last, Way::Restore), (last - 3, Way::Restore), (last - 3, Way::Finish)] {
         for step in 1.. {
             bench.reset().write_with(&format!("kill:{first_kill}"));
-            let status = bench.command(&["recover", way.flag()]).env("STATEMEND_FAULT", format!("kill:{step}")).output();
+            let status =
+                bench.command(&["recover", way.flag()]).env("STATEMEND_FAULT", format!("kill:{step}")).output();
             bench.require_whole(way);
             if status.unwrap().status.code() != Some(KILLED) {
                 break;

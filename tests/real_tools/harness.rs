@@ -50,9 +50,8 @@ impl Project {
     pub fn new(tool: Tool, configuration: &str) -> Self {
         let project = Self { root: TempDir::new().unwrap(), tool, variables: BTreeMap::new() };
         let mirror = project.outside("mirror");
-        fs::create_dir(&mirror).unwrap();
         for host in ["registry.terraform.io", "registry.opentofu.org"] {
-            symlink(tools().join("plugins/registry.terraform.io"), mirror.join(host)).unwrap();
+            link_files(&tools().join("plugins/registry.terraform.io"), &mirror.join(host));
         }
         let settings = format!("provider_installation {{\n filesystem_mirror {{ path = {mirror:?} }}\n}}\n");
         fs::write(project.outside("cli.tfrc"), settings).unwrap();
@@ -206,6 +205,15 @@ impl Drop for Running {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
+}
+
+/// The tools do not follow a link to a folder in a mirror.
+fn link_files(from: &Path, to: &Path) {
+    if !from.is_dir() {
+        return symlink(from, to).unwrap();
+    }
+    fs::create_dir_all(to).unwrap();
+    fs::read_dir(from).unwrap().map(Result::unwrap).for_each(|it| link_files(&it.path(), &to.join(it.file_name())));
 }
 
 /// Reads a child's output up to the line that holds this text.

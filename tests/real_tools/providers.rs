@@ -31,6 +31,7 @@ resource "postgresql_role" "service" {
   login            = true
   password         = "marker-of-a-password"
   connection_limit = 5
+  search_path      = ["public"]
 }
 "#;
 

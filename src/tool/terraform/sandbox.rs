@@ -38,6 +38,7 @@ impl<'t> Sandbox<'t> {
                     .to_owned(),
             ));
         }
+        project.backend()?;
         let scratch = Scratch::new(&tool.home)?;
         let twin = overlay.map(|overlay| scratch.twin("configuration", &project.folder, overlay)).transpose()?;
         let folder = twin.unwrap_or_else(|| project.folder.clone());
