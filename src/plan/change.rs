@@ -61,8 +61,6 @@ pub struct ResourceChange {
     pub action: Action,
     /// The old object is deleted, and not merely forgotten.
     pub destroys: bool,
-    /// A replacement makes the new object while the old one still exists.
-    pub creates_first: bool,
     /// `action_reason`, an open set.
     pub reason: Option<String>,
     /// An `import` block brings it in.

@@ -16,7 +16,7 @@ use crate::state::terraform::Address;
 use crate::state::{Provider, State};
 use crate::tenant::{FailureKind, Halt, Tenant, gather};
 use crate::value::text::counted;
-use crate::value::{Path, Value, is_empty, scalar_text};
+use crate::value::{Path, is_empty, scalar_text};
 
 /// With more matches than this, the remedies name none.
 const MOST_MATCHES: usize = 5;

@@ -12,9 +12,12 @@ use crate::value::{Path, Value, collect_texts, is_empty, scalar_text};
 /// Objects by the position of a natural key and its text.
 type Index = HashMap<(usize, Vec<String>), Vec<Object>>;
 
+/// The objects of one type under one parent.
+type Family = (Tenant, &'static str, Locator);
+
 /// Each list is indexed once, however many changes ask about it.
 #[derive(Default)]
-pub(super) struct Lookup(RefCell<HashMap<(Tenant, &'static str, Locator), Rc<Index>>>);
+pub(super) struct Lookup(RefCell<HashMap<Family, Rc<Index>>>);
 
 impl Lookup {
     /// The objects that share the first natural key which the plan gives in full and which any object has.

@@ -38,8 +38,6 @@ pub struct Plan {
     pub changes: Vec<ResourceChange>,
     /// `resource_drift`: the stored state against the refreshed one.
     pub drift: Vec<ResourceChange>,
-    /// The names of the outputs that will change.
-    pub changed_outputs: Vec<String>,
     /// `tofu` where the providers come from its registry, and otherwise `terraform`.
     program: &'static str,
     prior: HashMap<String, Prior>,

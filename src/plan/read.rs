@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -115,7 +114,7 @@ struct Document {
     variables: HashMap<String, Held>,
     resource_changes: Option<Vec<Entry>>,
     resource_drift: Option<Vec<Entry>>,
-    output_changes: IndexMap<String, Change>,
+    output_changes: HashMap<String, Change>,
     prior_state: Option<PriorState>,
     configuration: Configuration,
     relevant_attributes: Option<Vec<Relevant>>,
@@ -213,7 +212,6 @@ impl From<Entry> for ResourceChange {
             type_name: entry.type_name,
             action,
             destroys: change.actions.iter().any(|verb| verb == "delete"),
-            creates_first: action == Action::Replace && change.actions.first().is_some_and(|verb| verb == "create"),
             reason: entry.action_reason,
             is_import: change.importing.is_some(),
             unknown: flagged(&change.after_unknown),
@@ -241,13 +239,11 @@ impl From<Document> for Plan {
         for entry in document.relevant_attributes.into_iter().flatten() {
             relevant.entry(entry.resource).or_default().push(path_of(&entry.attribute.unwrap_or_default()));
         }
-        let outputs = document.output_changes.into_iter();
         let mut providers = document.configuration.provider_config.values();
         let is_opentofu = providers.any(|provider| provider.full_name.starts_with("registry.opentofu.org/"));
         Self {
             program: if is_opentofu { "tofu" } else { "terraform" },
             errored: document.errored,
-            changed_outputs: outputs.filter(|(_, change)| change.actions != ["no-op"]).map(|(name, _)| name).collect(),
             prior: flatten(document.prior_state.unwrap_or_default().values.root_module),
             change_at: index(&changes),
             drift_at: index(&drift),

@@ -49,8 +49,11 @@ struct Sides<'p> {
     pairs: Vec<Pair<'p>>,
 }
 
+/// A name and a key.
+type Likeness = (Option<String>, Option<Key>);
+
 /// What of their addresses two look-alikes must share, from the most telling to nothing.
-const LIKENESSES: [fn(Address) -> (Option<String>, Option<Key>); 4] = [
+const LIKENESSES: [fn(Address) -> Likeness; 4] = [
     |address| (Some(address.name), address.key),
     |address| (None, address.key.or_else(|| address.module.into_iter().rev().find_map(|step| step.key))),
     |address| (Some(address.name), None),

@@ -1,5 +1,6 @@
 //! A project's files and modules, and the way from an address to the block that declares it.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
@@ -77,10 +78,10 @@ impl Configuration {
         let mut waiting: Vec<PathBuf> = installed.values().cloned().chain([PathBuf::new()]).collect();
         let mut folders = BTreeMap::new();
         while let Some(path) = waiting.pop().filter(|_| folders.len() < MAX_FOLDERS) {
-            if !folders.contains_key(&path) {
+            if let Entry::Vacant(entry) = folders.entry(path.clone()) {
                 let folder = Folder::read(&path, files_in(&path), is_opentofu);
                 waiting.extend(folder.sources.values().filter(|it| is_local(it)).map(|source| within(&path, source)));
-                folders.insert(path, Arc::new(folder));
+                entry.insert(Arc::new(folder));
             }
         }
         Self { folders, installed: Arc::new(installed) }

@@ -19,7 +19,7 @@ use std::path::PathBuf;
 
 pub use argument::Kept;
 pub use configuration::{Configuration, MAX_FILE_BYTES, MODULE_MANIFEST, is_source};
-pub use generate::{NewBlock, References, import_block, moved_block, removed_block};
+pub use generate::{NewBlock, import_block, moved_block, removed_block};
 pub(super) use literal::hide_secrets;
 
 use crate::value::text::printable;

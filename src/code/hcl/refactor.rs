@@ -11,6 +11,9 @@ use super::splice::span_of;
 use super::{CodeError, Configuration, Place};
 use crate::state::terraform::{Address, quote};
 
+/// A block, and the span of a resource's name in each of its references to that resource.
+type Use = (Declaration, Vec<Range<usize>>);
+
 impl Configuration {
     /// Gives a block another name within its module, in each reference to it too.
     pub fn rename(&mut self, address: &Address, name: &str) -> Result<(), CodeError> {
@@ -35,7 +38,7 @@ impl Configuration {
             return Err(CodeError::Downloaded(place));
         }
         let uses = self.uses(address)?;
-        let offset = |(user, spans): &(Declaration, Vec<Range<usize>>)| Some(self.place(user, spans.first()?.start));
+        let offset = |(user, spans): &Use| Some(self.place(user, spans.first()?.start));
         if let Some(place) = uses.iter().filter(|(user, _)| !declares(user, address)).find_map(offset) {
             return Err(CodeError::ByHand { place, problem: format!("this still refers to {}", address.block()) });
         }
@@ -47,8 +50,8 @@ impl Configuration {
         Ok(())
     }
 
-    /// The blocks of its module that declare or refer to a resource, with the span of its name in each reference.
-    fn uses(&self, address: &Address) -> Result<Vec<(Declaration, Vec<Range<usize>>)>, CodeError> {
+    /// The blocks of its module that declare or refer to a resource.
+    fn uses(&self, address: &Address) -> Result<Vec<Use>, CodeError> {
         let module = self.module(&address.module)?;
         let folder = self.folder(&module);
         folder.problem().map_or(Ok(()), Err)?;

@@ -259,7 +259,10 @@ impl Draft<'_> {
             &self.references(&address, Some(tenant)),
         ) {
             Ok(block) => block,
-            Err(obstacle) => return Ok(self.note(obstacle)),
+            Err(obstacle) => {
+ self.note(obstacle);
+ return Ok(());
+}
         };
         self.new_block = Some(block.text());
         let mut edited = self.configuration.clone();

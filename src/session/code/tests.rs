@@ -196,7 +196,7 @@ fn an_import_gets_its_block_with_a_reference_and_can_be_exported() {
 fn a_rebind_points_out_the_old_id_and_cannot_be_exported() {
     let main = format!("{OPS_BLOCK}locals {{\n  ops = \"{OPS}\"\n}}\n");
     let fixture = Fixture::new(&main, &[("okta_group.ops", group(OPS, "Old"))]).live_group(NEW, "Old");
-    let request = tenant::Request::document(&Service::Okta.into(), &format!("/groups/{OPS}"));
+    let request = tenant::Request::document(&Service::Okta.into(), format!("/groups/{OPS}"));
     fixture.session.live().answers().record(request, Answer::Gone);
     let staged = fixture.stage(Operation::Rebind { address: "okta_group.ops".into(), id: Some(NEW.into()) }).unwrap();
     assert!(staged.notes.contains(&format!("The old ID {OPS} is written at main.tf:6")), "{}", staged.notes);
