@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use indexmap::IndexMap;
 
 use super::draft::Draft;
-use crate::catalog::{self, Attribute};
+use crate::catalog::{self, Kind};
 use crate::code::hcl::{self, CodeError, Kept, NewBlock};
 use crate::diff::IgnoreRule;
 use crate::inspect::mask_for;
@@ -141,18 +141,14 @@ impl Draft<'_> {
         let evaluate = self.evaluator(address);
         let references = self.references(address, held.and_then(|held| Some(held.known()?.1.clone())));
         for (name, value) in live.as_object().into_iter().flatten() {
-            // Here order and layout are the very difference, so the catalog's leniency about them must not apply.
-            let has_fields = |it: &&Attribute| {
-                it.element().unwrap_or(it).fields().is_some() || value.is_string() && !it.refers_to.is_empty()
+            // Layout or order may be the very difference: JSON is written as it is, and a set that seems to need no
+            // change is tried again as a list.
+            let attribute = known.and_then(|known| known.attributes.get(name)).filter(|it| it.kind != Kind::Json);
+            let mut keep = |attribute| {
+                let sides = (&planned[name], value);
+                self.configuration.keep_value(address, (name, attribute), sides, (&references, &evaluate))
             };
-            let attribute = known.and_then(|known| known.attributes.get(name)).filter(has_fields);
-            if self.configuration.keep_value(
-                address,
-                (name, attribute),
-                (&planned[name], value),
-                (&references, &evaluate),
-            )? == Kept::Already
-            {
+            if keep(attribute)? == Kept::Already && keep(None)? == Kept::Already {
                 return Err(SessionError::refused(format!(
                     "{}: no change to a literal would make `{name}` plan as it is live; plan again, or ignore it",
                     self.configuration.place_of(address)?
@@ -260,9 +256,9 @@ impl Draft<'_> {
         ) {
             Ok(block) => block,
             Err(obstacle) => {
- self.note(obstacle);
- return Ok(());
-}
+                self.note(obstacle);
+                return Ok(());
+            }
         };
         self.new_block = Some(block.text());
         let mut edited = self.configuration.clone();
