@@ -1,10 +1,14 @@
 //! `statemend` with no command: the terminal UI.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use super::args::Global;
-use super::{CliError, Outcome};
-use crate::session::Options;
+use super::{CliError, Outcome, output, runtime};
+use crate::session::{Options, Session, SessionError};
+use crate::store::StoreError;
+use crate::tui;
+use crate::value::text::printable;
 
 #[derive(clap::Args, Default)]
 #[group(id = "screen")]
@@ -15,10 +19,24 @@ pub struct Arguments {
 }
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<Outcome, CliError> {
-    open(&global.paths(), global.options()?, arguments)
+    let plan = arguments.plan.clone();
+    match open(&global.paths(), global.options()?, arguments) {
+        Err(CliError::Session(SessionError::Store(StoreError::NoState(_)))) if global.state.is_empty() => {
+            open(&[], global.options()?, Arguments { plan })
+        }
+        other => other,
+    }
 }
 
-/// Runs the UI on these states until the operator quits.
-pub fn open(_paths: &[PathBuf], _options: Options, _arguments: Arguments) -> Result<Outcome, CliError> {
-    Err(CliError::Message("the UI is not built yet".to_owned()))
+/// Runs the UI on these states until the operator quits. With none, it browses the tenant.
+pub fn open(paths: &[PathBuf], options: Options, arguments: Arguments) -> Result<Outcome, CliError> {
+    let session = Session::open(paths, options)?;
+    if !io::stdout().is_terminal() {
+        return Err(CliError::Message("the UI needs a terminal; in a script, use `statemend check`".to_owned()));
+    }
+    let start = tui::Start { plan: arguments.plan, folder: PathBuf::new() };
+    let ending = tui::run(runtime()?, session, start)
+        .map_err(|error| CliError::Message(format!("the terminal failed: {error}; open another and run again")))?;
+    ending.words.iter().for_each(|line| output::tell(printable(line)));
+    Ok(if ending.was_asked_for { Outcome::Done } else { Outcome::Incomplete })
 }

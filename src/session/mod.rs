@@ -3,9 +3,11 @@
 //! A session is a value, cheap to clone. Staging, undoing and writing each give a new one, so a front can work on a
 //! clone in the background and keep the old one if that fails.
 
+mod adoption;
 mod check;
 mod code;
 mod describe;
+mod detail;
 mod error;
 mod explain;
 mod history;
@@ -13,7 +15,9 @@ mod open;
 mod provider_import;
 mod pulumi;
 mod rehearsal;
+mod save;
 mod schema;
+mod sheet;
 mod stage;
 mod via_provider;
 mod write;
@@ -22,14 +26,17 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+pub use adoption::{Addresses, import_order, in_dialect};
 pub use check::{Depth, Filter, Target, Unsearched};
 pub use code::CodeHalf;
+pub use detail::Use;
 pub use error::SessionError;
 pub use explain::ExplainedPlan;
 pub use history::{Journal, Rollback};
 use jiff::civil::Date;
 pub use pulumi::StackIssue;
 pub use rehearsal::{Prospect, Rehearsal};
+pub use sheet::{Sheet, SheetRow};
 pub use stage::{Request, Stage, StagedRepair};
 pub use write::read_repair_file;
 

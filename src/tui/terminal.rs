@@ -1,0 +1,56 @@
+//! Takes over the terminal, and gives it back after a quit, a panic or a signal.
+
+use std::io::{self, BufWriter, Stdout};
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture};
+use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use crossterm::{cursor, execute};
+use ratatui::backend::CrosstermBackend;
+use ratatui::{Frame, Terminal};
+
+pub struct Screen(Terminal<CrosstermBackend<BufWriter<Stdout>>>);
+
+impl Screen {
+    /// `on_panic` is called from whichever thread panics, after the terminal is restored.
+    pub fn enter(on_panic: impl Fn() + Send + Sync + 'static) -> io::Result<Self> {
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            restore();
+            report(panic);
+            on_panic();
+        }));
+        let screen = Self(Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?);
+        enable_raw_mode()?;
+        execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, EnableMouseCapture)?;
+        Ok(screen)
+    }
+
+    pub fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> io::Result<()> {
+        self.0.draw(draw).map(drop)
+    }
+
+    /// By OSC 52, which reaches the operator's own clipboard through SSH.
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
+    }
+
+    pub fn capture_mouse(&mut self, is_on: bool) -> io::Result<()> {
+        if is_on { execute!(io::stdout(), EnableMouseCapture) } else { execute!(io::stdout(), DisableMouseCapture) }
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        // Leaving the alternate screen twice would put the cursor back over the panic's message.
+        if crossterm::terminal::is_raw_mode_enabled().unwrap_or(true) {
+            restore();
+        }
+    }
+}
+
+/// If the terminal has gone, there is nothing to restore.
+fn restore() {
+    execute!(io::stdout(), DisableMouseCapture, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show).ok();
+    disable_raw_mode().ok();
+}

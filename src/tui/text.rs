@@ -1,0 +1,164 @@
+//! Styled text. Every span on the screen is made by [`span`], so no string from outside can drive the terminal.
+
+use std::time::Duration;
+
+use ratatui::style::{Color, Modifier, Style};
+use similar::{ChangeTag, TextDiff};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::value::text::printable;
+
+pub type Span = ratatui::text::Span<'static>;
+pub type Line = ratatui::text::Line<'static>;
+
+// Only the terminal's own colours, and none that fades on white or on black.
+pub const PLAIN: Style = Style::new();
+pub const STRONG: Style = Style::new().add_modifier(Modifier::BOLD);
+pub const FAINT: Style = Style::new().add_modifier(Modifier::DIM);
+pub const SELECTED: Style = Style::new().add_modifier(Modifier::REVERSED);
+pub const BAD: Style = STRONG.fg(Color::Red);
+pub const CAUTION: Style = STRONG.fg(Color::Magenta);
+pub const OLD: Style = Style::new().fg(Color::Red);
+pub const NEW: Style = Style::new().fg(Color::Green);
+pub const KEY: Style = STRONG.fg(Color::Cyan);
+
+/// Past this, the marks inside a value are still right, but may cover more than they need.
+const WORD_DIFF_TIME: Duration = Duration::from_millis(5);
+
+pub fn span(text: impl AsRef<str>, style: Style) -> Span {
+    Span::styled(printable(text.as_ref()).into_owned(), style)
+}
+
+pub fn line(text: impl AsRef<str>, style: Style) -> Line {
+    span(text, style).into()
+}
+
+pub fn lines(text: &str, style: Style) -> Vec<Line> {
+    text.lines().map(|text| line(text, style)).collect()
+}
+
+/// A diff or a piece of code, indented.
+pub fn listing(text: &str) -> Vec<Line> {
+    let style = |text: &str| match text.chars().next() {
+        Some('+') => NEW,
+        Some('-') => OLD,
+        Some('@') => FAINT,
+        _ => PLAIN,
+    };
+    text.lines().map(|text| line(format!("  {}", text.replace('\t', "    ")), style(text))).collect()
+}
+
+/// A message as a sentence: errors are worded to follow `error:`.
+pub fn sentence(message: &str) -> String {
+    let first_word = message.split(' ').next().unwrap_or_default();
+    let is_word = first_word.bytes().all(|byte| byte.is_ascii_lowercase()) && first_word != "statemend";
+    let mut text = message.to_owned();
+    if let Some(first) = text.get_mut(..1).filter(|_| is_word) {
+        first.make_ascii_uppercase();
+    }
+    text
+}
+
+/// Two texts with the words that differ marked, by weight and underline as well as by colour.
+pub fn marked_pair(old: &str, new: &str) -> [Line; 2] {
+    let diff = TextDiff::configure().timeout(WORD_DIFF_TIME).diff_unicode_words(old, new);
+    let (mut left, mut right) = (Line::default(), Line::default());
+    for change in diff.iter_all_changes() {
+        let marked = |style: Style| span(change.value(), style.add_modifier(Modifier::BOLD | Modifier::UNDERLINED));
+        match change.tag() {
+            ChangeTag::Equal => {
+                [&mut left, &mut right].into_iter().for_each(|it| it.push_span(span(change.value(), PLAIN)))
+            }
+            ChangeTag::Delete => left.push_span(marked(OLD)),
+            ChangeTag::Insert => right.push_span(marked(NEW)),
+        }
+    }
+    [left, right]
+}
+
+/// The line in pieces no wider than `width`, broken after a space where one is near, and indented like its start.
+pub fn wrap(line: &Line, width: usize) -> Vec<Line> {
+    if line.width() <= width {
+        return vec![line.clone()];
+    }
+    let styled = |span: &Span| span.content.chars().map(|character| (character, span.style)).collect::<Vec<_>>();
+    let characters: Vec<(char, Style)> = line.spans.iter().flat_map(styled).collect();
+    let indent = characters.iter().take_while(|(character, _)| *character == ' ').count().min(width / 3);
+    let (mut wrapped, mut rest) = (Vec::new(), &characters[..]);
+    while !rest.is_empty() {
+        let indent = if wrapped.is_empty() { 0 } else { indent };
+        let mut used = indent;
+        let fits = rest.iter().take_while(|(character, _)| {
+            used += character.width().unwrap_or(0);
+            used <= width
+        });
+        let fitting = fits.count().max(1);
+        let space = || rest[..=fitting].iter().rposition(|(character, _)| *character == ' ');
+        let (end, next) = match (fitting < rest.len()).then(space).flatten().filter(|at| *at > fitting / 3) {
+            Some(at) => (at, at + 1),
+            None => (fitting, fitting),
+        };
+        let runs = rest[..end].chunk_by(|one, other| one.1 == other.1);
+        let spans =
+            runs.map(|run| Span::styled(run.iter().map(|(character, _)| character).collect::<String>(), run[0].1));
+        wrapped.push([Span::raw(" ".repeat(indent))].into_iter().chain(spans).collect());
+        rest = &rest[next..];
+    }
+    wrapped
+}
+
+pub fn wrap_all<'l>(lines: impl IntoIterator<Item = &'l Line>, width: usize) -> Vec<Line> {
+    lines.into_iter().flat_map(|line| wrap(line, width)).collect()
+}
+
+pub fn padded(mut line: Line, width: usize) -> Line {
+    line.push_span(Span::raw(" ".repeat(width.saturating_sub(line.width()))));
+    line
+}
+
+/// The text with its middle cut out if it is too wide, since an address differs from its neighbours at both ends.
+pub fn shortened(text: &str, width: usize) -> String {
+    let text = printable(text);
+    if text.width() <= width {
+        return text.into_owned();
+    }
+    let take = |characters: &mut dyn Iterator<Item = char>, room: usize| -> Vec<char> {
+        let mut used = 0;
+        let fits = |character: &char| {
+            used += character.width().unwrap_or(0);
+            used <= room
+        };
+        characters.take_while(fits).collect()
+    };
+    let room = width.saturating_sub(1);
+    let (start, end) = (take(&mut text.chars(), room / 3), take(&mut text.chars().rev(), room - room / 3));
+    start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wrapping_loses_nothing_and_respects_wide_characters() {
+        let text = "営業部 and https://example.com/a/very/long/path 東京";
+        for width in 2..50 {
+            let wrapped = wrap(&line(text, PLAIN), width);
+            assert!(wrapped.iter().all(|piece| piece.width() <= width), "at {width}");
+            assert_eq!(wrapped.iter().map(Line::to_string).collect::<String>().replace(' ', ""), text.replace(' ', ""));
+            assert!(shortened(text, width).width() <= width);
+        }
+    }
+
+    #[test]
+    fn escapes_are_spelt_out() {
+        assert_eq!(line("a\u{1b}[2J\u{202e}", PLAIN).to_string(), "a\\u001b[2J\\u202e");
+    }
+
+    #[test]
+    fn only_the_word_that_differs_is_marked() {
+        let [_, new] = marked_pair("https://example.com/old/cb", "https://example.com/new/cb");
+        let marked: Vec<&str> = new.spans.iter().filter(|it| it.style != PLAIN).map(|it| it.content.as_ref()).collect();
+        assert_eq!(marked, ["new"]);
+    }
+}
