@@ -47,7 +47,8 @@ impl Case {
     pub fn users(count: usize) -> Self {
         const UNSET: &str = "city cost_center country_code display_name division employee_number honorific_prefix honorific_suffix locale manager \
                              manager_id middle_name mobile_phone nick_name organization password postal_address preferred_language primary_phone \
-                             profile_url second_email state street_address timezone";
+                             profile_url realm_id recovery_answer recovery_question second_email state \
+                             street_address timezone user_type zip_code";
         let user = |number: usize| {
             let (id, login) = (id("00u", number), format!("employee.{number}@example.com"));
             let mut stored = json!({

@@ -42,6 +42,7 @@ pub struct State {
     lineage: Option<String>,
     resources: Vec<Resource>,
     outputs: Vec<Output>,
+    spans: terraform::Spans,
     stack: Option<pulumi::Stack>,
     by_address: OnceLock<HashMap<String, usize>>,
 }
@@ -66,11 +67,20 @@ impl State {
     }
 
     pub fn parse(text: String) -> Result<Self, ReadError> {
+        Self::parse_beside(text, None)
+    }
+
+    /// The same as [`State::parse`], but quicker for text that differs little from this state's.
+    pub fn revised(&self, text: String) -> Result<Self, ReadError> {
+        Self::parse_beside(text, Some(self))
+    }
+
+    fn parse_beside(text: String, earlier: Option<&Self>) -> Result<Self, ReadError> {
         if text.trim().is_empty() {
             return Err(ReadError::Empty);
         }
         let text = Arc::new(text);
-        match terraform::parse(Arc::clone(&text)) {
+        match terraform::parse(Arc::clone(&text), earlier) {
             // Pulumi's files have a `version` too, and no `resources` at the top.
             Err(refusal @ (ReadError::OldFormat(_) | ReadError::NewFormat(_) | ReadError::NotAState(_))) => {
                 pulumi::parse(&text)?.ok_or(refusal)
@@ -187,7 +197,7 @@ impl State {
             None => terraform::patch(self, edits)?,
             Some(stack) => pulumi::patch(self, stack, edits)?,
         };
-        let mut edited = Self::parse(text)?;
+        let mut edited = self.revised(text)?;
         edited.stack.iter_mut().for_each(|stack| stack.is_edited = true);
         Ok(edited)
     }

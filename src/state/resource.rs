@@ -58,7 +58,7 @@ pub(super) struct Stored {
     pub marks: Range<usize>,
     pub dependencies: Range<usize>,
     pub parse: fn(&Stored) -> Parsed,
-    pub parsed: OnceLock<Box<Parsed>>,
+    pub parsed: OnceLock<Arc<Parsed>>,
 }
 
 #[derive(Default)]
@@ -93,7 +93,7 @@ impl Resource {
     }
 
     fn parsed(&self) -> &Parsed {
-        self.stored.parsed.get_or_init(|| Box::new((self.stored.parse)(&self.stored)))
+        self.stored.parsed.get_or_init(|| Arc::new((self.stored.parse)(&self.stored)))
     }
 }
 

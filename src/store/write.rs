@@ -83,7 +83,7 @@ impl Store {
             thread::scope(|scope| {
                 let next = scope.spawn(|| -> Result<_, StoreError> {
                     let text = state.succeeding(current)?;
-                    Ok((Packed::new(text.as_bytes())?, State::parse(text).map_err(EditError::from)?))
+                    Ok((Packed::new(text.as_bytes())?, state.revised(text).map_err(EditError::from)?))
                 });
                 saved.keep_before(write.loaded.bytes())?;
                 let (packed, next) = joined(next)?;

@@ -3,6 +3,7 @@
 //! `serde_json` runs with `arbitrary_precision`, so a number keeps its digits and never passes through a float.
 
 mod mask;
+pub mod outline;
 mod path;
 mod pattern;
 mod secret_names;

@@ -2,12 +2,7 @@
 //!
 //! A [`Node`] starts as raw text and is opened one level at a time, only along the way to an edit.
 
-use std::fmt;
-
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
-
-use super::Value;
+use super::{Value, outline};
 
 /// How a document lays out its JSON, so that new parts match the old.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -109,8 +104,18 @@ pub fn span(whole: &str, part: &str) -> std::ops::Range<usize> {
 
 impl<'t> Node<'t> {
     pub fn open(&mut self) -> Result<&mut Container<'t>, ShapeError> {
-        if let Self::Raw(text) = self {
-            *self = Self::Open(Container::parse(text)?);
+        self.open_knowing(|_| None)
+    }
+
+    /// `length_at` spares scanning a value whose length is known: it gets the text from the value's start.
+    pub fn open_knowing(
+        &mut self,
+        length_at: impl Fn(&str) -> Option<usize>,
+    ) -> Result<&mut Container<'t>, ShapeError> {
+        if let Self::Raw(text) = self
+            && let Some(container) = Container::parse(text, length_at)
+        {
+            *self = Self::Open(container);
         }
         match self {
             Self::Open(container) => Ok(container),
@@ -178,25 +183,21 @@ impl<'t> Entry<'t> {
 }
 
 impl<'t> Container<'t> {
-    fn parse(text: &'t str) -> Result<Self, ShapeError> {
-        let is_object = text.starts_with('{');
-        let children: Vec<(Option<String>, &RawValue)> = if is_object {
-            serde_json::Deserializer::from_str(text).deserialize_map(Members)?
-        } else {
-            serde_json::from_str::<Vec<&RawValue>>(text)?.into_iter().map(|raw| (None, raw)).collect()
-        };
-        let (mut entries, mut end) = (Vec::<Entry>::with_capacity(children.len()), 1);
-        for (name, raw) in children {
-            let place = span(text, raw.get());
-            let mut head = &text[end..place.start];
+    fn parse(text: &'t str, length_at: impl Fn(&str) -> Option<usize>) -> Option<Self> {
+        let (mut entries, mut end) = (Vec::<Entry>::new(), 1);
+        outline::walk(text, |name, rest| {
+            let start = text.len() - rest.len();
+            let length = length_at(rest).or_else(|| outline::skip(rest))?;
+            let mut head = &text[end..start];
             if let Some(previous) = entries.last_mut() {
-                (previous.before_comma, head) = head.split_once(',').unwrap_or(("", head));
+                (previous.before_comma, head) = head.split_once(',')?;
             }
-            entries.push(Entry { name, head: Some(head), node: Node::Raw(raw.get()), before_comma: "" });
-            end = place.end;
-        }
+            entries.push(Entry { name, head: Some(head), node: Node::Raw(rest.get(..length)?), before_comma: "" });
+            end = start + length;
+            Some(length)
+        })?;
         let closing = (!entries.is_empty()).then(|| &text[end..text.len() - 1]);
-        Ok(Self { is_object, entries, closing })
+        Some(Self { is_object: text.starts_with('{'), entries, closing })
     }
 
     pub fn len(&self) -> usize {
@@ -270,24 +271,5 @@ impl<'t> Container<'t> {
             None => style.write_break(out, depth),
         }
         out.push(if self.is_object { '}' } else { ']' });
-    }
-}
-
-/// Reads an object's members in order, repeats included.
-struct Members;
-
-impl<'t> Visitor<'t> for Members {
-    type Value = Vec<(Option<String>, &'t RawValue)>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'t>>(self, mut access: A) -> Result<Self::Value, A::Error> {
-        let mut members = Vec::new();
-        while let Some((name, raw)) = access.next_entry()? {
-            members.push((Some(name), raw));
-        }
-        Ok(members)
     }
 }

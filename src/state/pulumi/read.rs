@@ -153,6 +153,7 @@ pub fn parse(text: &Arc<String>) -> Result<Option<State>, ReadError> {
         lineage: None,
         resources,
         outputs,
+        spans: Default::default(),
         stack: Some(stack),
         by_address: OnceLock::new(),
     }))

@@ -12,7 +12,7 @@ pub use address::{Address, Key, ModuleStep, is_identifier, quote};
 pub(super) use patch::{entry, patch, with_serial};
 pub(super) use placement::moves;
 pub(super) use provider::provider_for;
-pub(super) use read::parse;
+pub(super) use read::{Spans, parse};
 pub(super) use validate::problems;
 
 #[cfg(test)]

@@ -8,12 +8,23 @@ use crate::state::{Edit, EditError, NewResource, Resource, State};
 use crate::value::splice::{self, Node, Style};
 use crate::value::{Path, Step, Value};
 
-fn style(state: &State) -> Style<'_> {
-    Style::of(state.text(), true)
+/// Opens the document down to its resources, without scanning them.
+fn open(root: &mut Node, state: &State) -> Result<(), EditError> {
+    let length_at = |rest: &str| state.spans.length_at(splice::span(state.text(), rest).start);
+    root.open_knowing(length_at)?;
+    root.member("resources")?.open_knowing(length_at)?;
+    Ok(())
+}
+
+fn edit<'s>(
+    state: &'s State,
+    change: impl FnOnce(&mut Node<'s>) -> Result<(), EditError>,
+) -> Result<String, EditError> {
+    splice::edit(state.text(), &Style::of(state.text(), true), |root| open(root, state).and_then(|()| change(root)))
 }
 
 pub fn patch(state: &State, edits: &[Edit]) -> Result<String, EditError> {
-    splice::edit(state.text(), &style(state), |root| {
+    edit(state, |root| {
         let mut layout = Layout::of(state);
         for edit in edits {
             match edit {
@@ -37,12 +48,13 @@ pub fn patch(state: &State, edits: &[Edit]) -> Result<String, EditError> {
 }
 
 pub fn with_serial(state: &State, serial: u64) -> Result<String, EditError> {
-    splice::edit(state.text(), &style(state), |root| Ok(root.open()?.set("serial", &serial.into())?))
+    edit(state, |root| Ok(root.open()?.set("serial", &serial.into())?))
 }
 
 pub fn entry(state: &State, resource: &Resource) -> Result<Value, EditError> {
     let (resource_at, instance_at) = resource.place;
     let mut root = Node::Raw(state.text().trim());
+    open(&mut root, state)?;
     Ok(root.member("resources")?.element(resource_at)?.member("instances")?.element(instance_at)?.value()?)
 }
 

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::{Address, Key, ModuleStep, provider};
-use crate::state::{Edit, NewResource, State};
+use crate::state::{Edit, NewResource, Resource, State};
 use crate::value::Value;
 use crate::value::splice::Style;
 use crate::value::testing::{any_value, awkward_text, seeded};
@@ -56,6 +56,31 @@ proptest! {
         let module = module_keys.into_iter().map(|key| ModuleStep { name: "m-é".into(), key }).collect();
         let address = Address { module, is_data, type_name: "thing".into(), name: "module".into(), key };
         prop_assert_eq!(address.to_string().parse::<Address>().unwrap(), address);
+    }
+
+    #[test]
+    fn a_revised_state_equals_a_fresh_parse(
+        old in prop::collection::vec(0..6u8, 0..24),
+        new in prop::collection::vec(0..9u8, 0..24),
+    ) {
+        let entry = |number: &u8| {
+            let marked = json!({"dependencies": [format!("thing.d{number}")], "index_key": number});
+            resource(&format!("r{number}"), json!([instance(&"x".repeat(usize::from(*number))), with(instance("y"), marked)]))
+        };
+        let facts = |state: State| -> Vec<_> {
+            let of = |it: &Resource| (it.address.clone(), it.place, it.attributes().clone(), it.dependencies().to_vec(), state.entry(it).unwrap());
+            state.objects().iter().map(of).collect()
+        };
+        let (earlier, text) = (state(old.iter().map(entry).collect()), text(INDENTED, new.iter().map(entry).collect()));
+        prop_assert_eq!(facts(earlier.revised(text.clone()).unwrap()), facts(State::parse(text).unwrap()));
+    }
+
+    #[test]
+    fn text_with_one_byte_changed_is_a_state_only_if_it_is_json(at: prop::sample::Index, byte in "[ ,:{}\\[\\]\"x1]?") {
+        let mut text = text(Style::GO_COMPACT, json!([resource("a", json!([instance("1")])), resource("b", json!([]))]));
+        let at = at.index(text.len());
+        text.replace_range(at..=at, &byte);
+        prop_assert!(State::parse(text.clone()).is_err() || serde_json::from_str::<Value>(&text).is_ok(), "{}", text);
     }
 
     #[test]
