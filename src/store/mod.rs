@@ -20,14 +20,14 @@ use std::time::Duration;
 use std::{env, thread};
 
 use backend::{Backend, Stamp};
-pub use compare::{differences, listed};
+pub use compare::differences;
 pub use error::StoreError;
 use etcetera::BaseStrategy;
 use history::History;
 pub use history::HistoryEntry;
-pub use recover::{Interrupted, Progress, Recovery};
+pub use recover::{Interrupted, Recovery};
 pub use undo::Undo;
-pub use write::{FileEdit, Write, Written};
+pub use write::{FileEdit, Write};
 
 use crate::state::State;
 use crate::tool::Terraform;

@@ -5,6 +5,8 @@ use std::fs;
 use serde_json::json;
 use tempfile::TempDir;
 
+use super::recover::Progress;
+use super::write::Written;
 use super::*;
 use crate::state::Edit;
 

@@ -1,6 +1,7 @@
 //! Writes that are killed, run out of disk or are not allowed: the old files or the new ones are always there, or
 //! `statemend recover` brings them back. The fault points exist only in a debug build.
-#![cfg(all(test, unix))]
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod bench;
 

@@ -1,7 +1,8 @@
 //! The binary against the real Terraform, OpenTofu, Vault and PostgreSQL, with `plan -detailed-exitcode` as the judge.
 //!
 //! Run them with `STATEMEND_TEST_TOOLS=PREFIX cargo test --test real_tools -- --ignored`, after `.ci/install-tools PREFIX`.
-#![cfg(all(test, unix))]
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 /// Turns each `fn name(tool: Tool)` into the tests `name::terraform` and `name::opentofu`.
 macro_rules! for_both_tools {
@@ -23,7 +24,7 @@ macro_rules! for_both_tools {
 }
 
 mod backends;
-mod code;
+pub mod code;
 mod explain;
 mod harness;
 mod local_files;
