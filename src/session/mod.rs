@@ -35,7 +35,7 @@ pub use explain::ExplainedPlan;
 pub use history::{Journal, Rollback};
 use jiff::civil::Date;
 pub use pulumi::StackIssue;
-pub use rehearsal::{Prospect, Rehearsal};
+pub use rehearsal::Rehearsal;
 pub use sheet::{Sheet, SheetRow};
 pub use stage::{Request, Stage, StagedRepair};
 pub use write::read_repair_file;
