@@ -45,7 +45,10 @@ fn open(global: &Global, server: &Server) -> Result<Outcome, CliError> {
         snapshot: None,
         ..global.options()?
     };
-    screen::open(&project.states(), options, screen::Arguments { plan: Some(project.plan()) })
+    let outcome = screen::open(&project.states(), options, screen::Arguments { plan: Some(project.plan()) })?;
+    // The UI's last lines may name a rollback, which would now reach the operator's own project.
+    output::tell("The demo's project is removed, so there is nothing to roll back. `demo --serve DIR` keeps one.");
+    Ok(outcome)
 }
 
 async fn serve(server: &Server, folder: &Path) -> Result<Outcome, CliError> {

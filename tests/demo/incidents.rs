@@ -61,6 +61,21 @@ fn looping_group_assignments_are_noise_that_a_rule_and_the_configuration_end() {
 }
 
 #[test]
+fn the_live_priorities_can_be_pinned_instead() {
+    let demo = Demo::start();
+    let (state, mut code) = (demo.read(STATE), demo.read("apps.tf"));
+    for (priority, group) in ["engineering", "warehouse", "on_call", "finance"].iter().enumerate() {
+        let id = format!("= okta_group.{group}.id\n");
+        code = code.replace(&format!("    id {id}"), &format!("    id       {id}    priority = {priority}\n"));
+    }
+
+    demo.run(&["explain", PLAN, "--remedy", &remedy(&explained(&demo, ASSIGNMENTS), "Pin"), "--write"]).exits(0);
+
+    assert_eq!(demo.read("apps.tf"), code);
+    assert_eq!(demo.read(STATE), state);
+}
+
+#[test]
 fn the_lost_admin_role_is_rebound_and_the_rebind_can_be_rolled_back() {
     let (demo, role) = (Demo::start(), "okta_group_role.read_only");
     let (state, lost) = (demo.read(STATE), finding(&demo, role, 2));

@@ -21,7 +21,7 @@ fn serving_into_a_used_folder_writes_nothing() {
 fn a_demo_with_no_terminal_leaves_nothing_behind() {
     let folder = TempDir::new().unwrap();
     let places = ["TMPDIR", "TMP", "STATEMEND_HOME"].map(|name| (name, folder.path()));
-    Run::of(statemend().arg("demo").envs(places).current_dir(&folder)).exits(1);
+    Run::of(statemend().arg("demo").envs(places).current_dir(&folder)).exits(1).says("needs a terminal");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }
 
