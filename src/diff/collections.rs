@@ -11,11 +11,13 @@ use super::walk::{Against, Rule, UNTRACKED, Walk};
 use super::{Effect, Ranking};
 use crate::catalog::{Attribute, Kind};
 use crate::value::text::counted;
-use crate::value::{Path, Step, Value, is_sealed, scalar_text};
+use crate::value::{Map, Path, Step, Value, embedded_json, is_empty, is_sealed, is_unset, scalar_text};
 
 /// Elements with no equal partner are tried against each other only up to this many pairs. Past it they count as
 /// removed and added, which is drift all the same.
 const MOST_TRIALS: usize = 250_000;
+
+const REPEAT: &str = "listed twice";
 
 /// For each stored element, the position of its live partner.
 struct Pairs {
@@ -79,13 +81,6 @@ fn key_of(element: &Value, key: &[Path]) -> Option<String> {
     parts.iter().any(|part| !part.is_empty()).then(|| parts.join("\0"))
 }
 
-pub(super) fn sorted_by_key(list: &Value, key: &[Path], order: &[String]) -> Value {
-    let rank: HashMap<&str, usize> = order.iter().enumerate().map(|(at, key)| (key.as_str(), at)).collect();
-    let mut items = list.as_array().cloned().unwrap_or_default();
-    items.sort_by_cached_key(|item| key_of(item, key).and_then(|key| rank.get(key.as_str()).copied()));
-    items.into()
-}
-
 impl Walk<'_> {
     pub(super) fn items(&mut self, rule: Rule, stored: &[Value], live: &[Value]) {
         if stored.iter().any(is_sealed) {
@@ -113,16 +108,11 @@ impl Walk<'_> {
             pairs.partner.iter().zip(stored).filter(|(partner, _)| partner.is_some()).map(|(_, item)| summary(item));
         let in_live_order =
             pairs.is_taken.iter().zip(live).filter(|(is_taken, _)| **is_taken).map(|(_, item)| summary(item));
-        let (effect, noise) = if is_set || key.is_empty() {
+        let (effect, noise) = if is_set || key.is_empty() && self.is_subset(rule) {
             (Effect::Keep, Some("the same members in another order"))
         } else {
-            (
-                Effect::Reorder {
-                    key: key.to_vec(),
-                    order: live.iter().filter_map(|item| key_of(item, key)).collect(),
-                },
-                None,
-            )
+            let added = pairs.single_live().into_iter().map(Some);
+            (Effect::Reorder(pairs.partner.iter().copied().chain(added).collect()), None)
         };
         self.record(rule, effect, in_stored_order.collect(), in_live_order.collect(), noise);
     }
@@ -135,7 +125,7 @@ impl Walk<'_> {
         let kept = pairs.partner.iter().zip(stored).filter(|(partner, item)| partner.is_some() && !item.is_object());
         let kept = LazyCell::new(|| kept.map(|(_, item)| fingerprint(element, item)).collect::<HashSet<_>>());
         let repeat = |item: &Value| {
-            (is_set && !item.is_object() && kept.contains(&fingerprint(element, item))).then_some("listed twice")
+            (is_set && !item.is_object() && kept.contains(&fingerprint(element, item))).then_some(REPEAT)
         };
         let keeps_place = !is_set && pairs.is_in_order();
         for (at, item) in stored.iter().enumerate() {
@@ -144,7 +134,8 @@ impl Walk<'_> {
             }
             self.below(Step::Index(at), |walk| match pairs.partner[at] {
                 Some(partner) => {
-                    let rank_noise = ranks.as_ref().and_then(|(name, ranking)| ranking.noise(item[name].as_i64()));
+                    let rank_noise =
+                        ranks.as_ref().and_then(|(name, ranking)| ranking.noise(&item[name], &live[partner][name]));
                     walk.value(Rule { rank_noise, ..element }, item, &live[partner]);
                 }
                 None => walk.record(
@@ -156,9 +147,11 @@ impl Walk<'_> {
                 ),
             });
         }
+        let mut already_added = HashSet::new();
         for (offset, new) in added.into_iter().enumerate() {
-            let noise =
-                phantom(element, key, &live[new]).filter(|_| self.against == Against::Stored).or(repeat(&live[new]));
+            let is_again = is_set && !already_added.insert(&live[new]);
+            let noise = phantom(element, key, &live[new]).filter(|_| self.against == Against::Stored);
+            let noise = noise.or(repeat(&live[new])).or(is_again.then_some(REPEAT));
             self.add(element, stored.len() + offset, &live[new], stored, noise);
         }
         if is_subset && pairs.is_taken.contains(&false) {
@@ -177,15 +170,11 @@ impl Walk<'_> {
         let element = rule.element();
         let prints = |items: &[Value]| items.iter().map(|item| fingerprint(element, item)).collect::<Vec<_>>();
         let (stored_prints, live_prints) = (prints(stored), prints(live));
-        let mut pairs = Pairs::new(live.len(), stored.len());
-        pairs.join_equal(|at| Some(live_prints[at]), |at| Some(stored_prints[at]));
+        let mut pairs = Pairs::new(stored.len(), live.len());
+        pairs.join_equal(|at| Some(stored_prints[at]), |at| Some(live_prints[at]));
         if stored.len() == live.len() && pairs.single_live().is_empty() && !pairs.is_in_order() {
-            // Stored blocks hold what the service never returns, so they are the ones to put in the live order.
-            let pick = |(at, partner): (usize, &Option<usize>)| {
-                partner.map(|to| &stored[to]).filter(|item| item.is_object()).unwrap_or(&live[at]).clone()
-            };
-            let reordered = pairs.partner.iter().enumerate().map(pick).collect();
-            return self.record(rule, Effect::Replace, stored.to_vec().into(), reordered, None);
+            self.report_order(rule, false, &pairs, stored, live);
+            return self.paired(rule, false, &pairs, stored, live);
         }
         for operation in capture_diff_slices(Algorithm::Myers, &stored_prints, &live_prints) {
             let (tag, old, new) = operation.as_tag_tuple();
@@ -233,7 +222,13 @@ fn pair_anywhere(element: Rule, key: &[Path], stored: &[Value], live: &[Value]) 
 
 /// A block that says nothing, which Terraform's older SDK leaves behind when it removes one from a set.
 fn phantom(element: Rule, key: &[Path], item: &Value) -> Option<&'static str> {
-    let is_phantom = item.is_object() && !element.in_json && key_of(item, key).is_none() && element.is_vacant(item);
+    // Without a key to lack, a block of defaults is a real one.
+    let is_blank =
+        |member: &Value| is_unset(member) || member.as_str().and_then(embedded_json).is_some_and(|it| is_empty(&it));
+    let is_nameless = |members: &Map<String, Value>| {
+        if key.is_empty() { members.values().all(is_blank) } else { key_of(item, key).is_none() }
+    };
+    let is_phantom = !element.in_json && item.as_object().is_some_and(is_nameless) && element.is_vacant(item);
     is_phantom.then_some("an empty block that the provider leaves behind")
 }
 

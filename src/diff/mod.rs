@@ -4,15 +4,17 @@ mod collections;
 mod fingerprint;
 mod rank;
 mod rules;
+mod take;
 mod walk;
 
 use serde::Serialize;
 
 pub use rank::Ranking;
 pub use rules::IgnoreRule;
+pub use take::take_live;
 
 use crate::catalog::Attributes;
-use crate::value::{Path, PathError, Step, Value, embedded_json};
+use crate::value::{Path, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,11 +32,8 @@ pub enum Effect {
     Add,
     /// Only the stored side has it.
     Remove,
-    /// The list's blocks are the same, but these keys are their live order.
-    Reorder {
-        key: Vec<Path>,
-        order: Vec<String>,
-    },
+    /// The list has another order. This holds the live position of each stored element, and then of each added one.
+    Reorder(Vec<Option<usize>>),
     /// There is nothing to take.
     Keep,
 }
@@ -79,38 +78,6 @@ pub fn compare(attributes: &Attributes, stored: &Value, live: &Value) -> Compari
 /// what `actual` merely fills in, as a server would, is noise.
 pub fn compare_stored(attributes: Option<&Attributes>, wanted: &Value, actual: &Value) -> Comparison {
     walk::Walk::new(walk::Against::Stored).run(attributes, wanted, actual)
-}
-
-/// The stored value with the live side of these changes, which must be in the order that the diff gave.
-pub fn take_live<'c>(stored: &Value, changes: impl DoubleEndedIterator<Item = &'c Change>) -> Result<Value, PathError> {
-    let mut taken = stored.clone();
-    // Last first, so that no edit shifts an index that another still needs.
-    for change in changes.rev() {
-        let (path, live) = (&change.path, change.live.clone());
-        match &change.effect {
-            Effect::Replace => path.set(&mut taken, live)?,
-            Effect::Add => insertion_point(path, stored).insert(&mut taken, live)?,
-            Effect::Remove => path.remove(&mut taken)?,
-            Effect::Reorder { key, order } => {
-                let list = path.get(&taken).ok_or_else(|| PathError::Absent(path.clone()))?;
-                let sorted = collections::sorted_by_key(&list, key, order);
-                path.set(&mut taken, sorted)?;
-            }
-            Effect::Keep => {}
-        }
-    }
-    Ok(taken)
-}
-
-/// Additions past the end of a list are numbered on from it, but all go in at the end, so that they keep their order.
-fn insertion_point(path: &Path, stored: &Value) -> Path {
-    let Some((Step::Index(index), list)) = path.steps().split_last() else { return path.clone() };
-    let list: Path = list.iter().cloned().collect();
-    let length = list.get(stored).and_then(|list| match &*list {
-        Value::String(text) => embedded_json(text)?.as_array().map(Vec::len),
-        other => other.as_array().map(Vec::len),
-    });
-    list.join(Step::Index(length.unwrap_or(0).min(*index)))
 }
 
 #[cfg(test)]

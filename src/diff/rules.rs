@@ -6,7 +6,7 @@ use wildmatch::WildMatchPattern;
 
 use super::{Change, ChangeKind};
 use crate::state::terraform::Address;
-use crate::value::{Path, Pattern};
+use crate::value::Pattern;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,19 +29,20 @@ impl IgnoreRule {
             || address.parse().is_ok_and(|instance: Address| glob.matches(&instance.resource().to_string()))
     }
 
-    pub fn covers(&self, address: &str, path: &Path) -> bool {
-        self.path.covers(path) && self.covers_address(address)
-    }
-
     pub fn has_expired(&self, today: Date) -> bool {
         self.until.is_some_and(|until| until < today)
     }
 
     /// Marks the drift that a rule in force covers as ignored.
     pub fn apply_all(rules: &[Self], today: Date, address: &str, changes: &mut [Change]) {
-        for change in changes.iter_mut().filter(|change| change.is_drift()) {
-            if let Some(rule) = rules.iter().find(|rule| !rule.has_expired(today) && rule.covers(address, &change.path))
-            {
+        let mut drift = changes.iter_mut().filter(|change| change.is_drift()).peekable();
+        if drift.peek().is_none() {
+            return;
+        }
+        let rules: Vec<&Self> =
+            rules.iter().filter(|rule| !rule.has_expired(today) && rule.covers_address(address)).collect();
+        for change in drift {
+            if let Some(rule) = rules.iter().find(|rule| rule.path.covers(&change.path)) {
                 let until = rule.until.map(|until| format!(" (until {until})")).unwrap_or_default();
                 change.kind = ChangeKind::Ignored;
                 change.reason =

@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::*;
 use crate::value::testing::{any_value, seeded};
-use crate::value::{MASK, SECRET_SIGNATURE, SIGNATURE_KEY, encode_embedded};
+use crate::value::{MASK, SECRET_SIGNATURE, SIGNATURE_KEY, Step, encode_embedded};
 
 fn attributes() -> Attributes {
     Attributes::from_toml(
@@ -23,6 +23,10 @@ fn attributes() -> Attributes {
         done = { type = "object", when = { type = "DONE" }, attributes = { context = "string" } }
         steps = { type = "list", key = "name", attributes = { name = "string", value = "string" } }
         rows = { type = "list", attributes = { cell = "string", pin = { unread = "secret" } } }
+        hosts = { type = "set", attributes = { os = { default = "ANY" }, pin = { unread = "secret" } } }
+        tiers = { type = "list", attributes = { name = "string", zone = { assigned = true } } }
+        limits = { type = "map", of = "number" }
+        rule = { type = "list", key = "id", subset = true, attributes = { id = "string", priority = { type = "number", rank = true } } }
         [group]
         type = "set"
         key = "id"
@@ -35,7 +39,7 @@ fn attributes() -> Attributes {
 fn changes(stored: Value, live: Value) -> Vec<String> {
     let attributes = attributes();
     let found = compare(&attributes, &stored, &live);
-    let taken = take_live(&stored, found.changes.iter().filter(|change| change.is_drift())).unwrap();
+    let taken = take_live(&stored, found.settling(Change::is_drift).into_iter()).unwrap();
     assert!(!compare(&attributes, &taken, &live).has_drift(), "{taken} still drifts from {live}");
     assert!(found.changes.iter().all(|change| change.is_drift() == change.reason.is_none()));
     found.changes.iter().map(|change| format!("{:?} {}", change.kind, change.path).to_lowercase()).collect()
@@ -176,19 +180,84 @@ fn a_rule_covers_instances_and_ends_on_its_date() {
     assert_eq!(kind_on(until.tomorrow().unwrap(), "module.m.thing.a"), ChangeKind::Drift);
 }
 
+#[test]
+fn a_priority_is_excused_only_as_a_whole_number_in_its_old_order() {
+    let with = |a: Value, b: Value| json!({"group": [{"id": "a", "priority": a}, {"id": "b", "priority": b}]});
+    let huge: Value = serde_json::from_str("99999999999999999999").unwrap();
+    for (stored, live) in [
+        (with(json!(1), json!("2")), with(json!(1), json!(0))),
+        (with(json!(1), huge), with(json!(1), json!(0))),
+        (with(json!(1), json!(2)), with(json!(1), json!(null))),
+        (with(json!(1), json!(2)), with(json!(1), json!(1))),
+        (with(json!(i64::MIN), json!(2)), with(json!(i64::MIN), json!(i64::MAX))),
+    ] {
+        assert_eq!(changes(stored, live), ["drift group[1].priority"]);
+    }
+}
+
+#[test]
+fn a_block_of_defaults_or_secrets_is_no_phantom_and_a_key_set_to_zero_is_a_key() {
+    let none = json!({"hosts": []});
+    assert_eq!(changes(json!({"hosts": [{"os": "ANY", "pin": ""}]}), none.clone()), ["drift hosts[0]"]);
+    assert_eq!(changes(json!({"hosts": [{"os": "", "pin": "1"}]}), none.clone()), ["drift hosts[0]"]);
+    assert_eq!(changes(json!({"hosts": [{"os": "", "pin": ""}]}), none), ["noise hosts[0]"]);
+    assert_eq!(changes(json!({"limits": {"tries": 0}}), json!({"limits": null})), ["drift limits.tries"]);
+}
+
+#[test]
+fn text_that_only_looks_masked_is_still_compared() {
+    let name = |text: &str| json!({"name": text});
+    assert_eq!(changes(name("Apollo"), name("Apollo (secret)")), ["drift name"]);
+    assert_eq!(changes(name("Apollo (secret)"), name("Gemini")), ["drift name"]);
+    assert_eq!(changes(name("a=hunter22&b=1"), name("a=(secret)&b=2")), ["drift name"]);
+    let hidden = compare(&attributes(), &name("a=hunter22&b=1"), &name("a=(secret)&b=1"));
+    assert_eq!((hidden.changes, hidden.unchecked), (vec![], vec![Path::name("name")]));
+}
+
+#[test]
+fn a_new_order_can_be_taken_with_repeated_keys_and_with_changes_inside() {
+    let step = |name: &str, value: &str| json!({"name": name, "value": value});
+    let (one, two, unnamed) = (step("a", "1"), step("a", "2"), step("", "3"));
+    assert_eq!(changes(json!({"steps": [one, two, unnamed]}), json!({"steps": [two, unnamed, one]})), ["drift steps"]);
+    let tier = |name: &str, zone: &str| json!({"name": name, "zone": zone});
+    assert_eq!(
+        changes(json!({"tiers": [tier("a", "x"), tier("b", "x")]}), json!({"tiers": [tier("b", "y"), tier("a", "x")]})),
+        ["drift tiers", "drift tiers[1].zone"]
+    );
+}
+
+#[test]
+fn a_member_that_the_tenant_repeats_is_added_once() {
+    assert_eq!(changes(json!({"tags": []}), json!({"tags": ["a", "a"]})), ["drift tags[0]", "noise tags[1]"]);
+}
+
+#[test]
+fn a_new_block_is_taken_with_the_priorities_that_it_shifted() {
+    let found = changes(groups(&[("a", 5), ("b", 9)]), groups(&[("a", 0), ("b", 1), ("x", 2)]));
+    assert_eq!(found, ["noise group[0].priority", "noise group[1].priority", "drift group[2]"]);
+}
+
 fn any_resource() -> impl Strategy<Value = Value> {
     let words = || prop::collection::vec("[a-e]", 0..5);
     let pairs = || prop::collection::btree_map("[a-e]", "[x-z]", 0..4).prop_map(Vec::from_iter).prop_shuffle();
-    (words(), words(), pairs(), pairs(), words(), any_value()).prop_map(
-        |(tags, uris, steps, labels, rows, settings)| {
-            json!({
-                "tags": tags, "uris": uris, "labels": labels.into_iter().collect::<Value>(),
-                "steps": steps.iter().map(|(name, value)| json!({"name": name, "value": value})).collect::<Value>(),
-                "rows": rows.iter().map(|cell| json!({"cell": cell})).collect::<Value>(),
-                "settings": encode_embedded(json!({"v": settings})),
-            })
-        },
-    )
+    let steps = prop::collection::vec(("[a-c]?", "[x-z]"), 0..5);
+    (words(), words(), steps, pairs(), words(), any_value()).prop_map(|(tags, uris, steps, labels, rows, settings)| {
+        json!({
+            "tags": tags, "uris": uris, "labels": labels.into_iter().collect::<Value>(),
+            "steps": steps.iter().map(|(name, value)| json!({"name": name, "value": value})).collect::<Value>(),
+            "rows": rows.iter().map(|cell| json!({"cell": cell})).collect::<Value>(),
+            "settings": encode_embedded(json!({"v": settings})),
+        })
+    })
+}
+
+/// Ranked blocks, as a set that is owned whole and as a list that tracks only what it names.
+fn any_ranked() -> impl Strategy<Value = Value> {
+    let blocks = || {
+        let entries = prop::collection::btree_map("[a-e]", 0..5, 0..5).prop_map(Vec::from_iter).prop_shuffle();
+        entries.prop_map(|all| all.iter().map(|(id, rank)| json!({"id": id, "priority": rank})).collect::<Value>())
+    };
+    (blocks(), blocks()).prop_map(|(group, rule)| json!({"group": group, "rule": rule}))
 }
 
 fn leaves(value: &Value, at: &Path) -> Vec<Path> {
@@ -227,6 +296,11 @@ proptest! {
 
     #[test]
     fn taking_the_live_side_ends_all_drift(stored in any_resource(), live in any_resource()) {
+        changes(stored, live);
+    }
+
+    #[test]
+    fn taking_the_live_side_of_ranked_blocks_ends_all_drift(stored in any_ranked(), live in any_ranked()) {
         changes(stored, live);
     }
 }

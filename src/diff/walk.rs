@@ -100,10 +100,11 @@ impl<'v> Walk<'v> {
     }
 
     pub fn value(&mut self, rule: Rule, stored: &Value, live: &Value) {
-        let is_hidden = |value: &Value| {
-            is_sealed(value) || value.as_str().is_some_and(|text| text.contains(MASK) && embedded_json(text).is_none())
+        let is_hidden = match self.against {
+            Against::Projection => is_sealed(live) || could_be_masked(live, stored) && stored != live,
+            Against::Stored => could_be_masked(stored, live),
         };
-        if is_hidden(stored) || self.against == Against::Projection && is_hidden(live) && stored != live {
+        if is_hidden || is_sealed(stored) {
             return self.found.unchecked.push(self.at.clone());
         }
         // A provider stores its type's empty value for whatever a response leaves out, so that is no difference.
@@ -131,6 +132,9 @@ impl<'v> Walk<'v> {
             }
             (Some(Kind::Map), Value::Null, Value::Object(live)) => {
                 self.members(rule.element(), self.is_subset(rule), &no_members, live)
+            }
+            (Some(Kind::Map), Value::Object(stored), Value::Null) => {
+                self.members(rule.element(), self.is_subset(rule), stored, &no_members)
             }
             _ => self.leaf(rule, stored, live),
         }
@@ -228,6 +232,20 @@ impl<'v> Walk<'v> {
     }
 }
 
+/// Whether masking `plain` could have given this text, as in a snapshot. JSON text is judged leaf by leaf.
+fn could_be_masked(masked: &Value, plain: &Value) -> bool {
+    let Some(masked) = masked.as_str().filter(|text| text.contains(MASK) && embedded_json(text).is_none()) else {
+        return false;
+    };
+    let parts: Vec<&str> = masked.split(MASK).collect();
+    let [start, between @ .., end] = parts.as_slice() else { return false };
+    let middle = plain.as_str().and_then(|plain| plain.strip_prefix(start)?.strip_suffix(end));
+    masked == MASK
+        || middle.is_some_and(|middle| {
+            between.iter().try_fold(middle, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+        })
+}
+
 /// Why two values that differ mean the same as a whole, if they do.
 fn harmless(rule: Rule, stored: &Value, live: &Value) -> Option<&'static str> {
     let both_hold_objects = [stored, live].iter().all(|value| value.get(0).unwrap_or(value).is_object());
@@ -243,7 +261,9 @@ fn harmless(rule: Rule, stored: &Value, live: &Value) -> Option<&'static str> {
             _ => return Some(UNSET),
         }
     }
-    if !rule.in_json && is_unset(stored) && live.is_null() && !rule.attribute.is_some_and(Attribute::is_arm) {
+    // That an arm or a map's key is there says something, whatever it holds.
+    let counts_when_unset = |it: &Attribute| it.is_arm() || it.kind == Kind::Map && !is_empty(stored);
+    if !rule.in_json && is_unset(stored) && live.is_null() && !rule.attribute.is_some_and(counts_when_unset) {
         return Some(UNSET);
     }
     if let Some(attribute) = rule.attribute {

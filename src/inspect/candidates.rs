@@ -44,7 +44,15 @@ impl<'a> Inspector<'a> {
     /// The unbound objects that a lost resource would match if it had these attributes.
     pub fn matches_given(&self, held: Held<'a>, attributes: Value) -> Result<Vec<Match>, Halt> {
         let (reader, own) = self.reader_of(held)?;
-        self.matches_for(&reader, own, &Guess { attributes, certain: true, has_moved: true })
+        let mut found = self.matches_for(&reader, own, &Guess { attributes, certain: true, has_moved: true })?;
+        self.doubt_contested(held, &mut found)?;
+        Ok(found)
+    }
+
+    fn doubt_contested(&self, held: Held<'a>, found: &mut [Match]) -> Result<(), Halt> {
+        let is_contested = found.len() > 1 || !found.is_empty() && self.has_lost_twin(held)?;
+        found.iter_mut().for_each(|one| one.certain &= !is_contested);
+        Ok(())
     }
 
     fn matches_within(&self, held: Held<'a>, depth: usize) -> Result<Arc<Vec<Match>>, Halt> {
@@ -53,8 +61,7 @@ impl<'a> Inspector<'a> {
             let guesses = self.guesses(held, depth)?;
             let found = gather(guesses.iter().map(|guess| self.matches_for(&reader, own, guess)))?;
             let mut found: Vec<Match> = found.into_iter().flatten().collect();
-            let is_contested = found.len() > 1 || !found.is_empty() && self.has_lost_twin(held)?;
-            found.iter_mut().for_each(|one| one.certain &= !is_contested);
+            self.doubt_contested(held, &mut found)?;
             if (2..=MOST_RANKED).contains(&found.len()) {
                 self.rank(held, &mut found)?;
             }
@@ -189,14 +196,20 @@ impl<'a> Inspector<'a> {
         })
     }
 
-    /// Whether another lost resource has the same natural key, and so the same claim.
+    /// Whether another lost resource has one of the same natural keys, and so the same claim.
     fn has_lost_twin(&self, held: Held<'a>) -> Result<bool, Halt> {
         let (Some(family), Some((resource_type, _))) = (held.family(), held.known()) else { return Ok(false) };
-        let text_of = |held: Held| key_text(resource_type, resource_type.keys.last()?, held.resource().attributes());
-        let rivals = self.estate.rivals.get_or(family.clone(), || {
-            Ok(Arc::new(group_by(self.estate.family(&family).filter_map(|other| Some((text_of(other)?, other.at))))))
-        })?;
-        let twins = text_of(held).and_then(|text| rivals.get(&text)).into_iter().flatten().filter(|at| **at != held.at);
+        let texts_of = |held: Held<'a>| {
+            let text = move |(number, key): (usize, &Vec<Path>)| {
+                Some((format!("{number}:{}", key_text(resource_type, key, held.resource().attributes())?), held.at))
+            };
+            resource_type.keys.iter().enumerate().filter_map(text)
+        };
+        let rivals = self
+            .estate
+            .rivals
+            .get_or(family.clone(), || Ok(Arc::new(group_by(self.estate.family(&family).flat_map(texts_of)))))?;
+        let twins = texts_of(held).filter_map(|(text, _)| rivals.get(&text)).flatten().filter(|at| **at != held.at);
         let are_gone = gather(twins.take(MOST_RANKED).map(|at| self.is_gone(Held { estate: self.estate, at: *at })))?;
         Ok(are_gone.contains(&true))
     }

@@ -7,7 +7,7 @@ use crate::catalog::{Locator, Object, Reader, ResourceType};
 use crate::diff::{self, Change, ChangeKind, Comparison, IgnoreRule, Ranking};
 use crate::state::Dialect;
 use crate::tenant::{Answers, Failure, FailureKind, Halt, Tenant, gather};
-use crate::value::{Mask, Path, Secrets, Value};
+use crate::value::{MASK, Mask, Path, Secrets, Value};
 
 #[derive(Clone, Copy)]
 pub struct Inspector<'a> {
@@ -41,6 +41,11 @@ impl<'a> Inspector<'a> {
         let Some((resource_type, tenant)) = held.known() else {
             return Err(unreadable(format!("statemend cannot read {} itself; try --via-provider", resource.type_name)));
         };
+        if !resource.attributes().is_object() {
+            return Err(unreadable(
+                "its entry in the state has no attributes; forget it, and import it again".to_owned(),
+            ));
+        }
         let locator = held.locator().ok_or_else(|| {
             let name = resource_type.locate(resource.attributes()).err().unwrap_or("id");
             unreadable(format!(
@@ -54,11 +59,30 @@ impl<'a> Inspector<'a> {
     pub fn examine(&self, held: Held<'a>) -> Result<Option<Examined>, Halt> {
         let (reader, locator) = self.reader_of(held)?;
         let Some(object) = reader.object(locator)? else { return Ok(None) };
+        if reader.resource_type.is_listable() && reader.id_of(&object.body).is_none() {
+            let message = "the answer has no ID, so it is not the object; check the tenant's URL and any proxy";
+            return Err(Halt::Unreadable(Failure::new(FailureKind::Unavailable, message)));
+        }
         let mut examined = self.beside(held, object)?;
         self.excuse_renumbering(held, &reader, &mut examined.comparison.changes)?;
-        let rules = self.rules.get(held.state()).map_or(&[][..], Vec::as_slice);
-        IgnoreRule::apply_all(rules, self.today, &held.resource().address, &mut examined.comparison.changes);
+        self.apply_rules(held, &mut examined.comparison.changes);
         Ok(Some(examined))
+    }
+
+    fn apply_rules(&self, held: Held, changes: &mut [Change]) {
+        let rules = self.rules.get(held.state()).map_or(&[][..], Vec::as_slice);
+        IgnoreRule::apply_all(rules, self.today, &held.resource().address, changes);
+    }
+
+    /// The drift in attributes that were unchecked, and that a switch among the `changed` attributes has turned on.
+    pub fn uncovered_by(&self, held: Held<'a>, examined: &Examined, changed: &Value) -> Result<Vec<Change>, Halt> {
+        let (reader, _) = self.reader_of(held)?;
+        let was_unchecked = |name: &str, _: &_| examined.comparison.unchecked.contains(&Path::name(name));
+        let live = reader.project_some(&examined.object, changed, was_unchecked)?;
+        let mut changes = diff::compare(&reader.resource_type.attributes, changed, &live).changes;
+        self.apply_rules(held, &mut changes);
+        changes.retain(Change::is_drift);
+        Ok(changes)
     }
 
     /// The resource beside any object of its type, such as a candidate.
@@ -130,30 +154,48 @@ impl<'a> Inspector<'a> {
         finding.failure = Some(Failure::new(failure.kind, self.secrets.scrub(&failure.message)));
     }
 
+    /// Whether a live value comes from a snapshot that hides some of it, so that it must not be stored.
+    pub fn is_masked(&self, live: &Value) -> bool {
+        self.answers.are_masked() && live.to_string().contains(MASK)
+    }
+
     pub fn mask(&self, held: Held, live: &[&Value]) -> Mask<'a> {
         mask_for(self.secrets, &held.resource().type_name, Some(held.resource()), live)
     }
 
     /// Sets a finding's status and changes from a comparison with `live`, masking them.
     pub fn record(&self, held: Held, live: &Value, comparison: Comparison, finding: &mut Finding) {
+        self.record_masked(held, &[live], comparison, finding);
+    }
+
+    fn record_masked(&self, held: Held, live: &[&Value], comparison: Comparison, finding: &mut Finding) {
         finding.status = if comparison.has_drift() { Status::Drifted } else { Status::InSync };
         finding.unchecked = comparison.unchecked;
         finding.changes = comparison.changes;
-        if !finding.changes.is_empty() {
-            let mask = self.mask(held, &[live]);
-            for change in &mut finding.changes {
-                (change.stored, change.live) =
-                    (mask.hide(&change.path, &change.stored), mask.hide(&change.path, &change.live));
-            }
+        let has_keys = finding.unchecked.iter().any(|path| path.steps().len() > 1);
+        if finding.changes.is_empty() && finding.warnings.is_empty() && !has_keys {
+            return;
         }
+        let mask = self.mask(held, live);
+        for change in &mut finding.changes {
+            (change.stored, change.live) =
+                (mask.hide(&change.path, &change.stored), mask.hide(&change.path, &change.live));
+            change.path = mask.hide_path(&change.path);
+        }
+        finding.unchecked.iter_mut().for_each(|path| *path = mask.hide_path(path));
+        for warning in finding.warnings.iter_mut().filter(|warning| warning.kind == WarningKind::DeadReference) {
+            warning.message = mask.scrub(&warning.message);
+        }
+        finding.names.retain(|id, _| mask.scrub(id) == *id);
     }
 
     fn judge(&self, held: Held<'a>, finding: &mut Finding) -> Result<(), Halt> {
         let Some(examined) = self.examine(held)? else { return self.judge_lost(held, finding) };
         let (dead, names) = self.follow_references(held, &examined)?;
-        self.record(held, &examined.live, examined.comparison, finding);
         finding.warnings.extend(dead);
         finding.names = names;
+        // The response may name a secret that no stored attribute holds.
+        self.record_masked(held, &[&examined.live, &examined.object.body], examined.comparison, finding);
         Ok(())
     }
 
@@ -162,7 +204,7 @@ impl<'a> Inspector<'a> {
         let candidate = |found: &super::Match| {
             let locator = &found.object.locator;
             let id = reader.resource_type.state_id(locator).unwrap_or_else(|| locator.to_string());
-            Candidate { id, certain: found.certain, why: self.secrets.scrub(&found.why).into_owned() }
+            Candidate { id: self.secrets.scrub(&id).into_owned(), certain: found.certain, why: found.why.clone() }
         };
         finding.candidates = self.matches(held)?.iter().map(candidate).collect();
         finding.status = if finding.candidates.is_empty() { Status::Missing } else { Status::IdChanged };
@@ -197,7 +239,7 @@ impl<'a> Inspector<'a> {
             Ok(Ranking::new(&managed, live().map(|(_, rank)| rank).collect()))
         });
         match ranking {
-            Ok(ranking) => change.reason = ranking.noise(change.stored.as_i64()).map(str::to_owned),
+            Ok(ranking) => change.reason = ranking.noise(&change.stored, &change.live).map(str::to_owned),
             Err(Halt::Unreadable(_)) => {}
             Err(pending) => return Err(pending),
         }

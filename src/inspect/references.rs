@@ -92,7 +92,8 @@ impl<'a> Inspector<'a> {
         gather(distinct.map(|mention| self.look_up(held, mention.targets, &mention.id).map(|found| (mention, found))))
     }
 
-    /// Warnings about dead references, and names for the IDs that a reader of the finding will meet.
+    /// Warnings about dead references, and names for the IDs that a reader of the finding will meet. The
+    /// IDs are not masked.
     pub(super) fn follow_references(
         &self,
         held: Held<'a>,
@@ -120,18 +121,14 @@ impl<'a> Inspector<'a> {
         let found = self.look_up_all(held, live.into_iter().chain(stored))?;
         let warning = |(mention, _): &(Mention, Reference)| Warning {
             kind: WarningKind::DeadReference,
-            message: self
-                .secrets
-                .scrub(&format!("{} names {}, which no longer exists.", mention.path, mention.id))
-                .into_owned(),
+            message: format!("{} names {}, which no longer exists.", mention.path, mention.id),
         };
         let dead = found
             .iter()
             .filter(|(mention, found)| found.is_dead() && is_live.contains(&mention.id))
             .map(warning)
             .collect();
-        let named =
-            found.iter().filter(|(mention, _)| is_changed(mention) && self.secrets.scrub(&mention.id) == mention.id);
+        let named = found.iter().filter(|(mention, _)| is_changed(mention));
         Ok((dead, named.filter_map(|(mention, found)| Some((mention.id.clone(), found.name()?.to_owned()))).collect()))
     }
 

@@ -200,6 +200,50 @@ fn a_secret_in_one_resource_is_hidden_in_the_changes_of_another() {
 }
 
 #[test]
+fn a_secret_is_hidden_in_paths_and_in_the_ids_of_candidates_and_unmanaged_objects() {
+    let mut group = okta::group(1, "Ops");
+    group["custom_profile_attributes"] = json!("{}");
+    let resources = [
+        ("random_password.p", json!({"id": "none", "password": "correct horse", "token": id("00g", 3)})),
+        ("okta_group.a", group),
+        ("okta_group.lost", okta::group(2, "Lost")),
+    ];
+    let (path, mut live) = okta::live_group(1, "Ops");
+    live["profile"]["correct horse"] = json!("battery");
+    let world = world(&resources, &[(path, live), okta::live_group(3, "Lost")]);
+    let drifted = world.finding("okta_group.a");
+    assert_eq!(drifted.changes[0].path.to_string(), "custom_profile_attributes[\"(secret)\"]");
+    assert_eq!(offered(&world.finding("okta_group.lost")), [(MASK, true)]);
+    let loose = unmanaged(&world, "okta_group").remove(0);
+    assert_eq!([loose.id.unwrap(), loose.import_id.unwrap()], [MASK; 2]);
+}
+
+#[test]
+fn a_secret_that_only_the_response_holds_is_hidden_in_its_copies() {
+    let (path, mut live) = okta::live_group(1, "Ops live-only-secret");
+    live["source"] = json!({"clientSecret": "live-only-secret"});
+    let finding = world(&[("okta_group.a", okta::group(1, "Ops"))], &[(path, live)]).finding("okta_group.a");
+    assert_eq!(finding.changes[0].live, format!("Ops {MASK}"));
+}
+
+#[test]
+fn attributes_that_are_no_object_are_unreadable() {
+    let tenant = [("/threats/configuration".to_owned(), json!({"action": "block"}))];
+    for attributes in [json!(null), json!([]), json!(""), json!(7)] {
+        let world = world(&[("okta_threat_insight_settings.it", attributes)], &tenant);
+        assert_eq!(world.finding("okta_threat_insight_settings.it").status, Status::Unreadable);
+    }
+}
+
+#[test]
+fn two_lost_resources_contest_a_candidate_through_any_key() {
+    let origin = |number, name| json!({"id": id("tos", number), "name": name, "origin": "https://example.com"});
+    let resources = [("okta_trusted_origin.a", origin(1, "One")), ("okta_trusted_origin.b", origin(2, "Other"))];
+    let world = world(&resources, &[(format!("/trustedOrigins/{}", id("tos", 3)), origin(3, "Third"))]);
+    assert_eq!(offered(&world.finding("okta_trusted_origin.a")), [(id("tos", 3).as_str(), false)]);
+}
+
+#[test]
 fn hardly_any_stored_id_means_the_wrong_tenant() {
     let names = ["okta_group.a", "okta_group.b", "okta_group.c", "okta_group.d"];
     let resources: Vec<(&str, Value)> =

@@ -129,11 +129,11 @@ impl Inspector<'_> {
         };
         let finding = |object: &Object| {
             let names = reader.project_names(object)?;
-            let mask = mask_for(self.secrets, &resource_type.name, None, &[&names]);
+            let mask = mask_for(self.secrets, &resource_type.name, None, &[&names, &object.body]);
             let finding = Finding {
                 tenant: Some(tenant.clone()),
-                id: resource_type.state_id(&object.locator),
-                import_id: resource_type.import_id(&object.locator),
+                id: resource_type.state_id(&object.locator).map(|id| mask.scrub(&id)),
+                import_id: resource_type.import_id(&object.locator).map(|id| mask.scrub(&id)),
                 label: resource_type.label(&names).map(|label| mask.scrub(&label)),
                 builtin: reader.is_builtin(&object.body),
                 ..Finding::new(search.dialect, &resource_type.name, Status::Unmanaged)

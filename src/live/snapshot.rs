@@ -101,7 +101,7 @@ impl Snapshot {
 
     /// The file may have been edited, so what will be drawn as it is gets made printable again.
     pub(super) fn open(self) -> (Recording, Answers) {
-        let answers = Answers::default();
+        let answers = Answers::masked();
         for (request, saved) in self.reads {
             let answer = match saved {
                 Saved::Document(body) => Answer::Document(body),

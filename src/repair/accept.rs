@@ -4,7 +4,7 @@ use super::{Repair, Stop, refused};
 use crate::diff::{self, Change, ChangeKind, Comparison, Effect};
 use crate::inspect::{Held, Inspector};
 use crate::value::text::counted;
-use crate::value::{MASK, Pattern, Value};
+use crate::value::{Pattern, Value};
 
 pub(super) fn plan<'a>(inspector: &Inspector<'a>, held: Held<'a>, paths: &[Pattern]) -> Result<Repair, Stop> {
     let (address, stored) = (&held.resource().address, held.resource().attributes());
@@ -13,28 +13,37 @@ pub(super) fn plan<'a>(inspector: &Inspector<'a>, held: Held<'a>, paths: &[Patte
             "the object of {address} is gone, so there is nothing to accept; rebind or forget it"
         )));
     };
-    let taken = chosen(&examined.comparison, stored, paths)?;
+    let mut taken = chosen(&examined.comparison, stored, paths)?;
     if taken.is_empty() {
         return Ok(Repair::new(format!("{address} has no drift to accept")));
     }
-    if taken.iter().any(|change| change.live.to_string().contains(MASK)) {
-        return Err(refused(format!(
-            "a live value of {address} is masked in this snapshot; accept it with credentials"
-        )));
-    }
+    let mut accepted = take(inspector, address, stored, &taken)?;
+    let uncovered = if paths.is_empty() { inspector.uncovered_by(held, &examined, &accepted)? } else { Vec::new() };
+    let uncovered: Vec<&Change> = uncovered.iter().collect();
+    accepted = take(inspector, address, &accepted, &uncovered)?;
+    taken.extend(uncovered);
     let what = if let [only] = taken.as_slice() { only.path.to_string() } else { counted(taken.len(), "live value") };
     let plan = held.dialect().plan_word();
     let mut repair = Repair::new(format!("accept {what} in {address}"))
         .note(format!("The next {plan} still reverts whatever the configuration sets otherwise; change it there too, or ignore it there."));
-    repair.set_changed(address, stored, &diff::take_live(stored, taken.into_iter())?);
+    repair.set_changed(address, stored, &accepted);
     Ok(repair)
+}
+
+fn take(inspector: &Inspector, address: &str, stored: &Value, changes: &[&Change]) -> Result<Value, Stop> {
+    if changes.iter().any(|change| inspector.is_masked(&change.live)) {
+        return Err(refused(format!(
+            "a live value of {address} is masked in this snapshot; accept it with credentials"
+        )));
+    }
+    Ok(diff::take_live(stored, changes.iter().copied())?)
 }
 
 /// Naming a path takes ignored changes too, and noise where nothing else is there.
 fn chosen<'c>(comparison: &'c Comparison, stored: &Value, paths: &[Pattern]) -> Result<Vec<&'c Change>, Stop> {
     let changes = || comparison.changes.iter().filter(|change| change.effect != Effect::Keep);
     if paths.is_empty() {
-        return Ok(changes().filter(|change| change.is_drift()).collect());
+        return Ok(comparison.settling(Change::is_drift));
     }
     let mut wanted: Vec<(&Pattern, bool)> = Vec::new();
     for pattern in paths {
@@ -44,12 +53,12 @@ fn chosen<'c>(comparison: &'c Comparison, stored: &Value, paths: &[Pattern]) -> 
         }
         wanted.push((pattern, below().all(|change| change.kind == ChangeKind::Noise)));
     }
-    let is_wanted = |change: &&Change| {
-        wanted.iter().any(|(pattern, takes_noise)| {
+    Ok(comparison.settling(|change| {
+        let is_named = |(pattern, takes_noise): &(&Pattern, bool)| {
             pattern.covers(&change.path) && (*takes_noise || change.kind != ChangeKind::Noise)
-        })
-    };
-    Ok(changes().filter(is_wanted).collect())
+        };
+        change.effect != Effect::Keep && wanted.iter().any(is_named)
+    }))
 }
 
 /// A path with no change is fine only if it was compared and is equal.

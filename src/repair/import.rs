@@ -6,6 +6,7 @@ use super::offline::assign;
 use super::{Import, Repair, Stop, refused};
 use crate::catalog::{self, ResourceType};
 use crate::inspect::{Inspector, mentions};
+use crate::state::terraform::Address;
 use crate::state::{Dialect, Edit, EditError, NewResource, Provider, Resource, State};
 use crate::tenant::{Service, Tenant};
 use crate::value::{MASK, Value, is_empty};
@@ -17,7 +18,7 @@ pub(super) fn plan(inspector: &Inspector, state_at: usize, import: &Import) -> R
         return Err(EditError::Occupied(address).into());
     }
     let type_name = state.type_at(&address)?;
-    let is_data_source = state.stack().is_none() && address.split('.').any(|part| part == "data");
+    let is_data_source = state.stack().is_none() && address.parse().is_ok_and(|it: Address| it.is_data);
     let Some(resource_type) = catalog::find(&type_name).filter(|_| !is_data_source) else {
         return Err(refused(format!(
             "statemend cannot import {address} itself; `statemend types` lists what it can, and --via-provider does the rest"
@@ -70,7 +71,7 @@ pub(super) fn read(
         )));
     }
     crate::value::rewrite_texts(&mut found.attributes, &mut |text| {
-        text.contains(MASK) && !std::mem::take(text).is_empty()
+        inspector.answers.are_masked() && text.contains(MASK) && !std::mem::take(text).is_empty()
     });
     let mut secrets = Vec::new();
     for (path, text) in &import.values {

@@ -7,6 +7,7 @@ mod offline;
 mod preview;
 mod pulumi;
 mod rebind;
+mod replay;
 mod settings;
 mod validate;
 
@@ -238,5 +239,7 @@ impl From<PathError> for Refusal {
     }
 }
 
+#[cfg(test)]
+mod every_type;
 #[cfg(test)]
 mod tests;

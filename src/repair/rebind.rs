@@ -153,7 +153,9 @@ impl<'i, 'a> Cascade<'i, 'a> {
         let is_computed =
             |path: &Path| resource_type.attributes.get(path.attribute()).is_some_and(|attribute| attribute.computed);
         let computed =
-            examined.comparison.changes.iter().filter(|change| change.is_drift() && is_computed(&change.path));
+            examined.comparison.changes.iter().filter(|change| {
+                change.is_drift() && is_computed(&change.path) && !self.inspector.is_masked(&change.live)
+            });
         let mut attributes = diff::take_live(held.resource().attributes(), computed)?;
         for (name, value) in object.locator.iter().filter(|(name, value)| own.get(name) != Some(value)) {
             let used = resource_type.spellings(name).find(|spelling| !is_empty(&attributes[spelling])).unwrap_or(name);
@@ -204,6 +206,7 @@ impl<'i, 'a> Cascade<'i, 'a> {
         let mut has_bound = false;
         for (held, matches) in found {
             if let ([only], Some((resource_type, tenant))) = (matches.as_slice(), held.known())
+                && only.certain
                 && (resource_type.shared_unless.is_some()
                     || !self.claimed.contains(&resource_type.key_of(tenant, &only.object.locator)))
             {
@@ -282,9 +285,7 @@ impl<'i, 'a> Cascade<'i, 'a> {
             }
         }
         if has_candidates {
-            self.repair
-                .notes
-                .push(format!("{address} has more than one candidate under its new parent; rebind it next."));
+            self.repair.notes.push(format!("{address} has no certain candidate under its new parent; rebind it next."));
         }
         Ok(())
     }

@@ -119,6 +119,32 @@ fn a_rebind_never_guesses_or_binds_twice() {
 }
 
 #[test]
+fn a_rebind_gives_a_contested_child_to_neither_claimant() {
+    let state = state_of(&[
+        ("okta_auth_server.api", okta::server(1, "api")),
+        ("okta_auth_server_scope.a", okta::scope(1, 1, "read")),
+        ("okta_auth_server_scope.b", okta::scope(1, 2, "READ")),
+    ]);
+    let tenant = [okta::live_server(2, "api"), okta::live_scope(2, 9, "read")];
+    let (_, after) = repaired(&state, &tenant, rebind("okta_auth_server.api", None)).unwrap();
+    assert_eq!(stored(&after, "okta_auth_server_scope.a"), &okta::scope(2, 1, "read"));
+    assert_eq!(stored(&after, "okta_auth_server_scope.b"), &okta::scope(2, 2, "READ"));
+}
+
+#[test]
+fn a_resource_may_be_called_data_and_its_text_may_look_masked() {
+    let state = state_of(&[("okta_group.a", okta::group(1, "Ops"))]);
+    let tenant = [okta::live_group(1, "Ops (secret)"), okta::live_group(2, "Apollo (secret)")];
+    for address in ["okta_group.b", "okta_group.data", "module.data.okta_group.b"] {
+        let (_, after) = repaired(&state, &tenant, import(address, &id("00g", 2))).unwrap();
+        assert_eq!(stored(&after, address)["name"], "Apollo (secret)");
+    }
+    assert!(refusal(&state, &tenant, import("data.okta_group.b", &id("00g", 2))).contains("cannot import"));
+    let accept = Operation::Accept { address: "okta_group.a".into(), paths: Vec::new() };
+    assert_eq!(stored(&repaired(&state, &tenant, accept).unwrap().1, "okta_group.a")["name"], "Ops (secret)");
+}
+
+#[test]
 fn an_import_takes_a_siblings_names_and_depends_on_its_parent() {
     let state = state_of(&[
         ("okta_auth_server.api", okta::server(1, "api")),
@@ -269,6 +295,39 @@ fn a_repair_file_holds_no_secret_even_beside_a_change() {
         RepairFile::read(b"{\"format_version\": 2, \"novel\": 1}")
             .is_err_and(|refusal| refusal.0.contains("version 2"))
     );
+}
+
+#[test]
+fn a_repair_file_holds_no_secret_as_an_id_or_a_key() {
+    let attributes = json!({"id": "hunter22", "password": "hunter22", "tags": {"hunter22": "a"}});
+    let state = state_of(&[("other_thing.t", attributes)]);
+    let (file, after) = recorded(&state, &[], vec![Operation::Forget { address: "other_thing.t".into() }]).unwrap();
+    assert!(!String::from_utf8_lossy(&file.to_bytes()).contains("hunter22"));
+    assert_eq!(repaired(&state, &[], Operation::Apply(file)).unwrap().1.text(), after.text());
+    assert!(recorded(&state, &[], vec![set("other_thing.t", "tags.hunter22", "b")]).is_err());
+}
+
+#[test]
+fn a_repair_file_that_imports_what_it_forgot_is_not_taken_for_done() {
+    let (state, tenant) = (state_of(&[("okta_group.a", okta::group(1, "Ops"))]), [okta::live_group(1, "Renamed")]);
+    let operations = vec![Operation::Forget { address: "okta_group.a".into() }, import("okta_group.a", &id("00g", 1))];
+    let (file, _) = recorded(&state, &tenant, operations).unwrap();
+    let (_, after) = repaired(&state, &[], Operation::Apply(file.clone())).unwrap();
+    assert_eq!(stored(&after, "okta_group.a")["name"], "Renamed");
+    assert!(repaired(&after, &[], Operation::Apply(file)).unwrap().0.edits.is_empty());
+}
+
+/// Work that grew with the square of the size would not end.
+#[test]
+fn thousands_of_changed_blocks_are_accepted_recorded_and_applied() {
+    let blocks = |shift: u32| (0..5000).map(move |at| json!({"id": id("00g", at), "priority": at * 2 + shift}));
+    let attributes = json!({"id": id("0oa", 1), "app_id": id("0oa", 1), "group": blocks(1).collect::<Value>()});
+    let state = state_of(&[("okta_app_group_assignments.all", attributes)]);
+    let tenant = [(format!("/apps/{}/groups", id("0oa", 1)), blocks(2).collect())];
+    let accept = Operation::Accept { address: "okta_app_group_assignments.all".into(), paths: Vec::new() };
+    let (file, after) = recorded(&state, &tenant, vec![accept]).unwrap();
+    assert_eq!(stored(&after, "okta_app_group_assignments.all")["group"], tenant[0].1);
+    assert_eq!(repaired(&state, &[], Operation::Apply(file)).unwrap().1.text(), after.text());
 }
 
 proptest! {

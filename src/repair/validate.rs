@@ -1,9 +1,9 @@
 //! Whether an edited state is sound. Only what the edits broke counts: an old flaw must not block the mend of another.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::Refusal;
-use crate::catalog::{self, Kind, ResourceType};
+use crate::catalog::{self, Kind, ObjectKey, ResourceType};
 use crate::state::pulumi::StackEdit;
 use crate::state::{Edit, Problem, Resource, Role, State};
 use crate::value::{Value, is_empty, kind_name};
@@ -18,9 +18,10 @@ pub fn validate(before: &State, after: &State, edits: &[Edit]) -> Result<(), Ref
         .iter()
         .filter(|edit| matches!(edit, Edit::Set { .. } | Edit::Insert(_) | Edit::Stack(StackEdit::Adopt(_))));
     let addresses: indexmap::IndexSet<&str> = valued.flat_map(Edit::addresses).collect();
+    let mut holders = Holders::new();
     for resource in addresses.into_iter().filter_map(|address| after.get(address)) {
         let old = before.get(&resource.address).map_or(&Value::Null, Resource::attributes);
-        let flaws = value_flaws(resource, old).into_iter().chain(bound_twice(after, resource, old));
+        let flaws = value_flaws(resource, old).into_iter().chain(bound_twice(after, resource, old, &mut holders));
         problems.extend(flaws.map(|message| Problem { address: Some(resource.address.clone()), message }));
     }
     if problems.is_empty() {
@@ -74,17 +75,29 @@ fn describe(value: &Value) -> &'static str {
     if is_empty(value) { "nothing" } else { kind_name(value) }
 }
 
-fn bound_twice(state: &State, resource: &Resource, old: &Value) -> Option<String> {
+/// For each kind of object that was asked about, the resources by the object that they are bound to.
+type Holders<'s> = HashMap<&'static str, HashMap<ObjectKey, Vec<&'s Resource>>>;
+
+fn bound_twice<'s>(state: &'s State, resource: &Resource, old: &Value, holders: &mut Holders<'s>) -> Option<String> {
     let known = catalog::find(&resource.type_name).filter(|known| known.shared_unless.is_none())?;
     let key = |known: &'static ResourceType, attributes: &Value| {
         Some(known.key_of(&known.service.into(), &known.locate(attributes).ok()?))
     };
     let own = key(known, resource.attributes()).filter(|own| old.is_null() || Some(own) != key(known, old).as_ref())?;
-    let is_rival = |other: &&Resource| {
-        let other_type = catalog::find(&other.type_name).filter(|other_type| other_type.object == known.object);
-        let is_neighbour =
-            other.role == Role::Managed && other.provider == resource.provider && !std::ptr::eq(*other, resource);
-        is_neighbour && other_type.and_then(|other_type| key(other_type, other.attributes())).as_ref() == Some(&own)
-    };
-    state.objects().iter().find(is_rival).map(|rival| format!("would be bound to the same object as {}", rival.address))
+    let by_key = holders.entry(&known.object).or_insert_with(|| {
+        let mut by_key: HashMap<ObjectKey, Vec<&Resource>> = HashMap::new();
+        for other in state.objects().iter().filter(|other| other.role == Role::Managed) {
+            let other_type = catalog::find(&other.type_name).filter(|other_type| other_type.object == known.object);
+            if let Some(key) = other_type.and_then(|other_type| key(other_type, other.attributes())) {
+                by_key.entry(key).or_default().push(other);
+            }
+        }
+        by_key
+    });
+    let is_rival = |other: &&&Resource| other.provider == resource.provider && !std::ptr::eq(**other, resource);
+    by_key
+        .get(&own)?
+        .iter()
+        .find(is_rival)
+        .map(|rival| format!("would be bound to the same object as {}", rival.address))
 }

@@ -92,23 +92,35 @@ pub fn gather<T>(results: impl IntoIterator<Item = Result<T, Halt>>) -> Result<V
 }
 
 #[derive(Debug, Default)]
-pub struct Answers(RwLock<HashMap<Request, Answer>>);
+pub struct Answers {
+    by_request: RwLock<HashMap<Request, Answer>>,
+    are_masked: bool,
+}
 
 impl Answers {
+    /// For answers that were saved with their secrets hidden.
+    pub fn masked() -> Self {
+        Self { are_masked: true, ..Self::default() }
+    }
+
+    pub fn are_masked(&self) -> bool {
+        self.are_masked
+    }
+
     pub fn get(&self, request: &Request) -> Option<Answer> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).get(request).cloned()
+        self.by_request.read().unwrap_or_else(PoisonError::into_inner).get(request).cloned()
     }
 
     pub fn record(&self, request: Request, answer: Answer) {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(request, answer);
+        self.by_request.write().unwrap_or_else(PoisonError::into_inner).insert(request, answer);
     }
 
     pub fn clear(&self) {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).clear();
+        self.by_request.write().unwrap_or_else(PoisonError::into_inner).clear();
     }
 
     pub fn all(&self) -> Vec<(Request, Answer)> {
-        let answers = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let answers = self.by_request.read().unwrap_or_else(PoisonError::into_inner);
         answers.iter().map(|(request, answer)| (request.clone(), answer.clone())).collect()
     }
 

@@ -5,13 +5,16 @@ use std::collections::HashSet;
 use std::fmt;
 
 use aho_corasick::AhoCorasick;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{Map, Path, Step, Value, embedded_json, is_empty, is_sealed, is_secret_name, scalar_text};
+use super::{Map, Path, Step, Value, embedded_json, is_empty, is_sealed, is_secret_name, plain_digits, scalar_text};
 
 pub const MASK: &str = "(secret)";
 
 /// A shorter secret is hidden where it is the whole value; inside other text it would match by chance.
 const SHORTEST_SOUGHT_IN_TEXT: usize = 6;
+
+const RESERVED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// Texts known to be secret, to be hidden wherever a copy turns up.
 #[derive(Default)]
@@ -28,7 +31,8 @@ impl Secrets {
             .filter(|text| text.len() >= SHORTEST_SOUGHT_IN_TEXT)
             .flat_map(|text| {
                 let quoted = Value::from(text.as_str()).to_string();
-                [text.clone(), quoted[1..quoted.len() - 1].to_owned()]
+                let in_url = utf8_percent_encode(text, RESERVED_IN_URLS).to_string();
+                [text.clone(), quoted[1..quoted.len() - 1].to_owned(), in_url]
             })
             .collect();
         let within = if sought.is_empty() { None } else { AhoCorasick::new(&sought).ok() };
@@ -68,7 +72,7 @@ impl fmt::Debug for Secrets {
 pub struct Mask<'s> {
     everywhere: &'s Secrets,
     here: Secrets,
-    marks: Vec<Path>,
+    marks: HashSet<Path>,
 }
 
 impl<'s> Mask<'s> {
@@ -79,7 +83,7 @@ impl<'s> Mask<'s> {
             collect_named_secrets(side, &mut found);
             marks.iter().filter_map(|mark| mark.get(side)).for_each(|value| collect_texts(&value, &mut found));
         }
-        Self { everywhere, here: Secrets::new(found), marks }
+        Self { everywhere, here: Secrets::new(found), marks: marks.into_iter().collect() }
     }
 
     /// A copy of the value found at `at` that is safe to show. Empty values stay, since they give nothing away.
@@ -88,11 +92,27 @@ impl<'s> Mask<'s> {
             Step::Name(name) => outer.below(name, None),
             Step::Index(_) => outer,
         });
+        let mut holder = at.clone();
+        while !holder.steps().is_empty() && !is_empty(value) {
+            holder.pop();
+            if self.marks.contains(&holder) {
+                return MASK.into();
+            }
+        }
         self.hide_at(&mut at.clone(), named, value)
     }
 
+    /// The path without the keys that are copies of secrets.
+    pub fn hide_path(&self, path: &Path) -> Path {
+        let hide = |step: &Step| match step {
+            Step::Name(name) => Step::Name(self.scrub_key(name)),
+            index => index.clone(),
+        };
+        path.steps().iter().map(hide).collect()
+    }
+
     pub fn holds_secret(&self, at: &Path, value: &Value) -> bool {
-        self.hide(at, value) != *value
+        self.hide(at, value) != *value || self.hide_path(at) != *at
     }
 
     pub fn scrub(&self, text: &str) -> String {
@@ -103,7 +123,7 @@ impl<'s> Mask<'s> {
         if is_empty(value) {
             return value.clone();
         }
-        if is_sealed(value) || self.marks.iter().any(|mark| at.starts_with(mark)) {
+        if is_sealed(value) || self.marks.contains(at) {
             return MASK.into();
         }
         let mut below = |step: Step, named: Naming, child: &Value| {
@@ -120,7 +140,7 @@ impl<'s> Mask<'s> {
                 .iter()
                 .map(|(name, member)| {
                     let hidden = below(Step::Name(name.clone()), named.below(name, Some(members)), member);
-                    (self.everywhere.scrub_key(name), hidden)
+                    (self.scrub_key(name), hidden)
                 })
                 .collect(),
             Value::String(text) if named.is_secret() || is_private_key(text) => MASK.into(),
@@ -131,15 +151,19 @@ impl<'s> Mask<'s> {
                     _ => self.scrub(text).into(),
                 }
             }
+            Value::Number(number) if number.as_str().len() >= SHORTEST_SOUGHT_IN_TEXT => {
+                let is_copy = [self.everywhere, &self.here].iter().any(|it| it.whole.contains(plain_digits(number)));
+                if is_copy || named.is_secret() { MASK.into() } else { value.clone() }
+            }
             other => other.clone(),
         }
     }
-}
 
-impl Secrets {
-    /// A map's key can be a copy of a secret too, but a short secret that equals an attribute's name is chance.
+    /// A map's key can be a copy of a secret too, but a short secret that is spelt like an attribute's name is chance.
     fn scrub_key(&self, key: &str) -> String {
-        if key.len() > 2 * SHORTEST_SOUGHT_IN_TEXT { self.scrub(key).into_owned() } else { key.to_owned() }
+        let is_word = key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+        let longest_by_chance = if is_word { 2 * SHORTEST_SOUGHT_IN_TEXT } else { SHORTEST_SOUGHT_IN_TEXT - 1 };
+        if key.len() > longest_by_chance { self.scrub(key) } else { key.to_owned() }
     }
 }
 

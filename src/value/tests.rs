@@ -89,6 +89,23 @@ fn secrets_are_hidden_by_mark_name_and_value() {
 }
 
 #[test]
+fn secrets_are_hidden_as_keys_as_numbers_and_inside_urls() {
+    let everywhere = Secrets::new(["hunter22".to_owned(), "p@ss/word+1".to_owned(), "enabled".to_owned()]);
+    let stored = json!({
+        "marked": 20_250_102, "copy": 20_250_102, "passcode": 918_273, "secret_value": "v", "enabled": true,
+        "api_key": "only-known-here", "tags": {"hunter22": 1}, "labels": {"only-known-here": 2},
+        "url": "https://u:p%40ss%2Fword%2B1@example.com",
+    });
+    let hidden = Mask::new(&everywhere, vec![path("marked")], &[&stored]).hide(&Path::default(), &stored);
+    let expected = json!({
+        "marked": MASK, "copy": MASK, "passcode": MASK, "secret_value": MASK, "enabled": true,
+        "api_key": MASK, "tags": {MASK: 1}, "labels": {MASK: 2},
+        "url": "https://u:(secret)@example.com",
+    });
+    assert_eq!(hidden, expected);
+}
+
+#[test]
 fn overlapping_secrets_are_hidden_whole() {
     let secrets = Secrets::new(["abcdefgh".to_owned(), "fghijklm".to_owned()]);
     assert_eq!(secrets.scrub("<abcdefghijklm>"), "<(secret)>");

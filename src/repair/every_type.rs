@@ -1,0 +1,112 @@
+//! Holds `accept` to every type's samples, with the stored side damaged at random.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use serde_json::json;
+
+use super::{Operation, plan, validate};
+use crate::catalog::ResourceType;
+use crate::catalog::tests::{assert_none, chosen_types};
+use crate::inspect::Status;
+use crate::inspect::samples::{Sample, samples_of};
+use crate::inspect::testing::{World, state_of};
+use crate::value::{Value, embedded_json, encode_embedded};
+
+/// Changes values, drops elements and reorders lists, keeping every type.
+fn damage(value: &mut Value, random: &mut Rng) {
+    let is_hit = random.u8(..3) == 0;
+    match value {
+        Value::Array(items) => {
+            items.retain(|_| !is_hit || random.bool());
+            random.shuffle(items);
+            items.iter_mut().for_each(|item| damage(item, random));
+        }
+        Value::Object(members) => members.values_mut().for_each(|member| damage(member, random)),
+        _ if !is_hit => {}
+        Value::Bool(flag) => *flag = !*flag,
+        Value::Number(_) => *value = random.u8(..6).into(),
+        Value::String(text) => match embedded_json(text) {
+            Some(mut inner) => {
+                damage(&mut inner, random);
+                *value = encode_embedded(inner);
+            }
+            None if text.is_empty() => {}
+            None => text.push('x'),
+        },
+        Value::Null => {}
+    }
+}
+
+/// Runs a check on each sample a few times, with `change` applied to every attribute that does not locate the object.
+fn demand(
+    rounds: u64,
+    change: impl Fn(&mut Value, &mut Rng),
+    check: impl Fn(&str, Value, &Sample) -> Result<(), String>,
+) {
+    let locates = |found: &ResourceType, name: &str| {
+        name == "id" || found.locating.iter().any(|locating| found.spellings(locating).any(|it| it == name))
+    };
+    let mut problems = Vec::new();
+    for found in chosen_types() {
+        for sample in samples_of(found) {
+            for seed in 0..rounds {
+                let (mut attributes, mut random) = (sample.attributes.clone(), Rng::with_seed(seed));
+                let free = attributes.as_object_mut().unwrap().iter_mut().filter(|(name, _)| !locates(found, name));
+                free.for_each(|(_, value)| change(value, &mut random));
+                let problem = check(&format!("{}.it", found.name), attributes, &sample).err();
+                problems.extend(problem.map(|it| format!("{} ({}), seed {seed}: {it}", found.name, sample.about)));
+            }
+        }
+    }
+    assert_none(&problems);
+}
+
+#[test]
+fn accept_leaves_every_type_in_sync() {
+    demand(40, damage, |address, attributes, sample| {
+        let before = state_of(&[(address, attributes)]);
+        let accept = Operation::Accept { address: address.to_owned(), paths: Vec::new() };
+        let world = World::new(vec![Arc::clone(&before)], sample.tenant.clone());
+        let planned = world.ask(|inspector| plan(&inspector, 0, &accept)).map_err(|failure| failure.message)?;
+        let edits = planned.map_err(|refusal| refusal.0)?.edits;
+        let after = before.apply(&edits).map_err(|error| error.to_string())?;
+        validate(&before, &after, &edits).map_err(|refusal| refusal.0)?;
+        let finding = World::new(vec![Arc::new(after)], sample.tenant.clone()).finding(address);
+        let drift: Vec<_> = finding
+            .changes
+            .iter()
+            .filter(|it| it.is_drift())
+            .map(|it| format!("{} {:?} {} {}", it.path, it.effect, it.stored, it.live))
+            .collect();
+        if finding.status == Status::InSync { Ok(()) } else { Err(format!("{:?} in {drift:?}", finding.status)) }
+    });
+}
+
+#[test]
+fn values_of_the_wrong_type_end_in_a_finding_or_a_refusal() {
+    let huge: Value = serde_json::from_str("-1e999").unwrap();
+    let odd = [
+        json!(null),
+        json!(""),
+        json!("{"),
+        json!([null, [1]]),
+        json!([{}, {}]),
+        json!({"": []}),
+        json!(i64::MIN),
+        huge,
+    ];
+    let replace = |value: &mut Value, random: &mut Rng| value.clone_from(random.choice(&odd).unwrap());
+    demand(20, replace, |address, attributes, sample| {
+        let before = state_of(&[(address, attributes)]);
+        let world = World::new(vec![Arc::clone(&before)], sample.tenant.clone());
+        let status = world.finding(address).status;
+        let accept = Operation::Accept { address: address.to_owned(), paths: Vec::new() };
+        match world.ask(|inspector| plan(&inspector, 0, &accept)) {
+            Ok(Ok(repair)) if repair.edits.is_empty() == (status == Status::Drifted) => {
+                Err(format!("it is {status:?}, and accept gives {} edits", repair.edits.len()))
+            }
+            _ => Ok(()),
+        }
+    });
+}
