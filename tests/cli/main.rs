@@ -1,0 +1,18 @@
+//! Drives the real binary against small projects and a tenant on loopback.
+
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod faults;
+mod formats;
+mod manual;
+mod project;
+mod properties;
+mod reading;
+mod repairs;
+mod saved_files;
+mod secrets;
+mod tenant;
+mod tenants;
