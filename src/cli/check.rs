@@ -117,7 +117,8 @@ fn write_text(out: &mut dyn Write, report: &Report, all: bool) -> io::Result<()>
     let has_more = |finding: &Finding| {
         all && finding.status == Status::InSync && (!finding.changes.is_empty() || !finding.unchecked.is_empty())
     };
-    for finding in findings.iter().filter(|it| it.needs_repair() || !it.warnings.is_empty() || has_more(it)) {
+    let managed = findings.iter().filter(|it| it.address.is_some());
+    for finding in managed.filter(|it| it.needs_repair() || !it.warnings.is_empty() || has_more(it)) {
         write_finding(out, finding, all)?;
     }
     let mut unreadable: indexmap::IndexMap<&str, Vec<&str>> = indexmap::IndexMap::new();
@@ -209,6 +210,10 @@ fn write_unmanaged(out: &mut dyn Write, report: &Report) -> io::Result<()> {
             finding.type_name,
             printable(finding.label.as_deref().unwrap_or_default())
         )?;
+        finding
+            .warnings
+            .iter()
+            .try_for_each(|it| writeln!(out, "    {CAUTION}!{CAUTION:#} {}", printable(&it.message)))?;
     }
     if !report.unsearched.is_empty() {
         writeln!(out, "\n{CAUTION}not searched{CAUTION:#}  {}", counted(report.unsearched.len(), "type"))?;

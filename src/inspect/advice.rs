@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{Finding, Status};
+use super::{Finding, Status, WarningKind};
 use crate::catalog;
 use crate::diff::ChangeKind;
 use crate::tenant::Tenant;
@@ -31,6 +31,10 @@ impl Finding {
             (Status::Missing, _) => {
                 format!("It was deleted, and nothing like it is free. The next {plan} would create it again.")
             }
+            (Status::Drifted, _) if self.warnings.iter().any(|it| it.kind == WarningKind::DeadReference) => format!(
+                "{} changed in the tenant, and it names an object that is gone. Mend that first: it may be the cause.",
+                counted(self.count(ChangeKind::Drift), "value")
+            ),
             (Status::Drifted, _) => format!(
                 "{} changed in the tenant. The next {plan} would change it back, unless the configuration changes too.",
                 counted(self.count(ChangeKind::Drift), "value")

@@ -49,6 +49,8 @@ pub enum WarningKind {
     Danger,
     /// The provider reads the object otherwise than the catalog does.
     Disagreement,
+    /// This unmanaged object is a candidate for a resource whose own is gone.
+    Claimed,
 }
 
 #[derive(Debug, Clone)]

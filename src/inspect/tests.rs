@@ -153,6 +153,7 @@ fn dead_references_and_dead_entries_that_fail_every_plan_are_warnings() {
     assert_eq!((rule.status, warnings(&rule)), (Status::InSync, vec![WarningKind::DeadReference]));
     assert!(rule.warnings[0].message.contains(&id("00g", 2)));
     assert_eq!(warnings(&world.finding("okta_app_oauth.gone")), [WarningKind::PlanFails]);
+    assert!(Finding { status: Status::Drifted, ..rule }.advice().contains("Mend that first"));
 }
 
 #[test]

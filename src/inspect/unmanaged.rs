@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::conflicts::{covered_family, owns_whole_list};
 use super::estate::Family;
-use super::{Estate, Finding, Held, Inspector, Status, mask_for};
+use super::{Estate, Finding, Held, Inspector, Status, WarningKind, mask_for};
 use crate::catalog::{self, Locator, Object, ObjectKey, ResourceType};
 use crate::state::Dialect;
 use crate::tenant::{Halt, Tenant, gather};
@@ -114,7 +114,7 @@ fn place_under(wanted: &ResourceType, other: &ResourceType, locator: &Locator) -
     wanted.locate_siblings(&known.to_attributes()).ok()
 }
 
-impl Inspector<'_> {
+impl<'a> Inspector<'a> {
     /// Each unmanaged object in one list, with the key by which two types that both list it can be told to be one.
     pub fn unmanaged(&self, search: &Search) -> Result<Vec<(ObjectKey, Finding)>, Halt> {
         let Some(covered) = &search.covered else { return Ok(Vec::new()) };
@@ -127,10 +127,13 @@ impl Inspector<'_> {
                 && !covered.contains(id)
                 && !self.is_held_by_alias(search, id)
         };
+        let objects = reader.objects_under(&search.parent)?.unwrap_or_default();
+        let loose: Vec<&Object> = objects.iter().filter(is_loose).collect();
+        let claims = if loose.is_empty() { HashMap::new() } else { self.claims(search, &objects)? };
         let finding = |object: &Object| {
             let names = reader.project_names(object)?;
             let mask = mask_for(self.secrets, &resource_type.name, None, &[&names, &object.body]);
-            let finding = Finding {
+            let mut finding = Finding {
                 tenant: Some(tenant.clone()),
                 id: resource_type.state_id(&object.locator).map(|id| mask.scrub(&id)),
                 import_id: resource_type.import_id(&object.locator).map(|id| mask.scrub(&id)),
@@ -138,9 +141,32 @@ impl Inspector<'_> {
                 builtin: reader.is_builtin(&object.body),
                 ..Finding::new(search.dialect, &resource_type.name, Status::Unmanaged)
             };
+            if let Some(address) = claims.get(&object.locator) {
+                finding.warn(
+                    WarningKind::Claimed,
+                    format!("It may be the lost object of {address}; rebind that instead of importing it."),
+                );
+            }
             Ok((key(object), finding))
         };
-        gather(reader.objects_under(&search.parent)?.unwrap_or_default().iter().filter(is_loose).map(finding))
+        gather(loose.into_iter().map(finding))
+    }
+
+    /// The candidates of the lost resources that belong in this list, each with a resource that could claim it.
+    fn claims(&self, search: &Search, listed: &[Object]) -> Result<HashMap<Locator, String>, Halt> {
+        let Search { resource_type, tenant, parent, .. } = search;
+        let listed: HashSet<ObjectKey> = listed.iter().map(|it| resource_type.key_of(tenant, &it.locator)).collect();
+        let family = self.estate.family(&(tenant.clone(), &resource_type.name, parent.clone()));
+        let claims = |held: Held<'a>| {
+            let matches = match self.is_gone(held).and_then(|is_gone| is_gone.then(|| self.matches(held)).transpose()) {
+                Err(Halt::Unreadable(_)) => None,
+                other => other?,
+            };
+            let claim = |one: &super::Match| (one.object.locator.clone(), held.resource().address.clone());
+            Ok(matches.unwrap_or_default().iter().map(claim).collect::<Vec<_>>())
+        };
+        let unlisted = family.filter(|held| held.key().is_some_and(|key| !listed.contains(&key)));
+        Ok(gather(unlisted.map(claims))?.into_iter().flatten().collect())
     }
 
     /// Okta's default server answers to `default` and to its ID, so a child may be held under the other spelling.

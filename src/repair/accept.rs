@@ -4,7 +4,7 @@ use super::{Repair, Stop, refused};
 use crate::diff::{self, Change, ChangeKind, Comparison, Effect};
 use crate::inspect::{Held, Inspector};
 use crate::value::text::counted;
-use crate::value::{Pattern, Value};
+use crate::value::{Pattern, Value, collect_named_secrets};
 
 pub(super) fn plan<'a>(inspector: &Inspector<'a>, held: Held<'a>, paths: &[Pattern]) -> Result<Repair, Stop> {
     let (address, stored) = (&held.resource().address, held.resource().attributes());
@@ -22,10 +22,14 @@ pub(super) fn plan<'a>(inspector: &Inspector<'a>, held: Held<'a>, paths: &[Patte
     let uncovered: Vec<&Change> = uncovered.iter().collect();
     accepted = take(inspector, address, &accepted, &uncovered)?;
     taken.extend(uncovered);
-    let what = if let [only] = taken.as_slice() { only.path.to_string() } else { counted(taken.len(), "live value") };
+    let what = match taken.as_slice() {
+        [only] => inspector.mask(held, &[&examined.object.body]).hide_path(&only.path).to_string(),
+        several => counted(several.len(), "live value"),
+    };
     let plan = held.dialect().plan_word();
     let mut repair = Repair::new(format!("accept {what} in {address}"))
         .note(format!("The next {plan} still reverts whatever the configuration sets otherwise; change it there too, or ignore it there."));
+    collect_named_secrets(&examined.object.body, &mut repair.secrets);
     repair.set_changed(address, stored, &accepted);
     Ok(repair)
 }

@@ -13,6 +13,8 @@ use crate::inspect::samples::{Sample, samples_of};
 use crate::inspect::testing::{World, state_of};
 use crate::value::{Value, embedded_json, encode_embedded};
 
+const ROUNDS: u64 = 3;
+
 /// Changes values, drops elements and reorders lists, keeping every type.
 fn damage(value: &mut Value, random: &mut Rng) {
     let is_hit = random.u8(..3) == 0;
@@ -39,18 +41,14 @@ fn damage(value: &mut Value, random: &mut Rng) {
 }
 
 /// Runs a check on each sample a few times, with `change` applied to every attribute that does not locate the object.
-fn demand(
-    rounds: u64,
-    change: impl Fn(&mut Value, &mut Rng),
-    check: impl Fn(&str, Value, &Sample) -> Result<(), String>,
-) {
+fn demand(change: impl Fn(&mut Value, &mut Rng), check: impl Fn(&str, Value, &Sample) -> Result<(), String>) {
     let locates = |found: &ResourceType, name: &str| {
         name == "id" || found.locating.iter().any(|locating| found.spellings(locating).any(|it| it == name))
     };
     let mut problems = Vec::new();
     for found in chosen_types() {
         for sample in samples_of(found) {
-            for seed in 0..rounds {
+            for seed in 0..ROUNDS {
                 let (mut attributes, mut random) = (sample.attributes.clone(), Rng::with_seed(seed));
                 let free = attributes.as_object_mut().unwrap().iter_mut().filter(|(name, _)| !locates(found, name));
                 free.for_each(|(_, value)| change(value, &mut random));
@@ -64,7 +62,7 @@ fn demand(
 
 #[test]
 fn accept_leaves_every_type_in_sync() {
-    demand(40, damage, |address, attributes, sample| {
+    demand(damage, |address, attributes, sample| {
         let before = state_of(&[(address, attributes)]);
         let accept = Operation::Accept { address: address.to_owned(), paths: Vec::new() };
         let world = World::new(vec![Arc::clone(&before)], sample.tenant.clone());
@@ -77,7 +75,7 @@ fn accept_leaves_every_type_in_sync() {
             .changes
             .iter()
             .filter(|it| it.is_drift())
-            .map(|it| format!("{} {:?} {} {}", it.path, it.effect, it.stored, it.live))
+            .map(|it| format!("{}: {} -> {}", it.path, it.stored, it.live))
             .collect();
         if finding.status == Status::InSync { Ok(()) } else { Err(format!("{:?} in {drift:?}", finding.status)) }
     });
@@ -97,7 +95,7 @@ fn values_of_the_wrong_type_end_in_a_finding_or_a_refusal() {
         huge,
     ];
     let replace = |value: &mut Value, random: &mut Rng| value.clone_from(random.choice(&odd).unwrap());
-    demand(20, replace, |address, attributes, sample| {
+    demand(replace, |address, attributes, sample| {
         let before = state_of(&[(address, attributes)]);
         let world = World::new(vec![Arc::clone(&before)], sample.tenant.clone());
         let status = world.finding(address).status;

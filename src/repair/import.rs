@@ -9,7 +9,7 @@ use crate::inspect::{Inspector, mentions};
 use crate::state::terraform::Address;
 use crate::state::{Dialect, Edit, EditError, NewResource, Provider, Resource, State};
 use crate::tenant::{Service, Tenant};
-use crate::value::{MASK, Value, is_empty};
+use crate::value::{MASK, Value, collect_named_secrets, is_empty};
 
 pub(super) fn plan(inspector: &Inspector, state_at: usize, import: &Import) -> Result<Repair, Stop> {
     let state = &inspector.estate.states()[state_at];
@@ -74,6 +74,7 @@ pub(super) fn read(
         inspector.answers.are_masked() && text.contains(MASK) && !std::mem::take(text).is_empty()
     });
     let mut secrets = Vec::new();
+    collect_named_secrets(&found.object.body, &mut secrets);
     for (path, text) in &import.values {
         if state.stack().is_some() && resource_type.attributes.at(path).is_some_and(|it| it.is_secret()) {
             return Err(refused(format!(

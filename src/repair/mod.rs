@@ -110,7 +110,7 @@ pub struct Repair {
     pub notes: Vec<String>,
     /// The attributes of an import that were given the provider's default, unseen.
     pub assumed: Vec<String>,
-    /// Secrets that the operator typed, to be hidden from now on.
+    /// Secrets that the operator typed or that only a response held, to be hidden from now on.
     pub secrets: Vec<String>,
 }
 

@@ -3,9 +3,10 @@
 use super::{Operation, Refusal, Repair, RuleEdit};
 use crate::catalog::{self, Attribute, Attributes, Kind};
 use crate::diff::IgnoreRule;
+use crate::inspect::mask_for;
 use crate::state::{Edit, Resource, State};
 use crate::value::text::counted;
-use crate::value::{Path, Step, Value, is_sealed, kind_name};
+use crate::value::{Path, Secrets, Step, Value, is_sealed, kind_name};
 
 pub fn plan_offline(state: &State, operation: &Operation) -> Result<Repair, Refusal> {
     match operation {
@@ -113,7 +114,8 @@ fn set(state: &State, resource: &Resource, path: &Path, text: &str, is_secret: b
     }
     assign(&mut changed, attributes, example.as_deref(), path, text)?;
     let plan = state.dialect().plan_word();
-    let mut repair = Repair::new(format!("set {path} in {address}"))
+    let shown = mask_for(&Secrets::default(), &resource.type_name, Some(resource), &[]).hide_path(path);
+    let mut repair = Repair::new(format!("set {shown} in {address}"))
         .note(format!("The next refresh overwrites this with whatever the provider reads; the {plan} then compares that with the configuration."));
     if path.attribute() == "id" {
         repair.notes.push(

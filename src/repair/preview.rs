@@ -100,5 +100,5 @@ fn differences(mask: &Mask, old: &Value, new: &Value) -> Vec<ValueChange> {
 }
 
 fn masked(mask: &Mask, path: Path, before: &Value, after: &Value) -> ValueChange {
-    ValueChange { before: mask.hide(&path, before), after: mask.hide(&path, after), path }
+    ValueChange { before: mask.hide(&path, before), after: mask.hide(&path, after), path: mask.hide_path(&path) }
 }

@@ -48,7 +48,10 @@ pub fn findings(report: &Report) -> String {
     page.extend(report.all_warnings().map(|warning| format!("\n> **{}**\n", text(&warning))));
     let sorted = report.by_severity();
     page.extend(
-        sorted.iter().filter(|finding| finding.needs_repair() || !finding.warnings.is_empty()).map(|it| section(it)),
+        sorted
+            .iter()
+            .filter(|finding| finding.needs_repair() || finding.address.is_some() && !finding.warnings.is_empty())
+            .map(|it| section(it)),
     );
     let list = |title: &str, status: Status, line: &dyn Fn(&Finding) -> String| {
         let lines: String =
@@ -62,7 +65,13 @@ pub fn findings(report: &Report) -> String {
     page += &list("Unmanaged", Status::Unmanaged, &|it| {
         let id = it.import_id.as_deref().or(it.id.as_deref()).unwrap_or_default();
         let builtin = if it.builtin { " (built in)" } else { "" };
-        format!("{} {} {}{builtin}", code(&it.type_name), code(id), text(it.label.as_deref().unwrap_or_default()))
+        let warnings: String = it.warnings.iter().map(|it| format!(". {}", text(&it.message))).collect();
+        format!(
+            "{} {} {}{builtin}{warnings}",
+            code(&it.type_name),
+            code(id),
+            text(it.label.as_deref().unwrap_or_default())
+        )
     });
     if !report.unsearched.is_empty() {
         page += "\n### Not searched\n\n";

@@ -204,8 +204,8 @@ impl Session {
         let code = self.code_for(request, operation, &mut repair, &after)?;
         let files: Vec<FileEdit> =
             self.rule_edit(request.project, &repair)?.into_iter().chain(code.files.iter().cloned()).collect();
-        let with_typed =
-            (!repair.secrets.is_empty()).then(|| crate::inspect::secrets_of(self.states(), repair.secrets.clone()));
+        let with_typed = (!repair.secrets.is_empty())
+            .then(|| crate::inspect::secrets_of(self.states(), [self.live.secrets(), repair.secrets.clone()].concat()));
         let secrets = || -> &Secrets { with_typed.as_ref().unwrap_or_else(|| self.secrets()) };
         let mut recorded = RepairFile::new(before);
         let recorded = recorded.record(before, &repair, secrets).map(|()| recorded);

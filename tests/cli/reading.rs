@@ -36,7 +36,8 @@ fn check_reports_in_each_format_and_only_reads() {
         assert_eq!(run.stderr, "");
         assert!(!run.stdout.contains('\u{1b}'), "a pipe gets no colours");
     }
-    project.run(&["check", "--unmanaged"]).exits(2).says("By hand").says("not searched");
+    let searched = project.run(&["check", "--unmanaged"]).exits(2).says("By hand").says("not searched");
+    assert_eq!(searched.stdout.matches("It may be the lost object of okta_group.lost").count(), 1);
     assert!(project.tenant.seen().iter().all(|seen| seen.method == "GET"));
     assert_eq!(project.files(), before);
 }

@@ -26,7 +26,7 @@ fn live_app(id: &str, label: &str) -> (String, Value) {
 
 fn planted() -> Project {
     let attributes = json!({
-        "id": "none", "result": "marker-marked", "api_key": "marker-named", "note": PASTED, "pin": "",
+        "id": "none", "result": "marker-marked", "api_key": "marker-named", "note": PASTED,
         "settings": "{\"password\":\"marker-in-json\"}", "tags": {"marker-named": "a"},
     });
     let mut vault = resource("other_vault.it", attributes);
@@ -139,11 +139,11 @@ fn previews_repair_files_code_and_history_hold_no_secret() {
 
 #[test]
 fn a_typed_secret_is_stored_and_never_shown() {
-    let (project, set) = (planted(), ["set", "other_vault.it", "pin", "-"]);
+    let (project, set) = (planted(), ["set", "other_vault.it", "note", "-"]);
     let with = |ending: &[&str]| clean(ending, project.run_with_input(&[&set, ending].concat(), "marker-typed\r\n"));
     with(&["--out", "repair.json"]).exits(1).says("never holds");
     with(&["--write"]).exits(0).says("(secret)");
-    assert!(project.read(STATE).contains("\"pin\": \"marker-typed\""));
+    assert!(project.read(STATE).contains("\"note\": \"marker-typed\""));
     assert_files_clean(&project);
 }
 
@@ -166,12 +166,14 @@ fn errors_hold_no_secret() {
 #[test]
 fn a_marked_secret_stays_marked_when_accept_moves_it_within_its_list() {
     let uris = |uris: &[&str]| uris.iter().map(|uri| format!("https://*.example.com/{uri}")).collect::<Value>();
-    let attributes = json!({"id": APP, "redirect_uris": uris(&["gone", "marker-in-uri"]), "wildcard_redirect": "SUBDOMAIN"});
+    let attributes =
+        json!({"id": APP, "redirect_uris": uris(&["gone", "marker-in-uri"]), "wildcard_redirect": "SUBDOMAIN"});
     let mut app = resource("okta_app_oauth.portal", attributes);
     let second = json!({"type": "index", "value": {"value": 1, "type": "number"}});
     app["instances"][0]["sensitive_attributes"] = json!([[{"type": "get_attr", "value": "redirect_uris"}, second]]);
     let mut live = live_app(APP, "Portal");
-    live.1["settings"]["oauthClient"] = json!({"redirect_uris": uris(&["marker-in-uri"]), "wildcard_redirect": "SUBDOMAIN"});
+    live.1["settings"]["oauthClient"] =
+        json!({"redirect_uris": uris(&["marker-in-uri"]), "wildcard_redirect": "SUBDOMAIN"});
     let project = Project::new(&[app], [live]);
     for arguments in [&["accept", "okta_app_oauth.portal", "--write"][..], &["show", "okta_app_oauth.portal"]] {
         clean(arguments, project.run(arguments)).exits(0);

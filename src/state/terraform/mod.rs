@@ -2,6 +2,7 @@
 
 mod address;
 mod dynamic;
+mod marks;
 mod patch;
 mod placement;
 mod provider;

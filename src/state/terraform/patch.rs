@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::placement::Layout;
-use super::{Address, dynamic};
+use super::{Address, dynamic, marks};
 use crate::state::{Edit, EditError, NewResource, Resource, State};
 use crate::value::splice::{self, Node, Style};
 use crate::value::{Path, Step, Value};
@@ -74,6 +74,11 @@ fn set(instance: &mut Node, address: &str, attribute: &str, value: &Value) -> Re
     let node = attributes.open()?.get(attribute).ok_or_else(unknown)?;
     let old = node.value()?;
     node.assign(&dynamic::rewrap(&old, value))?;
+    if let Some(node) = instance.open()?.get("sensitive_attributes")
+        && let Some(spread) = marks::spread(&node.value()?, attribute, &old, value)
+    {
+        node.assign(&spread)?;
+    }
     if old != *value { follow_in_identity(instance, attribute, &old, value) } else { Ok(()) }
 }
 

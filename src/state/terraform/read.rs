@@ -270,7 +270,7 @@ pub fn dependencies(stored: &Stored) -> Vec<String> {
 }
 
 /// A step that is not a name or a position, such as a set's member, marks all of what holds it.
-fn mark(steps: &Value) -> Path {
+pub(super) fn mark(steps: &Value) -> Path {
     let step = |step: &Value| match step["value"].get("value").unwrap_or(&step["value"]) {
         Value::String(name) => Some(Step::Name(name.clone())),
         other => Some(Step::Index(usize::try_from(other.as_u64()?).ok()?)),
