@@ -17,7 +17,7 @@ pub use candidates::Match;
 pub use estate::{Estate, Held};
 pub use examine::{Examined, Inspector};
 pub use finding::{Candidate, Finding, Status, Warning, WarningKind};
-pub use importable::{Importable, object_of_type};
+pub use importable::object_of_type;
 pub use references::{Mention, Reference, mentions};
 pub use secrets::{mask_for, secrets_of};
 pub use unmanaged::Search;

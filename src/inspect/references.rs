@@ -76,12 +76,7 @@ pub fn mentions(resource_type: &'static ResourceType, attributes: &Value) -> Vec
 }
 
 impl<'a> Inspector<'a> {
-    /// What each ID in these attributes of a resource names, up to a limit.
-    pub fn references(&self, held: Held<'a>, sides: &[&Value]) -> Result<Vec<(Mention, Reference)>, Halt> {
-        let Some((resource_type, _)) = held.known() else { return Ok(Vec::new()) };
-        self.look_up_all(held, sides.iter().flat_map(|side| mentions(resource_type, side)))
-    }
-
+    /// What each ID names, up to a limit.
     fn look_up_all(
         &self,
         held: Held<'a>,

@@ -117,7 +117,7 @@ fn catalog_attributes_each_have_a_sample() {
             .iter()
             .filter(|(path, it)| !covered.contains(&std::ptr::from_ref(*it)) && !is_exempt(path) && !holds_more(path));
         let bare: Vec<&str> = bare
-            .filter(|(_, it)| !it.fields().is_some_and(|fields| fields.iter().next().is_none()))
+            .filter(|(_, it)| it.fields().is_none_or(|fields| fields.iter().next().is_some()))
             .map(|(path, _)| path.as_str())
             .collect();
         problems.extend(

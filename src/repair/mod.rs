@@ -13,9 +13,9 @@ mod validate;
 
 pub use file::RepairFile;
 pub use offline::plan_offline;
-pub use preview::{Preview, PreviewKind, ValueChange, preview};
+pub use preview::{Preview, PreviewKind, preview};
 pub use pulumi::StackOperation;
-pub use settings::{SETTINGS_FILE, Settings, SettingsError};
+pub use settings::{SETTINGS_FILE, Settings};
 pub use validate::validate;
 
 use crate::diff::IgnoreRule;
