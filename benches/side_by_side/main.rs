@@ -18,6 +18,8 @@ use tempfile::TempDir;
 use tenant::Tenant;
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+type Part = fn(&mut Bench) -> Outcome<()>;
+type CaseOfSize = fn(usize) -> Case;
 
 const RUNS: usize = 7;
 const SLOW_RUNS: usize = 3;
@@ -37,7 +39,7 @@ fn main() -> Outcome<ExitCode> {
         .ok_or("run `.ci/install-tools PREFIX`, and set STATEMEND_TEST_TOOLS=PREFIX")?;
     let mut bench =
         Bench { folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?, tools: tools.into(), has_missed: false };
-    let parts: [(&str, fn(&mut Bench) -> Outcome<()>); 5] = [
+    let parts: [(&str, Part); 5] = [
         ("list", Bench::list),
         ("forget", Bench::forget),
         ("check", Bench::check),
@@ -99,7 +101,7 @@ impl Bench {
     }
 
     fn scale(&mut self) -> Outcome<()> {
-        let kinds: [(&str, fn(usize) -> Case, usize); 3] = [
+        let kinds: [(&str, CaseOfSize, usize); 3] = [
             ("100,000 resources", Case::users, 100_000),
             ("a group of 100,000 members", Case::members, 100_000),
             ("a 5,000-block set", Case::assignments, 5_000),

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::{Session, SessionError};
 use crate::repair::Repair;
-use crate::state::{Dialect, Edit, Resource, State};
+use crate::state::{Dialect, Edit, NewResource, Resource, State};
 use crate::tool::Cancel;
 use crate::tool::terraform::{Block, Schemas};
 use crate::value::{Path, Value};
@@ -18,11 +18,7 @@ impl Session {
         for edit in &mut repair.edits {
             let Edit::Insert(new) = edit else { continue };
             let type_name = self.states()[project].type_at(&new.address).unwrap_or_default();
-            let schema = schemas.resource(&new.provider.reference, &type_name);
-            let Some(schema) = schema.filter(|schema| schema["version"] == new.schema_version) else { continue };
-            new.attributes = Block(&schema["block"]).names().map(|name| (name, new.attributes[name].clone())).collect();
-            new.configured.retain(|name| new.attributes.get(name).is_some());
-            new.secret_paths.retain(|path| new.attributes.get(path.attribute()).is_some());
+            schemas.resource(&new.provider.reference, &type_name).iter().for_each(|schema| fit(new, schema));
         }
     }
 
@@ -71,6 +67,15 @@ impl Session {
     }
 }
 
+/// Under another schema version the same name may have another shape, so that is left to validation.
+fn fit(new: &mut NewResource, schema: &Value) {
+    if schema["version"] == new.schema_version {
+        new.attributes = Block(&schema["block"]).names().map(|name| (name, new.attributes[name].clone())).collect();
+        new.configured.retain(|name| new.attributes.get(name).is_some());
+        new.secret_paths.retain(|path| new.attributes.get(path.attribute()).is_some());
+    }
+}
+
 /// Only what changed counts. An older schema version is legal, and has a shape that this schema does not describe.
 fn flaws(schema: &Value, resource: &Resource, old: Option<&Resource>) -> Vec<String> {
     let installed = schema["version"].as_u64().unwrap_or(0);
@@ -88,4 +93,28 @@ fn flaws(schema: &Value, resource: &Resource, old: Option<&Resource>) -> Vec<Str
     let changed = attributes.into_iter().flatten().filter(|(name, value)| is_changed(name, value));
     let flaws = changed.filter_map(|(name, value)| Block(&schema["block"]).flaw(&Path::default(), name, value));
     flaws.filter(|flaw| old.is_some() || !flaw.ends_with("is required")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_import_takes_exactly_the_installed_providers_names() {
+        let mut new = NewResource {
+            address: "thing.a".into(),
+            provider: Default::default(),
+            schema_version: 0,
+            attributes: json!({"id": "1", "newer": "x"}),
+            configured: vec!["newer".into()],
+            secret_paths: vec![Path::name("newer")],
+            references: Vec::new(),
+        };
+        let block = json!({"attributes": {"id": {"type": "string"}, "older": {"type": "string"}}});
+        fit(&mut new, &json!({"version": 0, "block": block}));
+        assert_eq!(new.attributes, json!({"id": "1", "older": null}));
+        assert!(new.configured.is_empty() && new.secret_paths.is_empty());
+    }
 }

@@ -222,6 +222,6 @@ impl Session {
         let before = self.file(&path)?;
         let old = before.as_deref().unwrap_or_default();
         let after = Settings::edit(old, &repair.rules).map_err(SessionError::file(&path))?;
-        Ok((after != old).then(|| FileEdit { path, before, after: Some(after) }))
+        Ok((after != old).then_some(FileEdit { path, before, after: Some(after) }))
     }
 }

@@ -25,7 +25,7 @@ pub struct Listing {
 }
 
 /// The ID of a listed item. `id_field` may be a dotted path.
-pub fn id_in<'v>(item: &'v Value, id_field: &str) -> Option<&'v str> {
+fn id_in<'v>(item: &'v Value, id_field: &str) -> Option<&'v str> {
     scalar_text(id_field.split('.').try_fold(item, |outer, name| outer.get(name))?)
 }
 

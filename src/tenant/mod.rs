@@ -6,5 +6,5 @@
 mod answers;
 mod request;
 
-pub use answers::{Answer, Answers, Failure, FailureKind, Halt, Listing, gather, id_in};
+pub use answers::{Answer, Answers, Failure, FailureKind, Halt, Listing, gather};
 pub use request::{Form, Membership, Need, Request, Service, Tenant};

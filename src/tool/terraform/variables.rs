@@ -2,7 +2,7 @@
 
 /// The `-var` and `-var-file` arguments in a line of shell words, each as one word.
 pub fn among(line: &str) -> Vec<String> {
-    let (mut words, mut kept) = (split(line).into_iter(), Vec::new());
+    let (mut words, mut kept) = (shlex::Shlex::new(line), Vec::new());
     while let Some(word) = words.next() {
         let (name, value) = word.split_once('=').map_or((&*word, None), |(name, value)| (name, Some(value)));
         if let "-var" | "--var" | "-var-file" | "--var-file" = name {
@@ -10,23 +10,6 @@ pub fn among(line: &str) -> Vec<String> {
         }
     }
     kept
-}
-
-/// Quotes and backslashes work as in a shell, and nothing is expanded.
-fn split(line: &str) -> Vec<String> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
-    let mut characters = line.chars();
-    while let Some(character) = characters.next() {
-        match (character, quote) {
-            ('\\', None | Some('"')) => word.get_or_insert_default().extend(characters.next()),
-            ('"' | '\'', None) => quote = Some(character),
-            (_, Some(open)) if open == character => quote = None,
-            (_, None) if character.is_whitespace() => words.extend(word.take()),
-            _ => word.get_or_insert_default().push(character),
-        }
-    }
-    words.extend(word);
-    words
 }
 
 #[cfg(test)]
