@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use heck::ToSnakeCase;
 
-use super::{Session, SessionError, Unsearched};
+use super::{Request, Session, SessionError, Unsearched};
 use crate::catalog::{self, Attribute, Locator, ResourceType};
 use crate::inspect::{Finding, Inspector, Mention, Search, Status, mentions};
 use crate::live::Urgency;
+use crate::repair::{self, Operation};
 use crate::state::terraform::Address;
 use crate::state::{Dialect, State};
-use crate::tenant::{Halt, gather};
+use crate::tenant::{Answers, Halt, gather};
 use crate::value::Value;
 
 /// A name is cut here, so that an address still fits on a line.
@@ -110,6 +111,17 @@ pub fn import_order<'t>(type_names: impl IntoIterator<Item = &'t str>) -> Vec<&'
 }
 
 impl Session {
+    /// Reads side by side what these operations will need, since staging takes them one after another.
+    pub async fn read_ahead(&self, request: &Request) {
+        let reading: Vec<&Operation> = request.operations.iter().filter(|it| it.reads_tenant()).collect();
+        if reading.len() > 1 && request.project < self.projects.len() {
+            let plan = |operation: &&Operation, answers: &Answers| {
+                repair::plan(&self.inspector(answers), request.project, operation)
+            };
+            self.live.settle(reading, Urgency::First, plan, |_, _| {}).await;
+        }
+    }
+
     /// The unmanaged objects directly below these.
     pub async fn children_of(&self, parents: &[Finding]) -> (Vec<Finding>, Vec<Unsearched>) {
         let under = |parent: &Finding| -> Option<Vec<Search>> {

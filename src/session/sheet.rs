@@ -113,7 +113,14 @@ impl Sheet {
         let leaves = self.rows.iter().enumerate().filter(|(at, row)| row.end == at + 1);
         let by_path: HashMap<Path, usize> = leaves.map(|(at, row)| (row.path.clone(), at)).collect();
         for difference in differences {
-            let is_same = |at: &usize| self.rows[*at].stored.as_ref() == Some(&difference.state);
+            let is_same = |at: &usize| {
+                let row = &self.rows[*at];
+                row.stored
+                    .as_ref()
+                    .map_or(difference.state.is_null() && row.live.as_ref() == Some(&difference.live), |it| {
+                        *it == difference.state
+                    })
+            };
             let at = by_path.get(&difference.path).copied().filter(is_same).unwrap_or_else(|| {
                 self.rows.push(SheetRow {
                     label: difference.path.to_string(),

@@ -192,6 +192,7 @@ async fn pace(session: &Session, tell: Tell<'_>) {
 async fn stage(session: &Session, requests: Vec<Request>, tell: Tell<'_>) -> Result<(), SessionError> {
     let (mut next, mut stages) = (session.clone(), Vec::new());
     for request in &requests {
+        next.read_ahead(request).await;
         match next.stage(request.clone()).await {
             Ok((staged, stage)) => {
                 next = staged;
@@ -217,6 +218,7 @@ async fn explain(session: &Session, plan: ExplainedPlan, tell: Tell<'_>) {
 async fn with_staged(session: &Session, requests: Vec<Request>) -> Result<(Session, usize), SessionError> {
     let mut next = session.clone();
     for request in requests {
+        next.read_ahead(&request).await;
         next = next.stage(request).await?.0;
     }
     match next.changed_projects()[..] {

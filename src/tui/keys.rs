@@ -13,6 +13,7 @@ pub enum Action {
     Mark,
     MarkAll,
     Group,
+    Details,
     NextChange,
     PreviousChange,
     ToggleNoise,
@@ -178,6 +179,7 @@ const BROWSE: &[Binding] = &[
 const DIFF: &[Binding] = &[
     bar(Action::NextChange, &["n"], "next change", "Go to the next change"),
     key(Action::PreviousChange, &["N"], "previous change", "Go to the previous change"),
+    key(Action::Details, &["D"], "details", "Show all that is said about the row on a page"),
     key(Action::ToggleNoise, &["~"], "noise", "Show or hide harmless differences and their reasons"),
     key(Action::ToggleIgnored, &["I"], "ignored", "Show or hide ignored changes"),
     key(Action::ToggleUnchanged, &["="], "unchanged", "Show some, all or no unchanged attributes"),

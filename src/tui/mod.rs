@@ -9,6 +9,8 @@ mod message;
 mod model;
 mod runtime;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod text;
 mod view;
 

@@ -76,14 +76,17 @@ pub fn marked_pair(old: &str, new: &str) -> [Line; 2] {
     [left, right]
 }
 
-/// The line in pieces no wider than `width`, broken after a space where one is near, and indented like its start.
+/// The line in pieces no wider than `width`, broken after a space where one is near, and indented like its start,
+/// or past a short first span such as a bullet.
 pub fn wrap(line: &Line, width: usize) -> Vec<Line> {
     if line.width() <= width {
         return vec![line.clone()];
     }
     let styled = |span: &Span| span.content.chars().map(|character| (character, span.style)).collect::<Vec<_>>();
     let characters: Vec<(char, Style)> = line.spans.iter().flat_map(styled).collect();
-    let indent = characters.iter().take_while(|(character, _)| *character == ' ').count().min(width / 3);
+    let blanks = characters.iter().take_while(|(character, _)| *character == ' ').count();
+    let is_marker = |first: &&Span| line.spans.len() > 1 && first.content.ends_with(' ') && first.width() <= width / 3;
+    let indent = line.spans.first().filter(is_marker).map_or(blanks.min(width / 3), Span::width);
     let (mut wrapped, mut rest) = (Vec::new(), &characters[..]);
     while !rest.is_empty() {
         let indent = if wrapped.is_empty() { 0 } else { indent };

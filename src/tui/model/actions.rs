@@ -96,6 +96,7 @@ impl Model {
             Action::ToggleNoise => self.pane.toggle(|it| it.shows_noise = !it.shows_noise),
             Action::ToggleIgnored => self.pane.toggle(|it| it.hides_ignored = !it.hides_ignored),
             Action::ToggleUnchanged => self.cycle_unchanged(),
+            Action::Details => self.show_prose(),
             Action::Follow => self.follow(),
             Action::Return => {
                 if self.jumps.pop().is_some_and(|key| !self.list.jump_to(&key)) {

@@ -19,17 +19,23 @@ impl Model {
             || matches!(action, Action::Reload | Action::Rehearse | Action::Blocks | Action::Choose | Action::Yes)
     }
 
-    pub fn why_not(&self, action: Action) -> Option<&'static str> {
+    /// What rules the action out for this whole run.
+    pub(super) fn why_never(&self, action: Action) -> Option<&'static str> {
         if self.is_change(action) && self.session.options().read_only {
             return Some("Nothing can be changed under --read-only.");
         }
-        if self.depends_on_staging(action) && self.is_running(Slot::Write) {
-            return Some("A write is under way.");
-        }
         let needs_state = self.is_change(action) && action != Action::Snapshot
             || matches!(action, Action::Plan | Action::ViaProvider | Action::Rules | Action::History);
-        if needs_state && self.session.projects().is_empty() {
-            return Some("No state is open. Run statemend in a project folder, or pass --state.");
+        (needs_state && self.session.projects().is_empty())
+            .then_some("No state is open. Run statemend in a project folder, or pass --state.")
+    }
+
+    pub fn why_not(&self, action: Action) -> Option<&'static str> {
+        if let Some(reason) = self.why_never(action) {
+            return Some(reason);
+        }
+        if self.depends_on_staging(action) && self.is_running(Slot::Write) {
+            return Some("A write is under way.");
         }
         match self.dialogs.last() {
             None => self.why_not_on_main(action),
@@ -55,6 +61,7 @@ impl Model {
             _ if !self.dialogs.is_empty() => true,
             Action::Rebind => has(Status::IdChanged) || has(Status::Missing),
             Action::Forget => has(Status::Missing),
+            Action::Accept | Action::Ignore if self.focus == Focus::List => has(Status::Drifted),
             Action::NextChange | Action::Follow => self.focus == Focus::Diff,
             Action::Mark | Action::Filter => self.focus == Focus::List,
             _ => true,
@@ -119,7 +126,7 @@ impl Model {
                 !self.session.staged().is_empty() || self.is_running(Slot::Stage),
                 "Nothing is staged. H lists past writes.",
             ),
-            Action::SwitchPane | Action::NextChange | Action::PreviousChange | Action::Copy => {
+            Action::SwitchPane | Action::Details | Action::NextChange | Action::PreviousChange | Action::Copy => {
                 (selected.is_some(), "Select a resource first; Enter opens a group.")
             }
             Action::Uses | Action::Who | Action::RawResponse => {

@@ -8,6 +8,7 @@ use fuzzy_matcher::skim::SkimMatcherV2;
 use indexmap::IndexMap;
 use tui_input::Input;
 
+use super::entry::Band;
 use super::{Entry, Key};
 use crate::diff::ChangeKind;
 
@@ -65,7 +66,7 @@ impl Filter {
             let entry = &entries[*at];
             let scores =
                 words.iter().filter(|_| is_scored).filter_map(|word| matcher.fuzzy_match(&entry.searched, word));
-            (*closeness, Reverse(scores.sum::<i64>()), entry.rank)
+            (*closeness, entry.rank.0 != Band::Attention, Reverse(scores.sum::<i64>()), entry.rank)
         });
         found.into_iter().map(|(_, at)| at).collect()
     }

@@ -12,6 +12,7 @@ mod menus;
 mod pages;
 mod pane;
 mod prompt;
+mod prose;
 mod rebind;
 mod results;
 mod review;
@@ -24,7 +25,7 @@ use crossterm::event::{Event, KeyEvent, KeyEventKind, MouseEvent, MouseEventKind
 pub use dialog::{Dialog, Page, Picker};
 pub use entry::{Entry, Key, Origin};
 pub use list::{List, Row};
-pub use pane::{Pane, Shown, Toggles, Unchanged, shown_rows};
+pub use pane::{Pane, Shown, Toggles, Unchanged, count_changed, shown_rows};
 pub use prompt::Prompt;
 use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
@@ -66,6 +67,7 @@ pub struct Model {
     /// Stays until the next key.
     pub notice: Option<(String, Style)>,
     pub plan: Option<ExplainedPlan>,
+    pub is_plan_older_than_write: bool,
     pub has_changed_underneath: bool,
     pub search: Search,
     /// Where the list and the diff were last drawn, for the mouse.
@@ -105,6 +107,7 @@ impl Model {
             dialogs: Vec::new(),
             notice: None,
             plan: None,
+            is_plan_older_than_write: false,
             has_changed_underneath: false,
             search: Search::default(),
             areas: Cell::default(),
@@ -220,7 +223,8 @@ impl Model {
     fn key(&mut self, key: KeyEvent) {
         self.attend();
         let action = keys::find(self.scopes(), key).map(|binding| binding.action);
-        let must_wait = !self.typed_ahead.is_empty() || action.is_some_and(|action| self.depends_on_staging(action));
+        let must_wait = !self.typed_ahead.is_empty()
+            || action.map_or(!self.dialogs.is_empty(), |action| self.depends_on_staging(action));
         if self.is_running(Slot::Stage) && must_wait && !matches!(action, Some(Action::Back | Action::Quit)) {
             return self.typed_ahead.push(key);
         }

@@ -176,13 +176,18 @@ impl Shown {
                     *list = format!("\"{}\"", sheet.text(&name.as_str().into()))
                 }
                 (Some(name), Some(_)) => crumbs.push(format!("\"{}\"", sheet.text(&name.as_str().into()))),
-                (Some(name), None) => crumbs.push(format!("{} {}", row.label, sheet.text(&name.as_str().into()))),
+                (Some(name), None) => crumbs.push(format!("{} \"{}\"", row.label, sheet.text(&name.as_str().into()))),
                 (None, Some(list)) if is_element => *list += &row.label,
                 (None, _) => crumbs.push(row.label.clone()),
             }
         }
         crumbs.join(" > ")
     }
+}
+
+/// How many of the rows in view are changes, or lie in a block that holds one.
+pub fn count_changed(sheet: &Sheet, shown: &[Shown], toggles: Toggles) -> usize {
+    shown.iter().position(|it| it.depth == 0 && !toggles.stands_out(&sheet.rows[it.chain[0]])).unwrap_or(shown.len())
 }
 
 /// At the top, what changed comes first.

@@ -60,8 +60,10 @@ impl Model {
             }
             Message::Plan(plan) => {
                 self.list.set_plan(&plan);
-                self.say(format!("The plan has {}.", counted(plan.explanation.changes.len(), "change")));
-                self.plan = Some(plan);
+                if self.has_had_input && self.notice.is_none() || plan.explanation.changes.is_empty() {
+                    self.say(format!("The plan has {}.", counted(plan.explanation.changes.len(), "change")));
+                }
+                (self.plan, self.is_plan_older_than_write) = (Some(plan), false);
             }
             Message::Rehearsed(rehearsals) => self.refresh_review(|review| review.rehearsals = rehearsals),
             Message::Answer(answer) => self.take_answer(answer),
@@ -151,13 +153,13 @@ impl Model {
         let left =
             if left > 0 { format!(" It did not apply to {}.", counted(left, "marked row")) } else { String::new() };
         self.list.marks.clear();
-        self.notice = Some((format!("Staged: {what}.{left} w reviews and writes."), NEW));
+        self.notice = Some((format!("Staged: {what}.{left}"), NEW));
     }
 
     fn record_write(&mut self, project: usize, entry: HistoryEntry) {
         let title = self.session.state_title(project);
         self.receipts.push(format!("Written: {title}. `statemend rollback {}` undoes it.", entry.number));
-        self.notice = Some((format!("Written: {title}. H lists the writes and rolls one back."), NEW));
+        self.notice = Some((format!("Written: {title}. H can roll it back."), NEW));
         self.written.extend(entry.summary);
         if self.session.staged().is_empty() {
             self.dialogs.retain(|dialog| !matches!(dialog, Dialog::Review(_)));
@@ -170,10 +172,7 @@ impl Model {
         let repaired = staged_targets(before);
         let is_repaired = |address: &str| repaired.contains(&Target { project: written, address: address.to_owned() });
         Arc::make_mut(&mut plan.explanation).changes.retain(|change| !is_repaired(&change.address));
-        let caution = "The plan is older than the last write, and what was repaired is left out of it. p plans again.";
-        if !plan.cautions.iter().any(|known| known == caution) {
-            plan.cautions.push(caution.to_owned());
-        }
+        self.is_plan_older_than_write = true;
         self.cancel(Slot::Plan);
     }
 

@@ -91,6 +91,7 @@ fn background(model: &Model) -> String {
         () if model.is_running(Slot::Plan) => format!("Reading the plan…{}", wait(model)),
         () if model.is_running(Slot::Search) => format!("Looking for unmanaged objects…{}", wait(model)),
         () if !model.dialogs.is_empty() || model.lacks_credentials() => String::new(),
+        () if model.is_plan_older_than_write => "The plan is older than the last write; p plans again.".to_owned(),
         () if search.child_lists_left > 0 => {
             format!("C looks for unmanaged children too, in {} lists.", search.child_lists_left)
         }

@@ -9,7 +9,7 @@ use ratatui::widgets::{Clear, Paragraph};
 use super::list::highlighted;
 use super::table::Table;
 use super::{framed, put, window};
-use crate::tui::model::{Dialog, Page, Picker, Prompt, Toggles, shown_rows};
+use crate::tui::model::{Dialog, Page, Picker, Prompt, Shown, Toggles, count_changed, shown_rows};
 use crate::tui::text::{self, BAD, FAINT, KEY, Line, PLAIN, STRONG, line, span, wrap, wrap_all};
 
 const FLOATING_WIDTH: u16 = 90;
@@ -80,9 +80,8 @@ fn page_lines(page: &Page, width: usize) -> Vec<Line> {
     let shown = shown_rows(sheet, toggles, &HashMap::new());
     let table = Table::new(sheet, &shown, toggles, width);
     let shown = &shown[..shown.len().min(MOST_COMPARED)];
-    let first_same = shown.iter().position(|it| it.depth == 0 && !toggles.stands_out(&sheet.rows[it.chain[0]]));
-    let (differing, same) = shown.split_at(first_same.unwrap_or(shown.len()));
-    let rows = |part: &[crate::tui::model::Shown]| part.iter().flat_map(|it| table.row(it)).collect::<Vec<_>>();
+    let (differing, same) = shown.split_at(count_changed(sheet, shown, toggles));
+    let rows = |part: &[Shown]| part.iter().flat_map(|it| table.row(it)).collect::<Vec<_>>();
     let rest = (!same.is_empty()).then(|| [Line::default(), line("The same on both sides, or not compared", STRONG)]);
     let lines = table.heading().into_iter().chain(rows(differing)).chain([Line::default()]).chain(text);
     lines.chain(rest.into_iter().flatten()).chain(rows(same)).collect()

@@ -49,7 +49,8 @@ fn main_screen(frame: &mut Frame, model: &Model, body: Rect) {
         let height = match model.focus {
             Focus::Diff => 0,
             _ if model.list.selected().is_none() => body.height.saturating_sub(5),
-            _ => body.height * 2 / 5,
+            // Taken from the whole screen, so that a notice of two lines does not move the border.
+            _ => (frame.area().height * 2 / 5).saturating_sub(1),
         };
         Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(body)
     };

@@ -9,7 +9,7 @@ use crate::tui::model::{Shown, Toggles};
 use crate::tui::text::{CAUTION, FAINT, Line, NEW, OLD, PLAIN, STRONG, Span, line, marked_pair, padded, span, wrap};
 use crate::value::Value;
 
-const NARROWEST_COLUMN: usize = 17;
+const NARROWEST_COLUMN: usize = 15;
 const GAP: usize = 2;
 /// The cursor, the sign and a space.
 const LEAD: usize = 3;
@@ -92,13 +92,9 @@ impl<'s> Table<'s> {
             (true, folded) => format!("  {folded} unchanged"),
         };
         let style = if self.toggles.stands_out(row) { STRONG } else { PLAIN };
-        let words = format!(
-            "{}{} {}",
-            indent(shown),
-            if shown.is_open { '▾' } else { '▸' },
-            Shown::crumbs(self.sheet, &shown.chain)
-        );
-        wrap(&Line::from(vec![span(words, style), span(remark, FAINT)]), self.width.saturating_sub(LEAD))
+        let sign = span(format!("{}{} ", indent(shown), if shown.is_open { '▾' } else { '▸' }), style);
+        let words = vec![sign, span(Shown::crumbs(self.sheet, &shown.chain), style), span(remark, FAINT)];
+        wrap(&words.into(), self.width.saturating_sub(LEAD))
     }
 
     fn value(&self, shown: &Shown, row: &SheetRow) -> Vec<Line> {
@@ -107,13 +103,16 @@ impl<'s> Table<'s> {
         let Some(width) = self.column_width else {
             let room = self.width.saturating_sub(LEAD);
             let is_same = row.stored == row.live && row.planned.is_none() || self.columns().count() == 1;
+            if is_same {
+                let value = cells.into_iter().find(|cell| cell.width() > 0).unwrap_or_default();
+                return cut(&label.spans.into_iter().chain([span(": ", FAINT)]).chain(value.spans).collect(), room);
+            }
             let named = |(at, name): (usize, &str)| {
-                let name = if is_same { String::new() } else { format!("{name:<8}") };
                 let spans =
-                    [span(format!("{}  {name}", indent(shown)), FAINT)].into_iter().chain(cells[at].spans.clone());
+                    [span(format!("{}  {name:<8}", indent(shown)), FAINT)].into_iter().chain(cells[at].spans.clone());
                 cut(&spans.collect(), room)
             };
-            let sides = self.columns().filter(|(at, _)| cells[*at].width() > 0).take(if is_same { 1 } else { 3 });
+            let sides = self.columns().filter(|(at, _)| cells[*at].width() > 0);
             return wrap(&label, room).into_iter().chain(sides.flat_map(named)).collect();
         };
         // A label that is too long gets a line of its own, so that it is never broken in the middle.
@@ -157,7 +156,7 @@ fn cut(cell: &Line, width: usize) -> Vec<Line> {
     let mut lines = wrap(cell, width);
     if lines.len() > MOST_LINES {
         lines.truncate(MOST_LINES - 1);
-        lines.push(line("… Enter shows all", FAINT));
+        lines.push(line("… Enter for all", FAINT));
     }
     lines
 }

@@ -1,0 +1,194 @@
+//! What the keys do, judged by the screen and by the files.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::{Driver, SECRET, World, key};
+use crate::session::Options;
+use crate::tui::message::{Job, Message, Slot};
+
+const STATE: &str = "terraform.tfstate";
+const NEW_ROLE: &str = "gra7o3n3hiJGzAlnn5d7";
+
+impl World {
+    fn open_state(&self) -> Driver<'_> {
+        self.open_with(&[self.path(STATE)], self.options(), None)
+    }
+
+    fn edit(&self, file: &str, edit: impl FnOnce(&mut Value)) {
+        let mut state: Value = serde_json::from_str(&self.read(file)).unwrap();
+        edit(&mut state);
+        fs::write(self.path(file), format!("{state:#}\n")).unwrap();
+    }
+}
+
+#[test]
+fn only_y_writes_and_undo_redo_and_rollback_take_it_back() {
+    let world = World::new();
+    let (mut ui, before) = (world.open_state(), world.files());
+    ui.press("w").shows("Nothing is staged").press("r Enter").shows("1 staged").press("u").hides("1 staged");
+    ui.press("U").shows("1 staged").press("w Enter Space Esc q").shows("drop 1 staged repair").press("Enter Esc");
+    assert!(!ui.has_quit && world.files() == before);
+    ui.press("w y").shows("serial 42");
+    assert!(world.read(STATE).contains(NEW_ROLE));
+    ui.press("H Enter y").shows("serial 43").shows("new ID");
+    assert!(!world.read(STATE).contains(NEW_ROLE));
+    assert!(ui.press("q").has_quit);
+}
+
+#[test]
+fn keys_typed_while_staging_wait_for_it_and_are_dropped_if_it_fails() {
+    let world = World::new();
+    let mut ui = world.open_state();
+    let type_at_once =
+        |ui: &mut Driver| ["Enter", "w", "y"].into_iter().for_each(|name| ui.send(Message::Input(key(name))));
+    ui.find("okta_group.interns").press("d Esc g r").paste("gra0000000000000none").press("Enter");
+    type_at_once(&mut ui);
+    ui.settle().shows("1 staged");
+    assert!(!ui.started.contains(&Slot::Write));
+    ui.press("r");
+    type_at_once(&mut ui);
+    ui.settle().shows("Written");
+    assert!(world.read(STATE).contains(NEW_ROLE));
+}
+
+#[test]
+fn another_writer_is_noticed_and_the_repairs_are_replayed_on_its_state() {
+    let world = World::new();
+    let mut ui = world.open_state();
+    ui.press("r Enter");
+    world.edit(STATE, |state| {
+        state["serial"] = json!(50);
+        state["outputs"]["theirs"] = json!({"value": "kept", "type": "string"});
+    });
+    ui.press("w y").shows("nothing was written").shows("still staged").press("y").shows("Ctrl-r replays");
+    ui.press("Ctrl-r").shows("serial 50").press("y").shows("serial 51");
+    assert!(world.read(STATE).contains(NEW_ROLE) && world.read(STATE).contains("\"theirs\""));
+
+    world.edit(STATE, |state| state["serial"] = json!(60));
+    ui.workers.start(Job::Watch, ui.model.session.clone());
+    let noticed = world.runtime.block_on(ui.workers.next());
+    ui.send(noticed);
+    ui.settle().shows("changed after it was loaded");
+}
+
+#[test]
+fn a_secret_is_shown_only_when_asked_for_and_reaches_no_copy_or_file() {
+    let world = World::new();
+    let mut ui = world.open_state();
+    ui.find("okta_app_oauth.portal").press("J").shows("client_secret").hides(SECRET).press("c Esc K c Esc");
+    ui.go_to("client_secret")
+        .hides(SECRET)
+        .press("c S")
+        .hides(SECRET)
+        .press("y")
+        .shows(SECRET)
+        .press("Esc")
+        .hides(SECRET);
+    ui.press("s")
+        .paste("typed-secret-value")
+        .hides("typed-secret")
+        .press("Enter w")
+        .hides("typed-secret")
+        .hides(SECRET);
+    ui.press("e")
+        .shows("Saved")
+        .press("Esc Esc E Enter")
+        .shows("Saved")
+        .press("Esc")
+        .paste(SECRET)
+        .shows("Nothing matches");
+    let files = world.files();
+    let saved = |part: &str| files.iter().find(|(path, _)| path.to_string_lossy().contains(part)).unwrap().1;
+    let [report, snapshot] =
+        ["statemend-report-", "tenant.snapshot"].map(|part| String::from_utf8_lossy(saved(part)).into_owned());
+    assert!(report.contains("okta_group_role.read_only") && report.contains("Staged, not yet written"));
+    assert_eq!(ui.copied.len(), 3);
+    for text in ui.copied.iter().chain([&report, &snapshot]) {
+        assert!(!text.contains(SECRET) && !text.contains("typed-secret"));
+    }
+
+    let options = Options {
+        snapshot: Some(world.path("tenant.snapshot.json")),
+        variables: Default::default(),
+        ..world.options()
+    };
+    let mut later = world.open_with(&[world.path(STATE)], options, None);
+    later.shows("SNAPSHOT, ").press("r Enter w").shows("rests on a snapshot");
+}
+
+#[test]
+fn an_id_leads_to_its_object_its_users_and_back() {
+    let world = World::new();
+    let mut ui = world.open_state();
+    ui.find("00g6e0zazcRowzNcL5d7").shows("┌ okta_group.support").shows("okta_group_role.read_only");
+    ui.find("role.read_only").go_to("group_id").shows("(Support)").press("f").shows("┌ okta_group.support");
+    ui.press("b").shows("┌ okta_group_role.read_only");
+    ui.find("okta_group.finance").press("W").shows("@example.com").press("Esc");
+    ui.find("type:okta_group status:drifted").shows("1 of ").press("t").shows("It is not tainted");
+}
+
+#[test]
+fn marks_repair_in_bulk_and_code_can_be_left_alone() {
+    let world = World::new();
+    let (mut ui, code) = (world.open_state(), world.read("directory.tf"));
+    ui.find("status:drifted type:okta").press("* a").shows("4 staged").press("w").shows("directory.tf");
+    ui.press("c").shows("left alone").press("y").shows("Nothing matches");
+    assert_eq!(world.read("directory.tf"), code);
+}
+
+#[test]
+fn bulk_repairs_in_the_wrong_tenant_wait_for_consent() {
+    let world = World::new();
+    world.edit(STATE, |state| {
+        let resources = state["resources"].as_array_mut().unwrap();
+        resources.retain(|resource| resource["type"] == "okta_group" && resource["mode"] == "managed");
+        for (number, instance) in
+            resources.iter_mut().flat_map(|it| it["instances"].as_array_mut().unwrap()).enumerate()
+        {
+            instance["attributes"]["id"] = json!(format!("00gstaging{number:010}"));
+        }
+    });
+    let mut ui = world.open_state();
+    ui.shows("WRONG TENANT").press("* r").shows("the right tenant").press("n");
+    assert_eq!(ui.model.staged_count(), 0);
+    assert!(ui.press("r y").model.staged_count() > 2);
+}
+
+#[test]
+fn an_import_checks_addresses_and_can_end_as_blocks_or_a_repair_file() {
+    let world = World::new();
+    let (mut ui, state) = (world.open_state(), world.read(STATE));
+    ui.find("Trade fair, no MFA").press("i f").shows("okta_group.trade_fair_crew").shows("referred to");
+    ui.press("g e Ctrl-u")
+        .paste("okta_group.support")
+        .shows("already has this address")
+        .press("Enter")
+        .shows("already has");
+    ui.paste("_crew").press("Enter b").shows("to = okta_group.support_crew").press("o Enter").shows("Saved");
+    ui.press("o Enter").shows("repairs.tf").hides("Saved").press("Esc o Enter").shows("Saved");
+    assert_eq!(world.read("repairs.tf").matches("import {").count(), 2);
+    assert!(world.read("repairs.statemend.json").contains("okta_group.support_crew"));
+    assert_eq!(world.read(STATE), state);
+    ui.press("Enter w").shows("okta_group.support_crew.id");
+}
+
+#[test]
+fn a_pending_operation_of_a_stack_is_listed_and_mended() {
+    let world = World::new();
+    world.edit("pulumi/stack.json", |stack| {
+        let last = stack["deployment"]["resources"].as_array().unwrap().last().unwrap().clone();
+        stack["deployment"]["pending_operations"] = json!([{"resource": last, "type": "updating"}]);
+    });
+    let mut ui = world.open_with(&[world.path("pulumi/stack.json")], world.options(), None);
+    ui.shows("stack problem").press("M w y").shows("Written").hides("stack problem");
+    assert!(!world.read("pulumi/stack.json").contains("updating"));
+}
+
+#[test]
+fn a_missing_tool_is_reported_and_loses_nothing() {
+    let world = World::new();
+    let mut ui = world.open_state();
+    ui.press("r Enter w v").shows("still staged").hides("the plan is clean").press("y").shows("Written");
+}

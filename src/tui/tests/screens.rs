@@ -1,0 +1,116 @@
+//! Every view at 80x24 and at 200x50. After a change of wording, `INSTA_UPDATE=always` takes the new screens.
+
+use std::collections::HashMap;
+
+use ratatui::style::{Color, Modifier};
+
+use super::{Driver, World};
+use crate::live::AuditEvent;
+use crate::session::{Options, Rehearsal};
+use crate::store::HistoryEntry;
+use crate::tui::message::{Answer, Message, Pace};
+
+const NOON: &str = "2026-01-15T12:00:00Z";
+
+impl Driver<'_> {
+    #[track_caller]
+    fn looks_like(&mut self, name: &str) -> &mut Self {
+        let screens = format!("{}\n\n{}", self.screen((80, 24)), self.screen((200, 50)));
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!(name, screens);
+        });
+        self
+    }
+
+    fn given(&mut self, message: Message) -> &mut Self {
+        self.send(message);
+        self.settle()
+    }
+}
+
+#[test]
+fn findings_and_diffs() {
+    let world = World::new();
+    let mut ui = world.start(&world.project.states(), world.options(), Some(world.project.plan()));
+    let waiting = ui.model.prepare();
+    ui.send(Message::Pace(Pace { api_used_percent: Some(50), wait_seconds: Some(12), seconds_left: Some(40) }));
+    ui.looks_like("first_frame").obey(waiting);
+    ui.given(Message::Pace(Pace::default())).looks_like("findings");
+    ui.press("o").looks_like("grouped_by_type").press("o").looks_like("grouped_by_module").press("o");
+    ui.find("step_up").press("Tab").looks_like("deep_leaf").press("Enter").looks_like("whole_value").press("Esc Esc");
+    ui.find("policies.sso").press("~ Tab").looks_like("noise").press("~ Esc");
+    ui.find("nickname")
+        .press("Tab")
+        .looks_like("needless_replacement")
+        .press("D")
+        .looks_like("details")
+        .press("Esc Esc");
+    ui.find("assignments.dashboard").press("Tab").looks_like("plan_that_never_settles").press("Esc");
+    ui.find("okta_app_oauth.portal").press("Tab");
+    insta::assert_snapshot!("one_column", ui.screen((48, 24)));
+    ui.press("Esc").find("okta_group.support").press("J").looks_like("raw_state").press("Esc F").looks_like("used_by");
+    ui.press("Esc ?").looks_like("help").press("Esc :").paste("re").looks_like("palette").press("Esc");
+    let [actor, what, outcome, client] =
+        ["IT Lead (it.lead@example.com)", "group.profile.update", "SUCCESS", "Firefox"].map(String::from);
+    let event = AuditEvent { at: NOON.parse().unwrap(), actor, what, outcome, client };
+    ui.given(Message::Answer(Answer::Log(vec![event]))).looks_like("who_changed_it");
+}
+
+#[test]
+fn repairs() {
+    let world = World::new();
+    let rules = "version = 1\n[[ignore]]\naddress = \"okta_group.finance\"\npath = \"description\"\nreason = \"Finance edits it\"\n\
+                 [[ignore]]\naddress = \"okta_user.*\"\npath = \"title\"\n\
+                 [[ignore]]\naddress = \"okta_app_oauth.*\"\npath = \"redirect_uris\"\nuntil = \"2020-01-01\"\n";
+    std::fs::write(world.path("statemend.toml"), rules).unwrap();
+    let mut ui = world.open();
+    ui.press("X").looks_like("rules").press("Esc r").looks_like("rebind").press("Enter").looks_like("staged");
+    ui.find("okta_app_oauth.portal").press("Tab x").looks_like("ignore").press("t").paste("soon").looks_like("prompt");
+    ui.press("Esc Esc a w").looks_like("review");
+    let rehearsal = Rehearsal {
+        tool: "terraform".to_owned(),
+        errors: vec!["no valid credentials".to_owned()],
+        ..Rehearsal::default()
+    };
+    ui.given(Message::Rehearsed(vec![rehearsal])).looks_like("rehearsal").press("Esc Esc q").looks_like("quit");
+    ui.press("n").find("store-0 status:unmanaged").press("* i Enter").looks_like("import").press("Esc Esc Esc");
+    let entry = HistoryEntry {
+        number: 1,
+        time: NOON.parse().unwrap(),
+        user: "operator@example.com".to_owned(),
+        summary: vec!["untaint okta_group.support".to_owned()],
+        changes_state: true,
+        serial_before: Some(40),
+        serial_after: Some(41),
+        files: vec![world.path("directory.tf")],
+        abandoned: false,
+    };
+    ui.given(Message::Answer(Answer::History(vec![(0, entry)]))).looks_like("history");
+    ui.press("Esc w y H Enter").looks_like("rollback");
+}
+
+#[test]
+fn without_credentials_and_without_a_state() {
+    let world = World::new();
+    let options = Options { variables: HashMap::new(), ..world.options() };
+    let mut ui = world.open_with(&[world.path("terraform.tfstate")], options, None);
+    ui.looks_like("no_credentials").press("Esc").find("okta_group.support").looks_like("no_credentials_browsing");
+    world.open_with(&[], world.options(), None).find("Trade Fair Crew").press("Esc").looks_like("browser");
+}
+
+#[test]
+fn without_colour_the_text_is_the_same_and_changes_are_still_marked() {
+    let world = World::new();
+    let mut ui = world.open_with(&[world.path("terraform.tfstate")], world.options(), None);
+    ui.find("okta_group.finance");
+    let [coloured, plain] = [true, false].map(|has_colour| ui.buffer((200, 50), has_colour).content);
+    assert!(coloured.iter().any(|cell| cell.fg != Color::Reset));
+    assert!(coloured.iter().all(|cell| cell.bg == Color::Reset), "a background suits only light or only dark");
+    assert!(plain.iter().all(|cell| cell.fg == Color::Reset));
+    assert!(plain.iter().zip(&coloured).all(|(one, other)| one.symbol() == other.symbol()));
+    let with = |modifier| {
+        plain.iter().filter(|cell| cell.modifier.contains(modifier)).map(|it| it.symbol()).collect::<String>()
+    };
+    assert!(with(Modifier::REVERSED).contains("okta_group.finance"));
+    assert!(!with(Modifier::UNDERLINED).trim().is_empty());
+}
