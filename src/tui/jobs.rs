@@ -82,12 +82,14 @@ async fn attempt(job: Job, session: &Session, cancel: &Cancel, tell: Tell<'_>) -
             }
             tell(Message::Changed(next, Change::Restaged));
         }
-        Job::Undo => {
-            session.undo().transpose()?.into_iter().for_each(|next| tell(Message::Changed(next, Change::Undone)))
-        }
-        Job::Redo => {
-            session.redo().transpose()?.into_iter().for_each(|next| tell(Message::Changed(next, Change::Redone)))
-        }
+        Job::Undo => tell(Message::Changed(
+            session.undo().ok_or_else(|| SessionError::refused("nothing is staged"))??,
+            Change::Undone,
+        )),
+        Job::Redo => tell(Message::Changed(
+            session.redo().ok_or_else(|| SessionError::refused("nothing was undone"))??,
+            Change::Redone,
+        )),
         Job::Reload => tell(Message::Changed(session.refreshed().replayed().await?, Change::Reloaded)),
         Job::Write => {
             let mut next = session.clone();
@@ -129,11 +131,15 @@ fn facts(session: &Session) -> Facts {
         minutes @ ..2880 => counted(minutes / 60, "hour"),
         minutes => counted(minutes / 1440, "day"),
     };
+    let needs_consent = !session.options().read_only && session.projects().iter().any(|it| it.store.needs_consent());
+    let consent = needs_consent.then(|| {
+        "The state is encrypted and its backup would not be; to write it, start again with --clear-backups.".to_owned()
+    });
     Facts {
         tenants: session.tenant_titles().into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect(),
         is_any_connected: wanted.iter().any(|tenant| session.live().connection(tenant).is_ok()),
         unconnected: wanted.into_iter().filter_map(failure).collect(),
-        cautions: session.cautions(),
+        cautions: session.cautions().into_iter().chain(consent).collect(),
         issues: session.stack_issues(),
         snapshot_age: session.live().snapshot_taken().map(age),
     }

@@ -1,6 +1,7 @@
 //! Takes over the terminal, and gives it back after a quit, a panic or a signal.
 
 use std::io::{self, BufWriter, Stdout};
+use std::mem::ManuallyDrop;
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture};
@@ -9,7 +10,8 @@ use crossterm::{cursor, execute};
 use ratatui::backend::CrosstermBackend;
 use ratatui::{Frame, Terminal};
 
-pub struct Screen(Terminal<CrosstermBackend<BufWriter<Stdout>>>);
+/// Dropping ratatui's terminal prints an error if the real one has gone, which then panics. `restore` does its work.
+pub struct Screen(ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>);
 
 impl Screen {
     /// `on_panic` is called from whichever thread panics, after the terminal is restored.
@@ -20,7 +22,10 @@ impl Screen {
             report(panic);
             on_panic();
         }));
-        let screen = Self(Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?);
+        let screen = Self(ManuallyDrop::new(Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
+            1 << 16,
+            io::stdout(),
+        )))?));
         enable_raw_mode()?;
         execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, EnableMouseCapture)?;
         Ok(screen)

@@ -74,7 +74,10 @@ impl Model {
             Action::Close => self.list.fold(false),
             Action::Open | Action::SwitchPane => {
                 self.focus = Focus::Diff;
-                self.pane.enter();
+                // Where the plan is the whole trouble, its explanation comes first, and a cursor below would scroll it away.
+                if !self.list.selected().is_some_and(Entry::is_only_planned) {
+                    self.pane.enter();
+                }
             }
             Action::Back if self.list.filter.is_set() => self.clear_filter(),
             Action::Back if !self.list.marks.is_empty() => self.list.marks.clear(),

@@ -11,6 +11,7 @@ use crate::repair::Operation;
 use crate::session::Target;
 use crate::state::pulumi::Urn;
 use crate::state::terraform::Address;
+use crate::tenant::FailureKind;
 use crate::tui::text::{BAD, CAUTION, FAINT, NEW, PLAIN};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -124,6 +125,15 @@ impl Entry {
         matches!(self.origin, Origin::Read | Origin::ReadByProvider | Origin::Unmanaged(_))
     }
 
+    /// Whether state and tenant need no repair, and only the plan has something to say.
+    pub fn is_only_planned(&self) -> bool {
+        self.planned.is_some() && !self.finding.needs_repair() && !self.is_staged
+    }
+
+    pub fn is_unconnected(&self) -> bool {
+        self.finding.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::NotConnected)
+    }
+
     pub fn target(&self) -> Option<Target> {
         let address = self.finding.address.clone().filter(|_| self.is_stored())?;
         Some(Target { project: self.finding.state, address })
@@ -169,6 +179,7 @@ impl Entry {
             Status::Drifted => (format!("drift {}", finding.count(ChangeKind::Drift).min(99)), CAUTION),
             _ if let Some(planned) = &self.planned => (planned.action.to_string(), CAUTION),
             _ if self.origin == Origin::Unread => plain("…", FAINT),
+            Status::Unreadable if self.is_unconnected() => plain("unread", FAINT),
             Status::Unreadable => plain("error", BAD),
             _ if !finding.warnings.is_empty() => plain("warning", CAUTION),
             Status::Unsupported => plain("unknown", FAINT),

@@ -21,7 +21,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crossterm::event::{Event, KeyEvent, KeyEventKind, MouseEvent, MouseEventKind};
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseEvent, MouseEventKind};
 pub use dialog::{Dialog, Page, Picker};
 pub use entry::{Entry, Key, Origin};
 pub use list::{List, Row};
@@ -203,6 +203,13 @@ impl Model {
 
     fn input(&mut self, event: Event) {
         match event {
+            // Over a slow line, Esc and the next key arrive together and read as Alt with that key.
+            Event::Key(key) if key.modifiers.contains(KeyModifiers::ALT) && self.text_input().is_none() => {
+                let plain = KeyEvent { modifiers: key.modifiers - KeyModifiers::ALT, ..key };
+                [KeyEvent::new_with_kind(KeyCode::Esc, KeyModifiers::NONE, key.kind), plain]
+                    .into_iter()
+                    .for_each(|key| self.input(Event::Key(key)));
+            }
             Event::Key(key) if key.kind != KeyEventKind::Release => {
                 self.notice = None;
                 self.key(key);

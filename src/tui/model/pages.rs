@@ -11,7 +11,7 @@ use crate::value::{Path, Value};
 
 const HELP: &str = "Keys";
 const SIGNS: &str =
-    "In the diff: ~ changed, + only live, - only in the state, = noise, x ignored, ? not compared, > planned.";
+    "In the diff: ~ changed, + only live, - only in the state, = noise, x ignored, ? not compared, p planned.";
 
 impl Model {
     /// What must stay in view, worst first.

@@ -20,7 +20,7 @@ impl Model {
     pub fn prose(&self) -> Prose {
         let Some(entry) = self.list.selected() else { return Prose { lead: self.about_group(), rest: Vec::new() } };
         let (finding, planned) = (&entry.finding, entry.planned.as_deref());
-        let is_only_planned = planned.is_some() && !finding.needs_repair() && !entry.is_staged;
+        let is_only_planned = entry.is_only_planned();
         let mut lead = match &entry.origin {
             Origin::Unread => vec![said("Not compared yet. These are the stored values.", FAINT)],
             Origin::Issue { text, .. } => vec![said(text, PLAIN)],
@@ -76,7 +76,7 @@ impl Model {
         let (finding, toggles) = (&entry.finding, self.pane.toggles);
         let mut offered = match finding.status {
             _ if matches!(entry.origin, Origin::Issue { mend: Some(_), .. }) => vec![(Action::Mend, "mends it")],
-            _ if !entry.is_judged() => Vec::new(),
+            _ if !entry.is_judged() || entry.is_unconnected() => Vec::new(),
             Status::IdChanged => vec![(Action::Rebind, "rebinds it")],
             Status::Missing => vec![(Action::Forget, "forgets it"), (Action::Rebind, "rebinds it to an ID")],
             Status::Drifted => {

@@ -159,19 +159,32 @@ fn bulk_repairs_in_the_wrong_tenant_wait_for_consent() {
 #[test]
 fn an_import_checks_addresses_and_can_end_as_blocks_or_a_repair_file() {
     let world = World::new();
+    world.edit(STATE, |state| state["resources"].as_array_mut().unwrap().retain(|it| it["module"].is_null()));
     let (mut ui, state) = (world.open_state(), world.read(STATE));
-    ui.find("Trade fair, no MFA").press("i f").shows("okta_group.trade_fair_crew").shows("referred to");
+    ui.find("Orders API")
+        .press("C")
+        .find("orders.read")
+        .press("i f")
+        .shows("okta_auth_server.orders_api")
+        .shows("referred to");
+    ui.press("c")
+        .shows("okta_auth_server_scope.orders_write")
+        .press("c")
+        .shows("okta_auth_server_policy_rule.signed_in_users");
     ui.press("g e Ctrl-u")
-        .paste("okta_group.support")
-        .shows("already has this address")
+        .paste("okta_group.orders")
+        .shows("must name the type")
         .press("Enter")
-        .shows("already has");
-    ui.paste("_crew").press("Enter b").shows("to = okta_group.support_crew").press("o Enter").shows("Saved");
-    ui.press("o Enter").shows("repairs.tf").hides("Saved").press("Esc o Enter").shows("Saved");
-    assert_eq!(world.read("repairs.tf").matches("import {").count(), 2);
-    assert!(world.read("repairs.statemend.json").contains("okta_group.support_crew"));
+        .shows("must name the type");
+    ui.press("Ctrl-u").paste("okta_auth_server.orders").press("Enter b").shows("to = okta_auth_server.orders");
+    ui.press("o Enter").shows("Saved").press("o Enter").hides("Saved").press("Esc");
+    ui.press("o Enter").shows("Saved");
+    assert!(world.read("repairs.tf").contains("to = okta_auth_server_claim.department"));
+    assert!(world.read("repairs.statemend.json").contains("okta_auth_server_scope.orders_read"));
     assert_eq!(world.read(STATE), state);
-    ui.press("Enter w").shows("okta_group.support_crew.id");
+    fs::remove_file(world.path("repairs.tf")).unwrap();
+    ui.press("Enter w y").shows("Written");
+    assert!(world.files().values().any(|file| String::from_utf8_lossy(file).contains("= okta_auth_server.orders.id")));
 }
 
 #[test]

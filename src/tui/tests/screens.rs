@@ -12,13 +12,17 @@ use crate::tui::message::{Answer, Message, Pace};
 
 const NOON: &str = "2026-01-15T12:00:00Z";
 
+#[track_caller]
+fn assert_snapshot(name: &str, screens: &str) {
+    insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!(name, screens);
+    });
+}
+
 impl Driver<'_> {
     #[track_caller]
     fn looks_like(&mut self, name: &str) -> &mut Self {
-        let screens = format!("{}\n\n{}", self.screen((80, 24)), self.screen((200, 50)));
-        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
-            insta::assert_snapshot!(name, screens);
-        });
+        assert_snapshot(name, &format!("{}\n\n{}", self.screen((80, 24)), self.screen((200, 50))));
         self
     }
 
@@ -47,7 +51,7 @@ fn findings_and_diffs() {
         .press("Esc Esc");
     ui.find("assignments.dashboard").press("Tab").looks_like("plan_that_never_settles").press("Esc");
     ui.find("okta_app_oauth.portal").press("Tab");
-    insta::assert_snapshot!("one_column", ui.screen((48, 24)));
+    assert_snapshot("one_column", &ui.screen((48, 24)));
     ui.press("Esc").find("okta_group.support").press("J").looks_like("raw_state").press("Esc F").looks_like("used_by");
     ui.press("Esc ?").looks_like("help").press("Esc :").paste("re").looks_like("palette").press("Esc");
     let [actor, what, outcome, client] =

@@ -75,7 +75,7 @@ impl<'s> Table<'s> {
             Some((ChangeKind::Drift, '+')) => ('+', NEW),
             Some((ChangeKind::Drift, '-')) => ('-', OLD),
             Some((ChangeKind::Drift, sign)) => (sign, CAUTION),
-            _ if row.planned.is_some() => ('>', CAUTION),
+            _ if row.planned.is_some() => ('p', CAUTION),
             Some((ChangeKind::Noise, _)) => ('=', FAINT),
             Some((ChangeKind::Ignored, _)) => ('x', FAINT),
             None if row.is_unchecked => ('?', FAINT),
