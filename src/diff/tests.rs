@@ -25,6 +25,7 @@ fn attributes() -> Attributes {
         rows = { type = "list", attributes = { cell = "string", pin = { unread = "secret" } } }
         hosts = { type = "set", attributes = { os = { default = "ANY" }, pin = { unread = "secret" } } }
         tiers = { type = "list", attributes = { name = "string", zone = { assigned = true } } }
+        lockout = { type = "object", attributes = { on = { type = "bool", default = true } } }
         limits = { type = "map", of = "number" }
         rule = { type = "list", key = "id", subset = true, attributes = { id = "string", priority = { type = "number", rank = true } } }
         [group]
@@ -65,6 +66,7 @@ fn null_empty_and_default_are_noise_but_a_cleared_or_chosen_value_is_drift() {
         changes(json!({"on": true, "mode": "STRICT"}), json!({"on": null, "mode": null})),
         ["drift on", "drift mode"]
     );
+    assert_eq!(changes(json!({"lockout": {"on": false}}), json!({"lockout": null})), ["drift lockout"]);
     assert_eq!(changes(json!({"seen": "monday"}), json!({"seen": "friday"})), ["noise seen"]);
 }
 

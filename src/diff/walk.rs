@@ -261,8 +261,8 @@ fn harmless(rule: Rule, stored: &Value, live: &Value) -> Option<&'static str> {
             _ => return Some(UNSET),
         }
     }
-    // That an arm or a map's key is there says something, whatever it holds.
-    let counts_when_unset = |it: &Attribute| it.is_arm() || it.kind == Kind::Map && !is_empty(stored);
+    // An arm, a map's key, or a field turned off against its default says something, however unset it looks.
+    let counts_when_unset = |it: &Attribute| it.is_arm() || stored.is_object() && !is_empty(stored);
     if !rule.in_json && is_unset(stored) && live.is_null() && !rule.attribute.is_some_and(counts_when_unset) {
         return Some(UNSET);
     }

@@ -172,7 +172,7 @@ impl<'a> Inspector<'a> {
                 let free: Vec<&Object> =
                     positions.into_iter().flatten().map(|at| &index.objects[*at]).filter(|it| is_free(it)).collect();
                 if !free.is_empty() {
-                    return Ok(free.into_iter().map(|object| found(object, why(key, guess))).collect());
+                    return Ok(free.into_iter().map(|object| found(object, why(resource_type, key, guess))).collect());
                 }
             }
         }
@@ -221,8 +221,9 @@ fn group_by(entries: impl Iterator<Item = (String, usize)>) -> HashMap<String, V
     groups
 }
 
-fn why(key: &[Path], guess: &Guess) -> String {
-    let names: Vec<String> = key.iter().map(Path::to_string).collect();
+fn why(resource_type: &ResourceType, key: &[Path], guess: &Guess) -> String {
+    let has_value = |path: &&Path| key_text(resource_type, std::slice::from_ref(path), &guess.attributes).is_some();
+    let names: Vec<String> = key.iter().filter(has_value).map(Path::to_string).collect();
     let likeness = match names.split_last() {
         None => "the only one of its kind".to_owned(),
         Some((last, [])) => format!("same {last}"),

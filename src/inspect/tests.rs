@@ -63,6 +63,15 @@ fn nothing_is_certain_with_two_candidates_or_two_claimants() {
 }
 
 #[test]
+fn a_candidates_reason_names_only_the_keys_that_have_a_value() {
+    let role = json!({"id": id("gra", 1), "group_id": id("00g", 1), "role_type": "READ_ONLY_ADMIN", "role_id": ""});
+    let live = json!({"id": id("gra", 2), "type": "READ_ONLY_ADMIN"});
+    let tenant = [okta::live_group(1, "Ops"), (format!("/groups/{}/roles/{}", id("00g", 1), id("gra", 2)), live)];
+    let finding = world(&[("okta_group_role.r", role)], &tenant).finding("okta_group_role.r");
+    assert_eq!(finding.candidates[0].why, "same role_type");
+}
+
+#[test]
 fn missing_needs_proof() {
     let refused =
         |path: String| world(&[("okta_group.a", okta::group(1, "Ops"))], &[(path, json!(403))]).finding("okta_group.a");

@@ -334,6 +334,21 @@ proptest! {
     #![proptest_config(seeded(128))]
 
     #[test]
+    fn accepting_each_sibling_settles_priorities_across_resources(stored: [u8; 3], live in Just([1, 2, 3, 5]).prop_shuffle()) {
+        let names = ["a", "b", "c", "by_hand"];
+        let addresses = names.map(|name| format!("okta_auth_server_policy.{name}"));
+        let policy = |at: usize| (addresses[at].as_str(), okta::policy(1, at as u32, names[at], i64::from(stored[at] % 5)));
+        let mut state = state_of(&[0, 1, 2].map(policy));
+        let tenant = [0, 1, 2, 3].map(|at| okta::live_policy(1, at as u32, names[at], live[at]));
+        for address in &addresses[..3] {
+            state = repaired(&state, &tenant, Operation::Accept { address: address.clone(), paths: Vec::new() }).unwrap().1;
+        }
+        for address in &addresses[..3] {
+            prop_assert_eq!(world(&state, &tenant).finding(address).status, Status::InSync);
+        }
+    }
+
+    #[test]
     fn any_rule_survives_the_settings_file(address in awkward_text(), key in awkward_text(), reason in awkward_text()) {
         let path = Pattern::from(&Path::name(key));
         let rule = IgnoreRule { address, path, reason: Some(reason), until: None };
