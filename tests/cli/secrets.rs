@@ -39,6 +39,8 @@ fn planted() -> Project {
     let mut changed = live_group(2, "Drifted", PASTED);
     changed.1["profile"]["marker-named"] = json!("as a key");
     changed.1["profile"]["apiToken"] = json!("marker-live-profile");
+    changed.1["profile"]["name"] = json!("Drifted marker-unprojected");
+    changed.1["source"] = json!({"clientSecret": "marker-unprojected"});
     let project = Project::new(
         &[resource("okta_app_oauth.portal", app), drifted, group("lost", 3, PASTED, ""), vault],
         [

@@ -164,7 +164,8 @@ impl Draft<'_> {
         let held = self.session.estate().get(self.project, &old.address).and_then(|held| held.known());
         let evaluate = self.evaluator(&address);
         let references = self.references(&address, held.map(|(_, tenant)| tenant.clone()));
-        let mask = mask_for(self.session.secrets(), &old.type_name, Some(old), &[new.attributes()]);
+        let only_live = serde_json::json!({"secrets": self.repair.secrets});
+        let mask = mask_for(self.session.secrets(), &old.type_name, Some(old), &[new.attributes(), &only_live]);
         let (mut is_settled, mut offered) = (true, None);
         let changed =
             new.attributes().as_object().into_iter().flatten().filter(|(name, it)| old.attributes()[name] != **it);
