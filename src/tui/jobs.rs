@@ -220,15 +220,15 @@ async fn explain(session: &Session, plan: ExplainedPlan, tell: Tell<'_>) {
     tell(Message::Plan(session.confirm_plan(&plan).await));
 }
 
-/// The session with these staged too, and the one project that it changes.
+/// The session with these staged too, and the one project that they, or else the staged repairs, change.
 async fn with_staged(session: &Session, requests: Vec<Request>) -> Result<(Session, usize), SessionError> {
-    let mut next = session.clone();
+    let (mut next, asked) = (session.clone(), requests.first().map(|request| request.project));
     for request in requests {
         next.read_ahead(&request).await;
         next = next.stage(request).await?.0;
     }
-    match next.changed_projects()[..] {
-        [only] => Ok((next, only)),
+    match (asked, &next.changed_projects()[..]) {
+        (Some(only), _) | (None, &[only]) => Ok((next, only)),
         _ => Err(SessionError::refused("one file holds the repairs of one state; stage them for one state at a time")),
     }
 }

@@ -220,12 +220,12 @@ const REBIND: &[Binding] = &[
 const IMPORT: &[Binding] = &[
     bar(Action::Choose, &["Enter"], "stage", "Stage state and code for all that are ticked"),
     bar(Action::Edit, &["e"], "address", "Edit the address"),
-    bar(Action::Mark, &["Space"], "tick", "Leave it out, or take it in"),
-    bar(Action::Children, &["c"], "children", "Add their unmanaged children"),
-    bar(Action::Referred, &["f"], "referred", "Add the unmanaged objects that they refer to"),
-    bar(Action::Set, &["s"], "set", "Give a value that the tenant does not reveal"),
     bar(Action::Blocks, &["b"], "blocks", "Finish as import blocks instead"),
     bar(Action::SaveRepairs, &["o"], "repair file", "Finish as a repair file instead"),
+    bar(Action::Children, &["c"], "children", "Add their unmanaged children"),
+    bar(Action::Referred, &["f"], "referred", "Add the unmanaged objects that they refer to"),
+    bar(Action::Mark, &["Space"], "tick", "Leave it out, or take it in"),
+    bar(Action::Set, &["s"], "set", "Give a value that the tenant does not reveal"),
 ];
 
 const IGNORE: &[Binding] = &[

@@ -59,3 +59,34 @@ fn restore() {
     execute!(io::stdout(), DisableMouseCapture, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show).ok();
     disable_raw_mode().ok();
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    use super::Screen;
+
+    const IS_CHILD: &str = "STATEMEND_TEST_PANICS";
+
+    /// The test runs itself again in a pseudo-terminal, and panics there.
+    #[test]
+    fn a_panic_on_any_thread_restores_the_terminal_before_its_message() {
+        if std::env::var_os(IS_CHILD).is_some() {
+            let screen = Screen::enter(|| {}).unwrap();
+            std::thread::spawn(|| panic!("on purpose")).join().unwrap_err();
+            return std::mem::forget(screen);
+        }
+        let pair = native_pty_system().openpty(PtySize::default()).unwrap();
+        let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+        command.args(["--nocapture", "a_panic_on_any_thread_restores_the_terminal"]);
+        command.env(IS_CHILD, "1");
+        let mut child = pair.slave.spawn_command(command).unwrap();
+        drop(pair.slave);
+        let output = std::io::read_to_string(pair.master.try_clone_reader().unwrap()).unwrap();
+        assert!(child.wait().unwrap().success(), "{output}");
+        let [entered, left, message] =
+            ["\x1b[?1049h", "\x1b[?1049l", "on purpose"].map(|text| output.find(text).unwrap());
+        assert!(entered < left && left < message, "{output:?}");
+        assert!(format!("{:?}", pair.master.get_termios().unwrap().local_flags).contains("ICANON"));
+    }
+}

@@ -254,12 +254,11 @@ impl Model {
     }
 
     pub(super) fn export_report(&mut self) {
-        let counts = &self.list.counts;
         self.run(Job::Ask(Question::Report {
             findings: self.list.findings().cloned().collect(),
             unsearched: self.search.unsearched.clone(),
             written: self.written.clone(),
-            unread: counts.stored - counts.read - counts.unreadable,
+            unread: self.list.counts.unread,
             folder: self.folder.clone(),
         }));
     }

@@ -57,7 +57,7 @@ pub struct Picker {
     pub footer: Vec<Line>,
     pub cursor: usize,
     pub top: Cell<usize>,
-    pub below: Page,
+    pub below: Box<Page>,
     pub(super) kind: Kind,
 }
 
@@ -95,7 +95,7 @@ impl Picker {
             footer,
             cursor: 0,
             top: Cell::new(0),
-            below: Page::default(),
+            below: Box::default(),
             kind,
         }
     }
@@ -160,7 +160,7 @@ impl Model {
         let Some(Dialog::Picker(mut picker)) = self.dialogs.pop_if(|dialog| matches!(dialog, Dialog::Picker(_))) else {
             return;
         };
-        picker.below = Page::default();
+        *picker.below = Page::default();
         let preview = match &picker.kind {
             Kind::Rebind(rebinding) => {
                 (picker.items, picker.footer) = rebinding.lines();

@@ -60,6 +60,15 @@ pub struct Entry {
     pub(super) searched: String,
 }
 
+/// Every URN of a stack starts alike, so that part is left out.
+pub(super) fn short_address(address: &str) -> String {
+    Urn::parse(address).map_or_else(|_| address.to_owned(), |urn| format!("{}::{}", urn.type_token(), urn.name))
+}
+
+fn is_destructive(planned: &Explained) -> bool {
+    matches!(planned.action, Planned::Replace | Planned::Delete)
+}
+
 impl Key {
     pub fn of(finding: &Finding) -> Self {
         match &finding.address {
@@ -98,10 +107,16 @@ impl Entry {
             Status::IdChanged => (Band::Attention, 1),
             Status::Missing => (Band::Attention, 2),
             _ if finding.tainted => (Band::Attention, 3),
-            _ if self.planned.as_ref().is_some_and(|planned| !planned.warnings.is_empty()) => (Band::Attention, 4),
+            _ if self
+                .planned
+                .as_deref()
+                .is_some_and(|planned| is_destructive(planned) || !planned.warnings.is_empty()) =>
+            {
+                (Band::Attention, 4)
+            }
             Status::Drifted => (Band::Attention, 5),
             _ if self.planned.is_some() => (Band::Attention, 6),
-            _ if !finding.warnings.is_empty() => (Band::Attention, 7),
+            _ if !finding.warnings.is_empty() && !self.is_unmanaged() => (Band::Attention, 7),
             _ if self.is_staged => (Band::Attention, 8),
             _ if self.origin == Origin::Unread => (Band::Unread, 0),
             Status::Unreadable => (Band::Unreadable, 0),
@@ -142,9 +157,7 @@ impl Entry {
     pub fn title(&self) -> String {
         let finding = &self.finding;
         match &finding.address {
-            // Every URN of a stack starts alike.
-            Some(address) => Urn::parse(address)
-                .map_or_else(|_| address.clone(), |urn| format!("{}::{}", urn.type_token(), urn.name)),
+            Some(address) => short_address(address),
             None => {
                 let name = [&finding.label, &finding.import_id, &finding.id].into_iter().flatten().next();
                 format!("{} {}", finding.type_name, name.map_or("", String::as_str))
@@ -168,14 +181,16 @@ impl Entry {
     pub fn tag(&self) -> (String, Style) {
         let finding = &self.finding;
         let plain = |text: &str, style| (text.to_owned(), style);
-        let is_destructive = |planned: &&Arc<Explained>| matches!(planned.action, Planned::Replace | Planned::Delete);
+
         match finding.status {
             _ if matches!(self.origin, Origin::Issue { .. }) => plain("stack", BAD),
             _ if self.is_staged && !finding.needs_repair() => plain("staged", NEW),
             Status::IdChanged => plain("new ID", BAD),
             Status::Missing => plain("gone", BAD),
             _ if finding.tainted => plain("tainted", BAD),
-            _ if let Some(planned) = self.planned.as_ref().filter(is_destructive) => (planned.action.to_string(), BAD),
+            _ if let Some(planned) = self.planned.as_deref().filter(|it| is_destructive(it)) => {
+                (planned.action.to_string(), BAD)
+            }
             Status::Drifted => (format!("drift {}", finding.count(ChangeKind::Drift).min(99)), CAUTION),
             _ if let Some(planned) = &self.planned => (planned.action.to_string(), CAUTION),
             _ if self.origin == Origin::Unread => plain("…", FAINT),

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::dialog::Kind;
+use super::entry::short_address;
 use super::menus::Choice;
 use super::prompt::Purpose;
 use super::{Dialog, Key, Model, Picker};
@@ -40,11 +41,15 @@ impl Importing {
             ];
             Line::from(vec![
                 span(if item.is_ticked { "[x] " } else { "[ ] " }, PLAIN),
-                span(&item.import.address, if item.is_ticked { STRONG } else { FAINT }),
+                span(short_address(&item.import.address), if item.is_ticked { STRONG } else { FAINT }),
                 span(format!("  {}", remarks.into_iter().flatten().collect::<Vec<_>>().join(" · ")), PLAIN),
             ])
         };
-        let count = format!("{} of {} ticked", self.ticked().count(), counted(self.items.len(), "object"));
+        let count = format!(
+            "{} of {} ticked. Space ticks; c and f add children and references.",
+            self.ticked().count(),
+            counted(self.items.len(), "object")
+        );
         (self.items.iter().map(item).collect(), vec![line(count, FAINT)])
     }
 
@@ -97,8 +102,10 @@ impl Model {
         if self.session.projects().len() == 1 {
             return self.begin_import_into(0);
         }
-        let choice =
-            |project| (line(self.session.state_title(project), PLAIN), Choice::ImportInto(project), Vec::new());
+        let choice = |project| {
+            let details = vec![line("Enter goes on to the addresses and the code. Nothing is staged yet.", FAINT)];
+            (line(self.session.state_title(project), PLAIN), Choice::ImportInto(project), details)
+        };
         let mut projects: Vec<usize> = (0..self.session.projects().len()).collect();
         let likely = self.parent_project();
         projects.sort_by_key(|project| Some(*project) != likely);

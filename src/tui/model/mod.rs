@@ -16,6 +16,7 @@ mod prose;
 mod rebind;
 mod results;
 mod review;
+mod stock;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;

@@ -92,7 +92,10 @@ impl Model {
             Purpose::Until => until(text, self.session.today()).map(drop),
             _ if text.is_empty() => Err("type something, or leave with Esc".to_owned()),
             Purpose::Move(from) => {
-                states[from.project].moves(&from.address, text).map(drop).map_err(|it| it.to_string())
+                let state = &states[from.project];
+                let moves = state.moves(&from.address, text).map_err(|error| error.to_string())?;
+                let taken = moves.iter().find(|(_, to)| state.get(to).is_some());
+                taken.map_or(Ok(()), |(_, to)| Err(format!("the state already has {to}")))
             }
             Purpose::ImportById => {
                 let (address, _) = address_and_id(text)?;

@@ -56,7 +56,7 @@ impl Model {
     fn about_group(&self) -> Vec<Line> {
         let (list, counts) = (&self.list, &self.list.counts);
         let Some(group) = list.selected_group() else { return Vec::new() };
-        let is_all_well = counts.attention == 0 && counts.stored > 0 && counts.read == counts.stored;
+        let is_all_well = counts.read > 0 && counts.attention + counts.unread + counts.unreadable == 0;
         let mut lines = Vec::from_iter(is_all_well.then(|| said("Nothing that was compared needs a repair.", NEW)));
         let judged = group.members.iter().map(|at| &list.entries[*at]).filter(|entry| entry.is_judged());
         if judged.clone().next().is_some() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::dialog::Intent;
-use super::list::staged_targets;
+use super::stock::staged_targets;
 use super::{Dialog, Model, Page};
 use crate::session::{Request, Session, Stage, Target};
 use crate::store::HistoryEntry;
@@ -103,7 +103,7 @@ impl Model {
 
     fn take_session(&mut self, session: Session, change: Change) {
         let old = std::mem::replace(&mut self.session, session);
-        let is_fresh = matches!(change, Change::Reloaded);
+        let is_fresh = matches!(change, Change::Reloaded | Change::RolledBack(..));
         match change {
             Change::Staged(stages) => {
                 self.end_import();
@@ -124,7 +124,10 @@ impl Model {
                 self.forget_plan_for(&old, project);
                 self.record_write(project, entry);
             }
-            Change::RolledBack(project, entry) => self.record_write(project, entry),
+            Change::RolledBack(project, entry) => {
+                self.is_plan_older_than_write = self.plan.is_some();
+                self.record_write(project, entry);
+            }
         }
         self.list.restock(&self.session, is_fresh);
         self.list.set_issues(&self.facts.issues);

@@ -82,7 +82,10 @@ impl Model {
                 _ => field("Checks", "passed: types, names, addresses and dependencies".to_owned(), NEW),
             }));
         }
-        lines.push(field("Tenant", format!("{}: never changed", self.facts.tenants.join(", ")), PLAIN));
+        let tenants = &self.facts.tenants;
+        lines.extend(
+            (!tenants.is_empty()).then(|| field("Tenant", format!("{}: never changed", tenants.join(", ")), PLAIN)),
+        );
         lines.extend((!self.edits_code()).then(|| field("Code", "left alone; c edits it again".to_owned(), CAUTION)));
         let objections: Vec<String> = review.rehearsals.iter().flat_map(Rehearsal::objections).collect();
         lines.push(match objections.len() {

@@ -200,6 +200,15 @@ fn a_pending_operation_of_a_stack_is_listed_and_mended() {
 }
 
 #[test]
+fn a_move_is_checked_as_it_is_typed() {
+    let world = World::new();
+    let mut ui = world.open_state();
+    ui.find("okta_group.finance").press("m Ctrl-u").paste("okta_group.support").shows("already has okta_group.support");
+    ui.paste("_two").press("Enter w y").shows("Written");
+    assert!(world.read(STATE).contains("support_two"));
+}
+
+#[test]
 fn a_missing_tool_is_reported_and_loses_nothing() {
     let world = World::new();
     let mut ui = world.open_state();

@@ -9,6 +9,9 @@ use super::{framed, put};
 use crate::tui::model::{Focus, Model, count_changed};
 use crate::tui::text::{Line, wrap_all};
 
+/// A pane of this many lines can spare blank ones between its text and its rows.
+const ROOMY: usize = 20;
+
 pub fn draw(frame: &mut Frame, model: &Model, area: Rect) {
     let (pane, prose, has_focus) = (&model.pane, model.prose(), model.focus == Focus::Diff);
     let (width, height) = (usize::from(area.width).saturating_sub(2), usize::from(area.height).saturating_sub(2));
@@ -18,6 +21,12 @@ pub fn draw(frame: &mut Frame, model: &Model, area: Rect) {
     let changed = count_changed(&pane.sheet, &pane.shown, pane.toggles);
     if changed == 0 {
         lead.append(&mut rest);
+    }
+    if height >= ROOMY && !pane.shown.is_empty() {
+        lead.push(Line::default());
+        if !rest.is_empty() {
+            rest = [vec![Line::default()], rest, vec![Line::default()]].concat();
+        }
     }
     lead.extend(table.heading());
     let cursor = pane.cursor.filter(|at| has_focus && *at < pane.shown.len());

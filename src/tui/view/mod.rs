@@ -44,7 +44,7 @@ pub fn draw(frame: &mut Frame, model: &Model, has_colour: bool) {
 
 fn main_screen(frame: &mut Frame, model: &Model, body: Rect) {
     let [list_area, detail_area] = if body.width >= WIDE {
-        Layout::horizontal([Constraint::Length((body.width / 3).clamp(44, 66)), Constraint::Fill(1)]).areas(body)
+        Layout::horizontal([Constraint::Length((body.width / 5 * 2).min(66)), Constraint::Fill(1)]).areas(body)
     } else {
         let height = match model.focus {
             Focus::Diff => 0,
