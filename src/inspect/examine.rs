@@ -168,7 +168,8 @@ impl<'a> Inspector<'a> {
         self.record_masked(held, &[live], comparison, finding);
     }
 
-    fn record_masked(&self, held: Held, live: &[&Value], comparison: Comparison, finding: &mut Finding) {
+    /// As [`Self::record`], hiding the secrets of each of `live`.
+    pub fn record_masked(&self, held: Held, live: &[&Value], comparison: Comparison, finding: &mut Finding) {
         finding.status = if comparison.has_drift() { Status::Drifted } else { Status::InSync };
         finding.unchecked = comparison.unchecked;
         finding.changes = comparison.changes;

@@ -6,7 +6,7 @@ use heck::ToSnakeCase;
 
 use super::{Request, Session, SessionError, Unsearched};
 use crate::catalog::{self, Attribute, Locator, ResourceType};
-use crate::inspect::{Finding, Inspector, Mention, Search, Status, mentions};
+use crate::inspect::{Finding, Inspector, Mention, Search, Status, mask_for, mentions};
 use crate::live::Urgency;
 use crate::repair::{self, Operation};
 use crate::state::terraform::Address;
@@ -175,12 +175,13 @@ pub(super) fn referred(
         let Ok(locator) = resource_type.locate(&attributes) else { continue };
         let reader = inspector.reader(resource_type, tenant);
         let Some(object) = reader.object(&locator)?.filter(|object| reader.is_of_type(&object.body)) else { continue };
-        let label = resource_type.label(&reader.project_names(&object)?);
+        let names = reader.project_names(&object)?;
+        let mask = mask_for(inspector.secrets, &resource_type.name, None, &[&names, &object.body]);
         return Ok(Some(Finding {
             tenant: Some(tenant.clone()),
             id: resource_type.state_id(&locator),
             import_id: resource_type.import_id(&locator),
-            label: label.map(|label| inspector.secrets.scrub(&label).into_owned()),
+            label: resource_type.label(&names).map(|label| mask.scrub(&label)),
             builtin: reader.is_builtin(&object.body),
             ..Finding::new(from.dialect, &resource_type.name, Status::Unmanaged)
         }));

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Session, SessionError, Sheet, Target};
 use crate::catalog::{self, Attribute, Locator, Object, Reader, ResourceType};
+use crate::diff::{Change, ChangeKind, Effect};
 use crate::inspect::{Finding, Held, Inspector, Reference, Status, mask_for, mentions, object_of_type};
 use crate::live::AuditEvent;
 use crate::tenant::{Halt, Need};
@@ -42,7 +43,8 @@ impl Session {
     pub fn raw_state(&self, finding: &Finding) -> Result<String, SessionError> {
         let held = self.held_for(finding).ok_or_else(|| SessionError::refused("no open state holds this object"))?;
         let mut entry = self.states()[held.state()].entry(held.resource())?;
-        let mask = self.inspector(self.live.answers()).mask(held, &[]);
+        let inspector = self.inspector(self.live.answers());
+        let mask = inspector.mask(held, &known_sides(inspector, held).each_ref());
         for (name, member) in entry.as_object_mut().into_iter().flatten() {
             // The provider's private data is encoded, so no secret in it could be found.
             *member = if name == "private" { MASK.into() } else { mask.hide(&Path::default(), member) };
@@ -220,6 +222,13 @@ fn known<T>(read: Result<Result<T, String>, Halt>, needs: &mut Vec<Need>) -> Res
     }
 }
 
+/// A resource's live attributes and its whole response, if they have been read. Either may hold a secret that the
+/// state has a copy of.
+fn known_sides<'a>(inspector: Inspector<'a>, held: Held<'a>) -> [Value; 2] {
+    let examined = inspector.examine(held).ok().flatten();
+    examined.map(|examined| [examined.live, Value::clone(&examined.object.body)]).unwrap_or_default()
+}
+
 fn stored_sheet<'a>(
     inspector: Inspector<'a>,
     held: Held<'a>,
@@ -228,18 +237,20 @@ fn stored_sheet<'a>(
     needs: &mut Vec<Need>,
 ) -> Sheet {
     let stored = held.resource().attributes();
-    let masked = |live: &Value| inspector.mask(held, &[live]).hide(&Path::default(), stored);
-    let (mut sheet, live) = match candidate.map(|id| known(beside_candidate(inspector, held, id), needs)) {
-        Some(Ok((compared, live))) => (Sheet::compared(&masked(&live), &compared.changes, &compared.unchecked), live),
+    let masked = |sides: &[Value; 2]| inspector.mask(held, &sides.each_ref()).hide(&Path::default(), stored);
+    let own = known_sides(inspector, held);
+    let (mut sheet, [live, _]) = match candidate.map(|id| known(beside_candidate(inspector, held, id), needs)) {
+        Some(Ok((compared, sides))) => {
+            (Sheet::compared(&masked(&sides), &compared.changes, &compared.unchecked), sides)
+        }
         Some(Err(problem)) => {
             let note = Some(inspector.secrets.scrub(&problem).into_owned());
-            (Sheet { note, ..Sheet::of_stored(&masked(&Value::Null)) }, Value::Null)
+            (Sheet { note, ..Sheet::of_stored(&masked(&own)) }, own)
         }
         None if matches!(finding.status, Status::InSync | Status::Drifted) => {
-            let live = inspector.examine(held).ok().flatten().map(|examined| examined.live).unwrap_or_default();
-            (Sheet::compared(&masked(&live), &finding.changes, &finding.unchecked), live)
+            (Sheet::compared(&masked(&own), &finding.changes, &finding.unchecked), own)
         }
-        None => (Sheet::of_stored(&masked(&Value::Null)), Value::Null),
+        None => (Sheet::of_stored(&masked(&own)), own),
     };
     sheet.references = references(inspector, held, [stored, &live], needs);
     sheet
@@ -249,7 +260,7 @@ fn beside_candidate<'a>(
     inspector: Inspector<'a>,
     held: Held<'a>,
     id: &str,
-) -> Result<Result<(Finding, Value), String>, Halt> {
+) -> Result<Result<(Finding, [Value; 2]), String>, Halt> {
     let (reader, own) = inspector.reader_of(held)?;
     let resource_type = reader.resource_type;
     let id_of = |object: &Object| resource_type.state_id(&object.locator).unwrap_or_else(|| object.locator.to_string());
@@ -266,19 +277,13 @@ fn beside_candidate<'a>(
     let mut comparison = examined.comparison;
     let (stored, live) = (held.resource().attributes()["id"].clone(), Value::from(id_of(&examined.object)));
     if stored.is_string() && stored != live && comparison.changes.iter().all(|change| change.path.attribute() != "id") {
-        let (kind, effect) = (crate::diff::ChangeKind::Drift, crate::diff::Effect::Replace);
-        comparison.changes.push(crate::diff::Change {
-            path: Path::name("id"),
-            kind,
-            effect,
-            stored,
-            live,
-            reason: None,
-        });
+        let (kind, effect) = (ChangeKind::Drift, Effect::Replace);
+        comparison.changes.push(Change { path: Path::name("id"), kind, effect, stored, live, reason: None });
     }
     let mut compared = inspector.unread_finding(held);
-    inspector.record(held, &examined.live, comparison, &mut compared);
-    Ok(Ok((compared, examined.live)))
+    let sides = [examined.live, Value::clone(&examined.object.body)];
+    inspector.record_masked(held, &sides.each_ref(), comparison, &mut compared);
+    Ok(Ok((compared, sides)))
 }
 
 fn references<'a>(
@@ -316,16 +321,16 @@ fn live_sheet(inspector: Inspector, finding: &Finding, needs: &mut Vec<Need>) ->
     };
     let reader = inspector.reader(resource_type, tenant);
     let read = || match object_of_type(&reader, &locator)? {
-        Ok(object) => reader.project_new(&object, &Value::Null).map(Ok),
+        Ok(object) => reader.project_new(&object, &Value::Null).map(|live| Ok((live, object.body))),
         Err(problem) => Ok(Err(problem)),
     };
-    let live = match known(read(), needs) {
-        Ok(live) => live,
+    let (live, body) = match known(read(), needs) {
+        Ok(sides) => sides,
         Err(problem) => {
             return Sheet { note: Some(inspector.secrets.scrub(&problem).into_owned()), ..Sheet::default() };
         }
     };
-    let masked = mask_for(inspector.secrets, &finding.type_name, None, &[&live]).hide(&Path::default(), &live);
+    let masked = mask_for(inspector.secrets, &finding.type_name, None, &[&live, &body]).hide(&Path::default(), &live);
     let mut references = HashMap::new();
     for (count, mention) in mentions(resource_type, &live).into_iter().enumerate() {
         let reference = match inspector.estate.target(tenant, mention.targets, &mention.id) {

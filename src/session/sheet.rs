@@ -83,6 +83,8 @@ struct Builder<'c> {
     /// Additions, by the list or object that they go into.
     additions: HashMap<Path, Vec<&'c Change>>,
     unchecked: HashSet<&'c Path>,
+    /// What lies above those.
+    holds_unchecked: HashSet<&'c [Step]>,
     rows: Vec<SheetRow>,
 }
 
@@ -97,6 +99,9 @@ impl Sheet {
 
     pub fn compared(stored: &Value, changes: &[Change], unchecked: &[Path]) -> Self {
         let mut builder = Builder { unchecked: unchecked.iter().collect(), ..Builder::default() };
+        builder
+            .holds_unchecked
+            .extend(unchecked.iter().flat_map(|path| (1..path.steps().len()).map(|end| &path.steps()[..end])));
         for change in changes {
             match change.path.steps().split_last() {
                 Some((_, parent)) if change.effect == Effect::Add => {
@@ -229,7 +234,9 @@ impl<'c> Builder<'c> {
 
     fn value(&mut self, at: &mut Path, value: &Value, source: Source<'c>) {
         let is_compared = matches!(source, Source::Both);
-        let source = if is_compared && self.unchecked.contains(at) { Source::Unchecked } else { source };
+        let hides_unchecked = *value == MASK && self.holds_unchecked.contains(at.steps());
+        let source =
+            if is_compared && (self.unchecked.contains(at) || hides_unchecked) { Source::Unchecked } else { source };
         let own = if is_compared { self.changes.remove(at).unwrap_or_default() } else { Vec::new() };
         let (whole, about): (Vec<&Change>, Vec<&Change>) =
             own.into_iter().partition(|change| matches!(change.effect, Effect::Replace | Effect::Remove));
@@ -363,6 +370,8 @@ mod tests {
         let sheet = Sheet::compared(&json!({"seen": 1, "unseen": {"a": 2}}), &[], &[Path::name("unseen")]);
         let live: Vec<_> = sheet.rows.iter().map(|row| (row.live.clone(), row.is_unchecked)).collect();
         assert_eq!(live, [(Some(json!(1)), false), (None, true), (None, true)]);
+        let masked = Sheet::compared(&json!({"keys": MASK}), &[], &["keys.one".parse().unwrap()]);
+        assert!(masked.rows[0].is_unchecked && masked.rows[0].live.is_none());
     }
 
     #[test]

@@ -28,13 +28,19 @@ fn command(demo: &Demo, arguments: &[&str]) -> CommandBuilder {
 /// Opens the UI, and waits until everything has been read.
 fn open(demo: &Demo, arguments: &[&str]) -> Terminal {
     let mut terminal = Terminal::start(command(demo, arguments), 200, 50);
-    let is_busy =
-        |screen: &str| screen.contains('…') && (screen.contains("Reading the") || screen.contains("Looking for"));
-    terminal.wait_until("the end of the reading", |screen| screen.contains(" unmanaged") && !is_busy(screen));
+    terminal.wait_for_reading();
     terminal
 }
 
 impl Terminal {
+    #[track_caller]
+    fn wait_for_reading(&mut self) -> &mut Self {
+        let is_busy = |screen: &str| screen.contains("Reading the") || screen.contains("Looking for");
+        self.wait_until("the end of the reading", |screen| {
+            screen.contains('▸') && screen.contains("q quit") && !is_busy(screen)
+        })
+    }
+
     /// Pastes a filter, and waits until the diff is that of this row.
     #[track_caller]
     fn select(&mut self, filter: &str, title: &str) -> &mut Self {

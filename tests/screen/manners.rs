@@ -53,7 +53,7 @@ fn with_no_state_it_browses_the_tenant() {
     let mut command = command(&demo, &[]);
     command.cwd(empty.path());
     let mut ui = Terminal::start(command, 200, 50);
-    ui.wait_for("no state, browsing").select("Trade Fair Crew", "okta_group Trade Fair Crew");
+    ui.wait_for("no state, browsing").wait_for_reading().select("Trade Fair Crew", "okta_group Trade Fair Crew");
     ui.press("i").wait_for("No state is open");
     assert!(ui.press("q").wait_for_exit().success());
     assert_eq!(empty.path().read_dir().unwrap().count(), 0);

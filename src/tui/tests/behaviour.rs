@@ -1,11 +1,13 @@
 //! What the keys do, judged by the screen and by the files.
 
 use std::fs;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::{Driver, SECRET, World, key};
 use crate::session::Options;
+use crate::tenant::{Answer, Listing};
 use crate::tui::message::{Job, Message, Slot};
 
 const STATE: &str = "terraform.tfstate";
@@ -116,6 +118,37 @@ fn a_secret_is_shown_only_when_asked_for_and_reaches_no_copy_or_file() {
     };
     let mut later = world.open_with(&[world.path(STATE)], options, None);
     later.shows("SNAPSHOT, ").press("r Enter w").shows("rests on a snapshot");
+}
+
+#[test]
+fn a_copy_of_a_secret_that_only_the_response_holds_is_masked() {
+    let world = World::new();
+    let mut ui = world.open_state();
+    let plant = |group: &Arc<Value>| {
+        let mut group = Value::clone(group);
+        group["profile"]["description"] = json!("sign in with planted-secret");
+        group["credentials"] = json!({"password": "planted-secret"});
+        Arc::new(group)
+    };
+    let answers = ui.model.session.live().answers();
+    for (request, answer) in answers.all().into_iter().filter(|(request, _)| request.path.starts_with("/groups")) {
+        match answer {
+            Answer::Document(group) if group["profile"].is_object() => {
+                answers.record(request, Answer::Document(plant(&group)))
+            }
+            Answer::List(list) => {
+                answers.record(request, Answer::List(Arc::new(Listing::new(list.items.iter().map(plant).collect()))))
+            }
+            _ => {}
+        }
+    }
+    ui.find("Trade Fair Crew")
+        .shows("sign in with (secret)")
+        .press("K")
+        .shows("sign in with (secret)")
+        .hides("planted");
+    ui.press("Esc").find("okta_group.interns").press("r").paste("00g33rppsVLjsiAMR5d7").press("Enter");
+    ui.shows("sign in with (secret)").hides("planted");
 }
 
 #[test]
