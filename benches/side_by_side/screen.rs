@@ -56,7 +56,7 @@ fn time_once(command: &Command) -> Outcome<Vec<Duration>> {
     let times = (|| {
         terminal.wait_for(|screen| screen.contents().contains("okta_user"))?;
         let mut times = vec![started.elapsed()];
-        terminal.wait_for(|screen| screen.contents().contains("in sync"))?;
+        terminal.wait_for(|screen| screen.contents().contains("10000/10000"))?;
         for key in KEYS.bytes() {
             terminal.settle();
             let (before, pressed) = (terminal.screen.screen().contents_formatted(), Instant::now());
