@@ -118,8 +118,7 @@ impl<'a> Projection<'a> {
         };
         if let Some(via) = &attribute.via {
             let (name, body) = (attribute.name.as_str(), &self.object.body);
-            let input =
-                Input { name, value: &value, object: &here, body, attributes: self.stored, reader: Some(self.reader) };
+            let input = Input { name, value: &value, body, attributes: self.stored, reader: Some(self.reader) };
             let Some(derived) = (via.function)(&input)? else { return Ok(None) };
             value = Cow::Owned(derived);
         }

@@ -116,14 +116,6 @@ impl Reader<'_> {
         self.resource_type.read.builtin.any_holds_for(body)
     }
 
-    /// The request that lists the objects under a parent, for a type that lives in a list.
-    pub fn list_under(&self, parent: &Locator) -> Result<Option<Request>, Halt> {
-        match &self.resource_type.read.form {
-            Form::Member { list, .. } | Form::Aggregate { every: list } => self.list_request(list, parent),
-            Form::Document { .. } | Form::Embedded { .. } => Ok(None),
-        }
-    }
-
     /// What an extra read gives: null where it does not apply, and `None` where an optional one failed.
     pub(super) fn extra(&self, name: &str, object: &Object) -> Result<Option<Arc<Value>>, Halt> {
         let Some(extra) = self.resource_type.read.extra.get(name) else { return Ok(None) };
@@ -223,8 +215,7 @@ impl Reader<'_> {
         let text = |value: &Value| scalar_text(value).map(|text| Cow::Owned(text.to_owned()));
         if let Some(variable) = self.resource_type.read.variables.get(name) {
             let stored = locator.to_attributes();
-            let input =
-                Input { name, value: &Value::Null, object: body, body, attributes: &stored, reader: Some(self) };
+            let input = Input { name, value: &Value::Null, body, attributes: &stored, reader: Some(self) };
             return Ok((variable.function)(&input)?.as_ref().and_then(text));
         }
         let source = Source::try_from(name.to_owned()).map_err(unreadable)?;

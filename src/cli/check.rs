@@ -49,7 +49,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
         });
         checked.await;
         let searched = if arguments.unmanaged {
-            session.unmanaged(Depth::Both, |found| unmanaged.extend(found)).await
+            session.unmanaged(Depth::WithChildren, |found| unmanaged.extend(found)).await
         } else {
             Vec::new()
         };

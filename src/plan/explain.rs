@@ -79,8 +79,6 @@ impl<'p> Explainer<'p> {
             },
             is_stated: &is_stated,
         };
-        let mut planned = mask.hide(&Path::default(), &change.after);
-        change.unknown.iter().for_each(|path| drop(path.set(&mut planned, UNKNOWN.into())));
         Explained {
             address: change.address.clone(),
             deposed: change.deposed.clone(),
@@ -93,7 +91,6 @@ impl<'p> Explainer<'p> {
             warnings: Vec::new(),
             remedies: case.remedies(),
             differences,
-            planned,
         }
     }
 

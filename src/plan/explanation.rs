@@ -36,9 +36,6 @@ pub struct Explained {
     pub warnings: Vec<Warning>,
     /// The best first.
     pub remedies: Vec<Remedy>,
-    /// The attributes after apply, with [`UNKNOWN`] for what is not known; null for a delete.
-    #[serde(skip)]
-    pub planned: Value,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -178,11 +175,6 @@ pub enum Fix {
 }
 
 impl Explanation {
-    /// What is said about the current object at an address.
-    pub fn get(&self, address: &str) -> Option<&Explained> {
-        self.changes.iter().find(|change| change.address == address && change.deposed.is_none())
-    }
-
     /// Every remedy, in the order in which reports number them from 1.
     pub fn remedies(&self) -> impl Iterator<Item = (&Explained, &Remedy)> {
         self.changes.iter().flat_map(|change| change.remedies.iter().map(move |remedy| (change, remedy)))

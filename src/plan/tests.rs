@@ -11,6 +11,12 @@ fn verdicts(explanation: &Explanation) -> Vec<(&str, Cause, Option<&str>)> {
     explanation.changes.iter().map(|change| (change.address.as_str(), change.cause, change.root.as_deref())).collect()
 }
 
+impl Explanation {
+    fn get(&self, address: &str) -> Option<&Explained> {
+        self.changes.iter().find(|change| change.address == address)
+    }
+}
+
 fn only(draft: Draft) -> Explained {
     let [change] = <[Explained; 1]>::try_from(draft.explain().changes).unwrap();
     change
@@ -147,7 +153,7 @@ fn an_unknown_value_is_traced_through_a_module_and_its_depends_on() {
     );
     assert!(follower.remedies[0].text.contains("-target='a_b.root'"));
     assert_eq!((ignored(follower), fixes(follower)[1]), (vec!["keepers"], &Fix::PreventDestroy));
-    assert_eq!(follower.planned, json!({"keepers": {"role": "r", "id": UNKNOWN}, "id": UNKNOWN}));
+    assert!(follower.differences.iter().any(|it| it.path.to_string() == "keepers.id" && it.planned == UNKNOWN));
 }
 
 #[test]
@@ -267,7 +273,7 @@ fn no_secret_survives_by_mark_name_variable_or_key() {
         Draft::new().update("a_b.c", side(1), side(2)).with("/change/after_sensitive", json!({"marked": true}));
     draft.0["variables"] = json!({"plain": {"value": "from-variable"}});
     let change = only(draft.configuration(json!({"variables": {"plain": {"sensitive": true}}})));
-    let shown = format!("{}{}", serde_json::to_string(&change).unwrap(), change.planned);
+    let shown = serde_json::to_string(&change).unwrap();
     assert_eq!(change.cause, Cause::ChangedValue);
     assert!(!["inner-key", "named-", "from-variable"].iter().any(|secret| shown.contains(secret)), "{shown}");
 }

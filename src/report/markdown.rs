@@ -33,11 +33,6 @@ pub fn cell(plain: &str) -> String {
     code(plain).replace('|', "\\|")
 }
 
-pub fn code_block(language: &str, plain: &str) -> String {
-    let fence = "`".repeat(longest_backtick_run(plain).max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}\n", crate::value::text::printable_lines(plain))
-}
-
 fn longest_backtick_run(plain: &str) -> usize {
     plain.split(|character| character != '`').map(str::len).max().unwrap_or(0)
 }
@@ -127,6 +122,5 @@ mod tests {
     fn text_cannot_become_markup() {
         assert_eq!(text("<b>[x](y) @all\n# h"), "\\<b\\>\\[x\\](y) @\u{200b}all\\\\n\\# h");
         assert_eq!(cell("a`|``b"), "``` a`\\|``b ```");
-        assert_eq!(code_block("hcl", "```\nx"), "````hcl\n```\nx\n````\n");
     }
 }

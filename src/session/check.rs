@@ -29,9 +29,8 @@ pub struct Filter(WildMatchPattern<'*', '\0'>);
 pub enum Depth {
     /// One list for each type.
     TopLevel,
-    /// One list for each child type of each managed parent, which can be many.
-    Children,
-    Both,
+    /// Also one list for each child type of each managed parent, which can be many.
+    WithChildren,
 }
 
 /// A type whose unmanaged objects are not known.
@@ -85,7 +84,7 @@ impl Session {
             searches.extend(self.estate().searches(&tenant, dialect));
             searches.extend(self.searches_in_containers(&tenant, dialect).await);
         }
-        searches.retain(|search| depth == Depth::Both || search.is_top_level() == (depth == Depth::TopLevel));
+        searches.retain(|search| depth == Depth::WithChildren || search.is_top_level());
         self.search(searches, Urgency::Normal, &mut found).await
     }
 

@@ -20,7 +20,7 @@ const NO_PROJECT: &str = "no project is open to plan; run statemend in its folde
 /// A plan and what is said about it. Cheap to clone.
 #[derive(Clone)]
 pub struct ExplainedPlan {
-    /// Masked. `explanation.get(address)` has the planned values and the remedies of one resource.
+    /// Masked.
     pub explanation: Arc<Explanation>,
     /// The open project that the plan is for.
     pub project: usize,

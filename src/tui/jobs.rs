@@ -148,7 +148,7 @@ fn facts(session: &Session) -> Facts {
 async fn search(session: &Session, all_children: bool, parents: &[Finding], tell: Tell<'_>) {
     let lists = session.child_search_count();
     let is_deep = all_children || lists <= FEW_CHILD_LISTS;
-    let depth = if is_deep && lists > 0 { Depth::Both } else { Depth::TopLevel };
+    let depth = if is_deep && lists > 0 { Depth::WithChildren } else { Depth::TopLevel };
     let found = |findings: Vec<Finding>| {
         if !findings.is_empty() {
             tell(Message::Found(findings));

@@ -31,8 +31,6 @@ pub struct Input<'a> {
     pub name: &'a str,
     /// Its source; null if absent.
     pub value: &'a Value,
-    /// The enclosing response object.
-    pub object: &'a Value,
     pub body: &'a Value,
     pub(super) attributes: &'a Value,
     pub(super) reader: Option<&'a Reader<'a>>,
@@ -65,7 +63,7 @@ impl Input<'_> {
 impl<'a> Input<'a> {
     /// An input for a function's own test. Further reads find nothing; the samples test those.
     pub fn of(value: &'a Value) -> Self {
-        Self { name: "", value, object: &Value::Null, body: &Value::Null, attributes: &Value::Null, reader: None }
+        Self { name: "", value, body: &Value::Null, attributes: &Value::Null, reader: None }
     }
 }
 
