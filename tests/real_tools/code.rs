@@ -63,12 +63,12 @@ resource "terraform_data" "any" {
 }
 
 fn a_local_module_is_edited_for_all_its_instances(tool: Tool) {
-    let calls = "module \"one\" {\n  source = \"../shared\"\n}\n\nmodule \"two\" {\n  source = \"../shared\"\n}\n";
+    let calls = "module \"one\" {\n  source = \"../common\"\n}\n\nmodule \"two\" {\n  source = \"../common\"\n}\n";
     let module = |prefix: &str| format!("resource \"random_pet\" \"it\" {{\n  prefix = \"{prefix}\"\n}}\n");
     let project = Project::new(tool, calls);
-    project.write("../shared/main.tf", &module("first"));
+    project.write("../common/main.tf", &module("first"));
     let project = project.applied();
-    project.write("../shared/main.tf", &module("second"));
+    project.write("../common/main.tf", &module("second"));
     let said =
         project.statemend(&["ignore", "module.one.random_pet.it", "prefix", "--in-config", "--verify", "--write"], 0);
     said.says("also applies to module.two.random_pet.it").says("outside this project");

@@ -64,6 +64,6 @@ pub enum CodeError {
 }
 
 #[cfg(test)]
-mod every_type;
+mod every_type_tests;
 #[cfg(test)]
 mod tests;
