@@ -240,6 +240,6 @@ impl From<PathError> for Refusal {
 }
 
 #[cfg(test)]
-mod every_type;
+mod every_type_tests;
 #[cfg(test)]
 mod tests;
