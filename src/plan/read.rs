@@ -8,6 +8,7 @@ use serde::de::IgnoredAny;
 use super::change::{flagged, path_of};
 use super::references::Module;
 use super::{Action, Plan, Prior, ResourceChange};
+use crate::state::terraform::OPENTOFU_HOST;
 use crate::value::{Path, Value, collect_texts, is_secret_name, text};
 
 /// A plan holds the state about four times over.
@@ -240,7 +241,8 @@ impl From<Document> for Plan {
             relevant.entry(entry.resource).or_default().push(path_of(&entry.attribute.unwrap_or_default()));
         }
         let mut providers = document.configuration.provider_config.values();
-        let is_opentofu = providers.any(|provider| provider.full_name.starts_with("registry.opentofu.org/"));
+        let is_opentofu =
+            providers.any(|provider| provider.full_name.split_once('/').is_some_and(|(host, _)| host == OPENTOFU_HOST));
         Self {
             program: if is_opentofu { "tofu" } else { "terraform" },
             errored: document.errored,

@@ -14,6 +14,7 @@ use draft::Draft;
 use super::{Project, Request, Session, SessionError};
 use crate::code::hcl::{self, CodeError, Configuration};
 use crate::repair::{Operation, Repair};
+use crate::state::terraform::is_opentofu;
 use crate::state::{Dialect, State};
 use crate::store::FileEdit;
 use crate::tenant::{Service, Tenant};
@@ -101,10 +102,6 @@ impl From<CodeError> for SessionError {
     fn from(error: CodeError) -> Self {
         Self::refused(error.to_string())
     }
-}
-
-fn is_opentofu(state: &State) -> bool {
-    state.objects().iter().any(|object| object.provider.reference.contains("registry.opentofu.org"))
 }
 
 fn sources_in(folder: &Path) -> BTreeSet<String> {

@@ -13,6 +13,7 @@ pub use address::{Address, Key, ModuleStep, is_identifier, quote};
 pub(super) use patch::{entry, patch, with_serial};
 pub(super) use placement::moves;
 pub(super) use provider::provider_for;
+pub use provider::{OPENTOFU_HOST, is_opentofu};
 pub(super) use read::{Spans, parse};
 pub(super) use validate::problems;
 

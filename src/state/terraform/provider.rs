@@ -6,7 +6,7 @@ use super::Address;
 use crate::state::{EditError, Provider, State};
 
 const TERRAFORM_HOST: &str = "registry.terraform.io";
-const OPENTOFU_HOST: &str = "registry.opentofu.org";
+pub const OPENTOFU_HOST: &str = "registry.opentofu.org";
 
 pub fn parse(reference: &str) -> Provider {
     let (module, package, alias) = split(reference).unwrap_or_default();
@@ -30,6 +30,11 @@ fn split(reference: &str) -> Option<(&str, &str, &str)> {
     let (module, rest) = reference.rsplit_once("provider.")?;
     let (package, alias) = rest.split_once('.').unwrap_or((rest, ""));
     Some((module.trim_end_matches('.'), package, alias))
+}
+
+/// Only the providers' host tells the two tools' states apart.
+pub fn is_opentofu(state: &State) -> bool {
+    state.objects().iter().any(|object| object.provider.reference.contains(OPENTOFU_HOST))
 }
 
 /// `source` is the provider's `NAMESPACE/NAME`, for a state that does not use it yet.
@@ -58,7 +63,6 @@ pub fn provider_for(state: &State, address: &Address, package: &str, source: &st
             }
         }
     }
-    let is_opentofu = state.objects().iter().any(|resource| resource.provider.reference.contains(OPENTOFU_HOST));
-    let host = if is_opentofu { OPENTOFU_HOST } else { TERRAFORM_HOST };
+    let host = if is_opentofu(state) { OPENTOFU_HOST } else { TERRAFORM_HOST };
     Ok(Arc::new(parse(&format!("provider[\"{host}/{source}\"]"))))
 }

@@ -5,6 +5,7 @@ use std::{env, fs, io};
 
 use hcl_edit::structure::Body;
 
+use crate::state::terraform::OPENTOFU_HOST;
 use crate::tool::ToolError;
 use crate::value::{Value, text};
 
@@ -12,7 +13,6 @@ pub const DEFAULT_WORKSPACE: &str = "default";
 pub const STATE_FILE: &str = "terraform.tfstate";
 pub const WORKSPACES_FOLDER: &str = "terraform.tfstate.d";
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
-const OPENTOFU_HOST: &str = "registry.opentofu.org";
 
 /// A root module. It has no `Debug`, since the saved settings hold the backend's credentials.
 #[derive(Clone)]
