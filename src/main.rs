@@ -3,6 +3,8 @@
 //! Each module uses only those listed before it. `docs/architecture.md` says why.
 
 // Pure.
+mod hint;
+
 mod value;
 
 mod tenant;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 /// Each module in the table's order, and whether it is pure.
 fn layers() -> Vec<(String, bool)> {
     let page = include_str!("../docs/architecture.md");
-    let rows = page.lines().skip_while(|line| !line.starts_with("| `value`")).take_while(|line| line.starts_with('|'));
+    let rows = page.lines().skip_while(|line| !line.starts_with("| `hint`")).take_while(|line| line.starts_with('|'));
     rows.filter_map(|row| Some((row.split('`').nth(1)?.to_owned(), row.ends_with("| pure |")))).collect()
 }
 

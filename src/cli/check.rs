@@ -179,7 +179,7 @@ fn write_finding(out: &mut dyn Write, finding: &Finding, all: bool) -> io::Resul
 
 fn write_change(out: &mut dyn Write, finding: &Finding, change: &Change) -> io::Result<()> {
     let (path, stored, live) =
-        (&change.path, named_value(&change.stored, &finding.names), named_value(&change.live, &finding.names));
+        (&change.path, named_value(&change.left, &finding.names), named_value(&change.right, &finding.names));
     match (change.kind, &change.effect) {
         (ChangeKind::Drift, Effect::Add) => writeln!(out, "  + {path}: {NEW}{live}{NEW:#}"),
         (ChangeKind::Drift, Effect::Remove) => writeln!(out, "  - {path}: {OLD}{stored}{OLD:#}"),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::args::Global;
 use super::{CliError, Outcome, output, runtime, screen};
-use crate::demo::{DemoError, Project, Server};
+use crate::demo::{DemoError, DemoProject, Server};
 use crate::session::Options;
 use crate::store;
 use crate::tool::platform::create_private_folder;
@@ -37,7 +37,7 @@ fn open(global: &Global, server: &Server) -> Result<Outcome, CliError> {
     let scratch = tempfile::Builder::new().prefix("statemend-demo-").tempdir().map_err(unwritable)?;
     let folder = scratch.path().join("example");
     create_private_folder(&folder).map_err(unwritable)?;
-    let project = Project::write(&folder)?;
+    let project = DemoProject::write(&folder)?;
     let options = Options {
         store: store::Options { home: scratch.path().join("history"), ..store::Options::default() },
         // The operator's own credentials stay out of reach.
@@ -52,7 +52,7 @@ fn open(global: &Global, server: &Server) -> Result<Outcome, CliError> {
 }
 
 async fn serve(server: &Server, folder: &Path) -> Result<Outcome, CliError> {
-    Project::write(folder)?;
+    DemoProject::write(folder)?;
     let exports: String = server.variables().iter().map(|(name, value)| format!("export {name}={value}\n")).collect();
     output::print_plain(&exports)?;
     output::tell(format_args!(

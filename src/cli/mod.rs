@@ -5,6 +5,7 @@ mod change;
 mod check;
 mod demo;
 mod explain;
+mod hints;
 mod history;
 mod list;
 mod manual;
@@ -21,6 +22,7 @@ use std::process::ExitCode;
 use args::{Arguments, Command, Global};
 use clap::Parser;
 
+use crate::hint::Hinted;
 use crate::session::{Session, SessionError};
 use crate::store::StoreError;
 use crate::value::text::printable_lines;
@@ -36,7 +38,7 @@ enum Outcome {
 
 #[derive(Debug, thiserror::Error)]
 enum CliError {
-    #[error(transparent)]
+    #[error("{}", .0.notice().worded(hints::word))]
     Session(#[from] SessionError),
     #[error("could not write the output: {0}")]
     Output(#[from] io::Error),

@@ -10,7 +10,7 @@ use crate::value::Value;
 pub struct Events(Vec<Value>);
 
 #[derive(Deserialize)]
-struct Entry {
+struct LogEvent {
     ago: SignedDuration,
     event: Value,
 }
@@ -18,10 +18,10 @@ struct Entry {
 impl Events {
     /// `time` names the member that dates an event.
     pub fn load(service: Service, time: &str) -> Result<Self, DemoError> {
-        let mut entries: Vec<Entry> = read_json(&format!("tenant/{}-events.json", service.provider()))?;
+        let mut entries: Vec<LogEvent> = read_json(&format!("tenant/{}-events.json", service.provider()))?;
         entries.sort_by_key(|entry| entry.ago);
         let now = Timestamp::now();
-        let dated = |Entry { ago, mut event }| {
+        let dated = |LogEvent { ago, mut event }| {
             event[time] = format!("{:.3}", now - ago).into();
             event
         };

@@ -13,7 +13,7 @@ mod tests;
 use std::io;
 use std::path::PathBuf;
 
-pub use project::Project;
+pub use project::DemoProject;
 pub use server::Server;
 
 #[derive(rust_embed::Embed)]

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::{DemoError, Files};
 
-pub struct Project {
+pub struct DemoProject {
     folder: PathBuf,
 }
 
-impl Project {
+impl DemoProject {
     /// Writes nothing if any of its files is already there.
     pub fn write(folder: &Path) -> Result<Self, DemoError> {
         let file = |name: &str| Some((folder.join(name.strip_prefix("project/")?), Files::get(name)?.data));

@@ -44,8 +44,8 @@ pub struct Change {
     pub path: Path,
     pub kind: ChangeKind,
     pub effect: Effect,
-    pub stored: Value,
-    pub live: Value,
+    pub left: Value,
+    pub right: Value,
     pub reason: Option<String>,
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use wildmatch::WildMatchPattern;
 
 use super::{Change, ChangeKind};
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::value::Pattern;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ impl IgnoreRule {
         // `?` may be part of a key, so it is no wildcard.
         let glob = WildMatchPattern::<'*', '\0'>::new(&self.address);
         glob.matches(address)
-            || address.parse().is_ok_and(|instance: Address| glob.matches(&instance.resource().to_string()))
+            || address.parse().is_ok_and(|instance: TerraformAddress| glob.matches(&instance.resource().to_string()))
     }
 
     pub fn has_expired(&self, today: Date) -> bool {

@@ -10,7 +10,7 @@ use crate::value::{Map, Path, PathError, Step, Value, embedded_json, encode_embe
 impl Comparison {
     /// The wanted changes, with the renumbered priorities of each list that they add a block to or take one from.
     /// Beside the new set of blocks, the old numbers could read as a new order.
-    pub fn settling(&self, is_wanted: impl Fn(&Change) -> bool) -> Vec<&Change> {
+    pub fn to_take(&self, is_wanted: impl Fn(&Change) -> bool) -> Vec<&Change> {
         fn holder(change: &Change, levels: usize) -> &[Step] {
             let steps = change.path.steps();
             &steps[..steps.len().saturating_sub(levels)]
@@ -19,7 +19,7 @@ impl Comparison {
         let resized: HashSet<&[Step]> = self.changes.iter().filter(resizes).map(|change| holder(change, 1)).collect();
         let is_shifted = |change: &Change| {
             change.reason.as_deref().is_some_and(Ranking::gave)
-                && !change.stored.is_null()
+                && !change.left.is_null()
                 && resized.contains(holder(change, 2))
         };
         self.changes.iter().filter(|change| is_wanted(change) || is_shifted(change)).collect()
@@ -44,7 +44,7 @@ fn take(stored: &Value, changes: Vec<&Change>, depth: usize) -> Result<Value, Pa
     let Some(first) = changes.first().copied() else { return Ok(stored.clone()) };
     let is_here = |change: &Change| change.path.steps().len() == depth;
     if let Some(whole) = changes.iter().find(|change| is_here(change) && change.effect == Effect::Replace) {
-        return Ok(whole.live.clone());
+        return Ok(whole.right.clone());
     }
     if let Some(inner) = stored.as_str().and_then(embedded_json) {
         return take(&inner, changes, depth).map(encode_embedded);
@@ -56,7 +56,7 @@ fn take(stored: &Value, changes: Vec<&Change>, depth: usize) -> Result<Value, Pa
             (None, Effect::Reorder(live_places)) => places = Some(live_places.as_slice()),
             (None, _) => {}
             (Some(step), Effect::Add) if is_last_step => {
-                below.entry(step.clone()).or_default().added.push(&change.live)
+                below.entry(step.clone()).or_default().added.push(&change.right)
             }
             (Some(step), Effect::Remove) if is_last_step => below.entry(step.clone()).or_default().is_removed = true,
             (Some(step), _) => below.entry(step.clone()).or_default().within.push(change),

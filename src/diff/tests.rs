@@ -40,7 +40,7 @@ fn attributes() -> Attributes {
 fn changes(stored: Value, live: Value) -> Vec<String> {
     let attributes = attributes();
     let found = compare(&attributes, &stored, &live);
-    let taken = take_live(&stored, found.settling(Change::is_drift).into_iter()).unwrap();
+    let taken = take_live(&stored, found.to_take(Change::is_drift).into_iter()).unwrap();
     assert!(!compare(&attributes, &taken, &live).has_drift(), "{taken} still drifts from {live}");
     assert!(found.changes.iter().all(|change| change.is_drift() == change.reason.is_none()));
     found.changes.iter().map(|change| format!("{:?} {}", change.kind, change.path).to_lowercase()).collect()

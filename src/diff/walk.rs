@@ -83,7 +83,7 @@ impl<'v> Walk<'v> {
     pub fn record(&mut self, rule: Rule, effect: Effect, stored: Value, live: Value, noise: Option<&str>) {
         let reason = noise.or(rule.noise).map(str::to_owned);
         let kind = if reason.is_some() { ChangeKind::Noise } else { ChangeKind::Drift };
-        self.found.changes.push(Change { path: self.at.clone(), kind, effect, stored, live, reason });
+        self.found.changes.push(Change { path: self.at.clone(), kind, effect, left: stored, right: live, reason });
     }
 
     /// Whether what only the tenant has is none of this resource's business.

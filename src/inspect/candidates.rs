@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Held, Inspector};
+use super::{Inspector, Managed};
 use crate::catalog::{Locator, Object, Reader, ResourceType};
 use crate::tenant::{Halt, gather};
 use crate::value::{Path, Step, Value, scalar_text};
@@ -37,26 +37,26 @@ struct Guess {
 
 impl<'a> Inspector<'a> {
     /// The unbound objects that could replace a resource's own, best first.
-    pub fn matches(&self, held: Held<'a>) -> Result<Arc<Vec<Match>>, Halt> {
+    pub fn matches(&self, held: Managed<'a>) -> Result<Arc<Vec<Match>>, Halt> {
         self.matches_within(held, DEEPEST_CHAIN)
     }
 
     /// The unbound objects that a lost resource would match if it had these attributes.
-    pub fn matches_given(&self, held: Held<'a>, attributes: Value) -> Result<Vec<Match>, Halt> {
+    pub fn matches_given(&self, held: Managed<'a>, attributes: Value) -> Result<Vec<Match>, Halt> {
         let (reader, own) = self.reader_of(held)?;
         let mut found = self.matches_for(&reader, own, &Guess { attributes, certain: true, has_moved: true })?;
         self.doubt_contested(held, &mut found)?;
         Ok(found)
     }
 
-    fn doubt_contested(&self, held: Held<'a>, found: &mut [Match]) -> Result<(), Halt> {
+    fn doubt_contested(&self, held: Managed<'a>, found: &mut [Match]) -> Result<(), Halt> {
         let is_contested = found.len() > 1 || !found.is_empty() && self.has_lost_twin(held)?;
         found.iter_mut().for_each(|one| one.certain &= !is_contested);
         Ok(())
     }
 
-    fn matches_within(&self, held: Held<'a>, depth: usize) -> Result<Arc<Vec<Match>>, Halt> {
-        self.estate.matches.get_or(held.at, || {
+    fn matches_within(&self, held: Managed<'a>, depth: usize) -> Result<Arc<Vec<Match>>, Halt> {
+        self.inventory.matches.get_or(held.at, || {
             let (reader, own) = self.reader_of(held)?;
             let guesses = self.guesses(held, depth)?;
             let found = gather(guesses.iter().map(|guess| self.matches_for(&reader, own, guess)))?;
@@ -69,7 +69,7 @@ impl<'a> Inspector<'a> {
         })
     }
 
-    fn rank(&self, held: Held<'a>, found: &mut Vec<Match>) -> Result<(), Halt> {
+    fn rank(&self, held: Managed<'a>, found: &mut Vec<Match>) -> Result<(), Halt> {
         let differences = gather(found.iter().map(|one| match self.beside(held, one.object.clone()) {
             Ok(examined) => Ok(examined.comparison.changes.iter().filter(|change| change.is_drift()).count()),
             Err(Halt::Unreadable(_)) => Ok(usize::MAX),
@@ -81,7 +81,7 @@ impl<'a> Inspector<'a> {
         Ok(())
     }
 
-    fn guesses(&self, held: Held<'a>, depth: usize) -> Result<Vec<Guess>, Halt> {
+    fn guesses(&self, held: Managed<'a>, depth: usize) -> Result<Vec<Guess>, Halt> {
         let (reader, locator) = self.reader_of(held)?;
         let resource_type = reader.resource_type;
         let mut stored = held.resource().attributes().clone();
@@ -119,14 +119,14 @@ impl<'a> Inspector<'a> {
     /// The IDs that have taken over from one that `held` refers to, each with whether that is certain.
     fn successors(
         &self,
-        held: Held<'a>,
+        held: Managed<'a>,
         targets: &[String],
         id: &str,
         is_parent: bool,
         depth: usize,
     ) -> Result<Vec<(String, bool)>, Halt> {
         let (reader, _) = self.reader_of(held)?;
-        match self.estate.target(reader.tenant, targets, id) {
+        match self.inventory.target(reader.tenant, targets, id) {
             Some(target) if depth > 0 && !target.is(held) && self.is_gone(target)? => {
                 let own_id =
                     |found: &Match| Some(found.object.locator.get(&target.known()?.0.identity.attribute)?.to_owned());
@@ -138,11 +138,12 @@ impl<'a> Inspector<'a> {
             }
             // The parent was imported anew without its children: only `dependencies` still links them.
             None if is_parent && self.look_up(held, targets, id)?.is_dead() => {
-                let depended_on = held.resource().dependencies().iter().flat_map(|block| self.estate.in_block(block));
-                let is_target = |other: &Held| {
+                let depended_on =
+                    held.resource().dependencies().iter().flat_map(|block| self.inventory.in_block(block));
+                let is_target = |other: &Managed| {
                     other.known().is_some_and(|(found, tenant)| tenant == reader.tenant && found.is_one_of(targets))
                 };
-                let parents: Vec<Held> = depended_on.filter(is_target).take(2).collect();
+                let parents: Vec<Managed> = depended_on.filter(is_target).take(2).collect();
                 Ok(parents
                     .iter()
                     .filter(|_| parents.len() == 1)
@@ -154,7 +155,7 @@ impl<'a> Inspector<'a> {
     }
 
     /// Whether there is proof that a resource's object is gone.
-    pub fn is_gone(&self, held: Held<'a>) -> Result<bool, Halt> {
+    pub fn is_gone(&self, held: Managed<'a>) -> Result<bool, Halt> {
         let (reader, locator) = self.reader_of(held)?;
         Ok(reader.object(locator)?.is_none())
     }
@@ -162,7 +163,7 @@ impl<'a> Inspector<'a> {
     fn matches_for(&self, reader: &Reader, own: &Locator, guess: &Guess) -> Result<Vec<Match>, Halt> {
         let resource_type = reader.resource_type;
         let is_free = |object: &Object| {
-            self.estate.holders(&resource_type.key_of(reader.tenant, &object.locator)).next().is_none()
+            self.inventory.holders(&resource_type.key_of(reader.tenant, &object.locator)).next().is_none()
         };
         let found = |object: &Object, why: String| Match { object: object.clone(), certain: guess.certain, why };
         let parent = resource_type.locate_siblings(&guess.attributes).ok().filter(|_| resource_type.is_listable());
@@ -185,7 +186,7 @@ impl<'a> Inspector<'a> {
 
     fn key_index(&self, reader: &Reader, parent: Locator) -> Result<Option<Arc<KeyIndex>>, Halt> {
         let resource_type = reader.resource_type;
-        self.estate.key_indexes.get_or((reader.tenant.clone(), &resource_type.name, parent.clone()), || {
+        self.inventory.key_indexes.get_or((reader.tenant.clone(), &resource_type.name, parent.clone()), || {
             let Some(objects) = reader.objects_under(&parent)? else { return Ok(None) };
             let names = gather(objects.iter().map(|object| reader.project_names(object)))?;
             let index = |key: &Vec<Path>| {
@@ -197,20 +198,21 @@ impl<'a> Inspector<'a> {
     }
 
     /// Whether another lost resource has one of the same natural keys, and so the same claim.
-    fn has_lost_twin(&self, held: Held<'a>) -> Result<bool, Halt> {
+    fn has_lost_twin(&self, held: Managed<'a>) -> Result<bool, Halt> {
         let (Some(family), Some((resource_type, _))) = (held.family(), held.known()) else { return Ok(false) };
-        let texts_of = |held: Held<'a>| {
+        let texts_of = |held: Managed<'a>| {
             let text = move |(number, key): (usize, &Vec<Path>)| {
                 Some((format!("{number}:{}", key_text(resource_type, key, held.resource().attributes())?), held.at))
             };
             resource_type.keys.iter().enumerate().filter_map(text)
         };
         let rivals = self
-            .estate
+            .inventory
             .rivals
-            .get_or(family.clone(), || Ok(Arc::new(group_by(self.estate.family(&family).flat_map(texts_of)))))?;
+            .get_or(family.clone(), || Ok(Arc::new(group_by(self.inventory.family(&family).flat_map(texts_of)))))?;
         let twins = texts_of(held).filter_map(|(text, _)| rivals.get(&text)).flatten().filter(|at| **at != held.at);
-        let are_gone = gather(twins.take(MOST_RANKED).map(|at| self.is_gone(Held { estate: self.estate, at: *at })))?;
+        let are_gone =
+            gather(twins.take(MOST_RANKED).map(|at| self.is_gone(Managed { inventory: self.inventory, at: *at })))?;
         Ok(are_gone.contains(&true))
     }
 }

@@ -1,19 +1,19 @@
 //! Resources that fight over one object or one list.
 
-use super::estate::Family;
-use super::{Held, Warning, WarningKind};
+use super::inventory::Family;
+use super::{Managed, Warning, WarningKind};
 use crate::catalog::{self, ResourceType};
 use crate::value::is_unset;
 
 /// A warning names no more of the others than this.
 const MOST_NAMED: usize = 3;
 
-pub fn of(held: Held) -> Vec<Warning> {
+pub fn of(held: Managed) -> Vec<Warning> {
     let Some((resource_type, _)) = held.known() else { return Vec::new() };
-    let claims_all = |one: Held| {
+    let claims_all = |one: Managed| {
         resource_type.shared_unless.as_ref().is_none_or(|name| !is_unset(&one.resource().attributes()[name]))
     };
-    let others = held.key().map(|key| held.estate.holders(&key)).into_iter().flatten();
+    let others = held.key().map(|key| held.inventory.holders(&key)).into_iter().flatten();
     let rivals = others.filter(|other| {
         !other.is(held) && other.resource().deposed.is_none() && (claims_all(held) || claims_all(*other))
     });
@@ -30,7 +30,7 @@ pub fn of(held: Held) -> Vec<Warning> {
         },
     });
     let members =
-        covered_family(held).filter(|_| owns_whole_list(resource_type)).map(|family| held.estate.family(&family));
+        covered_family(held).filter(|_| owns_whole_list(resource_type)).map(|family| held.inventory.family(&family));
     let shared = named(held, members.into_iter().flatten()).map(|others| Warning {
         kind: WarningKind::SharedList,
         message: format!(
@@ -40,8 +40,8 @@ pub fn of(held: Held) -> Vec<Warning> {
     twice.into_iter().chain(shared).collect()
 }
 
-fn named<'e>(held: Held, others: impl Iterator<Item = Held<'e>>) -> Option<String> {
-    let name = |other: Held| {
+fn named<'e>(held: Managed, others: impl Iterator<Item = Managed<'e>>) -> Option<String> {
+    let name = |other: Managed| {
         let place = if other.state() == held.state() { "" } else { " in another state" };
         format!("{}{place}", other.resource().address)
     };
@@ -49,7 +49,7 @@ fn named<'e>(held: Held, others: impl Iterator<Item = Held<'e>>) -> Option<Strin
 }
 
 /// The objects that a resource manages as a list.
-pub(super) fn covered_family(held: Held) -> Option<Family> {
+pub(super) fn covered_family(held: Managed) -> Option<Family> {
     let (resource_type, tenant) = held.known()?;
     let covered = std::slice::from_ref(resource_type.covers.as_ref()?);
     let member = catalog::types(tenant.service, held.dialect()).iter().find(|found| found.is_one_of(covered))?;

@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 
-use super::{Candidate, Estate, Finding, Held, Status, WarningKind, mask_for};
+use super::{Candidate, Finding, Inventory, Managed, Status, WarningKind, mask_for};
 use crate::catalog::{Locator, Object, Reader, ResourceType};
 use crate::diff::{self, Change, ChangeKind, Comparison, IgnoreRule, Ranking};
 use crate::state::Dialect;
@@ -11,7 +11,7 @@ use crate::value::{MASK, Mask, Path, Secrets, Value};
 
 #[derive(Clone, Copy)]
 pub struct Inspector<'a> {
-    pub estate: &'a Estate,
+    pub inventory: &'a Inventory,
     pub answers: &'a Answers,
     pub secrets: &'a Secrets,
     /// The ignore rules of each state's project.
@@ -35,7 +35,7 @@ impl<'a> Inspector<'a> {
     }
 
     /// How to read a resource, and where the state says that its object is.
-    pub fn reader_of(&self, held: Held<'a>) -> Result<(Reader<'a>, &'a Locator), Halt> {
+    pub fn reader_of(&self, held: Managed<'a>) -> Result<(Reader<'a>, &'a Locator), Halt> {
         let unreadable = |message| Halt::Unreadable(Failure::new(FailureKind::NotConnected, message));
         let resource = held.resource();
         let Some((resource_type, tenant)) = held.known() else {
@@ -56,7 +56,7 @@ impl<'a> Inspector<'a> {
     }
 
     /// The resource beside its own object, or `None` if that is gone.
-    pub fn examine(&self, held: Held<'a>) -> Result<Option<Examined>, Halt> {
+    pub fn examine(&self, held: Managed<'a>) -> Result<Option<Examined>, Halt> {
         let (reader, locator) = self.reader_of(held)?;
         let Some(object) = reader.object(locator)? else { return Ok(None) };
         if reader.resource_type.is_listable() && reader.id_of(&object.body).is_none() {
@@ -69,13 +69,13 @@ impl<'a> Inspector<'a> {
         Ok(Some(examined))
     }
 
-    fn apply_rules(&self, held: Held, changes: &mut [Change]) {
+    fn apply_rules(&self, held: Managed, changes: &mut [Change]) {
         let rules = self.rules.get(held.state()).map_or(&[][..], Vec::as_slice);
         IgnoreRule::apply_all(rules, self.today, &held.resource().address, changes);
     }
 
     /// The drift in attributes that were unchecked, and that a switch among the `changed` attributes has turned on.
-    pub fn uncovered_by(&self, held: Held<'a>, examined: &Examined, changed: &Value) -> Result<Vec<Change>, Halt> {
+    pub fn uncovered_by(&self, held: Managed<'a>, examined: &Examined, changed: &Value) -> Result<Vec<Change>, Halt> {
         let (reader, _) = self.reader_of(held)?;
         let was_unchecked = |name: &str, _: &_| examined.comparison.unchecked.contains(&Path::name(name));
         let live = reader.project_some(&examined.object, changed, was_unchecked)?;
@@ -86,7 +86,7 @@ impl<'a> Inspector<'a> {
     }
 
     /// The resource beside any object of its type, such as a candidate.
-    pub fn beside(&self, held: Held<'a>, object: Object) -> Result<Examined, Halt> {
+    pub fn beside(&self, held: Managed<'a>, object: Object) -> Result<Examined, Halt> {
         let (reader, _) = self.reader_of(held)?;
         if held.dialect() == Dialect::Pulumi {
             let (live, comparison) = super::pulumi::compare(held, &reader, &object)?;
@@ -99,7 +99,7 @@ impl<'a> Inspector<'a> {
     }
 
     /// Stops only with [`Halt::Pending`]: a failure is a finding too.
-    pub fn finding(&self, held: Held<'a>) -> Result<Finding, Halt> {
+    pub fn finding(&self, held: Managed<'a>) -> Result<Finding, Halt> {
         let mut finding = self.unread_finding(held);
         if held.known().is_some() {
             match self.judge(held, &mut finding) {
@@ -111,7 +111,7 @@ impl<'a> Inspector<'a> {
     }
 
     /// What the state alone says: `unsupported`, with everything unchecked.
-    pub fn unread_finding(&self, held: Held<'a>) -> Finding {
+    pub fn unread_finding(&self, held: Managed<'a>) -> Finding {
         let resource = held.resource();
         let known = held.known().map(|(resource_type, _)| resource_type);
         let scrub = |text: &str| self.secrets.scrub(text).into_owned();
@@ -159,17 +159,17 @@ impl<'a> Inspector<'a> {
         self.answers.are_masked() && live.to_string().contains(MASK)
     }
 
-    pub fn mask(&self, held: Held, live: &[&Value]) -> Mask<'a> {
+    pub fn mask(&self, held: Managed, live: &[&Value]) -> Mask<'a> {
         mask_for(self.secrets, &held.resource().type_name, Some(held.resource()), live)
     }
 
     /// Sets a finding's status and changes from a comparison with `live`, masking them.
-    pub fn record(&self, held: Held, live: &Value, comparison: Comparison, finding: &mut Finding) {
+    pub fn record(&self, held: Managed, live: &Value, comparison: Comparison, finding: &mut Finding) {
         self.record_masked(held, &[live], comparison, finding);
     }
 
     /// As [`Self::record`], hiding the secrets of each of `live`.
-    pub fn record_masked(&self, held: Held, live: &[&Value], comparison: Comparison, finding: &mut Finding) {
+    pub fn record_masked(&self, held: Managed, live: &[&Value], comparison: Comparison, finding: &mut Finding) {
         finding.status = if comparison.has_drift() { Status::Drifted } else { Status::InSync };
         finding.unchecked = comparison.unchecked;
         finding.changes = comparison.changes;
@@ -179,8 +179,8 @@ impl<'a> Inspector<'a> {
         }
         let mask = self.mask(held, live);
         for change in &mut finding.changes {
-            (change.stored, change.live) =
-                (mask.hide(&change.path, &change.stored), mask.hide(&change.path, &change.live));
+            (change.left, change.right) =
+                (mask.hide(&change.path, &change.left), mask.hide(&change.path, &change.right));
             change.path = mask.hide_path(&change.path);
         }
         finding.unchecked.iter_mut().for_each(|path| *path = mask.hide_path(path));
@@ -190,7 +190,7 @@ impl<'a> Inspector<'a> {
         finding.names.retain(|id, _| mask.scrub(id) == *id);
     }
 
-    fn judge(&self, held: Held<'a>, finding: &mut Finding) -> Result<(), Halt> {
+    fn judge(&self, held: Managed<'a>, finding: &mut Finding) -> Result<(), Halt> {
         let Some(examined) = self.examine(held)? else { return self.judge_lost(held, finding) };
         let (dead, names) = self.follow_references(held, &examined)?;
         finding.warnings.extend(dead);
@@ -200,7 +200,7 @@ impl<'a> Inspector<'a> {
         Ok(())
     }
 
-    fn judge_lost(&self, held: Held<'a>, finding: &mut Finding) -> Result<(), Halt> {
+    fn judge_lost(&self, held: Managed<'a>, finding: &mut Finding) -> Result<(), Halt> {
         let (reader, _) = self.reader_of(held)?;
         let candidate = |found: &super::Match| {
             let locator = &found.object.locator;
@@ -217,7 +217,7 @@ impl<'a> Inspector<'a> {
     }
 
     /// A priority can only be judged beside those of the other resources under the same parent.
-    fn excuse_renumbering(&self, held: Held<'a>, reader: &Reader, changes: &mut [Change]) -> Result<(), Halt> {
+    fn excuse_renumbering(&self, held: Managed<'a>, reader: &Reader, changes: &mut [Change]) -> Result<(), Halt> {
         let is_rank =
             |path: &Path| path.steps().len() == 1 && reader.resource_type.attributes.at(path).is_some_and(|it| it.rank);
         let Some(change) = changes.iter_mut().find(|change| change.is_drift() && is_rank(&change.path)) else {
@@ -225,7 +225,7 @@ impl<'a> Inspector<'a> {
         };
         let Some(family) = held.family() else { return Ok(()) };
         let name = change.path.attribute();
-        let ranking = self.estate.rankings.get_or(family.clone(), || {
+        let ranking = self.inventory.rankings.get_or(family.clone(), || {
             let siblings = reader.objects_under(&family.2)?.unwrap_or_default();
             let rank_of = |object: &Object| reader.project_some(object, &Value::Null, |wanted, _| wanted == name);
             let ranks = gather(siblings.iter().map(rank_of))?;
@@ -233,14 +233,14 @@ impl<'a> Inspector<'a> {
                 || siblings.iter().zip(&ranks).filter_map(|(object, ranks)| Some((object, ranks[name].as_i64()?)));
             let stored_rank = |object: &Object| {
                 let holder =
-                    self.estate.holders(&reader.resource_type.key_of(reader.tenant, &object.locator)).next()?;
+                    self.inventory.holders(&reader.resource_type.key_of(reader.tenant, &object.locator)).next()?;
                 Some(holder.resource().attributes()[name].as_i64())
             };
             let managed: Vec<_> = live().filter_map(|(object, rank)| Some((stored_rank(object)?, rank))).collect();
             Ok(Ranking::new(&managed, live().map(|(_, rank)| rank).collect()))
         });
         match ranking {
-            Ok(ranking) => change.reason = ranking.noise(&change.stored, &change.live).map(str::to_owned),
+            Ok(ranking) => change.reason = ranking.noise(&change.left, &change.right).map(str::to_owned),
             Err(Halt::Unreadable(_)) => {}
             Err(pending) => return Err(pending),
         }

@@ -130,7 +130,7 @@ impl Finding {
 
     pub fn of(resource: &Resource, dialect: Dialect, status: Status) -> Self {
         Self {
-            address: Some(resource.address.clone()),
+            address: Some(resource.address.to_string()),
             tainted: resource.tainted,
             ..Self::new(dialect, &resource.type_name, status)
         }

@@ -3,10 +3,10 @@
 mod advice;
 mod candidates;
 mod conflicts;
-mod estate;
 mod examine;
 mod finding;
 mod importable;
+mod inventory;
 mod pulumi;
 mod references;
 mod secrets;
@@ -14,10 +14,10 @@ mod unmanaged;
 
 pub use advice::WrongTenant;
 pub use candidates::Match;
-pub use estate::{Estate, Held};
 pub use examine::{Examined, Inspector};
 pub use finding::{Candidate, Finding, Status, Warning, WarningKind};
 pub use importable::object_of_type;
+pub use inventory::{Inventory, Managed};
 pub use references::{Mention, Reference, mentions};
 pub use secrets::{mask_for, secrets_of};
 pub use unmanaged::Search;

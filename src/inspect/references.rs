@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Examined, Held, Inspector, Warning, WarningKind};
+use super::{Examined, Inspector, Managed, Warning, WarningKind};
 use crate::catalog::{self, ResourceType};
 use crate::tenant::{Halt, gather};
 use crate::value::{Path, Value};
@@ -79,7 +79,7 @@ impl<'a> Inspector<'a> {
     /// What each ID names, up to a limit.
     fn look_up_all(
         &self,
-        held: Held<'a>,
+        held: Managed<'a>,
         mentions: impl Iterator<Item = Mention>,
     ) -> Result<Vec<(Mention, Reference)>, Halt> {
         let mut seen = HashSet::new();
@@ -91,14 +91,14 @@ impl<'a> Inspector<'a> {
     /// IDs are not masked.
     pub(super) fn follow_references(
         &self,
-        held: Held<'a>,
+        held: Managed<'a>,
         examined: &Examined,
     ) -> Result<(Vec<Warning>, BTreeMap<String, String>), Halt> {
         let Some((resource_type, _)) = held.known() else { return Ok(Default::default()) };
         let drift = examined.comparison.changes.iter().filter(|change| change.is_drift());
         let mut changed = Vec::new();
         drift
-            .flat_map(|change| [&change.stored, &change.live])
+            .flat_map(|change| [&change.left, &change.right])
             .for_each(|value| crate::value::collect_texts(value, &mut changed));
         let within = changed.iter().flat_map(|text| catalog::ids_within(resource_type.service, text));
         let changed: HashSet<&str> = changed.iter().map(String::as_str).chain(within).collect();
@@ -128,20 +128,20 @@ impl<'a> Inspector<'a> {
     }
 
     /// A lookup is a courtesy, so its failure is never the resource's.
-    pub fn look_up(&self, held: Held<'a>, targets: &[String], id: &str) -> Result<Reference, Halt> {
+    pub fn look_up(&self, held: Managed<'a>, targets: &[String], id: &str) -> Result<Reference, Halt> {
         match self.try_look_up(held, targets, id) {
             Err(Halt::Unreadable(_)) => Ok(Reference::Unknown),
             other => other,
         }
     }
 
-    fn try_look_up(&self, held: Held<'a>, targets: &[String], id: &str) -> Result<Reference, Halt> {
+    fn try_look_up(&self, held: Managed<'a>, targets: &[String], id: &str) -> Result<Reference, Halt> {
         let (own, locator) = self.reader_of(held)?;
         let scrub = |name: Option<String>| name.map(|name| self.secrets.scrub(&name).into_owned());
-        if let Some(target) = self.estate.target(own.tenant, targets, id) {
+        if let Some(target) = self.inventory.target(own.tenant, targets, id) {
             let name = scrub(target.known().and_then(|(found, _)| found.label(target.resource().attributes())));
             let managed =
-                Reference::Managed { state: target.state(), address: target.resource().address.clone(), name };
+                Reference::Managed { state: target.state(), address: target.resource().address.to_string(), name };
             return Ok(if self.is_gone(target)? { Reference::Dead } else { managed });
         }
         if !catalog::looks_like_id(own.tenant.service, id) {

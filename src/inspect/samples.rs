@@ -40,7 +40,7 @@ fn finding(resource_type: &ResourceType, attributes: &Value, tenant: &Value) -> 
 fn verdict(finding: &Finding) -> String {
     let drift = finding.changes.iter().filter(|change| change.is_drift());
     let drift: Vec<String> =
-        drift.map(|change| format!("{}: {} -> {}", change.path, change.stored, change.live)).collect();
+        drift.map(|change| format!("{}: {} -> {}", change.path, change.left, change.right)).collect();
     format!("{:?} {drift:?} {:?}", finding.status, finding.failure)
 }
 

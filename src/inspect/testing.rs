@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{Estate, Finding, Inspector, secrets_of};
+use super::{Finding, Inspector, Inventory, secrets_of};
 use crate::diff::IgnoreRule;
 use crate::state::State;
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::tenant::{Answer, Answers, Failure, FailureKind, Form, Halt, Listing, Request};
 use crate::value::{Secrets, Value};
 
 /// A Terraform state from addresses and attributes.
 pub fn state_of(resources: &[(&str, Value)]) -> Arc<State> {
     let entry = |(address, attributes): &(&str, Value)| {
-        let Address { type_name, name, .. } = address.parse().unwrap();
+        let TerraformAddress { type_name, name, .. } = address.parse().unwrap();
         let provider = format!("provider[\"registry.terraform.io/acme/{}\"]", type_name.split('_').next().unwrap());
         let instance = json!({"schema_version": 0, "attributes": attributes});
         json!({"mode": "managed", "type": type_name, "name": name, "provider": provider, "instances": [instance]})
@@ -25,7 +25,7 @@ pub fn state_of(resources: &[(&str, Value)]) -> Arc<State> {
 }
 
 pub struct World {
-    pub estate: Estate,
+    pub inventory: Inventory,
     /// Paths without a query, to bodies. The number 403 stands for a refusal, and null for a list that is gone.
     pub tenant: Value,
     pub rules: Vec<Vec<IgnoreRule>>,
@@ -36,14 +36,14 @@ pub struct World {
 impl World {
     pub fn new(states: Vec<Arc<State>>, tenant: Value) -> Self {
         let secrets = secrets_of(&states, Vec::new());
-        Self { estate: Estate::new(states), tenant, rules: Vec::new(), answers: Answers::default(), secrets }
+        Self { inventory: Inventory::new(states), tenant, rules: Vec::new(), answers: Answers::default(), secrets }
     }
 
     /// Asks until every read that the question needs is answered.
     pub fn ask<'w, T>(&'w self, question: impl Fn(Inspector<'w>) -> Result<T, Halt>) -> Result<T, Failure> {
         let today = jiff::civil::date(2030, 1, 1);
         let inspector = Inspector {
-            estate: &self.estate,
+            inventory: &self.inventory,
             answers: &self.answers,
             secrets: &self.secrets,
             rules: &self.rules,
@@ -61,7 +61,7 @@ impl World {
     }
 
     pub fn finding(&self, address: &str) -> Finding {
-        self.ask(|inspector| inspector.finding(self.estate.get(0, address).unwrap())).unwrap()
+        self.ask(|inspector| inspector.finding(self.inventory.get(0, address).unwrap())).unwrap()
     }
 
     fn answer(&self, request: &Request) -> Answer {

@@ -23,7 +23,7 @@ fn warnings(finding: &Finding) -> Vec<WarningKind> {
 }
 
 fn unmanaged(world: &World, type_name: &str) -> Vec<Finding> {
-    let searches = world.estate.searches(&Service::Okta.into(), Dialect::Terraform);
+    let searches = world.inventory.searches(&Service::Okta.into(), Dialect::Terraform);
     let of_type = searches.iter().filter(|search| search.resource_type.name == type_name);
     of_type
         .flat_map(|search| world.ask(|inspector| inspector.unmanaged(search)).unwrap())
@@ -206,7 +206,7 @@ fn a_secret_in_one_resource_is_hidden_in_the_changes_of_another() {
         ("okta_group.a", okta::group(1, "Ops")),
     ];
     let finding = world(&resources, &[okta::live_group(1, "say correct horse")]).finding("okta_group.a");
-    assert_eq!(finding.changes[0].live, format!("say {MASK}"));
+    assert_eq!(finding.changes[0].right, format!("say {MASK}"));
 }
 
 #[test]
@@ -233,7 +233,7 @@ fn a_secret_that_only_the_response_holds_is_hidden_in_its_copies() {
     let (path, mut live) = okta::live_group(1, "Ops live-only-secret");
     live["source"] = json!({"clientSecret": "live-only-secret"});
     let finding = world(&[("okta_group.a", okta::group(1, "Ops"))], &[(path, live)]).finding("okta_group.a");
-    assert_eq!(finding.changes[0].live, format!("Ops {MASK}"));
+    assert_eq!(finding.changes[0].right, format!("Ops {MASK}"));
 }
 
 #[test]
@@ -276,7 +276,7 @@ fn each_provider_alias_is_a_tenant_of_its_own() {
         let text = providers
             .iter()
             .fold(text, |text, form| text.replacen(usual, &form.replace("P", r#"provider[\"x/okta/okta\"]"#), 1));
-        Estate::new(vec![Arc::new(State::parse(text).unwrap())])
+        Inventory::new(vec![Arc::new(State::parse(text).unwrap())])
             .tenants()
             .iter()
             .map(ToString::to_string)

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::conflicts::{covered_family, owns_whole_list};
-use super::estate::Family;
-use super::{Estate, Finding, Held, Inspector, Status, WarningKind, mask_for};
+use super::inventory::Family;
+use super::{Finding, Inspector, Inventory, Managed, Status, WarningKind, mask_for};
 use crate::catalog::{self, Locator, Object, ObjectKey, ResourceType};
 use crate::state::Dialect;
 use crate::tenant::{Halt, Tenant, gather};
@@ -32,11 +32,11 @@ impl Search {
     }
 }
 
-impl Estate {
+impl Inventory {
     /// The lists that may hold unmanaged objects: the tenant's own, and those under each parent that a state knows.
     pub fn searches(&self, tenant: &Tenant, dialect: Dialect) -> Vec<Search> {
-        let mut by_type: HashMap<&str, (&ResourceType, Vec<Held>)> = HashMap::new();
-        for held in self.held() {
+        let mut by_type: HashMap<&str, (&ResourceType, Vec<Managed>)> = HashMap::new();
+        for held in self.managed() {
             if let Some((found, _)) = held.known().filter(|(_, own)| *own == tenant && held.locator().is_some()) {
                 by_type.entry(&found.name).or_insert((found, Vec::new())).1.push(held);
             }
@@ -73,7 +73,7 @@ impl Estate {
 
     fn covered(&self) -> HashMap<Family, Option<HashSet<String>>> {
         let mut covered: HashMap<Family, Option<HashSet<String>>> = HashMap::new();
-        for (held, family) in self.held().filter_map(|held| Some((held, covered_family(held)?))) {
+        for (held, family) in self.managed().filter_map(|held| Some((held, covered_family(held)?))) {
             let entry = covered.entry(family).or_insert_with(|| Some(HashSet::new()));
             if held.known().is_some_and(|(found, _)| owns_whole_list(found)) {
                 *entry = None;
@@ -123,7 +123,7 @@ impl<'a> Inspector<'a> {
         let key = |object: &Object| resource_type.key_of(tenant, &object.locator);
         let is_loose = |object: &&Object| {
             let id = object.locator.get(&resource_type.identity.attribute).unwrap_or_default();
-            self.estate.holders(&key(object)).next().is_none()
+            self.inventory.holders(&key(object)).next().is_none()
                 && !covered.contains(id)
                 && !self.is_held_by_alias(search, id)
         };
@@ -156,13 +156,13 @@ impl<'a> Inspector<'a> {
     fn claims(&self, search: &Search, listed: &[Object]) -> Result<HashMap<Locator, String>, Halt> {
         let Search { resource_type, tenant, parent, .. } = search;
         let listed: HashSet<ObjectKey> = listed.iter().map(|it| resource_type.key_of(tenant, &it.locator)).collect();
-        let family = self.estate.family(&(tenant.clone(), &resource_type.name, parent.clone()));
-        let claims = |held: Held<'a>| {
+        let family = self.inventory.family(&(tenant.clone(), &resource_type.name, parent.clone()));
+        let claims = |held: Managed<'a>| {
             let matches = match self.is_gone(held).and_then(|is_gone| is_gone.then(|| self.matches(held)).transpose()) {
                 Err(Halt::Unreadable(_)) => None,
                 other => other?,
             };
-            let claim = |one: &super::Match| (one.object.locator.clone(), held.resource().address.clone());
+            let claim = |one: &super::Match| (one.object.locator.clone(), held.resource().address.to_string());
             Ok(matches.unwrap_or_default().iter().map(claim).collect::<Vec<_>>())
         };
         let unlisted = family.filter(|held| held.key().is_some_and(|key| !listed.contains(&key)));
@@ -173,11 +173,11 @@ impl<'a> Inspector<'a> {
     fn is_held_by_alias(&self, search: &Search, id: &str) -> bool {
         let is_id = |text: &str| catalog::looks_like_id(search.tenant.service, text);
         let has_alias = |parent: &Locator| parent.iter().any(|(_, value)| !is_id(value));
-        let is_same = |held: Held| {
+        let is_same = |held: Managed| {
             held.known()
                 .is_some_and(|(found, tenant)| found.object == search.resource_type.object && *tenant == search.tenant)
                 && (has_alias(&search.parent) || held.locator().is_some_and(has_alias))
         };
-        is_id(id) && self.estate.with_id(id).any(is_same)
+        is_id(id) && self.inventory.with_id(id).any(is_same)
     }
 }

@@ -84,20 +84,20 @@ impl Live {
 
     /// Runs `ask` on each question, fetching what it lacks, and hands each result to `done` as soon as it is known.
     /// Dropping the future cancels the reads that nobody else waits for.
-    pub async fn settle<Q: Send, T: Send>(
+    pub async fn resolve<Q: Send, T: Send>(
         &self,
         questions: Vec<Q>,
         urgency: Urgency,
         ask: impl Fn(&Q, &Answers) -> Result<T, Halt> + Send + Sync,
         done: impl FnMut(Q, Result<T, Failure>) + Send,
     ) {
-        schedule::settle(&self.scheduler, questions, urgency, ask, done).await;
+        schedule::resolve(&self.scheduler, questions, urgency, ask, done).await;
     }
 
-    /// Settles one question ahead of all others.
+    /// Resolves one question ahead of all others.
     pub async fn ask<T: Send>(&self, ask: impl Fn(&Answers) -> Result<T, Halt> + Send + Sync) -> Result<T, Failure> {
         let mut outcome = Err(unavailable("the question was not answered; read the tenant again"));
-        self.settle(vec![()], Urgency::First, |(), answers| ask(answers), |(), result| outcome = result).await;
+        self.resolve(vec![()], Urgency::First, |(), answers| ask(answers), |(), result| outcome = result).await;
         outcome
     }
 

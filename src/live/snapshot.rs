@@ -84,7 +84,7 @@ impl Snapshot {
             Answer::Document(body) => Saved::Document(hide(&body)),
             Answer::List(list) => Saved::List(list.items.iter().map(hide).collect()),
             Answer::Gone => Saved::Gone,
-            Answer::Failed(Failure { kind, message }) => {
+            Answer::Failed(Failure { kind, message, .. }) => {
                 Saved::Failed(Failure::new(kind, own.scrub(&given.scrub(&message))))
             }
         };

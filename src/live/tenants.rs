@@ -16,6 +16,7 @@ use super::sign_in::Vault;
 use super::snapshot::Recording;
 use super::transport::PROXY_VARIABLES;
 use super::{Connection, adapter, locked, not_connected};
+use crate::hint::Hint;
 use crate::tenant::{Failure, Service, Tenant};
 
 pub struct Tenants {
@@ -71,7 +72,7 @@ impl Tenants {
             return Err(not_connected("the snapshot does not hold this; open the live tenant to read it"));
         }
         if self.settings.offline {
-            return Err(not_connected("the tenant is not read with --offline; leave it out to compare"));
+            return Err(not_connected("the tenant is not read offline").with_hint(Hint::GoOnline));
         }
         let adapter = adapter::of(tenant.service);
         let endpoint = adapter.endpoint(&Variables::of(&self.settings, tenant)?)?;

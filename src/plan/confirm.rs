@@ -12,7 +12,7 @@ use super::{
 use crate::catalog::{self, Object, Reader};
 use crate::diff;
 use crate::inspect::Inspector;
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::state::{Provider, State};
 use crate::tenant::{FailureKind, Halt, Tenant, gather};
 use crate::value::text::counted;
@@ -117,8 +117,9 @@ impl Witness<'_> {
         self.with_reader(self.change, |reader| {
             let known = reader.resource_type;
             let mut objects = self.lookup.matching(reader, self.change)?;
-            objects
-                .retain(|it| self.inspector.estate.holders(&known.key_of(reader.tenant, &it.locator)).next().is_none());
+            objects.retain(|it| {
+                self.inspector.inventory.holders(&known.key_of(reader.tenant, &it.locator)).next().is_none()
+            });
             // The state that the plan was made from need not be open.
             let is_planned_for =
                 |id: String| self.by_id.get(id.as_str()).is_some_and(|it| it.type_name == self.change.type_name);
@@ -126,7 +127,7 @@ impl Witness<'_> {
             if objects.is_empty() {
                 return Ok(());
             }
-            let is_held = self.inspector.estate.get(self.state, &self.change.address).is_some();
+            let is_held = self.inspector.inventory.get(self.state, &self.change.address).is_some();
             let ids: Vec<String> = objects.iter().map(|object| object.locator.to_string()).collect();
             let text =
                 format!("The tenant already has an object like it, which no open state holds: {}.", listed(&ids));
@@ -227,7 +228,7 @@ impl Witness<'_> {
     }
 
     fn open_state(&self) -> Option<&State> {
-        self.inspector.estate.states().get(self.state).map(|state| &**state)
+        self.inspector.inventory.states().get(self.state).map(|state| &**state)
     }
 
     /// Does nothing for a type that the catalog does not know.
@@ -261,14 +262,14 @@ impl Witness<'_> {
                 }
             }
         };
-        Some(self.inspector.estate.tenant_of(self.state, known.service, &provider))
+        Some(self.inspector.inventory.tenant_of(self.state, known.service, &provider))
     }
 }
 
 impl Plan {
     /// The alias of the provider that the configuration gives a resource.
     pub fn provider_alias(&self, address: &str) -> Option<&str> {
-        let key = &self.root_module.block(&address.parse::<Address>().ok()?)?.provider_config_key;
+        let key = &self.root_module.block(&address.parse::<TerraformAddress>().ok()?)?.provider_config_key;
         Some(key.rsplit(':').next()?.split_once('.')?.1)
     }
 }

@@ -70,7 +70,7 @@ pub(super) fn compare(change: &ResourceChange, current: &Value) -> Vec<Change> {
     for found in &mut changes {
         let attribute = attributes.and_then(|attributes| attributes.at(&found.path));
         let is_described = attribute.is_some();
-        let reason = match (&found.stored, &found.live, found.is_drift()) {
+        let reason = match (&found.left, &found.right, found.is_drift()) {
             (Value::Array(one), Value::Array(other), true) if !is_described && is_reordering(one, other) => Some(ORDER),
             (_, _, true) if is_phantom(change, found) => Some(PHANTOM),
             (Value::Object(_), _, false) if is_added_element(found) => Some(PHANTOM),
@@ -103,8 +103,7 @@ fn is_phantom(change: &ResourceChange, found: &Change) -> bool {
     let list = attributes_of(change).and_then(|attributes| attributes.at(&outer.iter().cloned().collect()));
     let Some((list, fields)) = list.and_then(|list| Some((list, list.element()?.fields()?))) else { return false };
     let is_missing = |key: &Path| {
-        fields.at(key).is_some_and(|field| field.required)
-            && key.get(&found.stored).is_none_or(|value| is_empty(&value))
+        fields.at(key).is_some_and(|field| field.required) && key.get(&found.left).is_none_or(|value| is_empty(&value))
     };
     let is_whole_block = found.effect == Effect::Remove && change.unknown_around(&found.path).next().is_none();
     is_whole_block && !list.key.is_empty() && list.key.iter().all(is_missing)
@@ -127,20 +126,20 @@ pub(super) fn differences(change: &ResourceChange, stored: Option<&Value>) -> Ve
             _ => DifferenceKind::Change,
         };
         let state = match (stored, against_stored.get(&found.path)) {
-            (None, _) => found.live.clone(),
-            (_, Some(same_place)) => same_place.live.clone(),
+            (None, _) => found.right.clone(),
+            (_, Some(same_place)) => same_place.right.clone(),
             (Some(stored), None) if is_asked_for(&found.path) => {
                 found.path.get(stored).unwrap_or_default().into_owned()
             }
-            (Some(_), None) => found.stored.clone(),
+            (Some(_), None) => found.left.clone(),
         };
         Difference {
             forces_replacement: change.forces(&found.path),
             path: found.path,
             kind,
             state,
-            live: found.live,
-            planned: found.stored,
+            live: found.right,
+            planned: found.left,
             reason: found.reason,
         }
     };

@@ -13,7 +13,7 @@ use super::{
     delta, renames,
 };
 use crate::catalog;
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::value::{Mask, Path, Secrets, Step, Value};
 
 /// The search for roots meets no more changes than this, so that one long chain is not walked for each of its links.
@@ -180,7 +180,7 @@ impl<'p> Explainer<'p> {
     }
 
     fn expressions_at(&self, change: &ResourceChange, path: &Path) -> Option<Vec<&'p Value>> {
-        Some(self.plan.root_module.block(&change.address.parse::<Address>().ok()?)?.expressions_at(path))
+        Some(self.plan.root_module.block(&change.address.parse::<TerraformAddress>().ok()?)?.expressions_at(path))
     }
 
     /// Depth first, so that the first root found is at the end of the likeliest source of each step.

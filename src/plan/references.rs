@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Deserializer};
 
-use crate::state::terraform::{Address, ModuleStep};
+use crate::state::terraform::{ModuleStep, TerraformAddress};
 use crate::value::{Map, Path, Step, Value};
 
 #[derive(Default, Deserialize)]
@@ -66,8 +66,10 @@ impl Module {
         self.at(outer)?.module_calls.get(&last.name)
     }
 
-    pub fn block(&self, address: &Address) -> Option<&Block> {
-        self.at(&address.module)?.resources.get(&Address { module: Vec::new(), ..address.resource() }.to_string())
+    pub fn block(&self, address: &TerraformAddress) -> Option<&Block> {
+        self.at(&address.module)?
+            .resources
+            .get(&TerraformAddress { module: Vec::new(), ..address.resource() }.to_string())
     }
 }
 

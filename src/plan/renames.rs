@@ -7,7 +7,7 @@ use super::delta;
 use super::trace::Tracer;
 use super::{Action, Plan, ResourceChange};
 use crate::catalog;
-use crate::state::terraform::{Address, Key};
+use crate::state::terraform::{Key, TerraformAddress};
 use crate::value::{Path, Value, embedded_json, is_unset, scalar_text};
 
 type Pair<'p> = (&'p ResourceChange, &'p ResourceChange);
@@ -53,7 +53,7 @@ struct Sides<'p> {
 type Likeness = (Option<String>, Option<Key>);
 
 /// What of their addresses two look-alikes must share, from the most telling to nothing.
-const LIKENESSES: [fn(Address) -> Likeness; 4] = [
+const LIKENESSES: [fn(TerraformAddress) -> Likeness; 4] = [
     |address| (Some(address.name), address.key),
     |address| (None, address.key.or_else(|| address.module.into_iter().rev().find_map(|step| step.key))),
     |address| (Some(address.name), None),

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Explainer, Explanation, Plan};
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::value::Value;
 
 /// In a planned value, stands for what is known only after apply.
@@ -94,7 +94,7 @@ pub fn block(address: &str, argument: &str, references: &[&str]) -> Value {
 }
 
 fn entry(address: &str, actions: &[&str], before: Value, mut after: Value) -> Value {
-    let Address { is_data, type_name, .. } = address.parse().unwrap();
+    let TerraformAddress { is_data, type_name, .. } = address.parse().unwrap();
     let unknown = take_unknown(&mut after);
     json!({"address": address, "mode": if is_data { "data" } else { "managed" }, "type": type_name,
         "change": {"actions": actions, "before": before, "after": after, "after_unknown": unknown}})

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::change::overlap;
 use super::references::referred_to;
 use super::{Action, Plan, ResourceChange};
-use crate::state::terraform::{Address, Key, ModuleStep};
+use crate::state::terraform::{Key, ModuleStep, TerraformAddress};
 use crate::value::{Path, Step, Value};
 
 /// More sources than anyone would read, and a bound on the work for a value that gathers thousands.
@@ -64,7 +64,7 @@ impl<'p> Tracer<'p> {
             enclosing: OnceCell::new(),
         };
         for change in plan.changes.iter().filter(|change| change.is_pending()) {
-            if let Ok(address) = change.address.parse::<Address>() {
+            if let Ok(address) = change.address.parse::<TerraformAddress>() {
                 tracer.by_resource.entry(address.resource().to_string()).or_default().push(change);
                 for key in keys_in(&address) {
                     tracer.by_key.entry((address.block().to_string(), key.clone())).or_default().push(change);
@@ -77,7 +77,7 @@ impl<'p> Tracer<'p> {
 
     /// What makes the value at a path unknown. Empty for one that the provider itself computes.
     pub fn sources_of(&self, change: &'p ResourceChange, path: &Path) -> Vec<Source<'p>> {
-        let Ok(address) = change.address.parse::<Address>() else { return Vec::new() };
+        let Ok(address) = change.address.parse::<TerraformAddress>() else { return Vec::new() };
         let block = self.plan.root_module.block(&address);
         let mut trail = Trail::default();
         if let Some(block) = block {
@@ -97,7 +97,7 @@ impl<'p> Tracer<'p> {
 
     /// Why a data source is read only during the apply.
     pub fn sources_of_read(&self, read: &'p ResourceChange) -> Vec<Source<'p>> {
-        let Ok(address) = read.address.parse::<Address>() else { return Vec::new() };
+        let Ok(address) = read.address.parse::<TerraformAddress>() else { return Vec::new() };
         let mut sources = Vec::new();
         if !read.has_reason("read_because_dependency_pending") {
             sources.extend(read.unknown.iter().flat_map(|path| self.sources_of(read, path)).take(MOST_SOURCES));
@@ -164,7 +164,7 @@ impl<'p> Tracer<'p> {
     fn unknown_instances(
         &self,
         scope: &Scope,
-        resource: Address,
+        resource: TerraformAddress,
         rest: &[Step],
         own_key: Option<&Key>,
     ) -> Vec<Source<'p>> {
@@ -180,7 +180,8 @@ impl<'p> Tracer<'p> {
                 inferred: false,
             })
         };
-        let at = |key: &Key| self.plan.change(&Address { key: Some(key.clone()), ..resource.clone() }.to_string());
+        let at =
+            |key: &Key| self.plan.change(&TerraformAddress { key: Some(key.clone()), ..resource.clone() }.to_string());
         match (key.as_ref().and_then(at), own_key.and_then(at).and_then(source)) {
             (Some(named), _) => source(named).into_iter().collect(),
             (None, Some(same_key)) => vec![same_key],
@@ -192,7 +193,7 @@ impl<'p> Tracer<'p> {
         }
     }
 
-    fn instances(&self, resource: &Address, is_exact: bool) -> &[&'p ResourceChange] {
+    fn instances(&self, resource: &TerraformAddress, is_exact: bool) -> &[&'p ResourceChange] {
         let found = match is_exact {
             true => self.by_resource.get(&resource.to_string()),
             false => self.by_block.get(&resource.block().to_string()),
@@ -201,7 +202,7 @@ impl<'p> Tracer<'p> {
     }
 
     /// The pending changes that a data source names directly, or that it or a module around it has in `depends_on`.
-    fn pending_dependencies(&self, address: &Address) -> Vec<Source<'p>> {
+    fn pending_dependencies(&self, address: &TerraformAddress) -> Vec<Source<'p>> {
         let root = &self.plan.root_module;
         let mut named: Vec<(&[ModuleStep], &str, Option<String>)> = Vec::new();
         if let Some(block) = root.block(address) {
@@ -252,7 +253,12 @@ impl<'p> Tracer<'p> {
     }
 
     /// The pending changes among all that a resource depends on, the likeliest first.
-    fn infer(&self, address: &Address, through: &[String], fits: impl Fn(&ResourceChange) -> bool) -> Vec<Source<'p>> {
+    fn infer(
+        &self,
+        address: &TerraformAddress,
+        through: &[String],
+        fits: impl Fn(&ResourceChange) -> bool,
+    ) -> Vec<Source<'p>> {
         let own = address.block().to_string();
         let blocks = self.dependencies(address).iter().filter(|block| **block != own);
         let mut found: Vec<(&String, &'p ResourceChange)> = Vec::new();
@@ -296,7 +302,7 @@ impl<'p> Tracer<'p> {
     }
 
     /// A deferred data source is not in the prior state, so its dependencies are among those of whatever depends on it.
-    fn dependencies(&self, address: &Address) -> &'p [String] {
+    fn dependencies(&self, address: &TerraformAddress) -> &'p [String] {
         if let Some(prior) = self.plan.prior(&address.to_string()).filter(|_| !address.is_data) {
             return &prior.depends_on;
         }
@@ -322,29 +328,35 @@ impl<'p> Tracer<'p> {
 
     /// An attribute that is unknown, and that something with a pending change reads.
     fn unknown_read_from(&self, change: &ResourceChange) -> Option<&'p Path> {
-        let whole = change.address.parse::<Address>().ok().map(|address| address.resource().to_string());
+        let whole = change.address.parse::<TerraformAddress>().ok().map(|address| address.resource().to_string());
         let lists =
             [Some(&change.address), whole.as_ref()].into_iter().flatten().filter_map(|it| self.plan.relevant.get(it));
         lists.flatten().find(|read| change.unknown.iter().any(|unknown| overlap(unknown, read)))
     }
 }
 
-fn keys_in(address: &Address) -> impl Iterator<Item = &Key> {
+fn keys_in(address: &TerraformAddress) -> impl Iterator<Item = &Key> {
     address.module.iter().flat_map(|step| &step.key).chain(&address.key)
 }
 
-fn scope_of<'p>(address: &Address, for_each: &'p Value) -> Scope<'p> {
+fn scope_of<'p>(address: &TerraformAddress, for_each: &'p Value) -> Scope<'p> {
     Scope { module: address.module.clone(), is_exact: true, key: address.key.clone(), for_each, through: Vec::new() }
 }
 
 /// The resource that a reference starts with, and the steps after it.
-fn resource_in<'s>(module: &[ModuleStep], reference: &'s Path) -> Option<(Address, &'s [Step])> {
+fn resource_in<'s>(module: &[ModuleStep], reference: &'s Path) -> Option<(TerraformAddress, &'s [Step])> {
     let is_data = reference.attribute() == "data";
     let [Step::Name(type_name), Step::Name(name), rest @ ..] = &reference.steps()[usize::from(is_data)..] else {
         return None;
     };
     Some((
-        Address { module: module.to_vec(), is_data, type_name: type_name.clone(), name: name.clone(), key: None },
+        TerraformAddress {
+            module: module.to_vec(),
+            is_data,
+            type_name: type_name.clone(),
+            name: name.clone(),
+            key: None,
+        },
         rest,
     ))
 }

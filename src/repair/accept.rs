@@ -2,11 +2,11 @@
 
 use super::{Repair, Stop, refused};
 use crate::diff::{self, Change, ChangeKind, Comparison, Effect};
-use crate::inspect::{Held, Inspector};
+use crate::inspect::{Inspector, Managed};
 use crate::value::text::counted;
 use crate::value::{Pattern, Value, collect_named_secrets};
 
-pub(super) fn plan<'a>(inspector: &Inspector<'a>, held: Held<'a>, paths: &[Pattern]) -> Result<Repair, Stop> {
+pub(super) fn plan<'a>(inspector: &Inspector<'a>, held: Managed<'a>, paths: &[Pattern]) -> Result<Repair, Stop> {
     let (address, stored) = (&held.resource().address, held.resource().attributes());
     let Some(examined) = inspector.examine(held)? else {
         return Err(refused(format!(
@@ -35,7 +35,7 @@ pub(super) fn plan<'a>(inspector: &Inspector<'a>, held: Held<'a>, paths: &[Patte
 }
 
 fn take(inspector: &Inspector, address: &str, stored: &Value, changes: &[&Change]) -> Result<Value, Stop> {
-    if changes.iter().any(|change| inspector.is_masked(&change.live)) {
+    if changes.iter().any(|change| inspector.is_masked(&change.right)) {
         return Err(refused(format!(
             "a live value of {address} is masked in this snapshot; accept it with credentials"
         )));
@@ -47,7 +47,7 @@ fn take(inspector: &Inspector, address: &str, stored: &Value, changes: &[&Change
 fn chosen<'c>(comparison: &'c Comparison, stored: &Value, paths: &[Pattern]) -> Result<Vec<&'c Change>, Stop> {
     let changes = || comparison.changes.iter().filter(|change| change.effect != Effect::Keep);
     if paths.is_empty() {
-        return Ok(comparison.settling(Change::is_drift));
+        return Ok(comparison.to_take(Change::is_drift));
     }
     let mut wanted: Vec<(&Pattern, bool)> = Vec::new();
     for pattern in paths {
@@ -57,7 +57,7 @@ fn chosen<'c>(comparison: &'c Comparison, stored: &Value, paths: &[Pattern]) -> 
         }
         wanted.push((pattern, below().all(|change| change.kind == ChangeKind::Noise)));
     }
-    Ok(comparison.settling(|change| {
+    Ok(comparison.to_take(|change| {
         let is_named = |(pattern, takes_noise): &(&Pattern, bool)| {
             pattern.covers(&change.path) && (*takes_noise || change.kind != ChangeKind::Noise)
         };

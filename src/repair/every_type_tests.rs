@@ -75,7 +75,7 @@ fn accept_leaves_every_type_in_sync() {
             .changes
             .iter()
             .filter(|it| it.is_drift())
-            .map(|it| format!("{}: {} -> {}", it.path, it.stored, it.live))
+            .map(|it| format!("{}: {} -> {}", it.path, it.left, it.right))
             .collect();
         if finding.status == Status::InSync { Ok(()) } else { Err(format!("{:?} in {drift:?}", finding.status)) }
     });

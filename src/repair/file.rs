@@ -84,7 +84,7 @@ pub(super) struct Imported {
     pub attributes: Value,
     pub configured: Vec<String>,
     pub secret_paths: Vec<Path>,
-    pub references: Vec<(String, String)>,
+    pub references: Vec<(String, crate::state::Address)>,
 }
 
 impl RepairFile {
@@ -193,7 +193,7 @@ fn steps_for<'s>(
             {
                 true => Err(holds_secret(format!("`{path}` of {address}"))),
                 false => Ok(Step::Set {
-                    address: address.clone(),
+                    address: address.to_string(),
                     id: None,
                     path,
                     expect: expect.clone(),
@@ -215,12 +215,12 @@ fn steps_for<'s>(
             Step::SetOutput { name: name.clone(), expect, value: value.clone() }
         }
         Edit::Insert(new) => Step::Import(without_secrets(new, secrets(), notes)?),
-        Edit::Forget { address } => Step::Forget { address: address.clone(), id: None },
-        Edit::Move { from, to } => Step::Move { from: from.clone(), to: to.clone(), id: None },
-        Edit::Untaint { address } => Step::Untaint { address: address.clone(), id: None },
+        Edit::Forget { address } => Step::Forget { address: address.to_string(), id: None },
+        Edit::Move { from, to } => Step::Move { from: from.to_string(), to: to.to_string(), id: None },
+        Edit::Untaint { address } => Step::Untaint { address: address.to_string(), id: None },
         Edit::Stack(StackEdit::Mend) => Step::MendStack,
-        Edit::Stack(StackEdit::Unprotect { address }) => Step::Unprotect { address: address.clone(), id: None },
-        Edit::Stack(StackEdit::Settle { address }) => Step::Settle { address: address.clone() },
+        Edit::Stack(StackEdit::Unprotect { address }) => Step::Unprotect { address: address.to_string(), id: None },
+        Edit::Stack(StackEdit::Settle { address }) => Step::Settle { address: address.to_string() },
         Edit::Stack(StackEdit::Adopt(new)) => Step::Adopt(without_secrets(new, secrets(), notes)?),
     }])
 }
@@ -238,7 +238,15 @@ fn without_secrets(new: &NewResource, secrets: &Secrets, notes: &mut Vec<String>
         path.set(&mut attributes, Value::Null)?;
         notes.push(format!("`{path}` of {address} holds a secret, so the repair file leaves it empty."));
     }
-    Ok(Imported { address, provider, schema_version, attributes, configured, secret_paths, references })
+    Ok(Imported {
+        address: address.to_string(),
+        provider,
+        schema_version,
+        attributes,
+        configured,
+        secret_paths,
+        references,
+    })
 }
 
 /// The deepest places at which two values differ, so that a secret beside a change stays out of it.

@@ -6,26 +6,27 @@ use super::offline::assign;
 use super::{Import, Repair, Stop, refused};
 use crate::catalog::{self, ResourceType};
 use crate::inspect::{Inspector, mentions};
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::state::{Dialect, Edit, EditError, NewResource, Provider, Resource, State};
 use crate::tenant::{Service, Tenant};
 use crate::value::{MASK, Value, collect_named_secrets, is_empty};
 
 pub(super) fn plan(inspector: &Inspector, state_at: usize, import: &Import) -> Result<Repair, Stop> {
-    let state = &inspector.estate.states()[state_at];
+    let state = &inspector.inventory.states()[state_at];
     let address = state.spell(&import.address)?;
     if state.get(&address).is_some() {
-        return Err(EditError::Occupied(address).into());
+        return Err(EditError::Occupied(address.to_string()).into());
     }
     let type_name = state.type_at(&address)?;
-    let is_data_source = state.stack().is_none() && address.parse().is_ok_and(|it: Address| it.is_data);
+    let is_data_source = state.stack().is_none() && address.parse().is_ok_and(|it: TerraformAddress| it.is_data);
     let Some(resource_type) = catalog::find(&type_name).filter(|_| !is_data_source) else {
         return Err(refused(format!(
             "statemend cannot import {address} itself; `statemend types` lists what it can, and --via-provider does the rest"
         )));
     };
     let provider = provider(state, &address, resource_type, import.alias.as_deref())?;
-    let (new, unseen) = read(inspector, state_at, &Import { address, ..import.clone() }, resource_type, provider)?;
+    let (new, unseen) =
+        read(inspector, state_at, &Import { address: address.to_string(), ..import.clone() }, resource_type, provider)?;
     let (notes, summary) = (notes(state, &new, &unseen), format!("import {} as {}", import.import_id, new.address));
     let Unseen { assumed, typed_secrets: secrets, .. } = unseen;
     Ok(Repair { edits: vec![Edit::Insert(Box::new(new))], notes, assumed, secrets, ..Repair::new(summary) })
@@ -48,8 +49,8 @@ pub(super) fn read(
     resource_type: &'static ResourceType,
     provider: Arc<Provider>,
 ) -> Result<(NewResource, Unseen), Stop> {
-    let state = &inspector.estate.states()[state_at];
-    let tenant = inspector.estate.tenant_of(state_at, resource_type.service, &provider);
+    let state = &inspector.inventory.states()[state_at];
+    let tenant = inspector.inventory.tenant_of(state_at, resource_type.service, &provider);
     let type_name = state.type_at(&import.address)?;
     let is_type = |other: &Resource| *other.type_name == type_name;
     // The newest sibling shows which attribute names the provider in use has.
@@ -61,7 +62,7 @@ pub(super) fn read(
     let like = of_release.as_ref().or(sibling.map(Resource::attributes)).unwrap_or(&Value::Null);
     let has_guessed_names = state.stack().map_or(sibling.is_none(), |stack| stack.version_of(&provider).is_none());
     let mut found = inspector.importable(resource_type, &tenant, &import.import_id, like)?.map_err(refused)?;
-    if let Some(holder) = inspector.estate.holders(&resource_type.key_of(&tenant, &found.object.locator)).next()
+    if let Some(holder) = inspector.inventory.holders(&resource_type.key_of(&tenant, &found.object.locator)).next()
         && resource_type.shared_unless.is_none()
     {
         return Err(refused(format!(
@@ -93,7 +94,7 @@ pub(super) fn read(
         secret_paths: resource_type.attributes.secret_paths(&found.attributes),
         references: references(inspector, state_at, resource_type, &tenant, &found.attributes),
         attributes: found.attributes,
-        address: import.address.clone(),
+        address: import.address.clone().into(),
         provider,
     };
     state.stack().into_iter().for_each(|stack| super::pulumi::narrow_to_inputs(stack, resource_type, &mut new));
@@ -142,10 +143,10 @@ fn references(
     resource_type: &'static ResourceType,
     tenant: &Tenant,
     attributes: &Value,
-) -> Vec<(String, String)> {
+) -> Vec<(String, crate::state::Address)> {
     let target = |mention: crate::inspect::Mention| {
         let held =
-            inspector.estate.target(tenant, mention.targets, &mention.id).filter(|held| held.state() == state)?;
+            inspector.inventory.target(tenant, mention.targets, &mention.id).filter(|held| held.state() == state)?;
         Some((mention.path.attribute().to_owned(), held.resource().address.clone()))
     };
     mentions(resource_type, attributes).into_iter().filter_map(target).collect()

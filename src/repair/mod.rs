@@ -19,7 +19,7 @@ pub use settings::{SETTINGS_FILE, Settings};
 pub use validate::validate;
 
 use crate::diff::IgnoreRule;
-use crate::inspect::{Held, Inspector};
+use crate::inspect::{Inspector, Managed};
 use crate::state::{Edit, EditError};
 use crate::tenant::Halt;
 use crate::value::{Path, PathError, Pattern, Value};
@@ -144,7 +144,7 @@ impl Repair {
     pub fn set_changed(&mut self, address: &str, old: &Value, new: &Value) {
         let changed = new.as_object().into_iter().flatten().filter(|(name, value)| old.get(name) != Some(value));
         let edit = |(name, value): (&String, &Value)| Edit::Set {
-            address: address.to_owned(),
+            address: address.into(),
             attribute: name.clone(),
             value: value.clone(),
         };
@@ -191,11 +191,11 @@ pub fn plan(inspector: &Inspector, state: usize, operation: &Operation) -> Resul
         Operation::Stack(StackOperation::Settle { address, import_id }) => {
             pulumi::settle(inspector, state, address, import_id.as_deref())
         }
-        other => return Ok(plan_offline(&inspector.estate.states()[state], other)),
+        other => return Ok(plan_offline(&inspector.inventory.states()[state], other)),
     };
     match planned {
         Ok(mut repair) => {
-            pulumi::warn_of_import_options(&inspector.estate.states()[state], &mut repair);
+            pulumi::warn_of_import_options(&inspector.inventory.states()[state], &mut repair);
             Ok(Ok(repair))
         }
         Err(Stop::Refused(refusal)) => Ok(Err(refusal)),
@@ -203,10 +203,10 @@ pub fn plan(inspector: &Inspector, state: usize, operation: &Operation) -> Resul
     }
 }
 
-fn held<'a>(inspector: &Inspector<'a>, state: usize, address: &str) -> Result<Held<'a>, Stop> {
-    let address = &inspector.estate.states()[state].find(address)?.address;
+fn held<'a>(inspector: &Inspector<'a>, state: usize, address: &str) -> Result<Managed<'a>, Stop> {
+    let address = &inspector.inventory.states()[state].find(address)?.address;
     inspector
-        .estate
+        .inventory
         .get(state, address)
         .ok_or_else(|| refused(format!("{address} is not a managed resource, so it has nothing to repair")))
 }

@@ -44,7 +44,7 @@ pub fn preview<'s>(before: &State, edits: &[Edit], secrets: impl Fn() -> &'s Sec
         match edit {
             Edit::Set { address, attribute, value } => changed.entry(address).or_default()[attribute] = value.clone(),
             Edit::Forget { address } => previews.push(bare(address, PreviewKind::Removed)),
-            Edit::Move { from, to } => previews.push(bare(from, PreviewKind::MovedTo(to.clone()))),
+            Edit::Move { from, to } => previews.push(bare(from, PreviewKind::MovedTo(to.to_string()))),
             Edit::Untaint { address } => previews.push(bare(address, PreviewKind::Untainted)),
             Edit::Stack(StackEdit::Mend) => {
                 let breaches = before.stack().map(Stack::breaches).unwrap_or_default();
@@ -95,7 +95,7 @@ fn differences(mask: &Mask, old: &Value, new: &Value) -> Vec<ValueChange> {
     diff::compare_stored(None, old, new)
         .changes
         .into_iter()
-        .map(|change| masked(mask, change.path, &change.stored, &change.live))
+        .map(|change| masked(mask, change.path, &change.left, &change.right))
         .collect()
 }
 

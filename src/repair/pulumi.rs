@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Refusal, Repair, Stop, import, refused};
 use crate::catalog::pulumi::Release;
 use crate::catalog::{self, Object, ResourceType};
-use crate::inspect::{Estate, Inspector};
+use crate::inspect::{Inspector, Inventory};
 use crate::state::pulumi::{Pending, Stack, StackEdit};
 use crate::state::{Edit, NewResource, State};
 use crate::value::text::counted;
@@ -44,7 +44,10 @@ fn with_edit(summary: String, edit: StackEdit) -> Repair {
 
 fn dropping(pending: &Pending) -> Repair {
     let address = pending.entry.urn.clone();
-    with_edit(format!("settle the pending {} of {address}", pending.operation), StackEdit::Settle { address })
+    with_edit(
+        format!("settle the pending {} of {address}", pending.operation),
+        StackEdit::Settle { address: address.into() },
+    )
 }
 
 pub(super) fn plan_offline(state: &State, operation: &StackOperation) -> Result<Repair, Refusal> {
@@ -86,7 +89,7 @@ fn mend(stack: &Stack) -> Result<Repair, Refusal> {
 }
 
 pub(super) fn settle(inspector: &Inspector, state_at: usize, address: &str, id: Option<&str>) -> Result<Repair, Stop> {
-    let state = &inspector.estate.states()[state_at];
+    let state = &inspector.inventory.states()[state_at];
     let pending = pending_on(state, address)?;
     if pending.operation == "creating" {
         return settle_creation(inspector, state_at, pending, id);
@@ -94,8 +97,9 @@ pub(super) fn settle(inspector: &Inspector, state_at: usize, address: &str, id: 
     if id.is_some() {
         return Err(refused(format!("an ID settles only a creation, and {address} was {}", pending.operation)));
     }
-    let held = inspector.estate.get(state_at, address);
-    let is_same_object = |held: &_| crate::inspect::Held::resource(*held).id().is_none_or(|id| id == pending.entry.id);
+    let held = inspector.inventory.get(state_at, address);
+    let is_same_object =
+        |held: &_| crate::inspect::Managed::resource(*held).id().is_none_or(|id| id == pending.entry.id);
     let Some(held) = held.filter(is_same_object) else {
         return Ok(dropping(pending)
             .note("It was not about an object that the stack manages now; the next update repeats it."));
@@ -106,7 +110,7 @@ pub(super) fn settle(inspector: &Inspector, state_at: usize, address: &str, id: 
     let mut repair = dropping(pending);
     let note = match (inspector.examine(held)?, pending.operation.as_str()) {
         (None, "deleting") => {
-            repair.edits.push(Edit::Forget { address: address.to_owned() });
+            repair.edits.push(Edit::Forget { address: address.into() });
             "The object is gone, so the deletion finished and its entry goes too."
         }
         (None, _) => "The object is gone. The entry stays; rebind or forget it.",
@@ -178,7 +182,7 @@ fn created(
     pending: &Pending,
     resource_type: &'static ResourceType,
 ) -> Result<Vec<Object>, Stop> {
-    let tenant = inspector.estate.tenant_of(state_at, resource_type.service, &pending.provider);
+    let tenant = inspector.inventory.tenant_of(state_at, resource_type.service, &pending.provider);
     let is_plain = |path: &Path| path.get(&pending.inputs).is_some_and(|value| scalar_text(&value).is_some());
     if let Ok(locator) = resource_type.locate(&pending.inputs) {
         return Ok(inspector.reader(resource_type, &tenant).object(&locator)?.into_iter().collect());
@@ -193,7 +197,7 @@ fn created(
     let mut attributes = pending.inputs.clone();
     attributes[&resource_type.identity.attribute] = "pending".into();
     let stand_in = NewResource {
-        address: pending.entry.urn.clone(),
+        address: pending.entry.urn.clone().into(),
         provider: Arc::clone(&pending.provider),
         schema_version: 0,
         attributes: attributes.clone(),
@@ -201,11 +205,11 @@ fn created(
         secret_paths: Vec::new(),
         references: Vec::new(),
     };
-    let mut states = inspector.estate.states().to_vec();
+    let mut states = inspector.inventory.states().to_vec();
     states[state_at] = Arc::new(states[state_at].apply(&[Edit::Stack(StackEdit::Adopt(Box::new(stand_in)))])?);
-    let estate = Estate::new(states);
-    let held = estate.get(state_at, &pending.entry.urn).ok_or_else(|| cannot_tell(pending, "it is not managed"))?;
-    let matches = Inspector { estate: &estate, ..*inspector }.matches_given(held, attributes)?;
+    let inventory = Inventory::new(states);
+    let held = inventory.get(state_at, &pending.entry.urn).ok_or_else(|| cannot_tell(pending, "it is not managed"))?;
+    let matches = Inspector { inventory: &inventory, ..*inspector }.matches_given(held, attributes)?;
     Ok(matches.into_iter().map(|found| found.object).collect())
 }
 

@@ -7,12 +7,12 @@ use indexmap::IndexMap;
 use super::{Repair, Stop, refused};
 use crate::catalog::{self, Object, ObjectKey};
 use crate::diff;
-use crate::inspect::{Held, Inspector, Match, Mention, mentions, object_of_type};
+use crate::inspect::{Inspector, Managed, Match, Mention, mentions, object_of_type};
 use crate::state::Edit;
 use crate::tenant::{Halt, gather};
 use crate::value::{Path, Value, is_empty, rewrite_texts};
 
-pub(super) fn plan<'a>(inspector: &Inspector<'a>, held: Held<'a>, id: Option<&str>) -> Result<Repair, Stop> {
+pub(super) fn plan<'a>(inspector: &Inspector<'a>, held: Managed<'a>, id: Option<&str>) -> Result<Repair, Stop> {
     let address = &held.resource().address;
     let (reader, own) = inspector.reader_of(held)?;
     let object = match id {
@@ -26,7 +26,7 @@ pub(super) fn plan<'a>(inspector: &Inspector<'a>, held: Held<'a>, id: Option<&st
     if key == resource_type.key_of(reader.tenant, own) {
         return Ok(Repair::new(format!("{address} is already bound to {new_id}")));
     }
-    if let Some(holder) = inspector.estate.holders(&key).next().filter(|_| resource_type.shared_unless.is_none()) {
+    if let Some(holder) = inspector.inventory.holders(&key).next().filter(|_| resource_type.shared_unless.is_none()) {
         return Err(refused(format!(
             "{new_id} is already bound to {}; one object cannot have two addresses",
             holder.resource().address
@@ -58,7 +58,7 @@ fn only_candidate(address: &str, matches: &[Match]) -> Result<Object, Stop> {
 }
 
 /// The object with this ID: a candidate, which may sit under a new parent, or else any under the stored one.
-fn named<'a>(inspector: &Inspector<'a>, held: Held<'a>, id: &str) -> Result<Object, Stop> {
+fn named<'a>(inspector: &Inspector<'a>, held: Managed<'a>, id: &str) -> Result<Object, Stop> {
     let (reader, own) = inspector.reader_of(held)?;
     let resource_type = reader.resource_type;
     let matches = match inspector.is_gone(held)?.then(|| inspector.matches(held)) {
@@ -79,7 +79,7 @@ fn named<'a>(inspector: &Inspector<'a>, held: Held<'a>, id: &str) -> Result<Obje
 
 /// One resource that the rebind touches.
 struct Touched<'a> {
-    held: Held<'a>,
+    held: Managed<'a>,
     attributes: Value,
     /// Its new object, if it was rebound itself.
     object: Option<Object>,
@@ -87,31 +87,31 @@ struct Touched<'a> {
 
 struct Cascade<'i, 'a> {
     inspector: &'i Inspector<'a>,
-    root: Held<'a>,
+    root: Managed<'a>,
     touched: IndexMap<&'a str, Touched<'a>>,
     /// Each old ID, with the resource that had it and its new one.
-    renamed: HashMap<&'a str, Vec<(Held<'a>, String)>>,
+    renamed: HashMap<&'a str, Vec<(Managed<'a>, String)>>,
     claimed: HashSet<ObjectKey>,
     repair: Repair,
 }
 
 impl<'i, 'a> Cascade<'i, 'a> {
-    fn new(inspector: &'i Inspector<'a>, root: Held<'a>, repair: Repair) -> Self {
+    fn new(inspector: &'i Inspector<'a>, root: Managed<'a>, repair: Repair) -> Self {
         Self { inspector, root, touched: IndexMap::new(), renamed: HashMap::new(), claimed: HashSet::new(), repair }
     }
 
     fn run(mut self, object: Object) -> Result<Repair, Stop> {
         self.bind(self.root, object)?;
         let tenant = self.root.known().map(|(_, tenant)| tenant);
-        let neighbours = self.inspector.estate.held().filter(|held| held.known().map(|(_, own)| own) == tenant);
-        let all: Vec<(Held, Vec<Mention>)> = neighbours
+        let neighbours = self.inspector.inventory.managed().filter(|held| held.known().map(|(_, own)| own) == tenant);
+        let all: Vec<(Managed, Vec<Mention>)> = neighbours
             .filter_map(|held| Some((held, mentions(held.known()?.0, held.resource().attributes()))))
             .collect();
         let (here, elsewhere): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|(held, _)| held.state() == self.root.state());
         while self.bind_children(&here)? {}
         let holds_old_id =
-            |(_, mentions): &&(Held, Vec<Mention>)| mentions.iter().any(|it| self.successor(it).is_some());
+            |(_, mentions): &&(Managed, Vec<Mention>)| mentions.iter().any(|it| self.successor(it).is_some());
         let dependents: Vec<_> = here.iter().filter(holds_old_id).collect();
         let strangers: Vec<_> =
             elsewhere.iter().filter(holds_old_id).map(|(held, _)| &held.resource().address).collect();
@@ -132,11 +132,11 @@ impl<'i, 'a> Cascade<'i, 'a> {
     /// The new ID for a mention, if what it means was rebound.
     fn successor(&self, mention: &Mention) -> Option<&str> {
         let is_meant =
-            |(held, _): &&(Held, String)| held.known().is_some_and(|(found, _)| found.is_one_of(mention.targets));
+            |(held, _): &&(Managed, String)| held.known().is_some_and(|(found, _)| found.is_one_of(mention.targets));
         self.renamed.get(mention.id.as_str())?.iter().find(is_meant).map(|(_, new)| new.as_str())
     }
 
-    fn entry(&mut self, held: Held<'a>) -> &mut Touched<'a> {
+    fn entry(&mut self, held: Managed<'a>) -> &mut Touched<'a> {
         let resource = held.resource();
         self.touched.entry(&resource.address).or_insert_with(|| Touched {
             held,
@@ -145,17 +145,16 @@ impl<'i, 'a> Cascade<'i, 'a> {
         })
     }
 
-    fn bind(&mut self, held: Held<'a>, object: Object) -> Result<(), Stop> {
+    fn bind(&mut self, held: Managed<'a>, object: Object) -> Result<(), Stop> {
         let (reader, own) = self.inspector.reader_of(held)?;
         let (resource_type, address) = (reader.resource_type, &held.resource().address);
         let examined = self.inspector.beside(held, object.clone())?;
         // What only the service sets, such as a key ID, belongs to the new object.
         let is_computed =
             |path: &Path| resource_type.attributes.get(path.attribute()).is_some_and(|attribute| attribute.computed);
-        let computed =
-            examined.comparison.changes.iter().filter(|change| {
-                change.is_drift() && is_computed(&change.path) && !self.inspector.is_masked(&change.live)
-            });
+        let computed = examined.comparison.changes.iter().filter(|change| {
+            change.is_drift() && is_computed(&change.path) && !self.inspector.is_masked(&change.right)
+        });
         let mut attributes = diff::take_live(held.resource().attributes(), computed)?;
         for (name, value) in object.locator.iter().filter(|(name, value)| own.get(name) != Some(value)) {
             let used = resource_type.spellings(name).find(|spelling| !is_empty(&attributes[spelling])).unwrap_or(name);
@@ -190,7 +189,7 @@ impl<'i, 'a> Cascade<'i, 'a> {
         Ok(())
     }
 
-    fn note_twin(&mut self, held: Held, twin: &Path) {
+    fn note_twin(&mut self, held: Managed, twin: &Path) {
         if held.known().and_then(|(found, _)| found.attributes.at(twin)).is_some_and(|attribute| !attribute.computed) {
             let address = &held.resource().address;
             self.repair.notes.push(format!(
@@ -200,7 +199,7 @@ impl<'i, 'a> Cascade<'i, 'a> {
     }
 
     /// Rebinds each lost resource that the new IDs lead to, and says whether there was one.
-    fn bind_children(&mut self, all: &[(Held<'a>, Vec<Mention>)]) -> Result<bool, Stop> {
+    fn bind_children(&mut self, all: &[(Managed<'a>, Vec<Mention>)]) -> Result<bool, Stop> {
         let unbound = all.iter().filter(|(held, _)| !self.is_rebound(*held));
         let found = gather(unbound.map(|(held, mentions)| Ok((*held, self.found_through(*held, mentions)?))))?;
         let mut has_bound = false;
@@ -217,12 +216,12 @@ impl<'i, 'a> Cascade<'i, 'a> {
         Ok(has_bound)
     }
 
-    fn is_rebound(&self, held: Held) -> bool {
+    fn is_rebound(&self, held: Managed) -> bool {
         self.touched.get(held.resource().address.as_str()).is_some_and(|touched| touched.object.is_some())
     }
 
     /// What a lost resource matches once the IDs that locate or name it are the new ones.
-    fn found_through(&self, held: Held<'a>, mentions: &[Mention]) -> Result<Vec<Match>, Halt> {
+    fn found_through(&self, held: Managed<'a>, mentions: &[Mention]) -> Result<Vec<Match>, Halt> {
         let renames: Vec<_> = mentions
             .iter()
             .filter(|it| is_identifying(held, it))
@@ -245,7 +244,7 @@ impl<'i, 'a> Cascade<'i, 'a> {
     }
 
     /// The IDs that a dependent's live object holds, or `None` if that cannot be told.
-    fn live_side(&self, held: Held<'a>) -> Result<Option<Vec<Mention>>, Halt> {
+    fn live_side(&self, held: Managed<'a>) -> Result<Option<Vec<Mention>>, Halt> {
         let examined =
             match self.touched.get(held.resource().address.as_str()).and_then(|touched| touched.object.clone()) {
                 Some(object) => self.inspector.beside(held, object).map(Some),
@@ -261,7 +260,7 @@ impl<'i, 'a> Cascade<'i, 'a> {
     }
 
     /// Rewrites the references on which the tenant agrees, and says why each other one is left.
-    fn follow(&mut self, held: Held<'a>, stored: &[Mention], live: Option<Vec<Mention>>) -> Result<(), Stop> {
+    fn follow(&mut self, held: Managed<'a>, stored: &[Mention], live: Option<Vec<Mention>>) -> Result<(), Stop> {
         let address = &held.resource().address;
         let is_rebound = self.is_rebound(held);
         let has_candidates = !is_rebound && live.is_none() && !self.found_through(held, stored)?.is_empty();
@@ -298,7 +297,7 @@ impl<'i, 'a> Cascade<'i, 'a> {
             return;
         };
         let mut replace = |text: &mut String| {
-            let is_unshared = self.inspector.estate.with_id(text).all(|held| self.is_rebound(held));
+            let is_unshared = self.inspector.inventory.with_id(text).all(|held| self.is_rebound(held));
             let new = self
                 .renamed
                 .get(text.as_str())
@@ -306,7 +305,7 @@ impl<'i, 'a> Cascade<'i, 'a> {
                 .filter(|_| is_unshared && catalog::looks_like_id(service, text));
             new.map(|(_, new)| new.clone_into(text)).is_some()
         };
-        let outputs = self.inspector.estate.states()[self.root.state()].outputs().iter().filter_map(|output| {
+        let outputs = self.inspector.inventory.states()[self.root.state()].outputs().iter().filter_map(|output| {
             let mut value = output.value.clone();
             rewrite_texts(&mut value, &mut replace).then(|| Edit::SetOutput { name: output.name.clone(), value })
         });
@@ -316,7 +315,7 @@ impl<'i, 'a> Cascade<'i, 'a> {
 }
 
 /// Whether the mention is part of where the object is, or of its natural key.
-fn is_identifying(held: Held, mention: &Mention) -> bool {
+fn is_identifying(held: Managed, mention: &Mention) -> bool {
     held.known().is_some_and(|(found, _)| {
         let locates = found
             .locating

@@ -137,7 +137,7 @@ impl<'s> Model<'s> {
         let Imported { address, provider, schema_version, attributes, configured, secret_paths, references } = imported;
         self.put(&address, Entry { attributes: attributes.clone(), ..Entry::default() })?;
         Ok(Box::new(NewResource {
-            address,
+            address: address.into(),
             provider,
             schema_version,
             attributes,
@@ -159,7 +159,7 @@ impl<'s> Model<'s> {
                 place(step).filter(|_| steps.peek().copied().and_then(place) != place(step))
             {
                 let value = self.attributes(address)[attribute].clone();
-                edits.push(Edit::Set { address: address.clone(), attribute: attribute.to_owned(), value });
+                edits.push(Edit::Set { address: address.clone().into(), attribute: attribute.to_owned(), value });
             }
         }
         Ok(edits)
@@ -175,20 +175,24 @@ impl<'s> Model<'s> {
                 self.swap_output(&name, &expect, &value).map(|()| Edit::SetOutput { name, value })?
             }
             Step::Import(new) => Edit::Insert(self.insert(new)?),
-            Step::Forget { address, id } => self.take(&address, &id).map(|_| Edit::Forget { address })?,
-            Step::Move { from, to, id } => {
-                self.take(&from, &id).and_then(|entry| self.put(&to, entry)).map(|()| Edit::Move { from, to })?
+            Step::Forget { address, id } => {
+                self.take(&address, &id).map(|_| Edit::Forget { address: address.into() })?
             }
+            Step::Move { from, to, id } => self
+                .take(&from, &id)
+                .and_then(|entry| self.put(&to, entry))
+                .map(|()| Edit::Move { from: from.into(), to: to.into() })?,
             Step::Untaint { address, id } => {
                 let entry = self.take(&address, &id)?;
-                self.put(&address, Entry { tainted: false, ..entry }).map(|()| Edit::Untaint { address })?
+                self.put(&address, Entry { tainted: false, ..entry })
+                    .map(|()| Edit::Untaint { address: address.into() })?
             }
             Step::MendStack => Edit::Stack(StackEdit::Mend),
             Step::Unprotect { address, id } => {
                 self.take(&address, &id).and_then(|entry| self.put(&address, entry))?;
-                Edit::Stack(StackEdit::Unprotect { address })
+                Edit::Stack(StackEdit::Unprotect { address: address.into() })
             }
-            Step::Settle { address } => Edit::Stack(StackEdit::Settle { address }),
+            Step::Settle { address } => Edit::Stack(StackEdit::Settle { address: address.into() }),
             Step::Adopt(new) => Edit::Stack(StackEdit::Adopt(self.insert(new)?)),
             Step::Ignore(_) | Step::Unignore(_) => return Ok(None),
         }))

@@ -17,12 +17,12 @@ pub fn validate(before: &State, after: &State, edits: &[Edit]) -> Result<(), Ref
     let valued = edits
         .iter()
         .filter(|edit| matches!(edit, Edit::Set { .. } | Edit::Insert(_) | Edit::Stack(StackEdit::Adopt(_))));
-    let addresses: indexmap::IndexSet<&str> = valued.flat_map(Edit::addresses).collect();
+    let addresses: indexmap::IndexSet<&str> = valued.flat_map(Edit::addresses).map(|it| it.as_str()).collect();
     let mut holders = Holders::new();
     for resource in addresses.into_iter().filter_map(|address| after.get(address)) {
         let old = before.get(&resource.address).map_or(&Value::Null, Resource::attributes);
         let flaws = value_flaws(resource, old).into_iter().chain(bound_twice(after, resource, old, &mut holders));
-        problems.extend(flaws.map(|message| Problem { address: Some(resource.address.clone()), message }));
+        problems.extend(flaws.map(|message| Problem { address: Some(resource.address.to_string()), message }));
     }
     if problems.is_empty() {
         return Ok(());

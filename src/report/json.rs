@@ -68,8 +68,8 @@ fn entry(finding: &Finding) -> Entry<'_> {
     let changes = finding.changes.iter().map(|change| Change {
         path: &change.path,
         kind: change.kind,
-        state: &change.stored,
-        live: &change.live,
+        state: &change.left,
+        live: &change.right,
         reason: change.reason.as_deref(),
     });
     Entry {

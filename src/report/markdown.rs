@@ -87,7 +87,7 @@ fn section(finding: &Finding) -> String {
     let drift = finding.changes.iter().filter(|change| change.is_drift());
     let rows: String = drift
         .map(|it| {
-            row(&it.path.to_string(), &named_value(&it.stored, &finding.names), &named_value(&it.live, &finding.names))
+            row(&it.path.to_string(), &named_value(&it.left, &finding.names), &named_value(&it.right, &finding.names))
         })
         .collect();
     if !rows.is_empty() {

@@ -9,7 +9,7 @@ use crate::catalog::{self, Attribute, Locator, ResourceType};
 use crate::inspect::{Finding, Inspector, Mention, Search, Status, mask_for, mentions};
 use crate::live::Urgency;
 use crate::repair::{self, Operation};
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::state::{Dialect, State};
 use crate::tenant::{Answers, Halt, gather};
 use crate::value::Value;
@@ -28,7 +28,7 @@ pub struct Addresses<'s> {
 impl<'s> Addresses<'s> {
     pub fn new(state: &'s State, also_taken: impl IntoIterator<Item = String>) -> Self {
         let whole = |address: &str| {
-            address.parse().map_or_else(|_| address.to_owned(), |it: Address| it.resource().to_string())
+            address.parse().map_or_else(|_| address.to_owned(), |it: TerraformAddress| it.resource().to_string())
         };
         Self { state, taken: state.objects().iter().map(|object| whole(&object.address)).chain(also_taken).collect() }
     }
@@ -64,7 +64,7 @@ impl<'s> Addresses<'s> {
         } else if state.get(&address).is_some() {
             Err("the state already has this address".to_owned())
         } else {
-            Ok(address)
+            Ok(address.to_string())
         }
     }
 }
@@ -118,7 +118,7 @@ impl Session {
             let plan = |operation: &&Operation, answers: &Answers| {
                 repair::plan(&self.inspector(answers), request.project, operation)
             };
-            self.live.settle(reading, Urgency::First, plan, |_, _| {}).await;
+            self.live.resolve(reading, Urgency::First, plan, |_, _| {}).await;
         }
     }
 
@@ -126,7 +126,7 @@ impl Session {
     pub async fn children_of(&self, parents: &[Finding]) -> (Vec<Finding>, Vec<Unsearched>) {
         let under = |parent: &Finding| -> Option<Vec<Search>> {
             let (resource_type, locator) = self.place_of(parent)?;
-            Some(self.estate().searches_under(parent.tenant.as_ref()?, parent.dialect, resource_type, &locator))
+            Some(self.inventory().searches_under(parent.tenant.as_ref()?, parent.dialect, resource_type, &locator))
         };
         let mut children = Vec::new();
         let searches = parents.iter().filter_map(under).flatten().collect();
@@ -137,10 +137,10 @@ impl Session {
     /// How many lists a search below every managed parent reads.
     pub fn child_search_count(&self) -> usize {
         let Some(dialect) = self.states().first().map(|state| state.dialect()) else { return 0 };
-        let tenants = self.estate().tenants();
+        let tenants = self.inventory().tenants();
         tenants
             .iter()
-            .flat_map(|tenant| self.estate().searches(tenant, dialect))
+            .flat_map(|tenant| self.inventory().searches(tenant, dialect))
             .filter(|it| !it.is_top_level())
             .count()
     }
@@ -150,7 +150,7 @@ impl Session {
         let of_one = |inspector: Inspector, finding: &Finding| {
             let Some((reader, object)) = self.object_for(inspector, finding)? else { return Ok(Vec::new()) };
             let all = mentions(reader.resource_type, &reader.project_new(&object, &Value::Null)?);
-            let loose = all.iter().filter(|it| inspector.estate.target(reader.tenant, it.targets, &it.id).is_none());
+            let loose = all.iter().filter(|it| inspector.inventory.target(reader.tenant, it.targets, &it.id).is_none());
             gather(loose.map(|mention| referred(inspector, finding, &object.locator, mention)))
         };
         let found = self.ask(|inspector| gather(objects.iter().map(|finding| of_one(inspector, finding)))).await?;

@@ -6,7 +6,7 @@ use wildmatch::WildMatchPattern;
 
 use super::Session;
 use crate::catalog;
-use crate::inspect::{Finding, Held, Search, WrongTenant};
+use crate::inspect::{Finding, Managed, Search, WrongTenant};
 use crate::live::Urgency;
 use crate::state::Dialect;
 use crate::tenant::{Failure, Tenant};
@@ -55,15 +55,15 @@ impl Session {
     pub fn targets(&self, filter: &Filter) -> Vec<Target> {
         let in_project = |(project, state): (usize, &std::sync::Arc<crate::state::State>)| {
             let chosen = state.managed().filter(|resource| filter.matches(&resource.address));
-            chosen.map(|resource| Target { project, address: resource.address.clone() }).collect::<Vec<_>>()
+            chosen.map(|resource| Target { project, address: resource.address.to_string() }).collect::<Vec<_>>()
         };
         self.states().iter().enumerate().flat_map(in_project).collect()
     }
 
     /// `done` gets each target's position with its finding, in the order in which the answers arrive.
     pub async fn check(&self, targets: &[Target], urgency: Urgency, mut done: impl FnMut(usize, Finding) + Send) {
-        let held = |(at, target): (usize, &Target)| Some((at, self.estate().get(target.project, &target.address)?));
-        let questions: Vec<(usize, Held)> = targets.iter().enumerate().filter_map(held).collect();
+        let held = |(at, target): (usize, &Target)| Some((at, self.inventory().get(target.project, &target.address)?));
+        let questions: Vec<(usize, Managed)> = targets.iter().enumerate().filter_map(held).collect();
         let report = |(at, held), outcome: Result<Finding, Failure>| {
             let finding = outcome.unwrap_or_else(|failure| {
                 let inspector = self.inspector(self.live.answers());
@@ -73,7 +73,9 @@ impl Session {
             });
             done(at, finding);
         };
-        self.live.settle(questions, urgency, |(_, held), answers| self.inspector(answers).finding(*held), report).await;
+        self.live
+            .resolve(questions, urgency, |(_, held), answers| self.inspector(answers).finding(*held), report)
+            .await;
     }
 
     /// Objects that none of the open states holds, list by list.
@@ -81,7 +83,7 @@ impl Session {
         let dialect = self.states().first().map_or(Dialect::Terraform, |state| state.dialect());
         let mut searches = Vec::new();
         for tenant in self.tenants() {
-            searches.extend(self.estate().searches(&tenant, dialect));
+            searches.extend(self.inventory().searches(&tenant, dialect));
             searches.extend(self.searches_in_containers(&tenant, dialect).await);
         }
         searches.retain(|search| depth == Depth::WithChildren || search.is_top_level());
@@ -105,7 +107,7 @@ impl Session {
             }
             Err(_) => {}
         };
-        self.live.settle(searches, urgency, |search, answers| self.inspector(answers).unmanaged(search), report).await;
+        self.live.resolve(searches, urgency, |search, answers| self.inspector(answers).unmanaged(search), report).await;
         unsearched.sort_by_key(|skipped| skipped.type_name);
         unsearched
     }
@@ -113,7 +115,7 @@ impl Session {
     /// Where no state names one of the service's environments, every one that the credentials can see is searched.
     async fn searches_in_containers(&self, tenant: &Tenant, dialect: Dialect) -> Vec<Search> {
         let container = catalog::types(tenant.service, dialect).iter().find(|found| found.is_container());
-        let Some(container) = container.filter(|_| !self.estate().tenants().contains(tenant)) else {
+        let Some(container) = container.filter(|_| !self.inventory().tenants().contains(tenant)) else {
             return Vec::new();
         };
         let objects =
@@ -121,19 +123,19 @@ impl Session {
         let objects = objects.ok().flatten().unwrap_or_default();
         objects
             .iter()
-            .flat_map(|object| self.estate().searches_under(tenant, dialect, container, &object.locator))
+            .flat_map(|object| self.inventory().searches_under(tenant, dialect, container, &object.locator))
             .collect()
     }
 
     /// Looks up a few IDs from across the states, to see whether the credentials are for another tenant.
     pub async fn probe_tenants(&self) -> Vec<WrongTenant> {
         let mut verdicts = Vec::new();
-        for tenant in self.estate().tenants() {
-            let is_evidence = |held: &Held| {
+        for tenant in self.inventory().tenants() {
+            let is_evidence = |held: &Managed| {
                 held.known().is_some_and(|(_, own)| *own == tenant)
                     && held.own_id().is_some_and(|id| catalog::looks_like_id(tenant.service, id))
             };
-            let all: Vec<Held> = self.estate().held().filter(is_evidence).collect();
+            let all: Vec<Managed> = self.inventory().managed().filter(is_evidence).collect();
             let sample = all.iter().step_by(all.len().div_ceil(PROBED).max(1)).copied().collect();
             let (mut found, mut lost) = (0, 0);
             let count = |_, is_gone: Result<bool, Failure>| match is_gone {
@@ -142,7 +144,12 @@ impl Session {
                 Err(_) => {}
             };
             self.live
-                .settle(sample, Urgency::First, |held: &Held, answers| self.inspector(answers).is_gone(*held), count)
+                .resolve(
+                    sample,
+                    Urgency::First,
+                    |held: &Managed, answers| self.inspector(answers).is_gone(*held),
+                    count,
+                )
                 .await;
             verdicts.extend(WrongTenant::judge(&tenant, found, lost));
         }

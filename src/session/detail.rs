@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Session, SessionError, Sheet, Target};
+use super::{AttributeTable, Session, SessionError, Target};
 use crate::catalog::{self, Attribute, Locator, Object, Reader, ResourceType};
 use crate::diff::{Change, ChangeKind, Effect};
-use crate::inspect::{Finding, Held, Inspector, Reference, Status, mask_for, mentions, object_of_type};
+use crate::inspect::{Finding, Inspector, Managed, Reference, Status, mask_for, mentions, object_of_type};
 use crate::live::AuditEvent;
 use crate::tenant::{Halt, Need};
 use crate::value::text::printable_json;
@@ -26,7 +26,7 @@ pub struct Use {
 impl Session {
     /// Gives the sheet at once from what is known, and again each time that the tenant adds to it. `candidate` is the
     /// ID of an object to compare with in place of the resource's own.
-    pub async fn sheet(&self, finding: &Finding, candidate: Option<&str>, show: impl Fn(Sheet) + Send + Sync) {
+    pub async fn sheet(&self, finding: &Finding, candidate: Option<&str>, show: impl Fn(AttributeTable) + Send + Sync) {
         let step = |inspector: Inspector| {
             let mut needs = Vec::new();
             show(match self.held_for(finding) {
@@ -54,7 +54,7 @@ impl Session {
 
     /// The tenant's answer for the object.
     pub async fn raw_response(&self, finding: &Finding) -> Result<String, SessionError> {
-        let stored = self.held_for(finding).map(Held::resource);
+        let stored = self.held_for(finding).map(Managed::resource);
         let masked = |inspector: Inspector| {
             let Some((reader, object)) = self.object_for(inspector, finding)? else { return Ok(None) };
             let live = match stored {
@@ -87,7 +87,7 @@ impl Session {
             match comparison.changes.into_iter().find(|change| path.starts_with(&change.path)) {
                 Some(change) => {
                     let rest: Path = path.steps()[change.path.steps().len()..].iter().cloned().collect();
-                    rest.get(&change.live).map(|value| value.into_owned())
+                    rest.get(&change.right).map(|value| value.into_owned())
                 }
                 None if path.steps().len() == 1 => at(&examined.live),
                 None => stored.clone().filter(|_| is_compared),
@@ -101,7 +101,7 @@ impl Session {
         let Some((resource_type, locator)) = self.place_of(finding) else { return Vec::new() };
         let id = locator.get(&resource_type.identity.attribute).filter(|_| resource_type.has_own_id());
         let mut uses = Vec::new();
-        for held in self.estate().held() {
+        for held in self.inventory().managed() {
             let Some((own_type, _)) = held.known().filter(|(_, tenant)| Some(*tenant) == finding.tenant.as_ref())
             else {
                 continue;
@@ -122,11 +122,11 @@ impl Session {
             texts.iter().any(|held| held.contains(text))
         };
         let inspector = self.inspector(self.live.answers());
-        let shows = |held: &Held| {
+        let shows = |held: &Managed| {
             let stored = held.resource().attributes();
             holds(stored) && holds(&inspector.mask(*held, &[]).hide(&Path::default(), stored))
         };
-        self.estate().held().filter(shows).map(target_of).collect()
+        self.inventory().managed().filter(shows).map(target_of).collect()
     }
 
     /// The latest changes to the object, or for a setting to its parent, newest first.
@@ -149,8 +149,8 @@ impl Session {
         Ok(events)
     }
 
-    pub(super) fn held_for(&self, finding: &Finding) -> Option<Held<'_>> {
-        self.estate().get(finding.state, finding.address.as_deref()?)
+    pub(super) fn held_for(&self, finding: &Finding) -> Option<Managed<'_>> {
+        self.inventory().get(finding.state, finding.address.as_deref()?)
     }
 
     pub(super) fn place_of(&self, finding: &Finding) -> Option<(&'static ResourceType, Locator)> {
@@ -192,8 +192,8 @@ pub(super) fn secret_attributes(reader: &Reader, object: &Object) -> Value {
     secret.filter_map(|(name, _)| Some((name, project(name)?.get(name)?.clone()))).collect()
 }
 
-fn target_of(held: Held) -> Target {
-    Target { project: held.state(), address: held.resource().address.clone() }
+fn target_of(held: Managed) -> Target {
+    Target { project: held.state(), address: held.resource().address.to_string() }
 }
 
 fn pretty(value: &Value) -> String {
@@ -224,33 +224,33 @@ fn known<T>(read: Result<Result<T, String>, Halt>, needs: &mut Vec<Need>) -> Res
 
 /// A resource's live attributes and its whole response, if they have been read. Either may hold a secret that the
 /// state has a copy of.
-fn known_sides<'a>(inspector: Inspector<'a>, held: Held<'a>) -> [Value; 2] {
+fn known_sides<'a>(inspector: Inspector<'a>, held: Managed<'a>) -> [Value; 2] {
     let examined = inspector.examine(held).ok().flatten();
     examined.map(|examined| [examined.live, Value::clone(&examined.object.body)]).unwrap_or_default()
 }
 
 fn stored_sheet<'a>(
     inspector: Inspector<'a>,
-    held: Held<'a>,
+    held: Managed<'a>,
     finding: &Finding,
     candidate: Option<&str>,
     needs: &mut Vec<Need>,
-) -> Sheet {
+) -> AttributeTable {
     let stored = held.resource().attributes();
     let masked = |sides: &[Value; 2]| inspector.mask(held, &sides.each_ref()).hide(&Path::default(), stored);
     let own = known_sides(inspector, held);
     let (mut sheet, [live, _]) = match candidate.map(|id| known(beside_candidate(inspector, held, id), needs)) {
         Some(Ok((compared, sides))) => {
-            (Sheet::compared(&masked(&sides), &compared.changes, &compared.unchecked), sides)
+            (AttributeTable::compared(&masked(&sides), &compared.changes, &compared.unchecked), sides)
         }
         Some(Err(problem)) => {
             let note = Some(inspector.secrets.scrub(&problem).into_owned());
-            (Sheet { note, ..Sheet::of_stored(&masked(&own)) }, own)
+            (AttributeTable { note, ..AttributeTable::of_stored(&masked(&own)) }, own)
         }
         None if matches!(finding.status, Status::InSync | Status::Drifted) => {
-            (Sheet::compared(&masked(&own), &finding.changes, &finding.unchecked), own)
+            (AttributeTable::compared(&masked(&own), &finding.changes, &finding.unchecked), own)
         }
-        None => (Sheet::of_stored(&masked(&own)), own),
+        None => (AttributeTable::of_stored(&masked(&own)), own),
     };
     sheet.references = references(inspector, held, [stored, &live], needs);
     sheet
@@ -258,7 +258,7 @@ fn stored_sheet<'a>(
 
 fn beside_candidate<'a>(
     inspector: Inspector<'a>,
-    held: Held<'a>,
+    held: Managed<'a>,
     id: &str,
 ) -> Result<Result<(Finding, [Value; 2]), String>, Halt> {
     let (reader, own) = inspector.reader_of(held)?;
@@ -278,7 +278,14 @@ fn beside_candidate<'a>(
     let (stored, live) = (held.resource().attributes()["id"].clone(), Value::from(id_of(&examined.object)));
     if stored.is_string() && stored != live && comparison.changes.iter().all(|change| change.path.attribute() != "id") {
         let (kind, effect) = (ChangeKind::Drift, Effect::Replace);
-        comparison.changes.push(Change { path: Path::name("id"), kind, effect, stored, live, reason: None });
+        comparison.changes.push(Change {
+            path: Path::name("id"),
+            kind,
+            effect,
+            left: stored,
+            right: live,
+            reason: None,
+        });
     }
     let mut compared = inspector.unread_finding(held);
     let sides = [examined.live, Value::clone(&examined.object.body)];
@@ -288,7 +295,7 @@ fn beside_candidate<'a>(
 
 fn references<'a>(
     inspector: Inspector<'a>,
-    held: Held<'a>,
+    held: Managed<'a>,
     sides: [&Value; 2],
     needs: &mut Vec<Need>,
 ) -> HashMap<String, Reference> {
@@ -303,21 +310,22 @@ fn references<'a>(
             }
             other => other.ok().filter(|reference| *reference != Reference::Unknown),
         };
-        let managed = || inspector.estate.target(tenant, mention.targets, &mention.id).map(|it| managed(inspector, it));
+        let managed =
+            || inspector.inventory.target(tenant, mention.targets, &mention.id).map(|it| managed(inspector, it));
         found.extend(looked_up.or_else(managed).map(|reference| (mention.id, reference)));
     }
     found
 }
 
-fn managed(inspector: Inspector, held: Held) -> Reference {
+fn managed(inspector: Inspector, held: Managed) -> Reference {
     let name = held.known().and_then(|(resource_type, _)| resource_type.label(held.resource().attributes()));
     let name = name.map(|name| inspector.secrets.scrub(&name).into_owned());
-    Reference::Managed { state: held.state(), address: held.resource().address.clone(), name }
+    Reference::Managed { state: held.state(), address: held.resource().address.to_string(), name }
 }
 
-fn live_sheet(inspector: Inspector, finding: &Finding, needs: &mut Vec<Need>) -> Sheet {
+fn live_sheet(inspector: Inspector, finding: &Finding, needs: &mut Vec<Need>) -> AttributeTable {
     let Some(((resource_type, locator), tenant)) = unmanaged_place(finding).zip(finding.tenant.as_ref()) else {
-        return Sheet::default();
+        return AttributeTable::default();
     };
     let reader = inspector.reader(resource_type, tenant);
     let read = || match object_of_type(&reader, &locator)? {
@@ -327,13 +335,16 @@ fn live_sheet(inspector: Inspector, finding: &Finding, needs: &mut Vec<Need>) ->
     let (live, body) = match known(read(), needs) {
         Ok(sides) => sides,
         Err(problem) => {
-            return Sheet { note: Some(inspector.secrets.scrub(&problem).into_owned()), ..Sheet::default() };
+            return AttributeTable {
+                note: Some(inspector.secrets.scrub(&problem).into_owned()),
+                ..AttributeTable::default()
+            };
         }
     };
     let masked = mask_for(inspector.secrets, &finding.type_name, None, &[&live, &body]).hide(&Path::default(), &live);
     let mut references = HashMap::new();
     for (count, mention) in mentions(resource_type, &live).into_iter().enumerate() {
-        let reference = match inspector.estate.target(tenant, mention.targets, &mention.id) {
+        let reference = match inspector.inventory.target(tenant, mention.targets, &mention.id) {
             Some(held) => Some(managed(inspector, held)),
             None if count >= MOST_LOOKUPS => None,
             None => known(super::adoption::referred(inspector, finding, &locator, &mention).map(Ok), needs)
@@ -346,5 +357,5 @@ fn live_sheet(inspector: Inspector, finding: &Finding, needs: &mut Vec<Need>) ->
         };
         references.extend(reference.map(|reference| (mention.id, reference)));
     }
-    Sheet { references, ..Sheet::of_live(&masked) }
+    AttributeTable { references, ..AttributeTable::of_live(&masked) }
 }

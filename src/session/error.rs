@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::hint::{Hint, Hinted};
 use crate::inspect::WrongTenant;
 use crate::repair::Refusal;
 use crate::state::EditError;
@@ -39,6 +40,16 @@ impl SessionError {
     /// Whether the staged repairs can be planned again on what is stored now.
     pub fn is_outdated(&self) -> bool {
         matches!(self, Self::Store(StoreError::Changed | StoreError::FileChanged(_)))
+    }
+}
+
+impl Hinted for SessionError {
+    fn hint(&self) -> Option<Hint> {
+        match self {
+            Self::Store(error) => error.hint(),
+            Self::Unreadable(failure) => failure.hint,
+            _ => None,
+        }
     }
 }
 

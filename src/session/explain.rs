@@ -11,7 +11,7 @@ use crate::inspect::{Inspector, secrets_of};
 use crate::plan::{self, Explained, Explainer, Explanation, Fix, Plan, PlanError, Schemas, listed};
 use crate::repair::{CodeChange, Import, Operation};
 use crate::state::Dialect;
-use crate::tool::terraform::{PlanOptions, Project};
+use crate::tool::terraform::{PlanOptions, RootModule};
 use crate::tool::{Cancel, Terraform};
 use crate::value::{self, Secrets, Value};
 
@@ -117,8 +117,8 @@ impl Session {
         let absolute = |path: &Path| std::path::absolute(path).ok();
         let folders = [absolute(Path::new(".")), absolute(plan).and_then(|plan| plan.parent().map(PathBuf::from))];
         let projects =
-            folders.into_iter().flatten().filter_map(|it| Project::read(&it, options.workspace.as_deref()).ok());
-        let project = projects.into_iter().find(Project::has_configuration);
+            folders.into_iter().flatten().filter_map(|it| RootModule::read(&it, options.workspace.as_deref()).ok());
+        let project = projects.into_iter().find(RootModule::has_configuration);
         let project = project.ok_or_else(|| SessionError::file(plan)(PlanError::Binary))?;
         Ok(Terraform::new(project, options.program.as_deref(), &options.home, &[]))
     }

@@ -28,7 +28,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use adoption::{Addresses, import_order, in_dialect};
 pub use check::{Depth, Filter, Target, Unsearched};
-pub use code::CodeHalf;
+pub use code::CodeEdits;
 pub use detail::Use;
 pub use error::SessionError;
 pub use explain::ExplainedPlan;
@@ -36,12 +36,12 @@ pub use history::{Journal, Rollback};
 use jiff::civil::Date;
 pub use pulumi::StackIssue;
 pub use rehearsal::Rehearsal;
-pub use sheet::{Sheet, SheetRow};
+pub use sheet::{AttributeRow, AttributeTable};
 pub use stage::{Request, Stage, StagedRepair};
 pub use write::read_repair_file;
 
 use crate::diff::IgnoreRule;
-use crate::inspect::{Estate, Inspector, secrets_of};
+use crate::inspect::{Inspector, Inventory, secrets_of};
 use crate::live::Live;
 use crate::state::State;
 use crate::store::{self, Loaded, Location, Store};
@@ -83,7 +83,7 @@ struct View {
     states: Vec<Arc<State>>,
     rules: Vec<Vec<IgnoreRule>>,
     today: Date,
-    estate: OnceLock<Estate>,
+    inventory: OnceLock<Inventory>,
     secrets: OnceLock<Secrets>,
 }
 
@@ -119,8 +119,8 @@ impl Session {
     }
 
     /// The first call parses every resource.
-    pub fn estate(&self) -> &Estate {
-        self.view.estate.get_or_init(|| Estate::new(self.view.states.clone()))
+    pub fn inventory(&self) -> &Inventory {
+        self.view.inventory.get_or_init(|| Inventory::new(self.view.states.clone()))
     }
 
     /// The first call parses every resource. What a staged repair replaced stays secret.
@@ -135,7 +135,13 @@ impl Session {
     }
 
     pub fn inspector<'a>(&'a self, answers: &'a Answers) -> Inspector<'a> {
-        Inspector { estate: self.estate(), answers, secrets: self.secrets(), rules: self.rules(), today: self.today() }
+        Inspector {
+            inventory: self.inventory(),
+            answers,
+            secrets: self.secrets(),
+            rules: self.rules(),
+            today: self.today(),
+        }
     }
 
     /// Answers one question about the tenant, ahead of any background reading.
@@ -159,7 +165,7 @@ impl View {
             states,
             rules,
             today: jiff::ZonedDateTime::now().date(),
-            estate: OnceLock::new(),
+            inventory: OnceLock::new(),
             secrets: OnceLock::new(),
         })
     }

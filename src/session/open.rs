@@ -50,7 +50,7 @@ impl Session {
 
     /// The tenants that the states use, or, where they use none, those for which there are credentials.
     pub fn tenants(&self) -> Vec<Tenant> {
-        let used = self.estate().tenants();
+        let used = self.inventory().tenants();
         let configured =
             Service::ALL.into_iter().map(Tenant::from).filter(|tenant| self.live.connection(tenant).is_ok());
         if used.is_empty() { configured.collect() } else { used }

@@ -61,7 +61,7 @@ impl Session {
         let state = &self.states()[project];
         let address = state.spell(&import.address)?;
         if state.get(&address).is_some() {
-            return Err(crate::state::EditError::Occupied(address).into());
+            return Err(crate::state::EditError::Occupied(address.to_string()).into());
         }
         let imported = self.imported(project, state, &address, &import.import_id, cancel)?;
         let new = imported.find(&address)?;
@@ -176,7 +176,7 @@ impl Session {
         let others = || state.managed().filter(|other| other.address != rebound.address);
         let holders: Vec<&Resource> = others().filter(|other| renamed(other.attributes(), old).is_some()).collect();
         if !holders.is_empty() {
-            let targets: Vec<String> = holders.iter().map(|holder| holder.address.clone()).collect();
+            let targets: Vec<String> = holders.iter().map(|holder| holder.address.to_string()).collect();
             let options = PlanOptions { refresh: Refresh::Only, targets: &targets, overlay: None };
             let run = self.run_plan(&self.planner(project)?, &state.apply(&repair.edits)?, &options, cancel)?;
             for holder in holders {
@@ -232,6 +232,6 @@ fn insertion(imported: &Resource, attributes: Value, dependencies: &[String]) ->
         attributes,
         configured: Vec::new(),
         secret_paths: imported.marks().to_vec(),
-        references: dependencies.iter().map(|block| (String::new(), block.clone())).collect(),
+        references: dependencies.iter().map(|block| (String::new(), block.as_str().into())).collect(),
     }))
 }

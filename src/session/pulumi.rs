@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{CodeHalf, Request, Session, SessionError};
+use super::{CodeEdits, Request, Session, SessionError};
 use crate::catalog;
 use crate::code::pulumi::{Declaration, ImportEntry, Language, ignore_paths, import_file};
 use crate::diff::IgnoreRule;
@@ -65,7 +65,7 @@ impl Session {
         operation: &Operation,
         repair: &mut Repair,
         after: &State,
-    ) -> Result<CodeHalf, SessionError> {
+    ) -> Result<CodeEdits, SessionError> {
         let mut listings = Vec::new();
         for language in self.languages(request.project)? {
             let inserted =
@@ -89,7 +89,7 @@ impl Session {
                 .notes
                 .push("Pulumi reads `ignoreChanges` from the program alone, so add it there by hand.".to_owned());
         }
-        Ok(CodeHalf { listings, ..CodeHalf::default() })
+        Ok(CodeEdits { listings, ..CodeEdits::default() })
     }
 
     /// The language of the project's runtime, or all of them where that is another or no project file is at hand.

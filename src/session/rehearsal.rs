@@ -29,13 +29,13 @@ pub struct Rehearsal {
 pub struct RehearsedResource {
     pub address: String,
     pub is_touched: bool,
-    pub before: Prospect,
-    pub after: Prospect,
+    pub before: PlannedEffect,
+    pub after: PlannedEffect,
 }
 
 /// What one plan would do to one resource.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Prospect {
+pub enum PlannedEffect {
     Nothing,
     /// With the attributes that an update changes, or that force a replacement.
     Pending(Action, BTreeSet<String>),
@@ -72,20 +72,20 @@ impl RehearsedResource {
     /// Something is still pending for a repaired resource, or newly pending for another.
     pub fn is_objection(&self) -> bool {
         match (&self.before, &self.after) {
-            (_, Prospect::Nothing | Prospect::Unknown) => false,
+            (_, PlannedEffect::Nothing | PlannedEffect::Unknown) => false,
             _ if self.is_touched => true,
-            (Prospect::Pending(was, old), Prospect::Pending(is, new)) => {
+            (PlannedEffect::Pending(was, old), PlannedEffect::Pending(is, new)) => {
                 let is_milder = (*was, *is) == (Action::Replace, Action::Update);
                 !(is_milder || was == is && new.is_subset(old))
             }
             // Where the plan failed before, only harm is laid at the repair's door.
-            (Prospect::Unknown, Prospect::Pending(is, _)) => matches!(is, Action::Delete | Action::Replace),
-            (Prospect::Nothing, _) => true,
+            (PlannedEffect::Unknown, PlannedEffect::Pending(is, _)) => matches!(is, Action::Delete | Action::Replace),
+            (PlannedEffect::Nothing, _) => true,
         }
     }
 }
 
-impl fmt::Display for Prospect {
+impl fmt::Display for PlannedEffect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Nothing => f.write_str("no change"),
@@ -172,14 +172,15 @@ impl Session {
     fn touched(&self, project: usize) -> BTreeSet<String> {
         let state = &self.states()[project];
         let mut touched: BTreeSet<String> =
-            self.staged_edits(project).flat_map(Edit::addresses).map(Into::into).collect();
+            self.staged_edits(project).flat_map(Edit::addresses).map(ToString::to_string).collect();
         let stages = self.staged.iter().filter(|stage| stage.project == project);
         for operation in stages.flat_map(|stage| &stage.request.operations) {
             if let Operation::Ignore { rule, .. } = operation {
                 let covered = state.managed().filter(|resource| rule.covers_address(&resource.address));
-                touched.extend(covered.map(|resource| resource.address.clone()));
+                touched.extend(covered.map(|resource| resource.address.to_string()));
             }
-            touched.extend(operation.address().and_then(|typed| state.find(typed).ok()).map(|it| it.address.clone()));
+            touched
+                .extend(operation.address().and_then(|typed| state.find(typed).ok()).map(|it| it.address.to_string()));
         }
         touched
     }
@@ -201,10 +202,10 @@ pub(super) fn with_address(error: &Diagnostic) -> String {
 fn compare(before: Option<&Plan>, after: &Plan, touched: &BTreeSet<String>) -> Vec<RehearsedResource> {
     let [before, after] = [before, Some(after)].map(|plan| {
         let managed = plan.iter().flat_map(|plan| &plan.changes).filter(|change| !change.is_data);
-        let known: BTreeMap<String, Prospect> = managed.map(|change| (name_of(change), prospect(change))).collect();
-        (known, if plan.is_none_or(|plan| plan.errored) { Prospect::Unknown } else { Prospect::Nothing })
+        let known: BTreeMap<String, PlannedEffect> = managed.map(|change| (name_of(change), effect(change))).collect();
+        (known, if plan.is_none_or(|plan| plan.errored) { PlannedEffect::Unknown } else { PlannedEffect::Nothing })
     });
-    let pending = before.0.iter().chain(&after.0).filter(|(_, prospect)| **prospect != Prospect::Nothing);
+    let pending = before.0.iter().chain(&after.0).filter(|(_, effect)| **effect != PlannedEffect::Nothing);
     let others: BTreeSet<&String> = pending.map(|(address, _)| address).filter(|it| !touched.contains(*it)).collect();
     let row = |address: &String| {
         let [before, after] =
@@ -218,9 +219,9 @@ fn name_of(change: &ResourceChange) -> String {
     change.deposed.as_ref().map_or_else(|| change.address.clone(), |key| format!("{} (deposed {key})", change.address))
 }
 
-fn prospect(change: &ResourceChange) -> Prospect {
+fn effect(change: &ResourceChange) -> PlannedEffect {
     let names = match change.action {
-        Action::NoOp => return Prospect::Nothing,
+        Action::NoOp => return PlannedEffect::Nothing,
         Action::Replace => change.replace_paths.iter().map(|path| path.attribute().to_owned()).collect(),
         Action::Update => {
             let planned = change.after.as_object().into_iter().flatten();
@@ -230,14 +231,14 @@ fn prospect(change: &ResourceChange) -> Prospect {
         }
         _ => BTreeSet::new(),
     };
-    Prospect::Pending(change.action, names)
+    PlannedEffect::Pending(change.action, names)
 }
 
 /// A refresh papers over copies of an old ID that a rebind left behind.
 fn stale_copies(refreshed: &Plan, unrefreshed: &Plan) -> Vec<String> {
     let is_new = |change: &&ResourceChange| refreshed.change(&change.address).is_some_and(|it| !it.is_pending());
     let note = |change: &ResourceChange| {
-        format!("{} is clean only after a refresh; with -refresh=false: {}", change.address, prospect(change))
+        format!("{} is clean only after a refresh; with -refresh=false: {}", change.address, effect(change))
     };
     unrefreshed.pending().filter(is_new).map(note).collect()
 }

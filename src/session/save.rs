@@ -35,7 +35,7 @@ impl Session {
             marks.iter().filter_map(|mark| mark.get(side)).for_each(|value| collect_texts(&value, &mut found));
         };
         let mut objects: Vec<(Reader, Object)> = Vec::new();
-        for held in self.estate().held() {
+        for held in self.inventory().managed() {
             if let (Ok((reader, _)), Ok(Some(examined))) = (inspector.reader_of(held), inspector.examine(held)) {
                 collect(held.resource().marks(), &examined.live);
                 objects.push((reader, examined.object));
@@ -46,7 +46,7 @@ impl Session {
         let searches: Vec<_> = tenants
             .iter()
             .zip(dialects.iter().cycle())
-            .flat_map(|(tenant, it)| self.estate().searches(tenant, *it))
+            .flat_map(|(tenant, it)| self.inventory().searches(tenant, *it))
             .collect();
         for search in &searches {
             let reader = inspector.reader(search.resource_type, &search.tenant);

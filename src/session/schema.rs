@@ -30,7 +30,7 @@ impl Session {
         repair: &mut Repair,
     ) -> Result<(), SessionError> {
         let valued = repair.edits.iter().filter(|edit| matches!(edit, Edit::Set { .. } | Edit::Insert(_)));
-        let addresses: IndexSet<&str> = valued.flat_map(Edit::addresses).collect();
+        let addresses: IndexSet<&str> = valued.flat_map(Edit::addresses).map(|it| it.as_str()).collect();
         let schemas = match (!addresses.is_empty()).then(|| self.schemas(project)).flatten() {
             None => return Ok(()),
             Some(Ok(schemas)) => schemas,

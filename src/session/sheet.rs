@@ -16,9 +16,9 @@ const DEEPEST_NAME: usize = 3;
 const SHORTEST_ID_IN_TEXT: usize = 20;
 
 #[derive(Debug, Clone, Default)]
-pub struct Sheet {
+pub struct AttributeTable {
     /// A tree in reading order.
-    pub rows: Vec<SheetRow>,
+    pub rows: Vec<AttributeRow>,
     pub has_stored: bool,
     pub has_live: bool,
     pub has_planned: bool,
@@ -29,7 +29,7 @@ pub struct Sheet {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct SheetRow {
+pub struct AttributeRow {
     pub label: String,
     /// What an element of a list is known by.
     pub name: Option<String>,
@@ -85,10 +85,10 @@ struct Builder<'c> {
     unchecked: HashSet<&'c Path>,
     /// What lies above those.
     holds_unchecked: HashSet<&'c [Step]>,
-    rows: Vec<SheetRow>,
+    rows: Vec<AttributeRow>,
 }
 
-impl Sheet {
+impl AttributeTable {
     pub fn of_stored(stored: &Value) -> Self {
         Self { has_stored: true, ..Builder::default().run(stored, Source::Stored) }
     }
@@ -127,12 +127,12 @@ impl Sheet {
                     })
             };
             let at = by_path.get(&difference.path).copied().filter(is_same).unwrap_or_else(|| {
-                self.rows.push(SheetRow {
+                self.rows.push(AttributeRow {
                     label: difference.path.to_string(),
                     path: difference.path.clone(),
                     stored: Some(difference.state.clone()),
                     end: self.rows.len() + 1,
-                    ..SheetRow::default()
+                    ..AttributeRow::default()
                 });
                 self.rows.len() - 1
             });
@@ -188,7 +188,7 @@ impl Sheet {
     }
 }
 
-impl SheetRow {
+impl AttributeRow {
     pub fn is_secret(&self) -> bool {
         [&self.stored, &self.live].into_iter().flatten().any(|value| value.to_string().contains(MASK))
     }
@@ -206,7 +206,7 @@ impl Holds {
 }
 
 impl<'c> Builder<'c> {
-    fn run(mut self, root: &Value, source: Source<'c>) -> Sheet {
+    fn run(mut self, root: &Value, source: Source<'c>) -> AttributeTable {
         self.members(&mut Path::default(), root, source);
         // A change inside a masked or absent value has no place in the tree, and must still be seen.
         let changes = std::mem::take(&mut self.changes).into_values();
@@ -214,7 +214,7 @@ impl<'c> Builder<'c> {
             changes.chain(std::mem::take(&mut self.additions).into_values()).flatten().collect();
         rest.sort_by_key(|change| &change.path);
         rest.into_iter().for_each(|change| self.change(change.path.to_string(), change));
-        Sheet { rows: self.rows, ..Sheet::default() }.summed()
+        AttributeTable { rows: self.rows, ..AttributeTable::default() }.summed()
     }
 
     fn members(&mut self, at: &mut Path, value: &Value, source: Source<'c>) {
@@ -246,14 +246,14 @@ impl<'c> Builder<'c> {
         let unfolded = value.as_str().and_then(embedded_json);
         let inner = unfolded.as_ref().unwrap_or(value);
         let position = self.rows.len();
-        self.rows.push(SheetRow {
+        self.rows.push(AttributeRow {
             label: label(at),
             name: element_name(at, inner),
             path: at.clone(),
             is_unchecked: matches!(source, Source::Unchecked),
             is_empty: is_empty(inner),
             change: if let Source::Part(change) = source { Some(row_change(change, true)) } else { None },
-            ..SheetRow::default()
+            ..AttributeRow::default()
         });
         about.into_iter().for_each(|change| self.change("(list)".to_owned(), change));
         self.members(at, inner, source);
@@ -272,20 +272,20 @@ impl<'c> Builder<'c> {
     }
 
     fn change(&mut self, label: String, change: &'c Change) {
-        let (stored, live) = (change.stored.clone(), change.live.clone());
+        let (stored, live) = (change.left.clone(), change.right.clone());
         let (stored, live, block) = match change.effect {
-            Effect::Add => (None, Some(live), &change.live),
-            Effect::Remove => (Some(stored), None, &change.stored),
+            Effect::Add => (None, Some(live), &change.right),
+            Effect::Remove => (Some(stored), None, &change.left),
             _ => (Some(stored), Some(live), &Value::Null),
         };
         let position = self.rows.len();
-        self.rows.push(SheetRow {
+        self.rows.push(AttributeRow {
             label,
             name: element_name(&change.path, block),
             path: change.path.clone(),
             change: Some(row_change(change, false)),
             reason: change.reason.clone(),
-            ..SheetRow::default()
+            ..AttributeRow::default()
         });
         self.members(&mut change.path.clone(), block, Source::Part(change));
         let end = self.rows.len();
@@ -346,7 +346,7 @@ mod tests {
     use super::*;
     use crate::diff::compare_stored;
 
-    fn changed_paths(sheet: &Sheet) -> Vec<String> {
+    fn changed_paths(sheet: &AttributeTable) -> Vec<String> {
         let changes = sheet.rows.iter().filter_map(|row| row.change.as_ref()).filter(|change| !change.is_part);
         changes.map(|change| change.path.to_string()).collect()
     }
@@ -357,26 +357,26 @@ mod tests {
         let live = json!({"list": [1, 2, 3], "json": "{\"a\":2}", "keys": {"one": "y", "two": "z"}, "gone": []});
         let changes = compare_stored(None, &stored, &live).changes;
         assert_eq!(
-            changed_paths(&Sheet::compared(&stored, &changes, &[])),
+            changed_paths(&AttributeTable::compared(&stored, &changes, &[])),
             ["list[2]", "json.a", "keys.one", "keys.two", "gone[0]"]
         );
 
         let masked = json!({"list": MASK, "json": MASK, "keys": MASK, "gone": MASK});
-        assert_eq!(changed_paths(&Sheet::compared(&masked, &changes, &[])).len(), changes.len());
+        assert_eq!(changed_paths(&AttributeTable::compared(&masked, &changes, &[])).len(), changes.len());
     }
 
     #[test]
     fn an_unchecked_value_shows_nothing_as_live() {
-        let sheet = Sheet::compared(&json!({"seen": 1, "unseen": {"a": 2}}), &[], &[Path::name("unseen")]);
+        let sheet = AttributeTable::compared(&json!({"seen": 1, "unseen": {"a": 2}}), &[], &[Path::name("unseen")]);
         let live: Vec<_> = sheet.rows.iter().map(|row| (row.live.clone(), row.is_unchecked)).collect();
         assert_eq!(live, [(Some(json!(1)), false), (None, true), (None, true)]);
-        let masked = Sheet::compared(&json!({"keys": MASK}), &[], &["keys.one".parse().unwrap()]);
+        let masked = AttributeTable::compared(&json!({"keys": MASK}), &[], &["keys.one".parse().unwrap()]);
         assert!(masked.rows[0].is_unchecked && masked.rows[0].live.is_none());
     }
 
     #[test]
     fn a_branch_is_named_by_its_one_filled_arm_and_not_by_its_children() {
         let branch = json!({"children": [{"name": "inner"}], "action": {"done": null, "source": {"context": "Fail"}}});
-        assert_eq!(Sheet::of_stored(&json!({"children": [branch]})).rows[1].name.as_deref(), Some("Fail"));
+        assert_eq!(AttributeTable::of_stored(&json!({"children": [branch]})).rows[1].name.as_deref(), Some("Fail"));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CodeHalf, Session, SessionError};
+use super::{CodeEdits, Session, SessionError};
 use crate::repair::{self, Operation, Preview, Refusal, Repair, RepairFile, Settings};
 use crate::state::State;
 use crate::store::FileEdit;
@@ -32,7 +32,7 @@ pub struct StagedRepair {
     /// Show its summary and notes. Its edits are not masked: `previews` shows them.
     pub repair: Repair,
     pub previews: Vec<Preview>,
-    pub code: CodeHalf,
+    pub code: CodeEdits,
     /// Whether it changes the state or any file.
     pub is_change: bool,
     pub(super) recorded: Result<RepairFile, Refusal>,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::rehearsal::{Run, with_address};
 use super::{Session, SessionError};
 use crate::diff::{self, Change, IgnoreRule};
-use crate::inspect::{Finding, Held, Status, Warning, WarningKind};
+use crate::inspect::{Finding, Managed, Status, Warning, WarningKind};
 use crate::tenant::{Failure, FailureKind};
 use crate::tool::Cancel;
 use crate::tool::terraform::{PlanOptions, Refresh};
@@ -67,7 +67,7 @@ impl Session {
             let run = self.run_plan(&self.planner(project)?, state, &options, cancel)?;
             let of_plan = run.plan.secrets();
             for finding in &mut own {
-                let held = finding.address.as_ref().and_then(|address| self.estate().get(project, address));
+                let held = finding.address.as_ref().and_then(|address| self.inventory().get(project, address));
                 let Some(held) = held else { continue };
                 let reading = run.reading(&held.resource().address, held.resource().attributes());
                 combine(finding, self.provider_finding(held, reading, &of_plan));
@@ -76,7 +76,7 @@ impl Session {
         Ok(())
     }
 
-    fn provider_finding(&self, held: Held, reading: Reading, of_plan: &Secrets) -> Finding {
+    fn provider_finding(&self, held: Managed, reading: Reading, of_plan: &Secrets) -> Finding {
         let inspector = self.inspector(self.live.answers());
         let mut finding = inspector.unread_finding(held);
         match reading {
@@ -98,8 +98,8 @@ impl Session {
                 // The plan marks what the provider's schema calls sensitive, which the state may not.
                 let mask = Mask::new(of_plan, marks, &[stored, live]);
                 for change in &mut comparison.changes {
-                    change.stored = mask.hide(&change.path, &change.stored);
-                    change.live = mask.hide(&change.path, &change.live);
+                    change.left = mask.hide(&change.path, &change.left);
+                    change.right = mask.hide(&change.path, &change.right);
                 }
                 inspector.record(held, live, comparison, &mut finding);
             }

@@ -2,29 +2,29 @@
 
 use std::sync::Arc;
 
-use super::Provider;
 use super::pulumi::StackEdit;
+use super::{Address, Provider};
 use crate::value::{Path, Value};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Edit {
     /// Replaces a top-level attribute. Where the format keeps a second copy of it, that follows.
     Set {
-        address: String,
+        address: Address,
         attribute: String,
         value: Value,
     },
     Insert(Box<NewResource>),
     /// Drops an instance, with any deposed objects.
     Forget {
-        address: String,
+        address: Address,
     },
     Move {
-        from: String,
-        to: String,
+        from: Address,
+        to: Address,
     },
     Untaint {
-        address: String,
+        address: Address,
     },
     SetOutput {
         name: String,
@@ -35,7 +35,7 @@ pub enum Edit {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct NewResource {
-    pub address: String,
+    pub address: Address,
     pub provider: Arc<Provider>,
     pub schema_version: u64,
     /// An object with every attribute, `id` included.
@@ -44,12 +44,12 @@ pub struct NewResource {
     pub configured: Vec<String>,
     pub secret_paths: Vec<Path>,
     /// Each managed resource that it refers to: the attribute, and that resource's address.
-    pub references: Vec<(String, String)>,
+    pub references: Vec<(String, Address)>,
 }
 
 impl Edit {
     /// The addresses whose entries this edit changes.
-    pub fn addresses(&self) -> Vec<&str> {
+    pub fn addresses(&self) -> Vec<&Address> {
         match self {
             Self::Set { address, .. } | Self::Forget { address } | Self::Untaint { address } => vec![address],
             Self::Insert(new) => vec![&new.address],

@@ -1,5 +1,6 @@
 //! Why a state cannot be read or edited.
 
+use crate::hint::{Hint, Hinted};
 use crate::value::splice::ShapeError;
 use crate::value::text::NotText;
 
@@ -43,7 +44,7 @@ pub enum ReadError {
         "this is the output of `show -json`, which lacks the serial and lineage and can never be written back. Use `terraform state pull > FILE`, or pass the project folder"
     )]
     ShowOutput,
-    #[error("this is a plan, not a state; give it to `statemend explain`, or to the UI with --plan")]
+    #[error("this is a plan, not a state")]
     Plan,
     #[error("this state is encrypted by OpenTofu; pass the project folder, so that `tofu` can decrypt it")]
     Encrypted,
@@ -65,19 +66,22 @@ impl From<serde_json::Error> for ReadError {
 
 #[derive(Debug, thiserror::Error)]
 pub enum EditError {
-    #[error("the state has no {address}. {}", match .nearest {
-        Some(nearest) => format!("Did you mean {nearest}?"),
-        None => "`statemend list` shows its addresses".to_owned(),
-    })]
+    #[error("the state has no {address}{}", .nearest.as_ref().map(|it| format!(". Did you mean {it}?")).unwrap_or_default())]
     NoSuchAddress { address: String, nearest: Option<String> },
     #[error("`{text}` is not an address: {problem}")]
     BadAddress { text: String, problem: &'static str },
     #[error("{0} is already in the state; choose another address, or rebind or forget that one")]
     Occupied(String),
-    #[error(
-        "{address} has no attribute `{attribute}`, and adding one would break the state; `statemend show` lists them"
-    )]
+    #[error("{address} has no attribute `{attribute}`, and adding one would break the state")]
     NoSuchAttribute { address: String, attribute: String },
+    #[error("{address} could belong to {providers}")]
+    SeveralProviders { address: String, providers: String },
+    #[error("{0} is protected")]
+    Protected(String),
+    #[error("no operation is pending on {0}")]
+    NothingPending(String),
+    #[error("{0}")]
+    NeedsMend(String),
     /// The message names the cause and the next step.
     #[error("{0}")]
     Refused(String),
@@ -85,4 +89,24 @@ pub enum EditError {
     Shape(#[from] ShapeError),
     #[error("the edited state could not be read back, so it was dropped: {0}")]
     Unreadable(#[from] ReadError),
+}
+
+impl Hinted for ReadError {
+    fn hint(&self) -> Option<Hint> {
+        matches!(self, Self::Plan).then_some(Hint::OpenAsPlan)
+    }
+}
+
+impl Hinted for EditError {
+    fn hint(&self) -> Option<Hint> {
+        match self {
+            Self::NoSuchAddress { nearest: None, .. } => Some(Hint::ListAddresses),
+            Self::NoSuchAttribute { .. } => Some(Hint::ShowAttributes),
+            Self::SeveralProviders { .. } => Some(Hint::ChooseProvider),
+            Self::Protected(_) => Some(Hint::Unprotect),
+            Self::NothingPending(_) => Some(Hint::ListStackProblems),
+            Self::NeedsMend(_) => Some(Hint::MendStack),
+            _ => None,
+        }
+    }
 }

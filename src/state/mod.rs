@@ -2,6 +2,7 @@
 //!
 //! A [`State`] never changes. An edit splices its text and parses the result, so what is shown is what would be written.
 
+mod address;
 mod edit;
 mod error;
 pub mod pulumi;
@@ -11,6 +12,7 @@ pub mod terraform;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+pub use address::Address;
 pub use edit::{Edit, NewResource};
 pub use error::{EditError, ReadError};
 pub use resource::{Output, Provider, Resource, Role};
@@ -44,7 +46,7 @@ pub struct State {
     outputs: Vec<Output>,
     spans: terraform::Spans,
     stack: Option<pulumi::Stack>,
-    by_address: OnceLock<HashMap<String, usize>>,
+    by_address: OnceLock<HashMap<Address, usize>>,
 }
 
 /// A broken rule of the format, which the tool would reject or misread.
@@ -103,7 +105,7 @@ impl State {
     }
 
     /// Pulumi's own fields of a resource of this state.
-    pub fn stack_entry(&self, resource: &Resource) -> Option<&pulumi::Entry> {
+    pub fn stack_entry(&self, resource: &Resource) -> Option<&pulumi::StackEntry> {
         self.stack()?.entries().get(resource.place.0)
     }
 
@@ -152,17 +154,17 @@ impl State {
     }
 
     /// Checks an address that need not exist, and spells it as the tool would.
-    pub fn spell(&self, typed: &str) -> Result<String, EditError> {
+    pub fn spell(&self, typed: &str) -> Result<Address, EditError> {
         match self.dialect {
-            Dialect::Terraform => Ok(typed.parse::<terraform::Address>()?.to_string()),
-            Dialect::Pulumi => Ok(pulumi::Urn::parse(typed)?.to_string()),
+            Dialect::Terraform => Ok(typed.parse::<terraform::TerraformAddress>()?.into()),
+            Dialect::Pulumi => Ok(pulumi::Urn::parse(typed)?.to_string().into()),
         }
     }
 
     /// The type that a resource at this address would have.
     pub fn type_at(&self, address: &str) -> Result<String, EditError> {
         match self.dialect {
-            Dialect::Terraform => Ok(address.parse::<terraform::Address>()?.type_name),
+            Dialect::Terraform => Ok(address.parse::<terraform::TerraformAddress>()?.type_name),
             Dialect::Pulumi => Ok(pulumi::Urn::parse(address)?.type_token().to_owned()),
         }
     }
@@ -176,7 +178,7 @@ impl State {
     }
 
     /// The moves of single instances that `move FROM TO` stands for, where either may be a whole resource or module.
-    pub fn moves(&self, from: &str, to: &str) -> Result<Vec<(String, String)>, EditError> {
+    pub fn moves(&self, from: &str, to: &str) -> Result<Vec<(Address, Address)>, EditError> {
         match self.dialect {
             Dialect::Terraform => terraform::moves(self, from, to),
             Dialect::Pulumi => Ok(vec![(self.find(from)?.address.clone(), self.spell(to)?)]),

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::Address;
 use crate::value::{Path, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,8 +35,7 @@ pub struct Output {
 }
 
 pub struct Resource {
-    /// As `terraform state list` spells it, or the URN.
-    pub address: String,
+    pub address: Address,
     /// Terraform's type name, or Pulumi's token.
     pub type_name: Arc<str>,
     pub role: Role,

@@ -18,7 +18,7 @@ pub trait Backend: Send + Sync {
     fn read(&self) -> Result<Vec<u8>, StoreError>;
 
     /// Fails at once with [`StoreError::Locked`] if someone else holds it.
-    fn lock(&self) -> Result<Box<dyn Held + '_>, StoreError>;
+    fn lock(&self) -> Result<Box<dyn LockedBackend + '_>, StoreError>;
 
     /// Something that moves when the state does, if it can be had without running a program.
     fn stamp(&self) -> Option<Stamp> {
@@ -47,7 +47,7 @@ pub trait Backend: Send + Sync {
 }
 
 /// A backend under its lock, which lasts until this is dropped.
-pub trait Held {
+pub trait LockedBackend {
     fn read(&mut self) -> Result<Vec<u8>, StoreError>;
 
     /// Stores the bytes durably. After [`StoreError::Locked`] or [`StoreError::Changed`], nothing was stored.

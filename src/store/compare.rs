@@ -13,10 +13,10 @@ pub fn differences(one: &State, other: &State) -> Vec<String> {
     let mut differing = BTreeSet::new();
     for object in one.objects() {
         if !unpaired.remove(&(&object.address, &object.deposed)).is_some_and(|twin| is_alike(object, twin)) {
-            differing.insert(object.address.clone());
+            differing.insert(object.address.to_string());
         }
     }
-    differing.extend(unpaired.into_values().map(|object| object.address.clone()));
+    differing.extend(unpaired.into_values().map(|object| object.address.to_string()));
 
     let mut unpaired: HashMap<_, _> = other.outputs().iter().map(|output| (&output.name, &output.value)).collect();
     for output in one.outputs() {

@@ -3,33 +3,37 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::hint::{Hint, Hinted};
 use crate::state::{EditError, ReadError};
 use crate::tool::ToolError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error(
-        "found no state in {}; pass a state file or a project folder with --state, or try `statemend demo`",
+        "found no state in {}",
         .0.display()
     )]
     NoState(PathBuf),
     #[error("cannot read {name}: {cause}")]
     Unreadable { name: String, cause: ReadError },
-    #[error("the state changed after it was loaded, so nothing was written; load it again and repeat the repair")]
+    #[error("the state changed after it was loaded, so nothing was written")]
     Changed,
-    #[error("{} changed after it was read, so nothing was written; repeat the repair", .0.display())]
+    #[error("{} changed after it was read, so nothing was written", .0.display())]
     FileChanged(PathBuf),
     #[error("the state's lock is held by {holder}, so nothing was written; try again when that has finished")]
     Locked { holder: String },
-    #[error("an earlier write was interrupted; run `statemend recover` to finish it or to restore what was there")]
+    #[error("an earlier write was interrupted")]
     Interrupted,
-    #[error("{0}\nThe write was left half done; run `statemend recover` to finish it or to restore what was there")]
+    #[error("{0}\nThe write was left half done")]
     HalfDone(Box<StoreError>),
-    #[error(
-        "this state is encrypted and its backup would not be, so nothing was written; pass --clear-backups to allow \
-         that in statemend's private folder"
-    )]
+    #[error("this state is encrypted and its backup would not be, so nothing was written")]
     NeedsClearBackup,
+    #[error("Terragrunt knows where the state of {} is", .0.display())]
+    NeedsTerragrunt(PathBuf),
+    #[error("{} holds no Terraform configuration", .0.display())]
+    NoConfiguration(PathBuf),
+    #[error("there is no write {0} to roll back")]
+    NoSuchWrite(u32),
     #[error("could not {action} {}: {cause}", .path.display())]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     /// The message names the cause and the next step.
@@ -45,6 +49,24 @@ impl StoreError {
     /// For `map_err`. `action` completes "could not".
     pub fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { action, path: path.to_owned(), cause }
+    }
+}
+
+impl Hinted for StoreError {
+    fn hint(&self) -> Option<Hint> {
+        match self {
+            Self::NoState(_) => Some(Hint::OpenStateOrDemo),
+            Self::Changed | Self::FileChanged(_) => Some(Hint::Reload),
+            Self::Interrupted | Self::HalfDone(_) => Some(Hint::Recover),
+            Self::NeedsClearBackup => Some(Hint::AllowClearBackups),
+            Self::NeedsTerragrunt(_) => Some(Hint::UseTerragrunt),
+            Self::NoConfiguration(_) => Some(Hint::OpenState),
+            Self::NoSuchWrite(_) => Some(Hint::ListHistory),
+            Self::Unreadable { cause, .. } => cause.hint(),
+            Self::Edit(cause) => cause.hint(),
+            Self::Tool(cause) => cause.hint(),
+            Self::Locked { .. } | Self::Io { .. } | Self::Refused(_) => None,
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use super::local::LocalFile;
 use super::remote::Remote;
 use super::{Location, Options, StoreError};
 use crate::tool::Terraform;
-use crate::tool::terraform::Project;
+use crate::tool::terraform::RootModule;
 use crate::tool::terraform::project::{DEFAULT_WORKSPACE, WORKSPACES_FOLDER};
 
 pub fn backend(path: &Path, options: &Options) -> Result<Box<dyn Backend>, StoreError> {
@@ -31,15 +31,12 @@ fn file(path: &Path, options: &Options) -> LocalFile {
 }
 
 fn in_project(folder: &Path, options: &Options) -> Result<Box<dyn Backend>, StoreError> {
-    let project = Project::read(folder, options.workspace.as_deref())?;
+    let project = RootModule::read(folder, options.workspace.as_deref())?;
     let backend = match (project.is_wrapped(), &options.program) {
         (false, _) => project.backend()?,
         (true, Some(_)) => "terragrunt",
         (true, None) => {
-            return Err(StoreError::Refused(format!(
-                "Terragrunt knows where the state of {} is; pass --program terragrunt",
-                folder.display()
-            )));
+            return Err(StoreError::NeedsTerragrunt(folder.to_owned()));
         }
     };
     let location = Location {
@@ -58,7 +55,7 @@ fn in_project(folder: &Path, options: &Options) -> Result<Box<dyn Backend>, Stor
     Ok(Box::new(Remote { tool: terraform(project, options), location, is_encrypted }))
 }
 
-pub fn terraform(project: Project, options: &Options) -> Terraform {
+pub fn terraform(project: RootModule, options: &Options) -> Terraform {
     Terraform::new(project, options.program.as_deref(), &options.home, &options.plan_arguments)
 }
 

@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::json;
 
-use super::backend::{Backend, Held, Stamp};
+use super::backend::{Backend, LockedBackend, Stamp};
 use super::{Location, StoreError, disk, history};
 use crate::tool::{platform, terraform};
 use crate::value::Value;
@@ -78,7 +78,7 @@ impl Backend for LocalFile {
         File::open(&self.path).and_then(|file| disk::read_bounded(&file)).map_err(StoreError::io("read", &self.path))
     }
 
-    fn lock(&self) -> Result<Box<dyn Held + '_>, StoreError> {
+    fn lock(&self) -> Result<Box<dyn LockedBackend + '_>, StoreError> {
         let in_use = self.in_use.lock().unwrap_or_else(PoisonError::into_inner);
         if !self.path.is_file() {
             return Err(StoreError::Refused(format!(
@@ -106,7 +106,7 @@ impl Backend for LocalFile {
     }
 }
 
-impl Held for Locked<'_> {
+impl LockedBackend for Locked<'_> {
     fn read(&mut self) -> Result<Vec<u8>, StoreError> {
         self.file.rewind().and_then(|()| disk::read_bounded(&self.file)).map_err(StoreError::io("read", &self.of.path))
     }

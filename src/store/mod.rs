@@ -31,7 +31,7 @@ pub use write::{FileEdit, Write};
 
 use crate::state::State;
 use crate::tool::Terraform;
-use crate::tool::terraform::Project;
+use crate::tool::terraform::RootModule;
 
 /// An apply empties the file before each save, so a reader gives it this many chances, a pause apart.
 const READ_ATTEMPTS: u32 = 20;
@@ -150,12 +150,9 @@ impl Store {
     /// The project's own program, or why there is none.
     pub fn terraform(&self) -> Result<Terraform, StoreError> {
         let Location { project: folder, workspace, .. } = self.location();
-        let project = Project::read(folder, Some(workspace))?;
+        let project = RootModule::read(folder, Some(workspace))?;
         if !project.has_configuration() && !project.is_wrapped() {
-            return Err(StoreError::Refused(format!(
-                "{} holds no Terraform configuration; pass the initialised project's folder with --state",
-                folder.display()
-            )));
+            return Err(StoreError::NoConfiguration(folder.clone()));
         }
         if !project.is_wrapped() {
             project.backend()?;

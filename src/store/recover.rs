@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::backend::Held;
+use super::backend::LockedBackend;
 use super::history::Saved;
 use super::{FileEdit, HistoryEntry, Store, StoreError, disk};
 use crate::state::{EditError, State};
@@ -81,7 +81,7 @@ impl Store {
         &self,
         saved: &Saved,
         entry: &HistoryEntry,
-        held: Option<&mut (dyn Held + '_)>,
+        held: Option<&mut (dyn LockedBackend + '_)>,
     ) -> Result<(), StoreError> {
         if let Some(held) = held {
             let found = held.read()?;
@@ -97,7 +97,7 @@ impl Store {
         saved.discard()
     }
 
-    fn recover_state(&self, saved: &Saved, how: Recovery, held: &mut dyn Held) -> Result<(), StoreError> {
+    fn recover_state(&self, saved: &Saved, how: Recovery, held: &mut dyn LockedBackend) -> Result<(), StoreError> {
         let found = held.read()?;
         let wanted = match (self.state_progress(saved, &found)?, how) {
             (Progress::Torn | Progress::NotWritten, Recovery::Finish) => saved.after()?,

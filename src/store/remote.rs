@@ -3,7 +3,7 @@
 //! Only the push takes the backend's lock. What guards the time before it is the serial: we push exactly one more than
 //! we pulled, which the tool refuses once anyone else has written.
 
-use super::backend::{Backend, Held};
+use super::backend::{Backend, LockedBackend};
 use super::{Location, StoreError, compare};
 use crate::state::State;
 use crate::tool::{Cancel, Terraform};
@@ -33,7 +33,7 @@ impl Backend for Remote {
         Ok(pulled)
     }
 
-    fn lock(&self) -> Result<Box<dyn Held + '_>, StoreError> {
+    fn lock(&self) -> Result<Box<dyn LockedBackend + '_>, StoreError> {
         Ok(Box::new(self))
     }
 
@@ -54,7 +54,7 @@ impl Backend for Remote {
     }
 }
 
-impl Held for &Remote {
+impl LockedBackend for &Remote {
     fn read(&mut self) -> Result<Vec<u8>, StoreError> {
         Backend::read(*self)
     }

@@ -58,7 +58,7 @@ fn state(serial: u64, names: &[&str]) -> String {
 }
 
 fn forget(store: &Store, loaded: &Loaded, name: &str, files: &[FileEdit]) -> Result<Written, StoreError> {
-    let state = loaded.state.apply(&[Edit::Forget { address: format!("thing.{name}") }]).unwrap();
+    let state = loaded.state.apply(&[Edit::Forget { address: format!("thing.{name}").into() }]).unwrap();
     store.write(Write { loaded, state: Some(&state), files, summary: vec![format!("forget {name}")] })
 }
 
@@ -227,7 +227,7 @@ fn a_leftover_file_is_never_taken_for_a_backend() {
         assert!(refusal.contains("not initialised"), "{refusal}");
     }
     let folder = Folder::with(&[("terraform.tfstate", &leftover), ("terragrunt.hcl", "")]);
-    assert!(folder.refusal().contains("--program terragrunt"));
+    assert!(folder.refusal().contains("Terragrunt knows"));
 
     let saved = (".terraform/terraform.tfstate", r#"{"version": 3, "backend": {"type": "s3", "config": {}}}"#);
     let store = Folder::with(&[("terraform.tfstate", &leftover), declarations[0], saved]).open("", None).unwrap();

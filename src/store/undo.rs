@@ -36,12 +36,15 @@ impl Store {
         entries.retain(|entry| !entry.abandoned);
         let first = entries.iter().rposition(|entry| number.is_none_or(|number| entry.number == number));
         let Some(undone @ [entry, later @ ..]) = first.map(|first| &entries[first..]) else {
-            return Err(StoreError::Refused(match number {
-                Some(number) => format!("there is no write {number} to roll back; `statemend history` lists them"),
-                None => {
-                    format!("statemend has not written to {}, so there is nothing to roll back", self.location().name)
-                }
-            }));
+            return Err(number.map_or_else(
+                || {
+                    let name = &self.location().name;
+                    StoreError::Refused(format!(
+                        "statemend has not written to {name}, so there is nothing to roll back"
+                    ))
+                },
+                StoreError::NoSuchWrite,
+            ));
         };
         let also =
             |entry: &HistoryEntry| format!("This also undoes write {}: {}", entry.number, entry.summary.join("; "));

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
 
-use super::backend::Held;
+use super::backend::LockedBackend;
 use super::history::{self, Packed, Saved};
 use super::{HistoryEntry, Loaded, Store, StoreError, compare, disk};
+use crate::hint::Notice;
 use crate::state::{EditError, State};
 use crate::tool::process::joined;
 
@@ -30,6 +31,8 @@ pub struct Write<'a> {
 pub struct Written {
     pub entry: HistoryEntry,
     pub loaded: Loaded,
+    /// What went wrong after the write itself had succeeded.
+    pub cautions: Vec<Notice>,
 }
 
 impl Store {
@@ -57,7 +60,7 @@ impl Store {
         match outcome {
             Ok(loaded) => {
                 self.history.commit(&saved, &entry).map_err(|cause| StoreError::HalfDone(Box::new(cause)))?;
-                Ok(Written { entry, loaded })
+                Ok(Written { entry, loaded, cautions: Vec::new() })
             }
             Err(cause @ StoreError::HalfDone(_)) => Err(cause),
             Err(cause) => {
@@ -108,7 +111,7 @@ impl Store {
     }
 
     /// Comes last before the write, to leave others the least time where no lock keeps them out.
-    fn check_unchanged(&self, write: &Write, held: Option<&mut (dyn Held + '_)>) -> Result<(), StoreError> {
+    fn check_unchanged(&self, write: &Write, held: Option<&mut (dyn LockedBackend + '_)>) -> Result<(), StoreError> {
         if let Some(held) = held
             && !self.backend.is_same(&held.read()?, write.loaded.bytes())
         {
@@ -125,7 +128,7 @@ impl Store {
     fn put_state(
         &self,
         next: State,
-        held: &mut dyn Held,
+        held: &mut dyn LockedBackend,
         saved: &Saved,
         entry: &mut HistoryEntry,
     ) -> Result<Loaded, StoreError> {

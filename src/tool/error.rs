@@ -3,19 +3,23 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::hint::{Hint, Hinted};
+
 /// What a program said is passed on as it is, so scrub the state's secrets from a message before showing it.
 #[derive(Debug, thiserror::Error)]
 pub enum ToolError {
-    #[error("could not run `{program}`: {cause}. Install it, or name the program with --program")]
+    #[error("could not run `{program}`: {cause}. Install it if it is missing")]
     NotRun { program: String, cause: io::Error },
     #[error("`{command}` failed:\n{said}")]
     Failed { command: String, said: String },
-    #[error("`{command}` printed something that statemend cannot read; check that --program names the tool itself")]
+    #[error("`{command}` printed something that statemend cannot read, so it may not be the tool itself")]
     Unreadable { command: String },
     #[error("the state's lock is held by {holder}")]
     Locked { holder: String },
     #[error("the backend holds a newer state than the one that was pushed")]
     Outdated,
+    #[error("no stack is selected")]
+    NoStack,
     #[error("cancelled")]
     Cancelled,
     #[error("could not use {}: {cause}", .path.display())]
@@ -23,6 +27,16 @@ pub enum ToolError {
     /// The message names the cause and the next step.
     #[error("{0}")]
     Refused(String),
+}
+
+impl Hinted for ToolError {
+    fn hint(&self) -> Option<Hint> {
+        match self {
+            Self::NotRun { .. } | Self::Unreadable { .. } => Some(Hint::NameProgram),
+            Self::NoStack => Some(Hint::NameWorkspace),
+            _ => None,
+        }
+    }
 }
 
 impl ToolError {

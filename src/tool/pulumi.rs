@@ -29,8 +29,7 @@ impl Pulumi {
         if tool.stack.is_empty() {
             let said = tool.run(&["stack", "--show-name"], b"")?;
             let name = String::from_utf8_lossy(&said).split_whitespace().last().map(str::to_owned);
-            tool.stack =
-                name.ok_or_else(|| ToolError::Refused("no stack is selected; name one with --stack".to_owned()))?;
+            tool.stack = name.ok_or(ToolError::NoStack)?;
         }
         Ok(tool)
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::message::{Answer, Change, Facts, Job, Message, Pace, Question};
 use crate::inspect::{Finding, Status};
 use crate::live::Urgency;
-use crate::session::{Depth, ExplainedPlan, Filter, Request, Session, SessionError, Sheet};
+use crate::session::{AttributeTable, Depth, ExplainedPlan, Filter, Request, Session, SessionError};
 use crate::tool::Cancel;
 use crate::value::text::counted;
 
@@ -50,10 +50,14 @@ async fn attempt(job: Job, session: &Session, cancel: &Cancel, tell: Tell<'_>) -
         Job::Watch => watch(session, tell).await,
         Job::Pace => pace(session, tell).await,
         Job::Find(text) => tell(Message::Holding(session.holding(&text))),
-        Job::Sheet { finding, planned } => {
+        Job::AttributeTable { finding, planned } => {
             let differences = planned.as_ref().map_or(&[][..], |planned| &planned.differences);
             let candidate = finding.candidates.first().map(|candidate| candidate.id.as_str());
-            session.sheet(&finding, candidate, |sheet: Sheet| tell(Message::Sheet(sheet.with_plan(differences)))).await;
+            session
+                .sheet(&finding, candidate, |sheet: AttributeTable| {
+                    tell(Message::AttributeTable(sheet.with_plan(differences)))
+                })
+                .await;
         }
         Job::Preview { request, candidate } => {
             let compare = async {

@@ -10,7 +10,7 @@ use crate::live::AuditEvent;
 use crate::plan::Explained;
 use crate::repair::Operation;
 use crate::session::{
-    ExplainedPlan, Rehearsal, Request, Rollback, Session, Sheet, StackIssue, Stage, Target, Unsearched, Use,
+    AttributeTable, ExplainedPlan, Rehearsal, Request, Rollback, Session, StackIssue, Stage, Target, Unsearched, Use,
 };
 use crate::store::HistoryEntry;
 use crate::value::{Path, Value};
@@ -28,8 +28,8 @@ pub enum Message {
         child_lists_left: usize,
     },
     Holding(Vec<Target>),
-    Sheet(Sheet),
-    Comparison(Sheet),
+    AttributeTable(AttributeTable),
+    Comparison(AttributeTable),
     Preview(Result<Arc<Stage>, String>),
     Changed(Session, Change),
     /// Bulk repairs were refused, because this looks like another tenant.
@@ -104,7 +104,7 @@ pub enum Job {
     Watch,
     Pace,
     Find(String),
-    Sheet {
+    AttributeTable {
         finding: Arc<Finding>,
         planned: Option<Arc<Explained>>,
     },
@@ -164,7 +164,7 @@ pub enum Slot {
     Watch,
     Pace,
     Find,
-    Sheet,
+    AttributeTable,
     Preview,
 }
 
@@ -178,7 +178,7 @@ impl Job {
             Self::Watch => (Slot::Watch, None),
             Self::Pace => (Slot::Pace, None),
             Self::Find(_) => (Slot::Find, None),
-            Self::Sheet { .. } => (Slot::Sheet, None),
+            Self::AttributeTable { .. } => (Slot::AttributeTable, None),
             Self::Preview { .. } => (Slot::Preview, None),
             Self::Stage(_) | Self::Restage { .. } | Self::Undo | Self::Redo => {
                 (Slot::Stage, Some("Staging… Esc cancels"))

@@ -67,13 +67,13 @@ pub enum Node<'t> {
 #[derive(Debug, Clone)]
 pub struct Container<'t> {
     is_object: bool,
-    entries: Vec<Entry<'t>>,
+    entries: Vec<Child<'t>>,
     /// The space before the closing bracket, where there were entries.
     closing: Option<&'t str>,
 }
 
 #[derive(Debug, Clone)]
-struct Entry<'t> {
+struct Child<'t> {
     name: Option<String>,
     /// The text between the comma and the value, key included; `None` for a new entry.
     head: Option<&'t str>,
@@ -168,15 +168,15 @@ impl<'t> Node<'t> {
 impl From<&Value> for Node<'_> {
     fn from(value: &Value) -> Self {
         let entries = match value {
-            Value::Array(items) => items.iter().map(|item| Entry::new(None, item.into())).collect(),
-            Value::Object(members) => members.iter().map(|(name, item)| Entry::new(Some(name), item.into())).collect(),
+            Value::Array(items) => items.iter().map(|item| Child::new(None, item.into())).collect(),
+            Value::Object(members) => members.iter().map(|(name, item)| Child::new(Some(name), item.into())).collect(),
             scalar => return Self::Scalar(scalar.clone()),
         };
         Self::Open(Container { is_object: value.is_object(), entries, closing: None })
     }
 }
 
-impl<'t> Entry<'t> {
+impl<'t> Child<'t> {
     fn new(name: Option<&str>, node: Node<'t>) -> Self {
         Self { name: name.map(str::to_owned), head: None, node, before_comma: "" }
     }
@@ -184,7 +184,7 @@ impl<'t> Entry<'t> {
 
 impl<'t> Container<'t> {
     fn parse(text: &'t str, length_at: impl Fn(&str) -> Option<usize>) -> Option<Self> {
-        let (mut entries, mut end) = (Vec::<Entry>::new(), 1);
+        let (mut entries, mut end) = (Vec::<Child>::new(), 1);
         outline::walk(text, |name, rest| {
             let start = text.len() - rest.len();
             let length = length_at(rest).or_else(|| outline::skip(rest))?;
@@ -192,7 +192,7 @@ impl<'t> Container<'t> {
             if let Some(previous) = entries.last_mut() {
                 (previous.before_comma, head) = head.split_once(',')?;
             }
-            entries.push(Entry { name, head: Some(head), node: Node::Raw(rest.get(..length)?), before_comma: "" });
+            entries.push(Child { name, head: Some(head), node: Node::Raw(rest.get(..length)?), before_comma: "" });
             end = start + length;
             Some(length)
         })?;
@@ -224,7 +224,7 @@ impl<'t> Container<'t> {
     }
 
     pub fn insert(&mut self, at: usize, name: Option<&str>, node: Node<'t>) {
-        self.entries.insert(at.min(self.len()), Entry::new(name, node));
+        self.entries.insert(at.min(self.len()), Child::new(name, node));
     }
 
     pub fn take(&mut self, at: usize) -> Option<Node<'t>> {
@@ -242,7 +242,7 @@ impl<'t> Container<'t> {
             entry.node.assign(item)?;
         }
         let paired = old.len().min(new.len());
-        self.entries.splice(paired..old.len(), new[paired..].iter().map(|item| Entry::new(None, item.into())));
+        self.entries.splice(paired..old.len(), new[paired..].iter().map(|item| Child::new(None, item.into())));
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use super::render::{Body, Code};
 use super::splice::{Splices, span_of};
 use super::{CodeError, Configuration, Place};
 use crate::catalog::{Attribute, Attributes, Kind};
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::value::{Map, Path, Step, Value, embedded_json, is_empty, scalar_text};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -38,7 +38,7 @@ impl Configuration {
     /// are changed, and only the parts that differ; anything else is [`CodeError::ByHand`].
     pub fn keep_value(
         &mut self,
-        address: &Address,
+        address: &TerraformAddress,
         (name, attribute): (&str, Option<&Attribute>),
         (old, new): (&Value, &Value),
         (references, evaluate): (References, Evaluate),
@@ -60,7 +60,7 @@ impl Configuration {
     }
 
     /// Whether the block gives this top-level attribute a value.
-    pub fn states(&self, address: &Address, name: &str) -> bool {
+    pub fn states(&self, address: &TerraformAddress, name: &str) -> bool {
         let has_it = |block: &Block| offset_of(block, name).is_some();
         self.deciding(address, has_it).is_ok_and(|declaration| has_it(&declaration.block))
     }

@@ -14,7 +14,7 @@ use super::literal::literal;
 use super::splice::{Splices, span_of};
 use super::{CodeError, Content, Place};
 use crate::code::FileEdit;
-use crate::state::terraform::{Address, ModuleStep};
+use crate::state::terraform::{ModuleStep, TerraformAddress};
 use crate::value::{Value, scalar_text};
 
 /// Where `init` lists the downloaded modules, within the tool's data folder (`.terraform`).
@@ -115,7 +115,7 @@ impl Configuration {
     }
 
     /// Where the block for an address starts. [`CodeError::NotDeclared`] means that there certainly is none.
-    pub fn place_of(&self, address: &Address) -> Result<Place, CodeError> {
+    pub fn place_of(&self, address: &TerraformAddress) -> Result<Place, CodeError> {
         let module = self.module(&address.module)?;
         match self.declarations(address) {
             Ok(found) => found.first().map(|first| self.place(first, span_of(&first.block).start)),
@@ -126,15 +126,15 @@ impl Configuration {
     }
 
     /// Whether the block has `count` or `for_each`.
-    pub fn is_repeated(&self, address: &Address) -> bool {
+    pub fn is_repeated(&self, address: &TerraformAddress) -> bool {
         let repeats = |block: &Block| block.body.has_attribute("count") || block.body.has_attribute("for_each");
         self.declarations(address).is_ok_and(|found| found.iter().any(|declaration| repeats(&declaration.block)))
     }
 
     /// Those of `others` that come from the same block as `address`, through its repetition or that of its module.
-    pub fn sharing<'o>(&self, address: &Address, others: impl IntoIterator<Item = &'o str>) -> Vec<&'o str> {
+    pub fn sharing<'o>(&self, address: &TerraformAddress, others: impl IntoIterator<Item = &'o str>) -> Vec<&'o str> {
         let (own, name) = (self.module(&address.module).ok(), format!("{}.{}", address.type_name, address.name));
-        let shares = |other: Address| {
+        let shares = |other: TerraformAddress| {
             other != *address && header(&other) == header(address) && self.module(&other.module).ok() == own
         };
         others.into_iter().filter(|other| other.contains(&name) && other.parse().is_ok_and(shares)).collect()
@@ -196,7 +196,7 @@ impl Configuration {
     }
 
     /// The block for an address, then each override of it. Empty if there is none.
-    fn declarations(&self, address: &Address) -> Result<Vec<Declaration>, CodeError> {
+    fn declarations(&self, address: &TerraformAddress) -> Result<Vec<Declaration>, CodeError> {
         let module = self.module(&address.module)?;
         let folder = self.folder(&module);
         let found = folder.by_header.get(&header(address)).into_iter().flatten();
@@ -213,7 +213,7 @@ impl Configuration {
     /// The declaration that decides something: the last that `mentions` it, or else the first.
     pub(super) fn deciding(
         &self,
-        address: &Address,
+        address: &TerraformAddress,
         mentions: impl Fn(&Block) -> bool,
     ) -> Result<Declaration, CodeError> {
         let found = self.declarations(address)?;
@@ -336,12 +336,12 @@ impl Folder {
     }
 
     /// A block that was not found may be in a file that could not be read.
-    fn absence(&self, address: &Address) -> CodeError {
+    fn absence(&self, address: &TerraformAddress) -> CodeError {
         self.problem().unwrap_or_else(|| CodeError::NotDeclared(address.resource().to_string()))
     }
 }
 
-fn header(address: &Address) -> Vec<String> {
+fn header(address: &TerraformAddress) -> Vec<String> {
     let kind = if address.is_data { "data" } else { "resource" };
     vec![kind.to_owned(), address.type_name.clone(), address.name.clone()]
 }

@@ -6,7 +6,7 @@ use super::configuration::Module;
 use super::render::{Body, Code};
 use super::{CodeError, Configuration, Place};
 use crate::catalog::{Attribute, Attributes, Kind};
-use crate::state::terraform::{Address, Key, quote};
+use crate::state::terraform::{Key, TerraformAddress, quote};
 use crate::value::{MASK, Map, Value, embedded_json, is_empty};
 
 /// The expression, such as `TYPE.NAME.id`, for the managed object that this attribute names by this ID.
@@ -15,7 +15,7 @@ pub type References<'r> = &'r dyn Fn(&Attribute, &str) -> Option<String>;
 /// A resource block, and the variables that stand for its secrets.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NewBlock {
-    address: Address,
+    address: TerraformAddress,
     resource: String,
     pub variables: Vec<String>,
 }
@@ -23,7 +23,7 @@ pub struct NewBlock {
 impl NewBlock {
     /// `values` are masked. `provider` is `NAME.ALIAS`, where the default provider is not the one meant.
     pub fn new(
-        address: &Address,
+        address: &TerraformAddress,
         attributes: &Attributes,
         values: &Value,
         provider: Option<String>,
@@ -86,17 +86,17 @@ fn variable_block(name: &str) -> String {
     Body::of([("sensitive", Code::Inline("true".to_owned()))]).render(&format!("variable {}", quote(name)), "")
 }
 
-pub fn import_block(address: &Address, import_id: &str) -> String {
+pub fn import_block(address: &TerraformAddress, import_id: &str) -> String {
     Body::of([("to", Code::Inline(address.to_string())), ("id", Code::text(import_id))]).render("import", "")
 }
 
-pub fn moved_block(from: &Address, to: &Address) -> String {
+pub fn moved_block(from: &TerraformAddress, to: &TerraformAddress) -> String {
     Body::of([("from", Code::Inline(from.to_string())), ("to", Code::Inline(to.to_string()))]).render("moved", "")
 }
 
 /// Forgets every instance of the address's block, since `removed` takes no keys. Terraform would destroy them if the
 /// `lifecycle` were left out.
-pub fn removed_block(address: &Address) -> String {
+pub fn removed_block(address: &TerraformAddress) -> String {
     let mut body = Body::of([("from", Code::Inline(address.block().to_string()))]);
     body.blocks.push(("lifecycle".to_owned(), Body::of([("destroy", Code::Inline("false".to_owned()))])));
     body.render("removed", "")

@@ -7,7 +7,7 @@ use super::literal::literal;
 use super::render::{Body, Code};
 use super::splice::{Splices, span_of};
 use super::{CodeError, Configuration};
-use crate::state::terraform::{Address, quote};
+use crate::state::terraform::{TerraformAddress, quote};
 use crate::value::Value;
 
 const IGNORE_CHANGES: &str = "ignore_changes";
@@ -15,7 +15,7 @@ const PREVENT_DESTROY: &str = "prevent_destroy";
 
 impl Configuration {
     /// Adds those of these paths, spelt in HCL, that are not ignored yet. Says whether there were any.
-    pub fn ignore_changes(&mut self, address: &Address, paths: &[String]) -> Result<bool, CodeError> {
+    pub fn ignore_changes(&mut self, address: &TerraformAddress, paths: &[String]) -> Result<bool, CodeError> {
         // An override replaces the list, unless its own is empty.
         let has_entries = |list: &Attribute| list.value.as_array().is_none_or(|entries| !entries.is_empty());
         let declaration = self.deciding(address, |block| setting(block, IGNORE_CHANGES).is_some_and(has_entries))?;
@@ -43,7 +43,7 @@ impl Configuration {
     }
 
     /// Says whether it was not set yet.
-    pub fn prevent_destroy(&mut self, address: &Address) -> Result<bool, CodeError> {
+    pub fn prevent_destroy(&mut self, address: &TerraformAddress) -> Result<bool, CodeError> {
         let declaration = self.deciding(address, |block| setting(block, PREVENT_DESTROY).is_some())?;
         let (mut splices, yes) = (self.splices(&declaration), Code::Inline("true".to_owned()));
         match setting(&declaration.block, PREVENT_DESTROY).map(|flag| (span_of(&flag.value), literal(&flag.value))) {
@@ -59,7 +59,7 @@ impl Configuration {
     }
 
     /// Whether the block already ignores changes to all of a top-level attribute.
-    pub fn ignores(&self, address: &Address, name: &str) -> bool {
+    pub fn ignores(&self, address: &TerraformAddress, name: &str) -> bool {
         let Ok(declaration) = self.deciding(address, |block| setting(block, IGNORE_CHANGES).is_some()) else {
             return false;
         };

@@ -9,14 +9,14 @@ use super::configuration::Declaration;
 use super::file::Section;
 use super::splice::span_of;
 use super::{CodeError, Configuration, Place};
-use crate::state::terraform::{Address, quote};
+use crate::state::terraform::{TerraformAddress, quote};
 
 /// A block, and the span of a resource's name in each of its references to that resource.
 type Use = (Declaration, Vec<Range<usize>>);
 
 impl Configuration {
     /// Gives a block another name within its module, in each reference to it too.
-    pub fn rename(&mut self, address: &Address, name: &str) -> Result<(), CodeError> {
+    pub fn rename(&mut self, address: &TerraformAddress, name: &str) -> Result<(), CodeError> {
         self.deciding(address, |_| false)?;
         let mut renamed = self.clone();
         for (declaration, references) in self.uses(address)? {
@@ -32,7 +32,7 @@ impl Configuration {
     }
 
     /// Takes a block out, with the comment just above it, unless something still refers to it.
-    pub fn remove_resource(&mut self, address: &Address) -> Result<(), CodeError> {
+    pub fn remove_resource(&mut self, address: &TerraformAddress) -> Result<(), CodeError> {
         let place = self.place_of(address)?;
         if self.deciding(address, |_| false)?.module.is_downloaded {
             return Err(CodeError::Downloaded(place));
@@ -51,7 +51,7 @@ impl Configuration {
     }
 
     /// The blocks of its module that declare or refer to a resource.
-    fn uses(&self, address: &Address) -> Result<Vec<Use>, CodeError> {
+    fn uses(&self, address: &TerraformAddress) -> Result<Vec<Use>, CodeError> {
         let module = self.module(&address.module)?;
         let folder = self.folder(&module);
         folder.problem().map_or(Ok(()), Err)?;
@@ -85,7 +85,7 @@ impl Configuration {
     }
 }
 
-fn declares(declaration: &Declaration, address: &Address) -> bool {
+fn declares(declaration: &Declaration, address: &TerraformAddress) -> bool {
     declaration.section.header == ["resource", &address.type_name, &address.name]
 }
 
@@ -100,7 +100,7 @@ fn above_its_comment(above: &str, starts_file: bool) -> &str {
 }
 
 struct Finder<'a> {
-    address: &'a Address,
+    address: &'a TerraformAddress,
     found: Vec<Range<usize>>,
 }
 

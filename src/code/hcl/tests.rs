@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::*;
 use crate::catalog::{self, Attribute};
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::value::testing::{any_value, seeded};
 use crate::value::{MASK, Value};
 
@@ -23,7 +23,7 @@ fn project(files: &[(&str, &str)]) -> Configuration {
     Configuration::load(files_in, Some(manifest), false)
 }
 
-fn at(address: &str) -> Address {
+fn at(address: &str) -> TerraformAddress {
     address.parse().unwrap()
 }
 

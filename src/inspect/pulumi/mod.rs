@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::Held;
+use super::Managed;
 use crate::catalog::pulumi::{Release, for_functions};
 use crate::catalog::{Attribute, Attributes, Object, Reader, ResourceType};
 use crate::diff::{self, Change, ChangeKind, Comparison, Effect};
@@ -10,9 +10,9 @@ use crate::tenant::Halt;
 use crate::value::{Path, Step, Value, is_sealed};
 
 /// The live values, and how the outputs differ from them.
-pub(super) fn compare(held: Held, reader: &Reader, object: &Object) -> Result<(Value, Comparison), Halt> {
+pub(super) fn compare(held: Managed, reader: &Reader, object: &Object) -> Result<(Value, Comparison), Halt> {
     let (resource, resource_type) = (held.resource(), reader.resource_type);
-    let version = held.estate.states()[held.state()].stack().and_then(|stack| stack.version_of(&resource.provider));
+    let version = held.inventory.states()[held.state()].stack().and_then(|stack| stack.version_of(&resource.provider));
     let mut filler = Filler { resource_type, release: version.and_then(Release::parse), doubtful: Vec::new() };
     let mut completed = resource.attributes().clone();
     filler.fields(&resource_type.attributes, &mut completed, &mut Path::default());
@@ -45,7 +45,7 @@ fn whole_properties(changes: Vec<Change>, absent_start: impl Fn(&Path) -> Option
     for (path, (at, parts)) in within.into_iter().rev() {
         let live = diff::take_live(&vec![Value::Null].into(), parts.iter()).unwrap_or_default()[0].clone();
         let (kind, effect) = (ChangeKind::Drift, Effect::Replace);
-        kept.insert(at, Change { path, kind, effect, stored: Value::Null, live, reason: None });
+        kept.insert(at, Change { path, kind, effect, left: Value::Null, right: live, reason: None });
     }
     kept
 }

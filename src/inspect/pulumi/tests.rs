@@ -38,7 +38,7 @@ fn finding(state: State, token: &str, tenant: &Value) -> Finding {
 fn repaired(state: State, tenant: &Value, operation: &Operation) -> Result<State, String> {
     let world = World::new(vec![Arc::new(state)], tenant.clone());
     let planned = world.ask(|inspector| repair::plan(&inspector, 0, operation)).map_err(|failure| failure.message)?;
-    let (before, edits) = (&world.estate.states()[0], planned.map_err(|refusal| refusal.0)?.edits);
+    let (before, edits) = (&world.inventory.states()[0], planned.map_err(|refusal| refusal.0)?.edits);
     let after = before.apply(&edits).map_err(|error| error.to_string())?;
     repair::validate(before, &after, &edits).map(|()| after).map_err(|refusal| refusal.0)
 }
@@ -74,7 +74,7 @@ fn every_sample_gives_terraforms_finding_in_pulumis_names() {
         let own_name = |path: &Path| renamed.attributes.get(path.attribute()).map(|attribute| attribute.name.clone());
         let changes = found.changes.iter().filter(|change| change.is_drift());
         let stated = changes.filter(|change| {
-            !change.stored.is_null() || is_stated(&&change.path) || change.effect != crate::diff::Effect::Replace
+            !change.left.is_null() || is_stated(&&change.path) || change.effect != crate::diff::Effect::Replace
         });
         let drifting: BTreeSet<String> = stated.filter_map(|change| own_name(&change.path)).collect();
         let unchecked = found.unchecked.iter().filter(is_stated).count();
@@ -152,7 +152,7 @@ fn an_absent_list_is_added_whole() {
     let tenant = json!({ "/meta/schemas/user/default": { "definitions": { "custom": { "properties": { "size": property } } } } });
     let outputs = json!({ "id": "size", "index": "size", "title": "Size", "type": "string" });
     let found = finding(stack(token, Some(outputs), None), token, &tenant);
-    let changes: Vec<_> = found.changes.iter().map(|change| (change.path.to_string(), &change.live)).collect();
+    let changes: Vec<_> = found.changes.iter().map(|change| (change.path.to_string(), &change.right)).collect();
     assert_eq!(changes, [("enums".to_owned(), &json!(["S", "M"]))]);
 }
 

@@ -4,7 +4,7 @@
 //! only under the board's lock, so none slips between a look at the answers and the start of a wait.
 
 mod job;
-mod settle;
+mod resolve;
 mod sweep;
 
 use std::collections::HashMap;
@@ -15,7 +15,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio::task::AbortHandle;
 
 use self::job::Job;
-pub use self::settle::settle;
+pub use self::resolve::resolve;
 use self::sweep::{Sweep, WORTH_A_LIST};
 use super::budget::Priority;
 use super::tenants::Tenants;

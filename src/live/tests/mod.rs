@@ -66,7 +66,7 @@ fn group(number: &usize, answers: &Answers) -> Result<Option<Arc<Value>>, Halt> 
     answers.document(request, Some(Membership { list, id_field: "id".to_owned(), id }))
 }
 
-/// Reads groups that the list could supply, and checks that each is settled once and as itself.
+/// Reads groups that the list could supply, and checks that each is resolved once and as itself.
 async fn read_groups(live: &Live, numbers: impl IntoIterator<Item = usize>) -> Vec<Read> {
     let numbers: Vec<_> = numbers.into_iter().collect();
     let (count, mut results) = (numbers.len(), Vec::new());
@@ -76,7 +76,7 @@ async fn read_groups(live: &Live, numbers: impl IntoIterator<Item = usize>) -> V
         }
         results.push(result);
     };
-    live.settle(numbers, Urgency::Normal, group, done).await;
+    live.resolve(numbers, Urgency::Normal, group, done).await;
     assert_eq!(results.len(), count);
     results
 }
@@ -85,7 +85,7 @@ async fn read_groups(live: &Live, numbers: impl IntoIterator<Item = usize>) -> V
 async fn read_each(live: &Live, service: Service, paths: impl IntoIterator<Item = String>) -> Vec<Read> {
     let mut results = Vec::new();
     let ask = |path: &String, answers: &Answers| answers.document(Request::document(&service.into(), path), None);
-    live.settle(paths.into_iter().collect(), Urgency::Normal, ask, |_, result| results.push(result)).await;
+    live.resolve(paths.into_iter().collect(), Urgency::Normal, ask, |_, result| results.push(result)).await;
     results
 }
 

@@ -55,7 +55,7 @@ async fn many_objects_cost_their_pages_and_each_question_runs_twice() {
         group(number, answers)
     };
     let live = okta(&server);
-    live.settle((0..20_000).collect(), Urgency::Normal, ask, |_, read| found += read.unwrap().iter().count()).await;
+    live.resolve((0..20_000).collect(), Urgency::Normal, ask, |_, read| found += read.unwrap().iter().count()).await;
     assert_eq!((found, server.count(), runs.into_inner()), (20_000, 100, 40_000));
     assert!(whole_list(&live).is_some());
 }
@@ -142,7 +142,7 @@ async fn results_stream_and_a_selected_row_does_not_wait_for_the_list() {
     let (results, mut received) = mpsc::unbounded_channel();
     let shared = Arc::clone(&live);
     let all = tokio::spawn(async move {
-        shared.settle((0..600).collect(), Urgency::Normal, group, |number, _| results.send(number).unwrap()).await;
+        shared.resolve((0..600).collect(), Urgency::Normal, group, |number, _| results.send(number).unwrap()).await;
     });
     for number in 0..200 {
         assert_eq!(received.recv().await, Some(number));
@@ -210,7 +210,7 @@ async fn a_refresh_reads_again_even_in_the_middle_of_a_call() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn every_question_is_settled_amid_cancelled_calls_and_refreshes() {
+async fn every_question_is_resolved_amid_cancelled_calls_and_refreshes() {
     let server = org(900).await;
     let live = Arc::new(okta(&server));
     let callers = (0..6).map(|seed| {
@@ -240,7 +240,7 @@ async fn offline_sends_nothing() {
     let server = org(10).await;
     let connected = settings(&[("STATEMEND_OKTA_URL", &server.url), ("OKTA_API_TOKEN", TOKEN)]);
     for read in read_groups(&Live::new(Settings { offline: true, ..connected }), 0..10).await {
-        assert_fails(read, FailureKind::NotConnected, "--offline");
+        assert_fails(read, FailureKind::NotConnected, "offline");
     }
     assert_eq!(server.count(), 0);
 }

@@ -2,15 +2,15 @@
 
 use std::path::Component;
 
-use super::CodeHalf;
+use super::CodeEdits;
 use crate::catalog::Attribute;
 use crate::code::hcl::Configuration;
-use crate::inspect::Held;
+use crate::inspect::Managed;
 use crate::plan::listed;
 use crate::repair::Repair;
 use crate::session::Session;
 use crate::state::State;
-use crate::state::terraform::{Address, Key};
+use crate::state::terraform::{Key, TerraformAddress};
 use crate::store::FileEdit;
 use crate::tenant::Tenant;
 use crate::value::{Path, Secrets, Step, Value};
@@ -68,7 +68,7 @@ impl<'d> Draft<'d> {
     }
 
     /// The other instances that come from an address's block.
-    pub fn sharing(&self, address: &Address) -> Vec<&'d str> {
+    pub fn sharing(&self, address: &TerraformAddress) -> Vec<&'d str> {
         self.configuration.sharing(address, self.after.managed().map(|other| other.address.as_str()))
     }
 
@@ -81,33 +81,34 @@ impl<'d> Draft<'d> {
     /// The expression for a managed object, where the block at `from` can refer to it without making a cycle.
     pub fn references(
         &self,
-        from: &Address,
+        from: &TerraformAddress,
         tenant: Option<Tenant>,
     ) -> impl Fn(&Attribute, &str) -> Option<String> + use<'d> {
-        let (estate, project, configuration) = (self.session.estate(), self.project, self.configuration.clone());
+        let (inventory, project, configuration) = (self.session.inventory(), self.project, self.configuration.clone());
         let (from, own_block) = (from.clone(), from.block().to_string());
         move |attribute, id| {
-            let target: Held = estate.target(tenant.as_ref()?, &attribute.refers_to, id)?;
-            let address: Address = target.resource().address.parse().ok()?;
+            let target: Managed = inventory.target(tenant.as_ref()?, &attribute.refers_to, id)?;
+            let address: TerraformAddress = target.resource().address.parse().ok()?;
             let is_reachable = target.state() == project
                 && address.module == from.module
                 && address.block() != from.block()
                 && !target.resource().dependencies().contains(&own_block)
                 && (configuration.is_empty() || configuration.place_of(&address).is_ok());
             let name = if target.resource().id() == Some(id) { "id" } else { &target.known()?.0.identity.attribute };
-            is_reachable.then(|| format!("{}.{name}", Address { module: Vec::new(), ..address }))
+            is_reachable.then(|| format!("{}.{name}", TerraformAddress { module: Vec::new(), ..address }))
         }
     }
 
     /// What the state holds for a reference in the module of the block at `from`.
-    pub fn evaluator(&self, from: &Address) -> impl Fn(&Path) -> Option<Value> + use<'d> {
+    pub fn evaluator(&self, from: &TerraformAddress) -> impl Fn(&Path) -> Option<Value> + use<'d> {
         let (state, module) = (self.after, from.module.clone());
         move |reference| {
             let (steps, name_end) = (reference.steps(), if reference.attribute() == "data" { 3 } else { 2 });
-            let resource: Address =
+            let resource: TerraformAddress =
                 steps.get(..name_end)?.iter().cloned().collect::<Path>().to_string().parse().ok()?;
             let at = |key, rest: usize| {
-                let stored = state.get(&Address { module: module.clone(), key, ..resource.clone() }.to_string())?;
+                let stored =
+                    state.get(&TerraformAddress { module: module.clone(), key, ..resource.clone() }.to_string())?;
                 Some(steps.get(rest..)?.iter().cloned().collect::<Path>().get(stored.attributes())?.into_owned())
             };
             let key = match steps.get(name_end)? {
@@ -118,7 +119,7 @@ impl<'d> Draft<'d> {
         }
     }
 
-    pub fn finish(mut self, is_written: bool) -> CodeHalf {
+    pub fn finish(mut self, is_written: bool) -> CodeEdits {
         let (session, edits) = (self.session, self.configuration.edits());
         let is_written = is_written || edits.is_empty();
         for (caution, outcome) in std::mem::take(&mut self.outcomes).into_iter().filter(|_| is_written) {
@@ -138,6 +139,6 @@ impl<'d> Draft<'d> {
             before: edit.before.map(String::into_bytes),
             after: Some(edit.after.into_bytes()),
         });
-        CodeHalf { files: files.collect(), listings, new_block: self.new_block }
+        CodeEdits { files: files.collect(), listings, new_block: self.new_block }
     }
 }

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use crate::code::hcl;
 use crate::repair::Operation;
 use crate::session::{Session, SessionError, StagedRepair};
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::state::{Dialect, Edit, State};
 
 const INSTEAD: &str = "save a repair file with --out instead";
@@ -61,14 +61,15 @@ fn blocks_for(state: &State, operation: &Operation, staged: &StagedRepair) -> Re
 }
 
 /// `removed` takes no keys, so one instance among others is first moved to a name that nothing has.
-fn forgetting(state: &State, address: &Address) -> Vec<String> {
+fn forgetting(state: &State, address: &TerraformAddress) -> Vec<String> {
     const ADVICE: &str = "# Take it out of the configuration in the same change.\n";
-    let shares_block = |other: Address| other.block() == address.block();
+    let shares_block = |other: TerraformAddress| other.block() == address.block();
     if !state.managed().any(|other| other.address.parse().is_ok_and(shares_block)) {
         return vec![format!("{ADVICE}{}", hcl::removed_block(address))];
     }
     let digest = Sha256::digest(address.to_string());
     let suffix: String = digest.iter().take(4).map(|byte| format!("{byte:02x}")).collect();
-    let aside = Address { module: Vec::new(), name: format!("forgotten_{suffix}"), key: None, ..address.clone() };
+    let aside =
+        TerraformAddress { module: Vec::new(), name: format!("forgotten_{suffix}"), key: None, ..address.clone() };
     vec![format!("{ADVICE}{}", hcl::moved_block(address, &aside)), hcl::removed_block(&aside)]
 }

@@ -20,7 +20,7 @@ use crate::store::FileEdit;
 use crate::tenant::{Service, Tenant};
 
 #[derive(Clone, Default)]
-pub struct CodeHalf {
+pub struct CodeEdits {
     /// Written with the state.
     pub files: Vec<FileEdit>,
     /// Masked text to show: the diff of each file, and code that the operator has to add.
@@ -54,15 +54,15 @@ impl Session {
         operation: &Operation,
         repair: &mut Repair,
         after: &State,
-    ) -> Result<CodeHalf, SessionError> {
+    ) -> Result<CodeEdits, SessionError> {
         if after.dialect() == Dialect::Pulumi {
             return self.stack_code(request, operation, repair, after);
         }
         let is_code_only = match operation {
             Operation::PreventDestroy { .. } | Operation::Configure { .. } => true,
             Operation::Ignore { in_config: true, .. } => false,
-            Operation::Ignore { .. } | Operation::Set { .. } | Operation::Apply(_) => return Ok(CodeHalf::default()),
-            _ if repair.edits.is_empty() => return Ok(CodeHalf::default()),
+            Operation::Ignore { .. } | Operation::Set { .. } | Operation::Apply(_) => return Ok(CodeEdits::default()),
+            _ if repair.edits.is_empty() => return Ok(CodeEdits::default()),
             _ => false,
         };
         if is_code_only && !request.with_code {

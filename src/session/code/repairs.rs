@@ -12,7 +12,7 @@ use crate::inspect::mask_for;
 use crate::plan::{IgnorePath, Shape, listed};
 use crate::repair::{CodeChange, Operation};
 use crate::session::SessionError;
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::state::{Edit, NewResource, Resource};
 use crate::value::{Mask, Path, Secrets, Value, scalar_text};
 
@@ -44,9 +44,9 @@ impl Draft<'_> {
 
     fn ignore(&mut self, rule: &IgnoreRule) -> Result<(), SessionError> {
         let (session, state) = (self.session, self.before());
-        let mut blocks: IndexMap<Address, Vec<&Resource>> = IndexMap::new();
+        let mut blocks: IndexMap<TerraformAddress, Vec<&Resource>> = IndexMap::new();
         for resource in state.managed().filter(|resource| rule.covers_address(&resource.address)) {
-            blocks.entry(resource.address.parse::<Address>()?.block()).or_default().push(resource);
+            blocks.entry(resource.address.parse::<TerraformAddress>()?.block()).or_default().push(resource);
         }
         let examples = blocks.values().filter_map(|covered| Some(covered.first()?.address.as_str()));
         let schemas = session.provider_schemas(self.project, examples);
@@ -88,14 +88,14 @@ impl Draft<'_> {
     fn ignorable(
         &self,
         rule: &IgnoreRule,
-        block: &Address,
+        block: &TerraformAddress,
         covered: &[&Resource],
         shape: Shape,
     ) -> Result<Vec<IgnorePath>, CodeError> {
         self.configuration.place_of(block)?;
         let inspector = self.session.inspector(self.session.live().answers());
         let live =
-            |resource: &&Resource| inspector.examine(inspector.estate.get(self.project, &resource.address)?).ok()?;
+            |resource: &&Resource| inspector.examine(inspector.inventory.get(self.project, &resource.address)?).ok()?;
         let live: Vec<Value> = covered.iter().filter_map(live).map(|examined| examined.live).collect();
         let is_stated = |name: &str| self.configuration.states(block, name);
         // What the block leaves out is null on the configuration's side.
@@ -106,7 +106,7 @@ impl Draft<'_> {
     }
 
     fn protect(&mut self, typed: &str) -> Result<(), SessionError> {
-        let address: Address = self.before().find(typed)?.address.parse()?;
+        let address: TerraformAddress = self.before().find(typed)?.address.parse()?;
         if address.is_data {
             return Err(SessionError::refused(format!("{address} is a data source, which nothing destroys")));
         }
@@ -121,7 +121,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn configure(&mut self, address: &Address, change: &CodeChange) -> Result<(), SessionError> {
+    fn configure(&mut self, address: &TerraformAddress, change: &CodeChange) -> Result<(), SessionError> {
         match change {
             CodeChange::MovedFrom(from) => {
                 self.configuration.add_to_root(&hcl::moved_block(&from.parse()?, address))?;
@@ -135,9 +135,9 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn pin(&mut self, address: &Address, planned: &Value, live: &Value) -> Result<(), SessionError> {
+    fn pin(&mut self, address: &TerraformAddress, planned: &Value, live: &Value) -> Result<(), SessionError> {
         let known = catalog::find(&address.type_name);
-        let held = self.session.estate().get(self.project, &address.to_string());
+        let held = self.session.inventory().get(self.project, &address.to_string());
         let evaluate = self.evaluator(address);
         let references = self.references(address, held.and_then(|held| Some(held.known()?.1.clone())));
         for (name, value) in live.as_object().into_iter().flatten() {
@@ -160,8 +160,8 @@ impl Draft<'_> {
 
     fn accept(&mut self, old: &Resource) -> Result<(), SessionError> {
         let Some(new) = self.after.get(&old.address).filter(|_| !self.configuration.is_empty()) else { return Ok(()) };
-        let address: Address = old.address.parse()?;
-        let held = self.session.estate().get(self.project, &old.address).and_then(|held| held.known());
+        let address: TerraformAddress = old.address.parse()?;
+        let held = self.session.inventory().get(self.project, &old.address).and_then(|held| held.known());
         let evaluate = self.evaluator(&address);
         let references = self.references(&address, held.map(|(_, tenant)| tenant.clone()));
         let only_live = serde_json::json!({"secrets": self.repair.secrets});
@@ -221,7 +221,7 @@ impl Draft<'_> {
 
     fn declare(&mut self, new: &NewResource) -> Result<(), SessionError> {
         const CAUTION: &str = "Unless the configuration declares";
-        let address: Address = new.address.parse()?;
+        let address: TerraformAddress = new.address.parse()?;
         if let Ok(place) = self.configuration.place_of(&address) {
             if address.key.is_some()
                 || self.configuration.is_repeated(&address)
@@ -237,7 +237,7 @@ impl Draft<'_> {
             return Ok(());
         }
         let Some(known) = catalog::find(&address.type_name) else { return Ok(()) };
-        let tenant = self.session.estate().tenant_of(self.project, known.service, &new.provider);
+        let tenant = self.session.inventory().tenant_of(self.project, known.service, &new.provider);
         let mask = Mask::new(self.session.secrets(), new.secret_paths.clone(), &[&new.attributes]);
         let mut values = mask.hide(&Path::default(), &new.attributes);
         let typed = Secrets::new(self.repair.secrets.clone());
@@ -289,7 +289,7 @@ impl Draft<'_> {
     }
 
     /// Forgetting is as often a step towards importing again, so the block's removal is only offered.
-    fn undeclare(&mut self, address: &Address) {
+    fn undeclare(&mut self, address: &TerraformAddress) {
         match self.configuration.place_of(address) {
             Ok(place) if self.sharing(address).is_empty() => {
                 let mut edited = self.configuration.clone();
@@ -311,16 +311,16 @@ impl Draft<'_> {
     }
 
     fn relocate(&mut self, edits: &[Edit]) -> Result<(), SessionError> {
-        let mut moves: Vec<(Address, Address)> = Vec::new();
+        let mut moves: Vec<(TerraformAddress, TerraformAddress)> = Vec::new();
         for edit in edits {
             if let Edit::Move { from, to } = edit {
                 moves.push((from.parse()?, to.parse()?));
             }
         }
         let Some((from, to)) = moves.first().filter(|_| !self.configuration.is_empty()) else { return Ok(()) };
-        let is_renaming = |(old, new): &(Address, Address)| {
+        let is_renaming = |(old, new): &(TerraformAddress, TerraformAddress)| {
             old.block() == from.block()
-                && *new == Address { name: to.name.clone(), ..old.clone() }
+                && *new == TerraformAddress { name: to.name.clone(), ..old.clone() }
                 && old.name != new.name
         };
         match self.configuration.place_of(to) {
@@ -340,7 +340,7 @@ impl Draft<'_> {
     }
 
     fn point_out_old_ids(&mut self, edits: &[Edit]) {
-        let changed: HashSet<&str> = edits.iter().flat_map(Edit::addresses).collect();
+        let changed: HashSet<&str> = edits.iter().flat_map(Edit::addresses).map(|it| it.as_str()).collect();
         let mut replaced = BTreeSet::new();
         for (old, new) in
             changed.into_iter().filter_map(|address| self.before().get(address).zip(self.after.get(address)))

@@ -11,7 +11,7 @@ use crate::plan::Fix;
 use crate::plan::testing::{Draft, LATER};
 use crate::repair::{Import, Operation};
 use crate::session::{Options, Request, Session, SessionError};
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::tenant::{self, Answer, Service};
 use crate::value::Value;
 
@@ -40,7 +40,7 @@ impl Fixture {
         let folder = TempDir::new().unwrap();
         let mut resources: Vec<Value> = Vec::new();
         for (address, attributes) in stored {
-            let Address { type_name, name, key, .. } = address.parse().unwrap();
+            let TerraformAddress { type_name, name, key, .. } = address.parse().unwrap();
             let mut instance = json!({"schema_version": 0, "attributes": attributes});
             key.iter().for_each(|key| instance["index_key"] = key.into());
             match resources.last_mut().filter(|last| last["name"] == name) {

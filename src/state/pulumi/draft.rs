@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Entry, Stack, StackEdit, Wrapper, properties};
+use super::{Stack, StackEdit, StackEntry, Wrapper, properties};
 use crate::state::{Edit, EditError, Resource, Role, State};
 use crate::value::Value;
 use crate::value::splice::{self, Node, ShapeError, Style};
@@ -16,7 +16,7 @@ const PENDING: &str = "pending_operations";
 pub(super) struct Draft<'d, 't> {
     pub stack: &'d Stack,
     pub deployment: &'d mut Node<'t>,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<StackEntry>,
     /// The positions of the entries under each URN.
     pub by_urn: HashMap<String, Vec<usize>>,
     pub forgotten: HashSet<usize>,
@@ -101,7 +101,7 @@ impl<'t> Draft<'_, 't> {
         }
     }
 
-    pub fn kept(&self) -> impl Iterator<Item = (usize, &Entry)> {
+    pub fn kept(&self) -> impl Iterator<Item = (usize, &StackEntry)> {
         self.entries.iter().enumerate().filter(|(at, _)| !self.forgotten.contains(at))
     }
 
@@ -129,12 +129,12 @@ impl<'t> Draft<'_, 't> {
         change(&mut json)?;
         node.assign(&json)?;
         let holds_references = self.entries[at].holds_references;
-        self.entries[at] = Entry { holds_references, ..Entry::deserialize(&json).map_err(ShapeError::from)? };
+        self.entries[at] = StackEntry { holds_references, ..StackEntry::deserialize(&json).map_err(ShapeError::from)? };
         Ok(())
     }
 
     pub fn append(&mut self, json: &Value) -> Result<(), EditError> {
-        let entry = Entry { holds_references: true, ..Entry::deserialize(json).map_err(ShapeError::from)? };
+        let entry = StackEntry { holds_references: true, ..StackEntry::deserialize(json).map_err(ShapeError::from)? };
         if self.current(&entry.urn).is_ok() {
             return Err(EditError::Occupied(entry.urn));
         }
@@ -164,9 +164,7 @@ impl<'t> Draft<'_, 't> {
             settled.extend(all.extract_if(.., |operation| operation["resource"]["urn"] == urn))
         })?;
         if settled.is_empty() {
-            return Err(EditError::Refused(format!(
-                "no operation is pending on {urn}; `statemend stack status` lists them"
-            )));
+            return Err(EditError::NothingPending(urn.to_owned()));
         }
         Ok(settled)
     }
@@ -205,9 +203,7 @@ impl<'t> Draft<'_, 't> {
         self.current(urn)?;
         let positions = self.by_urn.remove(urn).unwrap_or_default();
         if positions.iter().any(|at| self.entries[*at].protect && !self.entries[*at].delete) {
-            return Err(EditError::Refused(format!(
-                "{urn} is protected; lift that first with `statemend stack unprotect`, if it really should go"
-            )));
+            return Err(EditError::Protected(urn.to_owned()));
         }
         self.forgotten.extend(positions);
         Ok(())

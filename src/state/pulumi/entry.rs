@@ -9,7 +9,7 @@ use crate::value::Value;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Entry {
+pub struct StackEntry {
     #[serde(deserialize_with = "or_default")]
     pub urn: String,
     #[serde(rename = "type", deserialize_with = "or_default")]
@@ -56,7 +56,7 @@ pub(super) fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Defaul
     Ok(Option::deserialize(from)?.unwrap_or_default())
 }
 
-impl Entry {
+impl StackEntry {
     pub(super) fn is_root(&self) -> bool {
         self.type_token == ROOT_TYPE && self.parent.is_empty()
     }
@@ -94,7 +94,7 @@ impl Entry {
     }
 }
 
-/// Calls `keep` on each URN that [`Entry::needs`] would give for an entry's JSON, and drops those that it rejects.
+/// Calls `keep` on each URN that [`StackEntry::needs`] would give for an entry's JSON, and drops those that it rejects.
 pub(super) fn retain_needs(entry: &mut Value, mut keep: impl FnMut(&mut Value) -> bool) {
     let Some(members) = entry.as_object_mut() else { return };
     members.retain(|name, member| match (name.as_str(), member) {

@@ -6,7 +6,7 @@ use std::fmt;
 use indexmap::IndexSet;
 use sha2::{Digest, Sha256};
 
-use super::{Entry, Stack, Urn};
+use super::{Stack, StackEntry, Urn};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Breach {
@@ -45,7 +45,7 @@ pub(super) fn magic(cli_version: &str) -> String {
 }
 
 /// What must stand before an entry: URNs, and a provider's reference.
-fn prerequisites(entry: &Entry) -> IndexSet<(Link, &str)> {
+fn prerequisites(entry: &StackEntry) -> IndexSet<(Link, &str)> {
     let parent = Some((Link::Parent, &*entry.parent)).filter(|(_, urn)| !urn.is_empty());
     let provider = Urn::of_provider(&entry.provider).filter(|_| !entry.pending_replacement);
     let provider = provider.map(|_| (Link::Provider, &*entry.provider));
@@ -53,7 +53,7 @@ fn prerequisites(entry: &Entry) -> IndexSet<(Link, &str)> {
 }
 
 /// Where each URN and each provider reference first stands.
-fn first_positions(entries: &[Entry]) -> impl Fn(Link, &str) -> Option<usize> {
+fn first_positions(entries: &[StackEntry]) -> impl Fn(Link, &str) -> Option<usize> {
     let last_first = || entries.iter().enumerate().rev();
     let urns: HashMap<&str, usize> = last_first().map(|(at, entry)| (&*entry.urn, at)).collect();
     let providers = last_first().filter(|(_, entry)| entry.provided_package().is_some());
@@ -62,7 +62,7 @@ fn first_positions(entries: &[Entry]) -> impl Fn(Link, &str) -> Option<usize> {
 }
 
 /// The positions of the entries, each after its prerequisites unless a cycle prevents that, and otherwise as they were.
-pub(super) fn sound_order(entries: &[Entry]) -> Vec<usize> {
+pub(super) fn sound_order(entries: &[StackEntry]) -> Vec<usize> {
     let position = first_positions(entries);
     let before = |at: usize| prerequisites(&entries[at]).into_iter().filter_map(|(link, to)| position(link, to));
     let (mut order, mut is_met) = (Vec::with_capacity(entries.len()), vec![false; entries.len()]);
@@ -88,7 +88,7 @@ pub(super) fn sound_order(entries: &[Entry]) -> Vec<usize> {
 }
 
 /// A parent's type is part of its children's URNs, so only the root can be let go without renaming anything.
-pub(super) fn can_lose_parent(entry: &Entry) -> bool {
+pub(super) fn can_lose_parent(entry: &StackEntry) -> bool {
     Urn::parse(&entry.urn).is_ok_and(|urn| urn.parent_types().is_none())
 }
 
@@ -127,7 +127,7 @@ pub(super) fn breaches(stack: &Stack) -> Vec<Breach> {
     breaches
 }
 
-fn own_flaw(entry: &Entry, at: usize) -> Option<Rule> {
+fn own_flaw(entry: &StackEntry, at: usize) -> Option<Rule> {
     if entry.urn.is_empty() || entry.type_token.is_empty() {
         Some(Rule::Unnamed { position: at + 1 })
     } else if !entry.custom && !entry.id.is_empty() {

@@ -13,13 +13,13 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(super) use draft::{entry, patch};
-pub use entry::Entry;
+pub use entry::StackEntry;
 pub use integrity::Breach;
 pub(super) use read::parse;
 pub(super) use structure::provider_for;
 pub use urn::Urn;
 
-use super::{EditError, NewResource, Problem, Provider};
+use super::{Address, EditError, NewResource, Problem, Provider};
 use crate::value::Value;
 
 /// What a stack holds besides its resources' outputs.
@@ -33,7 +33,7 @@ pub struct Stack {
     unknown_features: Vec<String>,
     snippets: Vec<String>,
     /// In the order of [`super::State::objects`].
-    entries: Vec<Entry>,
+    entries: Vec<StackEntry>,
     pending: Vec<Pending>,
     /// Package versions, by provider reference.
     versions: HashMap<String, String>,
@@ -51,7 +51,7 @@ enum Wrapper {
 pub struct Pending {
     /// `creating`, `updating`, `deleting`, `reading` or `importing`.
     pub operation: String,
-    pub entry: Entry,
+    pub entry: StackEntry,
     pub provider: Arc<Provider>,
     /// What the program asked for. Not masked.
     pub inputs: Value,
@@ -63,11 +63,11 @@ pub enum StackEdit {
     /// Mends each [`Breach`] that has a safe mend.
     Mend,
     Unprotect {
-        address: String,
+        address: Address,
     },
     /// Drops the pending operations on a URN.
     Settle {
-        address: String,
+        address: Address,
     },
     /// Turns a pending creation into the entry that Pulumi would have recorded.
     Adopt(Box<NewResource>),
@@ -83,7 +83,7 @@ impl Pending {
 }
 
 impl StackEdit {
-    pub fn address(&self) -> Option<&str> {
+    pub fn address(&self) -> Option<&Address> {
         match self {
             Self::Mend => None,
             Self::Unprotect { address } | Self::Settle { address } => Some(address),
@@ -93,7 +93,7 @@ impl StackEdit {
 }
 
 impl Stack {
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[StackEntry] {
         &self.entries
     }
 
@@ -147,8 +147,11 @@ impl Stack {
         let Some(first) = breaches.iter().find(|breach| !breach.is_mendable).or(breaches.first()) else {
             return Ok(());
         };
-        let next = if first.is_mendable { "Run `statemend stack mend` first" } else { first.rule.remedy() };
-        Err(EditError::Refused(format!("Pulumi would refuse the stack, so nothing is written: {first}. {next}")))
+        let text = format!("Pulumi would refuse the stack, so nothing is written: {first}");
+        Err(match first.is_mendable {
+            true => EditError::NeedsMend(text),
+            false => EditError::Refused(format!("{text}. {}", first.rule.remedy())),
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::entry::or_default;
 use super::properties::{self, MISSING_ID, REFERENCE_SIGNATURE};
-use super::{Entry, Pending, Stack, Urn, Wrapper};
+use super::{Pending, Stack, StackEntry, Urn, Wrapper};
 use crate::state::resource::{Parsed, Stored, would_parse};
 use crate::state::{Dialect, Output, Provider, ReadError, Resource, State};
 use crate::value::splice::span;
@@ -168,18 +168,18 @@ fn part<'t, T: Deserialize<'t>>(text: &str, raw: &'t RawValue) -> Result<T, Read
     })
 }
 
-fn outline(text: &str, raw: &RawValue) -> Result<Entry, ReadError> {
-    let entry: Entry = part(text, raw)?;
+fn outline(text: &str, raw: &RawValue) -> Result<StackEntry, ReadError> {
+    let entry: StackEntry = part(text, raw)?;
     if !would_parse(raw.get()) {
         return Err(ReadError::Unparsable { address: entry.urn });
     }
-    Ok(Entry { holds_references: raw.get().contains(REFERENCE_SIGNATURE), ..entry })
+    Ok(StackEntry { holds_references: raw.get().contains(REFERENCE_SIGNATURE), ..entry })
 }
 
 fn resources(
     text: &Arc<String>,
     raw: &[&RawValue],
-    entries: &[Entry],
+    entries: &[StackEntry],
     providers: &mut Providers,
 ) -> Result<(Vec<Resource>, HashMap<String, String>), ReadError> {
     let (mut resources, mut versions) = (Vec::with_capacity(entries.len()), HashMap::new());
@@ -194,7 +194,7 @@ fn resources(
             format!("delete-{count}")
         });
         resources.push(Resource {
-            address: entry.urn.clone(),
+            address: entry.urn.clone().into(),
             type_name: entry.type_token.as_str().into(),
             role: entry.role(),
             provider: providers.get(&entry.provider),
@@ -219,7 +219,7 @@ fn resources(
 /// The attributes are the outputs, because a preview compares the program with those and not with the old inputs.
 fn parse_stored(stored: &Stored) -> Parsed {
     let mut json: Value = serde_json::from_str(&stored.text[stored.attributes.clone()]).unwrap_or_default();
-    let entry = Entry::deserialize(&json).unwrap_or_default();
+    let entry = StackEntry::deserialize(&json).unwrap_or_default();
     let mut outputs = json.get_mut("outputs").and_then(Value::as_object_mut).map(std::mem::take).unwrap_or_default();
     if !entry.id.is_empty() && entry.id != MISSING_ID && !outputs.get("id").is_some_and(Value::is_string) {
         outputs.insert("id".to_owned(), entry.id.into());
@@ -239,7 +239,7 @@ pub(super) struct Providers {
 }
 
 impl Providers {
-    pub fn of(entries: &[Entry]) -> Self {
+    pub fn of(entries: &[StackEntry]) -> Self {
         let mut names: HashMap<String, HashSet<Option<String>>> = HashMap::new();
         for entry in entries {
             if let Some((package, urn)) = entry.provided_package().zip(Urn::parse(&entry.urn).ok()) {

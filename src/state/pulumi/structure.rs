@@ -11,7 +11,7 @@ use super::entry::retain_needs;
 use super::properties::{self, MISSING_ID};
 use super::read::Providers;
 use super::urn::{PROVIDER_TYPES, ROOT_TYPE};
-use super::{Entry, Stack, Urn, integrity};
+use super::{Stack, StackEntry, Urn, integrity};
 use crate::state::{EditError, NewResource, Provider};
 use crate::value::{Map, Value};
 
@@ -19,10 +19,10 @@ use crate::value::{Map, Value};
 pub fn provider_for(stack: &Stack, address: &str, package: &str) -> Result<Arc<Provider>, EditError> {
     let urn = Urn::parse(address)?;
     require_own(stack, urn)?;
-    let is_default = |entry: &&Entry| Urn::parse(&entry.urn).is_ok_and(Urn::is_default_provider);
+    let is_default = |entry: &&StackEntry| Urn::parse(&entry.urn).is_ok_and(Urn::is_default_provider);
     let all = stack.entries.iter().filter(|entry| !entry.delete && entry.provided_package() == Some(package));
-    let all: Vec<&Entry> = all.collect();
-    let users = |provider: &&Entry| {
+    let all: Vec<&StackEntry> = all.collect();
+    let users = |provider: &&StackEntry| {
         let reference = provider.reference();
         stack.entries.iter().filter(|entry| entry.provider == reference).count()
     };
@@ -72,7 +72,7 @@ impl Draft<'_, '_> {
             "protect": true,
         });
         let mut by_property: indexmap::IndexMap<&str, indexmap::IndexSet<&str>> = indexmap::IndexMap::new();
-        for (name, target) in new.references.iter().filter(|(_, target)| self.by_urn.contains_key(target)) {
+        for (name, target) in new.references.iter().filter(|(_, target)| self.by_urn.contains_key(target.as_str())) {
             by_property.entry(name).or_default().insert(target);
         }
         if !by_property.is_empty() {
@@ -124,7 +124,8 @@ impl Draft<'_, '_> {
             self.append(&json!({ "urn": root, "custom": false, "type": ROOT_TYPE }))?;
             return Ok(root);
         };
-        let fits = |entry: &&Entry| !entry.delete && Urn::parse(&entry.urn).is_ok_and(|other| other.types == types);
+        let fits =
+            |entry: &&StackEntry| !entry.delete && Urn::parse(&entry.urn).is_ok_and(|other| other.types == types);
         match self.kept().map(|(_, entry)| entry).filter(fits).collect::<Vec<_>>()[..] {
             [parent] => Ok(parent.urn.clone()),
             [] => Err(EditError::Refused(format!(
@@ -144,7 +145,7 @@ impl Draft<'_, '_> {
         if let Ok(found) = self.current(&urn.to_string()) {
             return Ok(self.entries[found].reference());
         }
-        let is_alike = |entry: &&Entry| {
+        let is_alike = |entry: &&StackEntry| {
             !entry.delete && Urn::parse(&entry.urn).is_ok_and(|it| it.types == urn.types && it.is_default_provider())
         };
         if !urn.is_default_provider() {
@@ -178,7 +179,7 @@ impl Draft<'_, '_> {
         if let Some(taken) = renames.values().find(|urn| self.by_urn.contains_key(*urn)) {
             return Err(EditError::Occupied(taken.clone()));
         }
-        let is_touched = |entry: &Entry| {
+        let is_touched = |entry: &StackEntry| {
             entry.holds_references || entry.links().chain([&*entry.urn]).any(|urn| renames.contains_key(urn))
         };
         for at in self.kept().filter(|(_, entry)| is_touched(entry)).map(|(at, _)| at).collect::<Vec<_>>() {

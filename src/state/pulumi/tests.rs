@@ -16,7 +16,7 @@ fn group(name: &str, more: Value) -> Value {
 }
 
 fn set(name: &str, attribute: &str, value: Value) -> Edit {
-    Edit::Set { address: urn(GROUP, name), attribute: attribute.to_owned(), value }
+    Edit::Set { address: urn(GROUP, name).into(), attribute: attribute.to_owned(), value }
 }
 
 fn entries(state: &State) -> Vec<Value> {
@@ -33,7 +33,7 @@ fn refusal(before: &[Value], edits: &[Edit]) -> String {
 
 fn insert(state: &State, address: &str) -> Result<State, String> {
     let new = NewResource {
-        address: address.to_owned(),
+        address: address.into(),
         provider: state.provider_for(address, "okta", "").map_err(|error| error.to_string())?,
         schema_version: 2,
         attributes: json!({ "id": "g1", "name": "Ops", "description": null, "apiKey": "hunter2-hunter2" }),
@@ -214,12 +214,18 @@ fn a_move_rewrites_the_urn_wherever_it_is_one() {
         export(&[group("a", json!({})), group("a", json!({ "delete": true })), group("b", links.clone()), child]);
     document["deployment"]["pending_operations"] = json!([{ "type": "creating", "resource": group("c", links) }]);
     let state = state_of(&document);
-    let moved = state.apply(&[Edit::Move { from: old.clone(), to: urn(GROUP, "z") }]).unwrap();
+    let moved = state.apply(&[Edit::Move { from: old.clone().into(), to: urn(GROUP, "z").into() }]).unwrap();
     assert_eq!(moved.text(), state.text().replace(&format!("{old}\""), &format!("{}\"", urn(GROUP, "z"))));
     let renamed = PROVIDER.replace("default", "main");
-    let moved = state.apply(&[Edit::Move { from: PROVIDER.to_owned(), to: renamed.clone() }]).unwrap();
+    let moved = state.apply(&[Edit::Move { from: PROVIDER.into(), to: renamed.clone().into() }]).unwrap();
     assert_eq!(moved.text(), state.text().replace(PROVIDER, &renamed));
-    assert!(state.apply(&[Edit::Move { from: old, to: urn(GROUP, "b") }]).unwrap_err().to_string().contains("already"));
+    assert!(
+        state
+            .apply(&[Edit::Move { from: old.into(), to: urn(GROUP, "b").into() }])
+            .unwrap_err()
+            .to_string()
+            .contains("already")
+    );
 }
 
 #[test]
@@ -227,7 +233,10 @@ fn a_move_under_a_later_parent_takes_its_descendants_along() {
     let child = resource(&format!("{GROUP}${GROUP}"), "child", json!({}), json!({ "parent": urn(GROUP, "a") }));
     let team = json!({ "urn": urn("my:team:Team", "t"), "type": "my:team:Team", "parent": ROOT });
     let to = urn(&format!("my:team:Team${GROUP}"), "a");
-    let moved = after(&[group("a", json!({})), child, team], &[Edit::Move { from: urn(GROUP, "a"), to: to.clone() }]);
+    let moved = after(
+        &[group("a", json!({})), child, team],
+        &[Edit::Move { from: urn(GROUP, "a").into(), to: to.clone().into() }],
+    );
     let urns: Vec<&str> = moved.iter().map(|entry| entry["urn"].as_str().unwrap()).collect();
     assert_eq!(urns, [&urn("my:team:Team", "t"), &to, &urn(&format!("my:team:Team${GROUP}${GROUP}"), "child")]);
     assert_eq!(state_of(&export(&moved)).problems(), []);
@@ -235,15 +244,15 @@ fn a_move_under_a_later_parent_takes_its_descendants_along() {
 
 #[test]
 fn forgetting_respects_protection_and_dependents() {
-    let forget = |name| Edit::Forget { address: urn(GROUP, name) };
+    let forget = |name| Edit::Forget { address: urn(GROUP, name).into() };
     let before = [
         group("a", json!({})),
         group("b", json!({ "protect": true, "propertyDependencies": { "x": [urn(GROUP, "a")] } })),
     ];
     assert!(refusal(&before, &[forget("a")]).contains(&format!("depend on it: {}", urn(GROUP, "b"))));
     assert!(refusal(&before, &[forget("b")]).contains("is protected"));
-    assert!(refusal(&before, &[Edit::Forget { address: PROVIDER.to_owned() }]).contains("depend on it"));
-    let unprotect = Edit::Stack(StackEdit::Unprotect { address: urn(GROUP, "b") });
+    assert!(refusal(&before, &[Edit::Forget { address: PROVIDER.into() }]).contains("depend on it"));
+    let unprotect = Edit::Stack(StackEdit::Unprotect { address: urn(GROUP, "b").into() });
     assert!(after(&before, &[forget("a"), unprotect, forget("b")]).is_empty());
 }
 

@@ -22,7 +22,7 @@ pub struct ModuleStep {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Address {
+pub struct TerraformAddress {
     pub module: Vec<ModuleStep>,
     pub is_data: bool,
     pub type_name: String,
@@ -30,7 +30,17 @@ pub struct Address {
     pub key: Option<Key>,
 }
 
-impl Address {
+impl TerraformAddress {
+    pub(in crate::state) fn parse(text: &str) -> Result<Self, &'static str> {
+        let (module, rest) = split_module(text)?;
+        let (is_data, type_name, name, key) = match rest.as_slice() {
+            [(type_name, None), (name, key)] if *type_name != "data" => (false, type_name, name, key),
+            [("data", None), (type_name, None), (name, key)] => (true, type_name, name, key),
+            _ => return Err("expected TYPE.NAME, after any module.NAME and before any [KEY]"),
+        };
+        Ok(Self { module, is_data, type_name: (*type_name).to_owned(), name: (*name).to_owned(), key: key.clone() })
+    }
+
     /// The module instance as the state's `module` field spells it; empty for the root.
     pub fn module_text(&self) -> String {
         self.module.iter().map(ModuleStep::to_string).collect::<Vec<_>>().join(".")
@@ -122,7 +132,7 @@ impl fmt::Display for ModuleStep {
     }
 }
 
-impl fmt::Display for Address {
+impl fmt::Display for TerraformAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.module.iter().try_for_each(|step| write!(f, "{step}."))?;
         f.write_str(if self.is_data { "data." } else { "" })?;
@@ -133,18 +143,11 @@ impl fmt::Display for Address {
     }
 }
 
-impl FromStr for Address {
+impl FromStr for TerraformAddress {
     type Err = EditError;
 
     fn from_str(text: &str) -> Result<Self, EditError> {
-        let bad = |problem| EditError::BadAddress { text: text.to_owned(), problem };
-        let (module, rest) = split_module(text).map_err(bad)?;
-        let (is_data, type_name, name, key) = match rest.as_slice() {
-            [(type_name, None), (name, key)] if *type_name != "data" => (false, type_name, name, key),
-            [("data", None), (type_name, None), (name, key)] => (true, type_name, name, key),
-            _ => return Err(bad("expected TYPE.NAME, after any module.NAME and before any [KEY]")),
-        };
-        Ok(Self { module, is_data, type_name: (*type_name).to_owned(), name: (*name).to_owned(), key: key.clone() })
+        Self::parse(text).map_err(|problem| EditError::BadAddress { text: text.to_owned(), problem })
     }
 }
 

@@ -9,7 +9,7 @@ mod provider;
 mod read;
 mod validate;
 
-pub use address::{Address, Key, ModuleStep, is_identifier, quote};
+pub use address::{Key, ModuleStep, TerraformAddress, is_identifier, quote};
 pub(super) use patch::{entry, patch, with_serial};
 pub(super) use placement::moves;
 pub(super) use provider::provider_for;

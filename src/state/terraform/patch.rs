@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::placement::Layout;
-use super::{Address, dynamic, marks};
+use super::{TerraformAddress, dynamic, marks};
 use crate::state::{Edit, EditError, NewResource, Resource, State};
 use crate::value::splice::{self, Node, Style};
 use crate::value::{Path, Step, Value};
@@ -106,10 +106,10 @@ fn instance(state: &State, new: &NewResource) -> Result<Value, EditError> {
     });
     let mut dependencies = Vec::new();
     for (_, address) in &new.references {
-        dependencies.push(address.parse::<Address>()?.block().to_string());
+        dependencies.push(address.parse::<TerraformAddress>()?.block().to_string());
         dependencies.extend(state.get(address).iter().flat_map(|target| target.dependencies()).cloned());
     }
-    let own_block = new.address.parse::<Address>()?.block().to_string();
+    let own_block = new.address.parse::<TerraformAddress>()?.block().to_string();
     dependencies.retain(|block| *block != own_block);
     dependencies.sort();
     dependencies.dedup();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::Address;
+use super::TerraformAddress;
 use super::address::split_module;
 use crate::state::{EditError, Provider, State};
 use crate::value::Value;
@@ -89,7 +89,7 @@ impl<'s> Layout<'s> {
     }
 
     pub fn relocate(&mut self, root: &mut Node<'s>, from: &str, to: &str) -> Result<(), EditError> {
-        let (old, new) = (from.parse::<Address>()?, to.parse::<Address>()?);
+        let (old, new) = (from.parse::<TerraformAddress>()?, to.parse::<TerraformAddress>()?);
         if (old.is_data, &old.type_name) != (new.is_data, &new.type_name) {
             return Err(EditError::Refused(format!(
                 "{from} and {to} differ in type; forget the one and import the other instead"
@@ -110,7 +110,7 @@ impl<'s> Layout<'s> {
     fn place<'t>(
         &mut self,
         root: &mut Node<'t>,
-        address: &Address,
+        address: &TerraformAddress,
         provider: &Arc<Provider>,
         mut instance: Node<'t>,
     ) -> Result<(), EditError> {
@@ -139,8 +139,9 @@ impl<'s> Layout<'s> {
         }
         let is_current = fields.position("deposed").is_none();
         let siblings: Vec<&Slot> = self.slots.iter().filter(|slot| slot.resource_at == resource_at).collect();
-        let instance_at = siblings
-            .partition_point(|slot| slot.address.parse::<Address>().is_ok_and(|other| other.key <= address.key));
+        let instance_at = siblings.partition_point(|slot| {
+            slot.address.parse::<TerraformAddress>().is_ok_and(|other| other.key <= address.key)
+        });
         resource.member("instances")?.open()?.insert(instance_at, None, instance);
         for slot in
             self.slots.iter_mut().filter(|slot| slot.resource_at == resource_at && slot.instance_at >= instance_at)
@@ -156,7 +157,12 @@ impl<'s> Layout<'s> {
     }
 
     /// The position of the entry for this resource, which is made if there is none.
-    fn resource_for(&mut self, root: &mut Node, address: &Address, provider: &Provider) -> Result<usize, EditError> {
+    fn resource_for(
+        &mut self,
+        root: &mut Node,
+        address: &TerraformAddress,
+        provider: &Provider,
+    ) -> Result<usize, EditError> {
         let wanted =
             [address.module_text(), address.mode().to_owned(), address.type_name.clone(), address.name.clone()];
         let resources = root.member("resources")?;
@@ -187,13 +193,18 @@ impl<'s> Layout<'s> {
     }
 
     /// Keeps the order of destruction: whatever depended on the old block depends on the new one.
-    fn follow_in_dependencies(&self, root: &mut Node<'s>, old: &Address, new: &Address) -> Result<(), EditError> {
+    fn follow_in_dependencies(
+        &self,
+        root: &mut Node<'s>,
+        old: &TerraformAddress,
+        new: &TerraformAddress,
+    ) -> Result<(), EditError> {
         if old == new {
             return Ok(());
         }
-        let in_block = |slot: &Slot, block: &Address| {
+        let in_block = |slot: &Slot, block: &TerraformAddress| {
             slot.address.contains(&block.name)
-                && slot.address.parse().is_ok_and(|other: Address| other.block() == *block)
+                && slot.address.parse().is_ok_and(|other: TerraformAddress| other.block() == *block)
         };
         let is_old_left = self.slots.iter().any(|slot| in_block(slot, old));
         let (old_text, new_text) = (old.to_string(), new.to_string());
@@ -223,21 +234,25 @@ fn absent(address: &str) -> EditError {
     EditError::NoSuchAddress { address: address.to_owned(), nearest: None }
 }
 
-pub fn moves(state: &State, from: &str, to: &str) -> Result<Vec<(String, String)>, EditError> {
+pub fn moves(
+    state: &State,
+    from: &str,
+    to: &str,
+) -> Result<Vec<(crate::state::Address, crate::state::Address)>, EditError> {
     let as_module = |text| split_module(text).ok().filter(|(_, rest)| rest.is_empty()).map(|(module, _)| module);
-    let stored = || state.resources().filter_map(|resource| resource.address.parse::<Address>().ok());
-    let pairs: Vec<(Address, Address)> = match (as_module(from), as_module(to)) {
+    let stored = || state.resources().filter_map(|resource| resource.address.parse::<TerraformAddress>().ok());
+    let pairs: Vec<(TerraformAddress, TerraformAddress)> = match (as_module(from), as_module(to)) {
         (Some(old), Some(new)) => stored()
             .filter_map(|address| {
                 let module = [&new, address.module.strip_prefix(old.as_slice())?].concat();
-                Some((address.clone(), Address { module, ..address }))
+                Some((address.clone(), TerraformAddress { module, ..address }))
             })
             .collect(),
-        _ => match (from.parse::<Address>()?, to.parse::<Address>()?) {
+        _ => match (from.parse::<TerraformAddress>()?, to.parse::<TerraformAddress>()?) {
             (old, new) if state.get(&old.to_string()).is_some() || new.key.is_some() => vec![(old, new)],
             (old, new) => stored()
                 .filter(|address| address.resource() == old)
-                .map(|address| (address.clone(), Address { key: address.key, ..new.clone() }))
+                .map(|address| (address.clone(), TerraformAddress { key: address.key, ..new.clone() }))
                 .collect(),
         },
     };
@@ -245,5 +260,5 @@ pub fn moves(state: &State, from: &str, to: &str) -> Result<Vec<(String, String)
         Some((first, _)) => state.find(&first.to_string())?,
         None => state.find(from)?,
     };
-    Ok(pairs.into_iter().map(|(old, new)| (old.to_string(), new.to_string())).collect())
+    Ok(pairs.into_iter().map(|(old, new)| (old.into(), new.into())).collect())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Address;
+use super::TerraformAddress;
 use crate::state::{EditError, Provider, State};
 
 const TERRAFORM_HOST: &str = "registry.terraform.io";
@@ -38,10 +38,15 @@ pub fn is_opentofu(state: &State) -> bool {
 }
 
 /// `source` is the provider's `NAMESPACE/NAME`, for a state that does not use it yet.
-pub fn provider_for(state: &State, address: &Address, package: &str, source: &str) -> Result<Arc<Provider>, EditError> {
+pub fn provider_for(
+    state: &State,
+    address: &TerraformAddress,
+    package: &str,
+    source: &str,
+) -> Result<Arc<Provider>, EditError> {
     let users = || state.objects().iter().filter(|resource| resource.provider.package == package);
     let (resource, module) = (address.resource().to_string(), address.module_text());
-    let circles: [&dyn Fn(&Address) -> bool; 3] =
+    let circles: [&dyn Fn(&TerraformAddress) -> bool; 3] =
         [&|other| other.resource().to_string() == resource, &|other| other.module_text() == module, &|_| true];
     for is_near in circles {
         let mut near: Vec<&Arc<Provider>> = users()
@@ -56,10 +61,10 @@ pub fn provider_for(state: &State, address: &Address, package: &str, source: &st
             ([only], _) | (_, Some(only)) => return Ok(Arc::clone(only)),
             (several, None) => {
                 let listed: Vec<&str> = several.iter().map(|provider| provider.reference.as_str()).collect();
-                return Err(EditError::Refused(format!(
-                    "{address} could belong to {}; choose one with --provider",
-                    listed.join(" or ")
-                )));
+                return Err(EditError::SeveralProviders {
+                    address: address.to_string(),
+                    providers: listed.join(" or "),
+                });
             }
         }
     }

@@ -232,7 +232,7 @@ impl<'t> Reading<'t> {
             }
             let provider = instance.provider.as_deref().map_or_else(|| Arc::clone(&shared), |own| self.provider(own));
             self.objects.push(Resource {
-                address,
+                address: address.into(),
                 type_name: Arc::clone(&type_name),
                 role: if resource.mode == Mode::Data { Role::Data } else { Role::Managed },
                 provider,

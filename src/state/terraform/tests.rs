@@ -3,7 +3,7 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use serde_json::json;
 
-use super::{Address, Key, ModuleStep, provider};
+use super::{Key, ModuleStep, TerraformAddress, provider};
 use crate::state::{Edit, NewResource, Resource, State};
 use crate::value::Value;
 use crate::value::splice::Style;
@@ -54,8 +54,8 @@ proptest! {
     #[test]
     fn an_address_survives_printing_and_parsing(module_keys in prop::collection::vec(key(), 0..3), key in key(), is_data: bool) {
         let module = module_keys.into_iter().map(|key| ModuleStep { name: "m-é".into(), key }).collect();
-        let address = Address { module, is_data, type_name: "thing".into(), name: "module".into(), key };
-        prop_assert_eq!(address.to_string().parse::<Address>().unwrap(), address);
+        let address = TerraformAddress { module, is_data, type_name: "thing".into(), name: "module".into(), key };
+        prop_assert_eq!(address.to_string().parse::<TerraformAddress>().unwrap(), address);
     }
 
     #[test]

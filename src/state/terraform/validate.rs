@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Address, read};
+use super::{TerraformAddress, read};
 use crate::state::{Problem, Resource, State};
 
 pub fn problems(state: &State) -> Vec<Problem> {
@@ -18,7 +18,7 @@ pub fn problems(state: &State) -> Vec<Problem> {
         if let Some(message) = flaw(object) {
             report(&object.address, message.to_owned());
         }
-        match object.address.parse::<Address>() {
+        match object.address.parse::<TerraformAddress>() {
             Err(_) => report(&object.address, "has a name or key that Terraform cannot use".to_owned()),
             Ok(_) if object.stored.dependencies.is_empty() => {}
             Ok(address) => {
@@ -27,7 +27,9 @@ pub fn problems(state: &State) -> Vec<Problem> {
         }
     }
     for (block, dependencies) in &depends_on {
-        for dependency in dependencies.iter().filter(|text| !text.parse().is_ok_and(|on: Address| on.key.is_none())) {
+        for dependency in
+            dependencies.iter().filter(|text| !text.parse().is_ok_and(|on: TerraformAddress| on.key.is_none()))
+        {
             report(block, format!("has the malformed dependency {dependency}"));
         }
     }

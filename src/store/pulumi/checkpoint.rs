@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::lock::Lock;
 use crate::state::MAX_BYTES;
-use crate::store::backend::{Backend, Held, Stamp};
+use crate::store::backend::{Backend, LockedBackend, Stamp};
 use crate::store::{Location, StoreError, disk};
 
 const ENDINGS: [&str; 3] = [".json.zst", ".json.gz", ".json"];
@@ -125,7 +125,7 @@ impl Backend for Checkpoint {
         Compression::of(path).and_then(|packing| packing.read(File::open(path)?)).map_err(StoreError::io("read", path))
     }
 
-    fn lock(&self) -> Result<Box<dyn Held + '_>, StoreError> {
+    fn lock(&self) -> Result<Box<dyn LockedBackend + '_>, StoreError> {
         Ok(Box::new(Locked { of: self, _lock: self.locks.as_deref().map(Lock::take).transpose()? }))
     }
 
@@ -135,7 +135,7 @@ impl Backend for Checkpoint {
     }
 }
 
-impl Held for Locked<'_> {
+impl LockedBackend for Locked<'_> {
     fn read(&mut self) -> Result<Vec<u8>, StoreError> {
         self.of.read()
     }

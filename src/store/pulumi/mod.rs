@@ -13,7 +13,7 @@ use crate::tool::pulumi::PROJECT_FILES;
 /// `None` if the path is no Pulumi project or checkpoint.
 pub(super) fn backend(path: &Path, options: &Options) -> Result<Option<Box<dyn Backend>>, StoreError> {
     if PROJECT_FILES.iter().any(|name| path.join(name).is_file()) {
-        return Ok(Some(Box::new(project::Project::open(path, options)?)));
+        return Ok(Some(Box::new(project::PulumiProject::open(path, options)?)));
     }
     Ok(checkpoint::Checkpoint::at(path)?.map(|found| Box::new(found) as Box<dyn Backend>))
 }

@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use crate::state::State;
-use crate::store::backend::{Backend, Held};
+use crate::store::backend::{Backend, LockedBackend};
 use crate::store::{Location, Options, StoreError};
 use crate::tool::pulumi::Pulumi;
 use crate::value::text::counted;
@@ -16,12 +16,12 @@ use crate::value::{MASK, Value, is_sealed, is_unset, plain_digits};
 const KEPT: [&str; 10] =
     ["urn", "id", "delete", "parent", "provider", "dependencies", "protect", "taint", "inputs", "outputs"];
 
-pub struct Project {
+pub struct PulumiProject {
     tool: Pulumi,
     location: Location,
 }
 
-impl Project {
+impl PulumiProject {
     pub fn open(folder: &Path, options: &Options) -> Result<Self, StoreError> {
         let tool = Pulumi::new(folder, options.program.as_deref(), options.workspace.as_deref())?;
         let real = folder.canonicalize().map_err(StoreError::io("open", folder))?;
@@ -31,7 +31,7 @@ impl Project {
     }
 }
 
-impl Backend for Project {
+impl Backend for PulumiProject {
     fn location(&self) -> &Location {
         &self.location
     }
@@ -44,7 +44,7 @@ impl Backend for Project {
         Ok(self.tool.export()?)
     }
 
-    fn lock(&self) -> Result<Box<dyn Held + '_>, StoreError> {
+    fn lock(&self) -> Result<Box<dyn LockedBackend + '_>, StoreError> {
         Ok(Box::new(self))
     }
 
@@ -53,7 +53,7 @@ impl Backend for Project {
     }
 }
 
-impl Held for &Project {
+impl LockedBackend for &PulumiProject {
     fn read(&mut self) -> Result<Vec<u8>, StoreError> {
         Backend::read(*self)
     }

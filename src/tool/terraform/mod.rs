@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use plan::{Diagnostic, PlanOptions, Refresh};
-pub use project::Project;
+pub use project::RootModule;
 pub use schema::{Block, Schemas};
 
 use super::process::{self, Finished};
@@ -21,7 +21,7 @@ use crate::value::text;
 #[derive(Clone)]
 pub struct Terraform {
     program: PathBuf,
-    project: Project,
+    project: RootModule,
     /// statemend's private folder, for scratch space and cached schemas.
     home: PathBuf,
     /// `-var` and `-var-file` arguments.
@@ -29,7 +29,7 @@ pub struct Terraform {
 }
 
 impl Terraform {
-    pub fn new(project: Project, program: Option<&Path>, home: &Path, variables: &[String]) -> Self {
+    pub fn new(project: RootModule, program: Option<&Path>, home: &Path, variables: &[String]) -> Self {
         // The child starts in the project, where a relative path would mean something else.
         let anchored = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let program = match program {

@@ -16,7 +16,7 @@ pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 /// A root module. It has no `Debug`, since the saved settings hold the backend's credentials.
 #[derive(Clone)]
-pub struct Project {
+pub struct RootModule {
     pub folder: PathBuf,
     pub workspace: String,
     /// `.terraform`, unless `TF_DATA_DIR` moves it.
@@ -35,7 +35,7 @@ pub(super) struct Declared {
     pub encryption: bool,
 }
 
-impl Project {
+impl RootModule {
     /// `folder` is absolute. The workspace is resolved once, here, and set on every child process.
     pub fn read(folder: &Path, workspace: Option<&str>) -> Result<Self, ToolError> {
         let data = folder.join(variable("TF_DATA_DIR").unwrap_or_else(|| ".terraform".to_owned()));

@@ -12,7 +12,7 @@ use super::prompt::{Prompt, Purpose};
 use super::rebind::Rebinding;
 use super::review::Review;
 use crate::diff::IgnoreRule;
-use crate::session::Sheet;
+use crate::session::AttributeTable;
 use crate::tui::keys::{Action, Motion, Scope};
 use crate::tui::message::{Command, Job, Slot};
 use crate::tui::text::{FAINT, Line, line};
@@ -36,7 +36,7 @@ pub enum Intent {
 pub struct Page {
     pub title: String,
     /// Drawn above the lines.
-    pub table: Option<Sheet>,
+    pub table: Option<AttributeTable>,
     pub lines: Vec<Line>,
     /// What a copy takes.
     pub text: Option<String>,

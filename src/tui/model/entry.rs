@@ -10,7 +10,7 @@ use crate::plan::{Action as Planned, Explained, Remedy};
 use crate::repair::Operation;
 use crate::session::Target;
 use crate::state::pulumi::Urn;
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::tenant::FailureKind;
 use crate::tui::text::{BAD, CAUTION, FAINT, NEW, PLAIN};
 
@@ -170,7 +170,7 @@ impl Entry {
         let module = match Urn::parse(address) {
             Ok(urn) => urn.parent_types().unwrap_or_default().to_owned(),
             Err(_) if address.starts_with("module.") => {
-                address.parse().map(|it: Address| it.module_text()).unwrap_or_default()
+                address.parse().map(|it: TerraformAddress| it.module_text()).unwrap_or_default()
             }
             Err(_) => String::new(),
         };

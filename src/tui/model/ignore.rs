@@ -10,7 +10,7 @@ use crate::diff::{Change, ChangeKind, IgnoreRule};
 use crate::inspect::Finding;
 use crate::repair::Operation;
 use crate::session::{Request, Target};
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::tui::keys::Action;
 use crate::tui::message::{Job, Slot};
 use crate::tui::text::{CAUTION, FAINT, Line, PLAIN, STRONG, line, span};
@@ -112,7 +112,7 @@ impl Model {
         let has_drift = changes.first().is_some_and(|change| change.is_drift());
         let all = changes.into_iter().filter(|change| change.is_drift() == has_drift).map(|change| change.path.clone());
         let paths: Vec<Path> = path.clone().map_or_else(|| all.collect(), |path| vec![path]);
-        let addresses = match target.address.parse::<Address>() {
+        let addresses = match target.address.parse::<TerraformAddress>() {
             Ok(address) => vec![address.resource().to_string(), format!("*{}.*", finding.type_name)],
             Err(_) => vec![format!("*{}::*", finding.type_name)],
         };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Entry, Key};
 use crate::inspect::Finding;
 use crate::plan::Explained;
-use crate::session::{Sheet, SheetRow};
+use crate::session::{AttributeRow, AttributeTable};
 use crate::tui::keys::Motion;
 use crate::tui::message::Job;
 use crate::value::{Path, Step};
@@ -45,7 +45,7 @@ pub struct Shown {
 
 #[derive(Default)]
 pub struct Pane {
-    pub sheet: Sheet,
+    pub sheet: AttributeTable,
     pub shown: Vec<Shown>,
     /// `None` at the text above the rows.
     pub cursor: Option<usize>,
@@ -58,14 +58,14 @@ pub struct Pane {
 }
 
 impl Toggles {
-    pub fn stands_out(self, row: &SheetRow) -> bool {
+    pub fn stands_out(self, row: &AttributeRow) -> bool {
         let holds = row.holds;
         holds.drift || holds.planned || holds.noise && self.shows_noise || holds.ignored && !self.hides_ignored
     }
 }
 
 impl Pane {
-    pub fn row(&self) -> Option<&SheetRow> {
+    pub fn row(&self) -> Option<&AttributeRow> {
         Some(&self.sheet.rows[self.shown.get(self.cursor?)?.at])
     }
 
@@ -93,10 +93,10 @@ impl Pane {
         if old.map(|(finding, _)| Key::of(&finding)) != entry.map(|entry| Key::of(&entry.finding)) {
             *self = Self { toggles: self.toggles, subject: self.subject.take(), ..Self::default() };
         }
-        self.subject.clone().map(|(finding, planned)| Job::Sheet { finding, planned })
+        self.subject.clone().map(|(finding, planned)| Job::AttributeTable { finding, planned })
     }
 
-    pub(super) fn show(&mut self, sheet: Sheet) {
+    pub(super) fn show(&mut self, sheet: AttributeTable) {
         let path = self.row().map(|row| row.path.clone());
         self.sheet = sheet;
         self.lay_out(path);
@@ -167,7 +167,7 @@ impl Pane {
 
 impl Shown {
     /// A named element stands for its list too, so that a tree reads as its branches.
-    pub fn crumbs(sheet: &Sheet, chain: &[usize]) -> String {
+    pub fn crumbs(sheet: &AttributeTable, chain: &[usize]) -> String {
         let mut crumbs: Vec<String> = Vec::new();
         for (position, row) in chain.iter().map(|at| &sheet.rows[*at]).enumerate() {
             let is_element = matches!(row.path.steps().last(), Some(Step::Index(_))) && position > 0;
@@ -186,12 +186,12 @@ impl Shown {
 }
 
 /// How many of the rows in view are changes, or lie in a block that holds one.
-pub fn count_changed(sheet: &Sheet, shown: &[Shown], toggles: Toggles) -> usize {
+pub fn count_changed(sheet: &AttributeTable, shown: &[Shown], toggles: Toggles) -> usize {
     shown.iter().position(|it| it.depth == 0 && !toggles.stands_out(&sheet.rows[it.chain[0]])).unwrap_or(shown.len())
 }
 
 /// At the top, what changed comes first.
-pub fn shown_rows(sheet: &Sheet, toggles: Toggles, folds: &HashMap<Path, bool>) -> Vec<Shown> {
+pub fn shown_rows(sheet: &AttributeTable, toggles: Toggles, folds: &HashMap<Path, bool>) -> Vec<Shown> {
     let rows = &sheet.rows;
     let is_open = |at: usize| {
         let is_small = rows[at].end - at <= SMALL_BLOCK + 1;

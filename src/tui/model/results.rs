@@ -37,7 +37,7 @@ impl Model {
                 self.list.end_search();
             }
             Message::Holding(targets) => self.list.set_holders(targets),
-            Message::Sheet(sheet) => self.pane.show(sheet),
+            Message::AttributeTable(sheet) => self.pane.show(sheet),
             Message::Comparison(sheet) => self.show_below(|page| page.table = Some(sheet)),
             Message::Preview(staged) => self.show_below(|page| {
                 page.lines = staged.map_or_else(

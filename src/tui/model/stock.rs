@@ -8,7 +8,7 @@ use crate::inspect::{Finding, Status};
 use crate::repair::{Operation, PreviewKind};
 use crate::session::{ExplainedPlan, Session, StackIssue, Target};
 use crate::state::Dialect;
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 
 impl List {
     /// Takes the addresses of a new session. Old findings stay until they are checked again, unless `is_fresh`.
@@ -16,7 +16,7 @@ impl List {
         let (mut old, staged) = (std::mem::take(&mut self.entries), staged_targets(session));
         for (project, state) in session.states().iter().enumerate() {
             for resource in state.managed() {
-                let target = Target { project, address: resource.address.clone() };
+                let target = Target { project, address: resource.address.to_string() };
                 let is_staged = staged.contains(&target);
                 let key = Key::Address(target);
                 let kept = old.swap_remove(&key).filter(|entry| !is_fresh && entry.is_stored());
@@ -93,7 +93,7 @@ impl List {
             let target = Target { project: plan.project, address: change.address.clone() };
             let (is_staged, key) = (self.staged.contains(&target), Key::Address(target));
             let entry = self.entries.entry(key).or_insert_with(|| {
-                let type_name = change.address.parse().map(|it: Address| it.type_name).unwrap_or_default();
+                let type_name = change.address.parse().map(|it: TerraformAddress| it.type_name).unwrap_or_default();
                 let unread = Finding::new(Dialect::Terraform, &type_name, Status::Unsupported);
                 Entry::new(
                     Finding { state: plan.project, address: Some(change.address.clone()), ..unread },

@@ -20,7 +20,7 @@ use super::message::{Command, Job, Message, Slot};
 use super::model::{Model, Start};
 use super::runtime::Workers;
 use super::view;
-use crate::demo::{Project, Server};
+use crate::demo::{DemoProject, Server};
 use crate::session::{Options, Session};
 use crate::store;
 
@@ -31,7 +31,7 @@ struct World {
     server: Server,
     runtime: Runtime,
     scratch: TempDir,
-    project: Project,
+    project: DemoProject,
 }
 
 struct Driver<'w> {
@@ -46,7 +46,7 @@ struct Driver<'w> {
 impl World {
     fn new() -> Self {
         let (runtime, scratch) = (Runtime::new().unwrap(), TempDir::new().unwrap());
-        let project = Project::write(&scratch.path().join("example")).unwrap();
+        let project = DemoProject::write(&scratch.path().join("example")).unwrap();
         Self { server: runtime.block_on(Server::start()).unwrap(), runtime, scratch, project }
     }
 

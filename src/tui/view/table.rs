@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use unicode_width::UnicodeWidthStr;
 
 use crate::diff::ChangeKind;
-use crate::session::{Sheet, SheetRow};
+use crate::session::{AttributeRow, AttributeTable};
 use crate::tui::model::{Shown, Toggles};
 use crate::tui::text::{CAUTION, FAINT, Line, NEW, OLD, PLAIN, STRONG, Span, line, marked_pair, padded, span, wrap};
 use crate::value::Value;
@@ -21,7 +21,7 @@ const MOST_CHARACTERS: usize = 2000;
 const MEASURED_ROWS: usize = 300;
 
 pub struct Table<'s> {
-    sheet: &'s Sheet,
+    sheet: &'s AttributeTable,
     toggles: Toggles,
     width: usize,
     label_width: usize,
@@ -31,7 +31,7 @@ pub struct Table<'s> {
 }
 
 impl<'s> Table<'s> {
-    pub fn new(sheet: &'s Sheet, shown: &[Shown], toggles: Toggles, width: usize) -> Self {
+    pub fn new(sheet: &'s AttributeTable, shown: &[Shown], toggles: Toggles, width: usize) -> Self {
         let values = shown.iter().take(MEASURED_ROWS).filter(|shown| !sheet.is_branch(shown.at));
         let widest = values.map(|shown| indent(shown).len() + sheet.rows[shown.at].label.width()).max().unwrap_or(0);
         let columns =
@@ -70,7 +70,7 @@ impl<'s> Table<'s> {
         all.into_iter().enumerate().filter(|(_, (has, _))| *has).map(|(at, (_, name))| (at, name))
     }
 
-    fn sign(&self, row: &SheetRow, is_folded: bool) -> (char, Style) {
+    fn sign(&self, row: &AttributeRow, is_folded: bool) -> (char, Style) {
         match row.change.as_ref().map(|change| (change.kind, change.sign)) {
             Some((ChangeKind::Drift, '+')) => ('+', NEW),
             Some((ChangeKind::Drift, '-')) => ('-', OLD),
@@ -85,7 +85,7 @@ impl<'s> Table<'s> {
         }
     }
 
-    fn branch(&self, shown: &Shown, row: &SheetRow) -> Vec<Line> {
+    fn branch(&self, shown: &Shown, row: &AttributeRow) -> Vec<Line> {
         let remark = match (shown.is_open, shown.folded) {
             (false, _) => format!("  {} inside", self.sheet.children(Some(shown.at)).count()),
             (true, 0) => String::new(),
@@ -97,7 +97,7 @@ impl<'s> Table<'s> {
         wrap(&words.into(), self.width.saturating_sub(LEAD))
     }
 
-    fn value(&self, shown: &Shown, row: &SheetRow) -> Vec<Line> {
+    fn value(&self, shown: &Shown, row: &AttributeRow) -> Vec<Line> {
         let style = if self.toggles.stands_out(row) { STRONG } else { PLAIN };
         let (label, cells) = (line(format!("{}{}", indent(shown), row.label), style), self.cells(row));
         let Some(width) = self.column_width else {
@@ -133,7 +133,7 @@ impl<'s> Table<'s> {
         lines
     }
 
-    fn cells(&self, row: &SheetRow) -> [Line; 3] {
+    fn cells(&self, row: &AttributeRow) -> [Line; 3] {
         let text = |value: &Value| self.sheet.text(value).chars().take(MOST_CHARACTERS).collect::<String>();
         let [stored, live, planned] = [&row.stored, &row.live, &row.planned].map(|side| side.as_ref().map(text));
         let is_drift = row.change.as_ref().is_some_and(|change| change.kind == ChangeKind::Drift);

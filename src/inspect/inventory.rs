@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::candidates::{KeyIndex, Match};
 use crate::catalog::{self, Locator, ObjectKey, ResourceType};
 use crate::diff::Ranking;
-use crate::state::terraform::Address;
+use crate::state::terraform::TerraformAddress;
 use crate::state::{Dialect, Provider, Resource, Role, State};
 use crate::tenant::{Halt, Service, Tenant};
 
@@ -15,7 +15,7 @@ use crate::tenant::{Halt, Service, Tenant};
 pub(super) type Family = (Tenant, &'static str, Locator);
 
 /// Valid for as long as the answers that it was used with: make a new one after reading the tenant again.
-pub struct Estate {
+pub struct Inventory {
     states: Vec<Arc<State>>,
     entries: Vec<Entry>,
     by_address: HashMap<(usize, String), usize>,
@@ -39,8 +39,8 @@ struct Entry {
 
 /// A managed object in one of the states.
 #[derive(Clone, Copy)]
-pub struct Held<'e> {
-    pub estate: &'e Estate,
+pub struct Managed<'e> {
+    pub inventory: &'e Inventory,
     pub(super) at: usize,
 }
 
@@ -62,9 +62,9 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     }
 }
 
-impl Estate {
+impl Inventory {
     pub fn new(states: Vec<Arc<State>>) -> Self {
-        let mut estate = Self {
+        let mut inventory = Self {
             states: Vec::new(),
             entries: Vec::new(),
             by_address: HashMap::new(),
@@ -87,10 +87,10 @@ impl Estate {
                     resource_type.map(|found| (found, tenant_among(&providers, found.service, &resource.provider)));
                 let locator = resource_type.and_then(|found| found.locate(resource.attributes()).ok());
                 let has_deposed = deposed.contains(resource.address.as_str());
-                estate.add(resource, Entry { state: state_at, object, known, locator, has_deposed });
+                inventory.add(resource, Entry { state: state_at, object, known, locator, has_deposed });
             }
         }
-        Self { states, ..estate }
+        Self { states, ..inventory }
     }
 
     fn add(&mut self, resource: &Resource, entry: Entry) {
@@ -106,7 +106,7 @@ impl Estate {
             }
         }
         if resource.deposed.is_none() {
-            self.by_address.insert((entry.state, resource.address.clone()), at);
+            self.by_address.insert((entry.state, resource.address.to_string()), at);
         }
         self.entries.push(entry);
     }
@@ -116,12 +116,14 @@ impl Estate {
     }
 
     /// The current object at each address.
-    pub fn held(&self) -> impl Iterator<Item = Held<'_>> {
-        (0..self.entries.len()).map(|at| Held { estate: self, at }).filter(|held| held.resource().deposed.is_none())
+    pub fn managed(&self) -> impl Iterator<Item = Managed<'_>> {
+        (0..self.entries.len())
+            .map(|at| Managed { inventory: self, at })
+            .filter(|held| held.resource().deposed.is_none())
     }
 
-    pub fn get(&self, state: usize, address: &str) -> Option<Held<'_>> {
-        self.by_address.get(&(state, address.to_owned())).map(|at| Held { estate: self, at: *at })
+    pub fn get(&self, state: usize, address: &str) -> Option<Managed<'_>> {
+        self.by_address.get(&(state, address.to_owned())).map(|at| Managed { inventory: self, at: *at })
     }
 
     /// The tenant that a resource of this state would use with this provider.
@@ -137,40 +139,41 @@ impl Estate {
     }
 
     /// Whatever is bound to an object, deposed objects included.
-    pub fn holders(&self, key: &ObjectKey) -> impl Iterator<Item = Held<'_>> + use<'_> {
+    pub fn holders(&self, key: &ObjectKey) -> impl Iterator<Item = Managed<'_>> + use<'_> {
         self.several(self.by_key.get(key))
     }
 
     /// The resource that a reference means.
-    pub fn target(&self, tenant: &Tenant, targets: &[String], id: &str) -> Option<Held<'_>> {
+    pub fn target(&self, tenant: &Tenant, targets: &[String], id: &str) -> Option<Managed<'_>> {
         self.with_id(id).find(|held| held.known().is_some_and(|(found, own)| own == tenant && found.is_one_of(targets)))
     }
 
-    pub fn with_id(&self, id: &str) -> impl Iterator<Item = Held<'_>> + use<'_> {
+    pub fn with_id(&self, id: &str) -> impl Iterator<Item = Managed<'_>> + use<'_> {
         self.several(self.by_id.get(id))
     }
 
-    pub(super) fn family(&self, family: &Family) -> impl Iterator<Item = Held<'_>> + use<'_> {
+    pub(super) fn family(&self, family: &Family) -> impl Iterator<Item = Managed<'_>> + use<'_> {
         self.several(self.by_family.get(family))
     }
 
     /// The instances of what a `dependencies` entry names.
-    pub(super) fn in_block(&self, block: &str) -> impl Iterator<Item = Held<'_>> + use<'_> {
+    pub(super) fn in_block(&self, block: &str) -> impl Iterator<Item = Managed<'_>> + use<'_> {
         let by_block = self.by_block.get_or_init(|| {
             let mut by_block: HashMap<String, Vec<usize>> = HashMap::new();
-            for held in self.held() {
+            for held in self.managed() {
                 let address = &held.resource().address;
-                let block =
-                    address.parse::<Address>().map_or_else(|_| address.clone(), |parsed| parsed.block().to_string());
-                by_block.entry(block).or_default().push(held.at);
+                let block = address
+                    .parse::<TerraformAddress>()
+                    .map_or_else(|_| address.clone(), |parsed| parsed.block().into());
+                by_block.entry(block.to_string()).or_default().push(held.at);
             }
             by_block
         });
         self.several(by_block.get(block))
     }
 
-    fn several<'e>(&'e self, positions: Option<&'e Vec<usize>>) -> impl Iterator<Item = Held<'e>> + use<'e> {
-        positions.into_iter().flatten().map(|at| Held { estate: self, at: *at })
+    fn several<'e>(&'e self, positions: Option<&'e Vec<usize>>) -> impl Iterator<Item = Managed<'e>> + use<'e> {
+        positions.into_iter().flatten().map(|at| Managed { inventory: self, at: *at })
     }
 }
 
@@ -189,17 +192,17 @@ fn tenant_among(providers: &[&Provider], service: Service, provider: &Provider) 
     Tenant { service, alias: (!parts.is_empty()).then(|| parts.join(".")) }
 }
 
-impl<'e> Held<'e> {
+impl<'e> Managed<'e> {
     pub fn state(self) -> usize {
         self.entry().state
     }
 
     pub fn dialect(self) -> Dialect {
-        self.estate.states[self.state()].dialect()
+        self.inventory.states[self.state()].dialect()
     }
 
     pub fn resource(self) -> &'e Resource {
-        &self.estate.states[self.state()].objects()[self.entry().object]
+        &self.inventory.states[self.state()].objects()[self.entry().object]
     }
 
     /// Its type and tenant, if the catalog knows the type.
@@ -221,7 +224,7 @@ impl<'e> Held<'e> {
         Some(resource_type.key_of(tenant, self.locator()?))
     }
 
-    pub fn is(self, other: Held) -> bool {
+    pub fn is(self, other: Managed) -> bool {
         self.at == other.at
     }
 
@@ -239,6 +242,6 @@ impl<'e> Held<'e> {
     }
 
     fn entry(self) -> &'e Entry {
-        &self.estate.entries[self.at]
+        &self.inventory.entries[self.at]
     }
 }

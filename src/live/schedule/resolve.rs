@@ -27,7 +27,7 @@ impl Drop for Waiting<'_> {
     }
 }
 
-pub async fn settle<Q, T>(
+pub async fn resolve<Q, T>(
     scheduler: &Arc<Scheduler>,
     questions: Vec<Q>,
     urgency: Urgency,
