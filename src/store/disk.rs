@@ -53,6 +53,18 @@ pub fn put(path: &Path, content: Option<&[u8]>) -> Result<(), StoreError> {
     change().map_err(StoreError::io("write", path))
 }
 
+/// The folder that holds a file, also where the path is a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub fn remove_if_present(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        outcome => outcome,
+    }
+}
+
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
     platform::create_private_file(path).and_then(|file| overwrite(&file, bytes)).map_err(StoreError::io("write", path))
 }

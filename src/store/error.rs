@@ -22,6 +22,8 @@ pub enum StoreError {
     FileChanged(PathBuf),
     #[error("the state's lock is held by {holder}, so nothing was written; try again when that has finished")]
     Locked { holder: String },
+    #[error("another statemend is still writing in {}, so nothing was written; try again when it has finished", .0.display())]
+    Busy(PathBuf),
     #[error("an earlier write was interrupted")]
     Interrupted,
     #[error("{0}\nThe write was left half done")]
@@ -65,7 +67,7 @@ impl Hinted for StoreError {
             Self::Unreadable { cause, .. } => cause.hint(),
             Self::Edit(cause) => cause.hint(),
             Self::Tool(cause) => cause.hint(),
-            Self::Locked { .. } | Self::Io { .. } | Self::Refused(_) => None,
+            Self::Locked { .. } | Self::Busy(_) | Self::Io { .. } | Self::Refused(_) => None,
         }
     }
 }

@@ -4,7 +4,9 @@ use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;
 use std::path::Path;
 
-pub use os::{interrupt, isolate, kill, link, stop_requested, sync_folder, try_lock, unlock};
+pub use os::{
+    copy_ownership, folder_lock_handle, interrupt, isolate, kill, link, stop_requested, sync_folder, try_lock, unlock,
+};
 
 /// Creates a folder, and any missing parents, that only this user can enter.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
@@ -20,7 +22,7 @@ pub fn create_private_file(path: &Path) -> io::Result<File> {
 mod os {
     use std::fs::{DirBuilder, File, OpenOptions};
     use std::io;
-    use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown};
     use std::os::unix::process::CommandExt;
     use std::path::Path;
     use std::process::{Child, Command};
@@ -61,6 +63,23 @@ mod os {
         #[cfg(not(target_os = "linux"))]
         let request = FcntlArg::F_SETLK(&whole);
         fcntl(file, request).map(drop)
+    }
+
+    /// Something to call `File::lock` on that stands for a folder.
+    pub fn folder_lock_handle(folder: &Path) -> io::Result<File> {
+        File::open(folder)
+    }
+
+    /// Gives `to` the owner, group and mode of `from`, so that it can take its place. Hard links cannot be copied.
+    pub fn copy_ownership(from: &File, to: &File) -> io::Result<()> {
+        let (wanted, current) = (from.metadata()?, to.metadata()?);
+        if wanted.nlink() > 1 || !wanted.is_file() {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
+        if (wanted.uid(), wanted.gid()) != (current.uid(), current.gid()) {
+            fchown(to, Some(wanted.uid()), Some(wanted.gid()))?;
+        }
+        to.set_permissions(wanted.permissions())
     }
 
     /// Makes the names in a folder survive a power cut.
@@ -128,6 +147,23 @@ mod os {
 
     pub fn unlock(file: &File) -> io::Result<()> {
         file.unlock()
+    }
+
+    /// A folder cannot be locked, so an empty file in the user's temporary folder stands for it.
+    pub fn folder_lock_handle(folder: &Path) -> io::Result<File> {
+        use sha2::Digest;
+        let digest = sha2::Sha256::digest(folder.canonicalize()?.as_os_str().as_encoded_bytes());
+        let name: String = digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+        OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(std::env::temp_dir().join(format!("statemend-{name}.lock")))
+    }
+
+    /// The standard library cannot copy an access list, so an existing file is always overwritten.
+    pub fn copy_ownership(_: &File, _: &File) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 
     /// NTFS journals names by itself, and a folder cannot be opened as a file.
