@@ -206,7 +206,11 @@ fn created(
         references: Vec::new(),
     };
     let mut states = inspector.inventory.states().to_vec();
-    states[state_at] = Arc::new(states[state_at].apply(&[Edit::Stack(StackEdit::Adopt(Box::new(stand_in)))])?);
+    states[state_at] = Arc::new(
+        states[state_at]
+            .apply(&[Edit::Stack(StackEdit::Adopt(Box::new(stand_in)))])
+            .map_err(crate::state::EditError::from)?,
+    );
     let inventory = Inventory::new(states);
     let held = inventory.get(state_at, &pending.entry.urn).ok_or_else(|| cannot_tell(pending, "it is not managed"))?;
     let matches = Inspector { inventory: &inventory, ..*inspector }.matches_given(held, attributes)?;

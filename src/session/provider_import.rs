@@ -88,8 +88,13 @@ impl Session {
             )));
         };
         let forget = Edit::Forget { address: address.clone() };
-        let imported =
-            self.imported(project, &state.apply(std::slice::from_ref(&forget))?, address, id.trim(), cancel)?;
+        let imported = self.imported(
+            project,
+            &state.apply(std::slice::from_ref(&forget)).map_err(crate::state::EditError::from)?,
+            address,
+            id.trim(),
+            cancel,
+        )?;
         let new = imported.find(address)?;
         if old.id().is_some() && old.id() == new.id() {
             return Ok(Repair::new(format!("{address} is already bound to {id}")));
@@ -178,7 +183,12 @@ impl Session {
         if !holders.is_empty() {
             let targets: Vec<String> = holders.iter().map(|holder| holder.address.to_string()).collect();
             let options = PlanOptions { refresh: Refresh::Only, targets: &targets, overlay: None };
-            let run = self.run_plan(&self.planner(project)?, &state.apply(&repair.edits)?, &options, cancel)?;
+            let run = self.run_plan(
+                &self.planner(project)?,
+                &state.apply(&repair.edits).map_err(crate::state::EditError::from)?,
+                &options,
+                cancel,
+            )?;
             for holder in holders {
                 let (address, stored) = (&holder.address, holder.attributes());
                 let reading = run.reading(address, stored);

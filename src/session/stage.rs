@@ -196,7 +196,11 @@ impl Session {
     ) -> Result<(StagedRepair, Arc<State>, Vec<FileEdit>), SessionError> {
         let before = &self.states()[request.project];
         self.fit_to_schema(request.project, &mut repair);
-        let after = if repair.edits.is_empty() { Arc::clone(before) } else { Arc::new(before.apply(&repair.edits)?) };
+        let after = if repair.edits.is_empty() {
+            Arc::clone(before)
+        } else {
+            Arc::new(before.apply(&repair.edits).map_err(crate::state::EditError::from)?)
+        };
         if !repair.edits.is_empty() {
             repair::validate(before, &after, &repair.edits)?;
             self.validate_against_schema(request.project, &after, &mut repair)?;

@@ -52,7 +52,7 @@ pub enum ReadError {
     NotAState(&'static str),
 }
 
-/// Says where, never what: serde's own message can quote a secret.
+/// Keeps only the position, because serde's own message can quote a secret.
 impl From<serde_json::Error> for ReadError {
     fn from(error: serde_json::Error) -> Self {
         let (line, column) = (error.line(), error.column());
@@ -89,6 +89,45 @@ pub enum EditError {
     Shape(#[from] ShapeError),
     #[error("the edited state could not be read back, so it was dropped: {0}")]
     Unreadable(#[from] ReadError),
+}
+
+impl EditError {
+    pub(super) fn no_such_address(address: &str) -> Self {
+        Self::NoSuchAddress { address: address.to_owned(), nearest: None }
+    }
+}
+
+/// Why [`super::State::apply`] refused a batch of edits.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct ApplyError {
+    /// The position of the refused edit in the batch. `None` if the state as a whole is at fault.
+    pub index: Option<usize>,
+    pub cause: EditError,
+}
+
+impl From<EditError> for ApplyError {
+    fn from(cause: EditError) -> Self {
+        Self { index: None, cause }
+    }
+}
+
+impl From<ShapeError> for ApplyError {
+    fn from(error: ShapeError) -> Self {
+        EditError::from(error).into()
+    }
+}
+
+impl From<ApplyError> for EditError {
+    fn from(error: ApplyError) -> Self {
+        error.cause
+    }
+}
+
+impl Hinted for ApplyError {
+    fn hint(&self) -> Option<Hint> {
+        self.cause.hint()
+    }
 }
 
 impl Hinted for ReadError {

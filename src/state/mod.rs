@@ -1,20 +1,26 @@
 //! One model of a state's resources, over the formats that `terraform/` and `pulumi/` read and patch.
 //!
-//! A [`State`] never changes. An edit splices its text and parses the result, so what is shown is what would be written.
+//! A [`State`] is immutable. Editing splices its text and parses the result, so a preview shows exactly what would be
+//! written. Every lookup is indexed, so a caller may make one for each resource of a large batch.
 
 mod address;
+mod dialect;
 mod edit;
 mod error;
+mod index;
 pub mod pulumi;
 mod resource;
+mod select;
 pub mod terraform;
 
-use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 pub use address::Address;
+pub use dialect::Dialect;
+use dialect::Format;
 pub use edit::{Edit, NewResource};
-pub use error::{EditError, ReadError};
+pub use error::{ApplyError, EditError, ReadError};
+use index::Indexes;
 pub use resource::{Output, Provider, Resource, Role};
 
 use crate::value::{Value, text};
@@ -22,31 +28,22 @@ use crate::value::{Value, text};
 /// Far above any state that the tools themselves can handle.
 pub const MAX_BYTES: usize = 1 << 30;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Dialect {
-    /// Terraform and OpenTofu share a format.
-    Terraform,
-    Pulumi,
-}
-
-impl Dialect {
-    /// What the tool calls a dry run.
-    pub fn plan_word(self) -> &'static str {
-        if self == Self::Pulumi { "preview" } else { "plan" }
-    }
-}
-
 #[derive(Debug)]
 pub struct State {
     text: Arc<String>,
-    dialect: Dialect,
     serial: Option<u64>,
     lineage: Option<String>,
-    resources: Vec<Resource>,
+    objects: Vec<Resource>,
     outputs: Vec<Output>,
-    spans: terraform::Spans,
-    stack: Option<pulumi::Stack>,
-    by_address: OnceLock<HashMap<Address, usize>>,
+    details: FormatDetails,
+    indexes: Indexes,
+}
+
+/// The part of a state that only its own format understands.
+#[derive(Debug)]
+enum FormatDetails {
+    Terraform(terraform::StateFile),
+    Pulumi(pulumi::Stack),
 }
 
 /// A broken rule of the format, which the tool would reject or misread.
@@ -57,7 +54,7 @@ pub struct Problem {
 }
 
 impl State {
-    /// Reads a state of any kind, told apart by its content.
+    /// Reads a state of either format, which it recognises by the content.
     pub fn read(bytes: &[u8]) -> Result<Self, ReadError> {
         if bytes.len() > MAX_BYTES {
             return Err(ReadError::TooLarge);
@@ -69,15 +66,15 @@ impl State {
     }
 
     pub fn parse(text: String) -> Result<Self, ReadError> {
-        Self::parse_beside(text, None)
+        Self::parse_reusing(text, None)
     }
 
     /// The same as [`State::parse`], but quicker for text that differs little from this state's.
     pub fn revised(&self, text: String) -> Result<Self, ReadError> {
-        Self::parse_beside(text, Some(self))
+        Self::parse_reusing(text, Some(self))
     }
 
-    fn parse_beside(text: String, earlier: Option<&Self>) -> Result<Self, ReadError> {
+    fn parse_reusing(text: String, earlier: Option<&Self>) -> Result<Self, ReadError> {
         if text.trim().is_empty() {
             return Err(ReadError::Empty);
         }
@@ -91,17 +88,27 @@ impl State {
         }
     }
 
+    fn format(&self) -> &dyn Format {
+        match &self.details {
+            FormatDetails::Terraform(file) => file,
+            FormatDetails::Pulumi(stack) => stack,
+        }
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }
 
     pub fn dialect(&self) -> Dialect {
-        self.dialect
+        self.format().dialect()
     }
 
-    /// What only a Pulumi state has.
+    /// For the features that only Pulumi has. Anything else should ask [`Dialect::conventions`] or the state itself.
     pub fn stack(&self) -> Option<&pulumi::Stack> {
-        self.stack.as_ref()
+        match &self.details {
+            FormatDetails::Terraform(_) => None,
+            FormatDetails::Pulumi(stack) => Some(stack),
+        }
     }
 
     /// Pulumi's own fields of a resource of this state.
@@ -113,19 +120,24 @@ impl State {
         self.serial
     }
 
-    /// What stays the same through every version of this state.
+    /// The identifier that all versions of one Terraform state share.
     pub fn lineage(&self) -> Option<&str> {
         self.lineage.as_deref()
     }
 
-    /// Every stored object in the file's order, deposed ones too.
+    /// The name of the workspace or stack, if the state itself records it.
+    pub fn workspace(&self) -> Option<&str> {
+        self.stack()?.names().0
+    }
+
+    /// Every stored object in the file's order, including deposed ones.
     pub fn objects(&self) -> &[Resource] {
-        &self.resources
+        &self.objects
     }
 
     /// The current object at each address.
     pub fn resources(&self) -> impl Iterator<Item = &Resource> {
-        self.resources.iter().filter(|resource| resource.deposed.is_none())
+        self.objects.iter().filter(|resource| resource.deposed.is_none())
     }
 
     pub fn managed(&self) -> impl Iterator<Item = &Resource> {
@@ -136,90 +148,106 @@ impl State {
         &self.outputs
     }
 
+    /// The current object at an address that is spelt as the tool spells it.
     pub fn get(&self, address: &str) -> Option<&Resource> {
-        let by_address = self.by_address.get_or_init(|| {
-            let current = self.resources.iter().enumerate().filter(|(_, resource)| resource.deposed.is_none());
-            current.map(|(at, resource)| (resource.address.clone(), at)).collect()
-        });
-        by_address.get(address).map(|at| &self.resources[*at])
+        self.indexes.current(&self.objects, address).map(|at| &self.objects[at])
     }
 
-    /// The resource at an address as someone typed it.
-    pub fn find(&self, typed: &str) -> Result<&Resource, EditError> {
-        let respelt = || self.get(&self.spell(typed).ok()?);
-        self.get(typed).or_else(respelt).ok_or_else(|| {
-            let nearest = text::nearest(typed, self.resources().map(|resource| resource.address.as_str()));
-            EditError::NoSuchAddress { address: typed.to_owned(), nearest: nearest.map(str::to_owned) }
-        })
+    pub fn deposed_at(&self, address: &str) -> impl ExactSizeIterator<Item = &Resource> + use<'_> {
+        self.at_positions(self.indexes.deposed(&self.objects, address))
+    }
+
+    /// The current objects of a type, including data sources.
+    pub fn of_type(&self, type_name: &str) -> impl ExactSizeIterator<Item = &Resource> + use<'_> {
+        self.at_positions(self.indexes.of_type(&self.objects, type_name))
+    }
+
+    fn with_prefix(&self, prefix: &str) -> impl Iterator<Item = &Resource> + use<'_> {
+        self.at_positions(self.indexes.with_prefix(&self.objects, prefix))
+    }
+
+    fn at_positions<'s>(&'s self, positions: &'s [usize]) -> impl ExactSizeIterator<Item = &'s Resource> {
+        positions.iter().map(|at| &self.objects[*at])
+    }
+
+    /// Each provider configuration that some object uses, once.
+    pub fn providers(&self) -> &[Arc<Provider>] {
+        self.indexes.providers(&self.objects)
+    }
+
+    /// The version of a provider's package, if the state records it.
+    pub fn provider_version(&self, provider: &Provider) -> Option<&str> {
+        self.stack()?.version_of(provider)
+    }
+
+    /// Whether the state itself forbids deleting this resource.
+    pub fn is_protected(&self, resource: &Resource) -> bool {
+        self.stack_entry(resource).is_some_and(|entry| entry.protect)
     }
 
     /// Checks an address that need not exist, and spells it as the tool would.
     pub fn spell(&self, typed: &str) -> Result<Address, EditError> {
-        match self.dialect {
-            Dialect::Terraform => Ok(typed.parse::<terraform::TerraformAddress>()?.into()),
-            Dialect::Pulumi => Ok(pulumi::Urn::parse(typed)?.to_string().into()),
-        }
+        self.format().spell(typed)
     }
 
     /// The type that a resource at this address would have.
     pub fn type_at(&self, address: &str) -> Result<String, EditError> {
-        match self.dialect {
-            Dialect::Terraform => Ok(address.parse::<terraform::TerraformAddress>()?.type_name),
-            Dialect::Pulumi => Ok(pulumi::Urn::parse(address)?.type_token().to_owned()),
-        }
+        self.format().type_at(address)
     }
 
-    /// The provider for a new resource of this package at this address, as a neighbour or the tool would write it.
+    /// Whether only a data source could be at this address.
+    pub fn is_data_address(&self, address: &str) -> bool {
+        self.format().is_data_address(address)
+    }
+
+    /// The address of a top-level resource with this type and name.
+    pub fn new_address(&self, type_name: &str, name: &str) -> Address {
+        self.format().new_address(type_name, name)
+    }
+
+    /// The provider for a new resource of this package: the one that nearby resources use, or else the tool's default.
+    /// `source` is the provider's `NAMESPACE/NAME` in the registry.
     pub fn provider_for(&self, address: &str, package: &str, source: &str) -> Result<Arc<Provider>, EditError> {
-        match self.stack() {
-            None => terraform::provider_for(self, &address.parse()?, package, source),
-            Some(stack) => pulumi::provider_for(stack, address, package),
-        }
+        self.format().provider_for(self, address, package, source)
     }
 
-    /// The moves of single instances that `move FROM TO` stands for, where either may be a whole resource or module.
+    /// Expands a move into moves of single instances. In Terraform, both ends may be whole resources or modules.
     pub fn moves(&self, from: &str, to: &str) -> Result<Vec<(Address, Address)>, EditError> {
-        match self.dialect {
-            Dialect::Terraform => terraform::moves(self, from, to),
-            Dialect::Pulumi => Ok(vec![(self.find(from)?.address.clone(), self.spell(to)?)]),
-        }
+        self.format().moves(self, from, to)
     }
 
-    /// The resource's own text in the file, which is not masked.
+    /// The resource's whole JSON entry in the file, not masked.
     pub fn entry(&self, resource: &Resource) -> Result<Value, EditError> {
-        match self.dialect {
-            Dialect::Terraform => terraform::entry(self, resource),
-            Dialect::Pulumi => pulumi::entry(self, resource),
-        }
+        self.format().entry(self, resource)
     }
 
     /// The state after these edits, under the same serial.
-    pub fn apply(&self, edits: &[Edit]) -> Result<Self, EditError> {
-        let text = match self.stack() {
-            None => terraform::patch(self, edits)?,
-            Some(stack) => pulumi::patch(self, stack, edits)?,
-        };
-        let mut edited = self.revised(text)?;
-        edited.stack.iter_mut().for_each(|stack| stack.is_edited = true);
+    ///
+    /// Each edit sees the ones before it, and the text is the same as if they were applied one at a time. The cost is
+    /// one pass over the state plus the size of the edits, so apply a batch in one call. A batch may also forget a
+    /// Pulumi resource before its dependents, which separate calls would refuse.
+    pub fn apply(&self, edits: &[Edit]) -> Result<Self, ApplyError> {
+        let mut edited = self.revised(self.format().patch(self, edits)?).map_err(EditError::from)?;
+        if let FormatDetails::Pulumi(stack) = &mut edited.details {
+            stack.is_edited = true;
+        }
         Ok(edited)
     }
 
-    /// The text to store in place of `current`: this content, as its next version.
+    /// The text to store in place of `current`: this state's content, as the version that follows `current`.
     pub fn succeeding(&self, current: &State) -> Result<String, EditError> {
-        match self.stack() {
-            None => terraform::with_serial(self, current.serial.unwrap_or(0).saturating_add(1)),
-            Some(stack) => {
-                // A rollback may bring back a broken stack, but no edit may store one.
-                if stack.is_edited {
-                    stack.require_valid()?;
-                }
-                current.stack().map_or(Ok(()), pulumi::Stack::require_known_features)?;
-                Ok(self.text().to_owned())
-            }
-        }
+        self.format().succeeding(self, current)
+    }
+
+    /// Fails if the tool would refuse to load this state, so that no repair may store it.
+    pub fn require_writable(&self) -> Result<(), EditError> {
+        self.format().require_writable()
     }
 
     pub fn problems(&self) -> Vec<Problem> {
-        self.stack().map_or_else(|| terraform::problems(self), pulumi::Stack::problems)
+        self.format().problems(self)
     }
 }
+
+#[cfg(test)]
+mod tests;

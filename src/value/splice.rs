@@ -227,8 +227,10 @@ impl<'t> Container<'t> {
         self.entries.insert(at.min(self.len()), Child::new(name, node));
     }
 
-    pub fn take(&mut self, at: usize) -> Option<Node<'t>> {
-        (at < self.len()).then(|| self.entries.remove(at).node)
+    /// Keeps only the entries at these positions, in this order.
+    pub fn rearrange(&mut self, positions: &[usize]) {
+        let mut old: Vec<Option<Child>> = self.entries.drain(..).map(Some).collect();
+        self.entries.extend(positions.iter().filter_map(|at| old.get_mut(*at)?.take()));
     }
 
     pub fn remove(&mut self, name: &str) {

@@ -1,52 +1,81 @@
-//! Applies edits to the text of a stack.
+//! A stack during a batch of edits, and the edits that concern a single entry.
+//!
+//! Nothing shifts until the batch ends: a new entry is appended, a forgotten one is only marked, and a reordered one
+//! gets a new [`Rank`]. So positions and indexes stay valid, and no edit but a mend scans the stack.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Stack, StackEdit, StackEntry, Wrapper, properties};
-use crate::state::{Edit, EditError, Resource, Role, State};
-use crate::value::Value;
+use super::links::{Mentions, reference_at};
+use super::{Stack, StackEdit, StackEntry, Urn, Wrapper, properties};
+use crate::state::{ApplyError, Edit, EditError, Role, State};
 use crate::value::splice::{self, Node, ShapeError, Style};
+use crate::value::{Path, Step, Value};
 
 const PENDING: &str = "pending_operations";
 
-/// A stack in the middle of a batch of edits. Positions hold until the end, because forgotten entries leave last.
 pub(super) struct Draft<'d, 't> {
     pub stack: &'d Stack,
     pub deployment: &'d mut Node<'t>,
     pub entries: Vec<StackEntry>,
+    pub ranks: Vec<Rank>,
+    pub ranks_issued: usize,
     /// The positions of the entries under each URN.
     pub by_urn: HashMap<String, Vec<usize>>,
-    pub forgotten: HashSet<usize>,
+    /// The positions of the entries that are not awaiting deletion, by the qualified type in their URN.
+    by_types: HashMap<String, BTreeSet<usize>>,
+    roots: BTreeSet<usize>,
+    pub mentions: Mentions,
+    /// The position of each forgotten entry, and the index of the edit that forgot it.
+    pub forgotten: BTreeMap<usize, usize>,
 }
 
-pub fn patch(state: &State, stack: &Stack, edits: &[Edit]) -> Result<String, EditError> {
+/// Sorts the entries into their final order. There is always room for a new rank directly before any other.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank(Vec<usize>);
+
+impl Rank {
+    fn at(position: usize) -> Self {
+        Self(vec![position, usize::MAX])
+    }
+
+    /// `serial` must be greater than any used before.
+    pub fn directly_before(&self, serial: usize) -> Self {
+        Self([&self.0[..self.0.len() - 1], &[serial, usize::MAX]].concat())
+    }
+}
+
+pub fn patch(state: &State, stack: &Stack, edits: &[Edit]) -> Result<String, ApplyError> {
     stack.require_known_features()?;
     splice::edit(state.text(), &Style::of(state.text(), false), |root| {
         if edits.is_empty() {
             return Ok(());
         }
-        let deployment = deployment(root, stack)?;
         let mut draft = Draft {
             stack,
-            deployment,
-            entries: stack.entries.clone(),
+            deployment: deployment(root, stack)?,
+            entries: Vec::new(),
+            ranks: Vec::new(),
+            ranks_issued: 0,
             by_urn: HashMap::new(),
-            forgotten: HashSet::new(),
+            by_types: HashMap::new(),
+            roots: BTreeSet::new(),
+            mentions: Mentions::default(),
+            forgotten: BTreeMap::new(),
         };
-        draft.index();
-        edits.iter().try_for_each(|edit| draft.apply(edit))?;
-        draft.drop_forgotten()
+        draft.reset(stack.entries.clone())?;
+        for (index, edit) in edits.iter().enumerate() {
+            draft.apply(index, edit).map_err(|cause| ApplyError { index: Some(index), cause })?;
+        }
+        draft.require_no_dependents()?;
+        draft.rearrange(&draft.remaining())?;
+        Ok(())
     })
 }
 
-pub fn entry(state: &State, resource: &Resource) -> Result<Value, EditError> {
-    Ok(Node::Raw(&state.text()[resource.stored.attributes.clone()]).value()?)
-}
-
-/// The deployment, which is begun if the stack never had one.
+/// The deployment, which is created if the stack never had one.
 fn deployment<'d, 't>(root: &'d mut Node<'t>, stack: &Stack) -> Result<&'d mut Node<'t>, ShapeError> {
     // Pulumi reads a file of version 0 in its oldest form, and would not see the deployment.
     if root.open()?.get("version").and_then(|version| version.value().ok()?.as_u64()) < Some(3) {
@@ -59,92 +88,121 @@ fn deployment<'d, 't>(root: &'d mut Node<'t>, stack: &Stack) -> Result<&'d mut N
     }
 }
 
-/// A member, which is given this value if it is absent or null.
+/// A member of an object, which is first set to `default` if it is absent or null.
 pub(super) fn member_or<'n, 't>(
-    of: &'n mut Node<'t>,
+    object: &'n mut Node<'t>,
     name: &str,
-    value: &Value,
+    default: &Value,
 ) -> Result<&'n mut Node<'t>, ShapeError> {
-    let members = of.open()?;
+    let members = object.open()?;
     match members.get(name) {
-        None => members.insert(members.len(), Some(name), value.into()),
-        Some(node @ Node::Raw("null")) => *node = value.into(),
+        None => members.insert(members.len(), Some(name), default.into()),
+        Some(node @ Node::Raw("null")) => *node = default.into(),
         Some(_) => {}
     }
-    of.member(name)
+    object.member(name)
 }
 
 impl<'t> Draft<'_, 't> {
-    fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
+    fn apply(&mut self, index: usize, edit: &Edit) -> Result<(), EditError> {
         match edit {
             Edit::Set { address, attribute, value } => self.set(address, attribute, value),
             Edit::SetOutput { name, value } => {
                 let root = self.root().ok_or_else(|| EditError::Refused("the stack has no outputs".to_owned()))?;
-                let urn = self.entries[root].urn.clone();
-                self.rewrite(root, |entry| properties::set(entry, &urn, name, value))
+                self.set_property(root, name, value)
             }
-            Edit::Untaint { address } => self.clear_flag(address, "taint"),
-            Edit::Forget { address } => self.forget(address),
+            Edit::Untaint { address } => {
+                let at = self.remove_field(address, "taint")?;
+                self.entries[at].taint = false;
+                Ok(())
+            }
+            Edit::Stack(StackEdit::Unprotect { address }) => {
+                let at = self.remove_field(address, "protect")?;
+                self.entries[at].protect = false;
+                Ok(())
+            }
+            Edit::Forget { address } => self.forget(address, index),
             Edit::Move { from, to } => self.relocate(from, to),
             Edit::Insert(new) => self.insert(new),
-            Edit::Stack(StackEdit::Unprotect { address }) => self.clear_flag(address, "protect"),
             Edit::Stack(StackEdit::Mend) => self.mend(),
-            Edit::Stack(StackEdit::Settle { address }) => self.settle(address).map(drop),
+            Edit::Stack(StackEdit::Settle { address }) => self.take_pending(address).map(drop),
             Edit::Stack(StackEdit::Adopt(new)) => self.adopt(new),
         }
     }
 
-    pub fn index(&mut self) {
-        self.by_urn.clear();
-        for (at, entry) in self.entries.iter().enumerate().filter(|(at, _)| !self.forgotten.contains(at)) {
-            self.by_urn.entry(entry.urn.clone()).or_default().push(at);
+    /// Builds all indexes afresh. `entries` must be those of the JSON, in its order.
+    pub fn reset(&mut self, entries: Vec<StackEntry>) -> Result<(), ShapeError> {
+        (self.entries, self.ranks, self.roots, self.forgotten) = Default::default();
+        (self.by_urn, self.by_types, self.mentions) = Default::default();
+        entries.into_iter().try_for_each(|entry| self.register(entry))
+    }
+
+    fn register(&mut self, entry: StackEntry) -> Result<(), ShapeError> {
+        let at = self.entries.len();
+        if entry.holds_references {
+            let json = self.node(at)?.value()?;
+            self.mentions.add_references(at, &mut Path::default(), &json);
+        }
+        if entry.is_root() {
+            self.roots.insert(at);
+        }
+        self.mentions.add_links(at, &entry);
+        self.entries.push(entry);
+        self.ranks.push(Rank::at(at));
+        self.index_urn(at);
+        Ok(())
+    }
+
+    pub fn index_urn(&mut self, at: usize) {
+        let entry = &self.entries[at];
+        self.by_urn.entry(entry.urn.clone()).or_default().push(at);
+        if let Ok(urn) = Urn::parse(&entry.urn)
+            && !entry.delete
+        {
+            self.by_types.entry(urn.types.to_owned()).or_default().insert(at);
         }
     }
 
-    pub fn kept(&self) -> impl Iterator<Item = (usize, &StackEntry)> {
-        self.entries.iter().enumerate().filter(|(at, _)| !self.forgotten.contains(at))
+    /// Takes the entries under a URN out of the indexes, and returns their positions.
+    pub fn unindex_urn(&mut self, urn: &str) -> Vec<usize> {
+        let positions = self.by_urn.remove(urn).unwrap_or_default();
+        if let Some(of_types) = Urn::parse(urn).ok().and_then(|urn| self.by_types.get_mut(urn.types)) {
+            for at in &positions {
+                of_types.remove(at);
+            }
+        }
+        positions
+    }
+
+    /// The positions of the current entries with this qualified type.
+    pub fn of_types(&self, types: &str) -> impl Iterator<Item = usize> {
+        self.by_types.get(types).into_iter().flatten().copied()
     }
 
     pub fn root(&self) -> Option<usize> {
-        self.kept().find(|(_, entry)| entry.is_root()).map(|(at, _)| at)
+        self.roots.iter().copied().min_by_key(|at| &self.ranks[*at])
     }
 
     pub fn current(&self, urn: &str) -> Result<usize, EditError> {
         let found = self.by_urn.get(urn).into_iter().flatten().rfind(|at| !self.entries[**at].delete);
-        found.copied().ok_or_else(|| EditError::NoSuchAddress { address: urn.to_owned(), nearest: None })
+        found.copied().ok_or_else(|| EditError::no_such_address(urn))
     }
 
-    pub fn resources(&mut self) -> Result<&mut Node<'t>, ShapeError> {
-        member_or(self.deployment, "resources", &json!([]))
-    }
-
-    /// Changes an entry as JSON. What stays equal keeps its text.
-    pub fn rewrite(
-        &mut self,
-        at: usize,
-        change: impl FnOnce(&mut Value) -> Result<(), EditError>,
-    ) -> Result<(), EditError> {
-        let node = self.resources()?.element(at)?;
-        let mut json = node.value()?;
-        change(&mut json)?;
-        node.assign(&json)?;
-        let holds_references = self.entries[at].holds_references;
-        self.entries[at] = StackEntry { holds_references, ..StackEntry::deserialize(&json).map_err(ShapeError::from)? };
-        Ok(())
+    /// The JSON of an entry.
+    pub fn node(&mut self, at: usize) -> Result<&mut Node<'t>, ShapeError> {
+        self.deployment.member("resources")?.element(at)
     }
 
     pub fn append(&mut self, json: &Value) -> Result<(), EditError> {
-        let entry = StackEntry { holds_references: true, ..StackEntry::deserialize(json).map_err(ShapeError::from)? };
+        let entry = StackEntry::deserialize(json).map_err(ShapeError::from)?;
         if self.current(&entry.urn).is_ok() {
             return Err(EditError::Occupied(entry.urn));
         }
-        self.resources()?.open()?.insert(usize::MAX, None, json.into());
-        self.by_urn.entry(entry.urn.clone()).or_default().push(self.entries.len());
-        self.entries.push(entry);
-        Ok(())
+        member_or(self.deployment, "resources", &json!([]))?.open()?.insert(usize::MAX, None, json.into());
+        Ok(self.register(StackEntry { holds_references: properties::holds_reference(json), ..entry })?)
     }
 
-    /// Changes the list of pending operations as JSON, if there is one.
+    /// Changes the list of pending operations, if there is one. It is never long, so it is handled as a whole.
     pub fn rewrite_pending(&mut self, change: impl FnOnce(&mut Vec<Value>)) -> Result<(), ShapeError> {
         let Some(node) = self.deployment.open()?.get(PENDING) else { return Ok(()) };
         let Value::Array(mut operations) = node.value()? else { return Ok(()) };
@@ -157,80 +215,101 @@ impl<'t> Draft<'_, 't> {
         node.assign(&operations.into())
     }
 
-    /// Drops the pending operations on a URN, and returns them.
-    pub fn settle(&mut self, urn: &str) -> Result<Vec<Value>, EditError> {
-        let mut settled = Vec::new();
-        self.rewrite_pending(|all| {
-            settled.extend(all.extract_if(.., |operation| operation["resource"]["urn"] == urn))
-        })?;
-        if settled.is_empty() {
+    /// Removes the pending operations on a URN, and returns them.
+    pub fn take_pending(&mut self, urn: &str) -> Result<Vec<Value>, EditError> {
+        let mut taken = Vec::new();
+        self.rewrite_pending(|all| taken.extend(all.extract_if(.., |operation| operation["resource"]["urn"] == urn)))?;
+        if taken.is_empty() {
             return Err(EditError::NothingPending(urn.to_owned()));
         }
-        Ok(settled)
+        Ok(taken)
     }
 
     fn set(&mut self, urn: &str, name: &str, value: &Value) -> Result<(), EditError> {
         let at = self.current(urn)?;
-        if name == "id" && self.entries[at].role() == Role::Structure {
+        if name != "id" {
+            return self.set_property(at, name, value);
+        }
+        if self.entries[at].role() == Role::Structure {
             return Err(EditError::Refused(format!("{urn} is part of the stack's own structure, so its ID stays")));
         }
-        self.rewrite(at, |entry| properties::set(entry, urn, name, value))?;
-        if name != "id" {
-            return Ok(());
-        }
-        let holders: Vec<usize> = self.kept().filter(|(_, entry)| entry.holds_references).map(|(at, _)| at).collect();
-        let mut follow = |reference: &mut Value| {
-            if reference["urn"] == urn && reference.get("id").is_some() {
-                reference["id"] = value.clone();
+        self.set_property(at, name, value)?;
+        value.as_str().unwrap_or_default().clone_into(&mut self.entries[at].id);
+        for (holder, path) in self.mentions.references.get(urn).cloned().unwrap_or_default() {
+            if let Some(id) = reference_at(self.node(holder)?, &path, urn).and_then(|it| it.member("id").ok()) {
+                id.assign(value)?;
             }
-        };
-        holders.into_iter().try_for_each(|at| {
-            self.rewrite(at, |entry| {
-                properties::for_references(entry, &mut follow);
-                Ok(())
-            })
-        })
-    }
-
-    fn clear_flag(&mut self, urn: &str, flag: &str) -> Result<(), EditError> {
-        self.rewrite(self.current(urn)?, |entry| {
-            entry.as_object_mut().and_then(|members| members.shift_remove(flag));
-            Ok(())
-        })
-    }
-
-    fn forget(&mut self, urn: &str) -> Result<(), EditError> {
-        self.current(urn)?;
-        let positions = self.by_urn.remove(urn).unwrap_or_default();
-        if positions.iter().any(|at| self.entries[*at].protect && !self.entries[*at].delete) {
-            return Err(EditError::Protected(urn.to_owned()));
         }
-        self.forgotten.extend(positions);
         Ok(())
     }
 
-    /// Dependents are looked for only now, so that one batch can forget a resource together with them.
-    pub fn drop_forgotten(&mut self) -> Result<(), EditError> {
-        if self.forgotten.is_empty() {
+    fn set_property(&mut self, at: usize, name: &str, value: &Value) -> Result<(), EditError> {
+        let node = self.deployment.member("resources")?.element(at)?;
+        properties::set(node, &self.entries[at], name, value)?;
+        self.entries[at].holds_references |= properties::holds_reference(value);
+        if self.entries[at].holds_references {
+            for side in ["inputs", "outputs"] {
+                let mut path = [side, name].into_iter().map(|name| Step::Name(name.to_owned())).collect();
+                self.mentions.add_references(at, &mut path, &properties::get(node, side, name)?.unwrap_or_default());
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the entry's position.
+    fn remove_field(&mut self, urn: &str, field: &str) -> Result<usize, EditError> {
+        let at = self.current(urn)?;
+        self.node(at)?.open()?.remove(field);
+        Ok(at)
+    }
+
+    fn forget(&mut self, urn: &str, edit_index: usize) -> Result<(), EditError> {
+        self.current(urn)?;
+        for at in self.unindex_urn(urn) {
+            if self.entries[at].protect && !self.entries[at].delete {
+                return Err(EditError::Protected(urn.to_owned()));
+            }
+            self.roots.remove(&at);
+            self.forgotten.insert(at, edit_index);
+        }
+        Ok(())
+    }
+
+    /// The positions of the entries that were not forgotten, in their final order.
+    pub fn remaining(&self) -> Vec<usize> {
+        let mut positions: Vec<usize> = (0..self.entries.len()).filter(|at| !self.forgotten.contains_key(at)).collect();
+        positions.sort_by_key(|at| &self.ranks[*at]);
+        positions
+    }
+
+    /// Fails if a remaining entry names a forgotten one. This runs at the end of the batch, so that one batch can
+    /// forget a resource together with its dependents, in any order.
+    pub fn require_no_dependents(&self) -> Result<(), ApplyError> {
+        let forgotten = self.forgotten.iter().map(|(at, edit_index)| (self.entries[*at].urn.as_str(), *edit_index));
+        let gone: HashMap<&str, usize> = forgotten.filter(|(urn, _)| !self.by_urn.contains_key(*urn)).collect();
+        if gone.is_empty() {
             return Ok(());
         }
-        let gone = self.forgotten.iter().map(|at| self.entries[*at].urn.as_str());
-        let gone: HashSet<&str> = gone.filter(|urn| !self.by_urn.contains_key(*urn)).collect();
-        if let Some(needed) = self.kept().find_map(|(_, entry)| entry.links().find(|urn| gone.contains(urn))) {
-            let dependents = self.kept().filter(|(_, entry)| entry.links().any(|urn| urn == needed));
-            let dependents: Vec<&str> = dependents.map(|(_, entry)| entry.urn.as_str()).collect();
-            let more = if dependents.len() > 3 { format!(" and {} more", dependents.len() - 3) } else { String::new() };
-            return Err(EditError::Refused(format!(
-                "{needed} cannot be forgotten while others depend on it: {}{more}. Forget those first, or rebind it",
-                dependents[..dependents.len().min(3)].join(", ")
-            )));
+        let remaining: Vec<&StackEntry> = self.remaining().into_iter().map(|at| &self.entries[at]).collect();
+        let mut links = remaining.iter().flat_map(|entry| entry.link_fields());
+        let Some((needed, edit_index)) = links.find_map(|(_, urn)| gone.get_key_value(urn)) else { return Ok(()) };
+        let dependents = remaining.iter().filter(|entry| entry.link_fields().any(|(_, urn)| urn == *needed));
+        let dependents: Vec<&str> = dependents.map(|entry| entry.urn.as_str()).collect();
+        let more = if dependents.len() > 3 { format!(" and {} more", dependents.len() - 3) } else { String::new() };
+        let cause = EditError::Refused(format!(
+            "{needed} cannot be forgotten while others depend on it: {}{more}. Forget those first, or rebind it",
+            dependents[..dependents.len().min(3)].join(", ")
+        ));
+        Err(ApplyError { index: Some(*edit_index), cause })
+    }
+
+    /// Keeps only the entries at these positions, in this order, and returns them. Only [`Self::reset`] may follow.
+    pub fn rearrange(&mut self, order: &[usize]) -> Result<Vec<StackEntry>, ShapeError> {
+        if !self.entries.is_empty() {
+            self.deployment.member("resources")?.open()?.rearrange(order);
         }
-        let forgotten = std::mem::take(&mut self.forgotten);
-        for at in (0..self.entries.len()).rev().filter(|at| forgotten.contains(at)) {
-            self.resources()?.open()?.take(at);
-            self.entries.remove(at);
-        }
-        self.index();
-        Ok(())
+        let mut entries = std::mem::take(&mut self.entries);
+        let kept = order.iter().map(|at| std::mem::take(&mut entries[*at])).collect();
+        Ok(kept)
     }
 }

@@ -81,21 +81,15 @@ impl StackEntry {
     }
 
     /// The URNs that it depends on, apart from its parent and its provider.
-    pub(super) fn needs(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn all_dependencies(&self) -> impl Iterator<Item = &str> {
         let by_property = self.property_dependencies.values().flatten().flatten();
         let deleted_with = Some(&self.deleted_with).filter(|urn| !urn.is_empty());
         self.dependencies.iter().chain(by_property).chain(deleted_with).chain(&self.replace_with).map(String::as_str)
     }
-
-    /// Every other entry that it names.
-    pub(super) fn links(&self) -> impl Iterator<Item = &str> {
-        let provider = self.provider.rsplit_once("::").map_or("", |(urn, _)| urn);
-        self.needs().chain([&*self.parent, &*self.view_of, provider]).filter(|urn| !urn.is_empty())
-    }
 }
 
-/// Calls `keep` on each URN that [`StackEntry::needs`] would give for an entry's JSON, and drops those that it rejects.
-pub(super) fn retain_needs(entry: &mut Value, mut keep: impl FnMut(&mut Value) -> bool) {
+/// Calls `keep` on each URN that [`StackEntry::all_dependencies`] would give for an entry's JSON, and drops those that it rejects.
+pub(super) fn retain_dependencies(entry: &mut Value, mut keep: impl FnMut(&mut Value) -> bool) {
     let Some(members) = entry.as_object_mut() else { return };
     members.retain(|name, member| match (name.as_str(), member) {
         ("deletedWith", urn) => keep(urn),

@@ -49,7 +49,7 @@ fn prerequisites(entry: &StackEntry) -> IndexSet<(Link, &str)> {
     let parent = Some((Link::Parent, &*entry.parent)).filter(|(_, urn)| !urn.is_empty());
     let provider = Urn::of_provider(&entry.provider).filter(|_| !entry.pending_replacement);
     let provider = provider.map(|_| (Link::Provider, &*entry.provider));
-    parent.into_iter().chain(provider).chain(entry.needs().map(|urn| (Link::Dependency, urn))).collect()
+    parent.into_iter().chain(provider).chain(entry.all_dependencies().map(|urn| (Link::Dependency, urn))).collect()
 }
 
 /// Where each URN and each provider reference first stands.
@@ -62,7 +62,7 @@ fn first_positions(entries: &[StackEntry]) -> impl Fn(Link, &str) -> Option<usiz
 }
 
 /// The positions of the entries, each after its prerequisites unless a cycle prevents that, and otherwise as they were.
-pub(super) fn sound_order(entries: &[StackEntry]) -> Vec<usize> {
+pub(super) fn dependency_order(entries: &[StackEntry]) -> Vec<usize> {
     let position = first_positions(entries);
     let before = |at: usize| prerequisites(&entries[at]).into_iter().filter_map(|(link, to)| position(link, to));
     let (mut order, mut is_met) = (Vec::with_capacity(entries.len()), vec![false; entries.len()]);
@@ -99,7 +99,7 @@ pub(super) fn breaches(stack: &Stack) -> Vec<Breach> {
     }
     let position = first_positions(&stack.entries);
     let mut rank = vec![0; stack.entries.len()];
-    sound_order(&stack.entries).into_iter().enumerate().for_each(|(sorted, at)| rank[at] = sorted);
+    dependency_order(&stack.entries).into_iter().enumerate().for_each(|(sorted, at)| rank[at] = sorted);
     let mut current = HashSet::new();
     for (at, entry) in stack.entries.iter().enumerate() {
         let urn = Some(&entry.urn).filter(|urn| !urn.is_empty());

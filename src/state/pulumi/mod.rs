@@ -2,25 +2,44 @@
 
 mod draft;
 mod entry;
+mod insert;
 mod integrity;
+mod links;
+mod mend;
 mod properties;
+mod providers;
 mod read;
-mod structure;
+mod relocate;
 mod urn;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-pub(super) use draft::{entry, patch};
 pub use entry::StackEntry;
 pub use integrity::Breach;
+use providers::PreferredProviders;
 pub(super) use read::parse;
-pub(super) use structure::provider_for;
 pub use urn::Urn;
 
-use super::{Address, EditError, NewResource, Problem, Provider};
+use super::dialect::{Conventions, Format};
+use super::{Address, ApplyError, Dialect, Edit, EditError, NewResource, Problem, Provider, Resource, State};
 use crate::value::Value;
+use crate::value::splice::Node;
+
+pub(super) const CONVENTIONS: Conventions = Conventions {
+    plan_word: "preview",
+    apply_word: "update",
+    code_word: "program",
+    omits_nulls: true,
+    encrypts_secrets: true,
+    stores_protection: true,
+    uses_terraform: false,
+    undeclared_import_warning: "Unless the program declares this resource, the next `pulumi up` tries to DELETE the \
+                                object. The entry is protected, so that update fails instead.",
+    assumed_names_note: "The stack does not say which release of the package it uses; for Okta, the property names \
+                         are those of release 6.",
+};
 
 /// What a stack holds besides its resources' outputs.
 #[derive(Debug)]
@@ -39,6 +58,10 @@ pub struct Stack {
     versions: HashMap<String, String>,
     /// It is the result of edits, and not a version that was once stored.
     pub(super) is_edited: bool,
+    preferred_providers: OnceLock<PreferredProviders>,
+    /// The positions of each URN's children.
+    children: OnceLock<HashMap<String, Vec<usize>>>,
+    breaches: OnceLock<Vec<Breach>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -121,12 +144,26 @@ impl Stack {
     }
 
     pub fn breaches(&self) -> Vec<Breach> {
-        integrity::breaches(self)
+        self.breaches.get_or_init(|| integrity::breaches(self)).clone()
     }
 
-    pub(super) fn problems(&self) -> Vec<Problem> {
-        let problem = |breach: Breach| Problem { message: breach.rule.to_string(), address: breach.urn };
-        self.breaches().into_iter().map(problem).collect()
+    /// The position of an entry, followed by those of all its descendants.
+    fn with_descendants(&self, top: usize) -> Vec<usize> {
+        let children = self.children.get_or_init(|| {
+            let mut children: HashMap<String, Vec<usize>> = HashMap::new();
+            for (at, entry) in self.entries.iter().enumerate().filter(|(_, entry)| !entry.delete) {
+                children.entry(entry.parent.clone()).or_default().push(at);
+            }
+            children
+        });
+        // A broken stack may have a cycle of parents.
+        let (mut found, mut seen, mut next) = (vec![top], HashSet::from([top]), 0);
+        while let Some(parent) = found.get(next) {
+            let below = children.get(&self.entries[*parent].urn).into_iter().flatten();
+            found.extend(below.filter(|child| seen.insert(**child)));
+            next += 1;
+        }
+        found
     }
 
     /// A feature may tie entries together in ways that an edit would break.
@@ -152,6 +189,78 @@ impl Stack {
             true => EditError::NeedsMend(text),
             false => EditError::Refused(format!("{text}. {}", first.rule.remedy())),
         })
+    }
+}
+
+impl Format for Stack {
+    fn dialect(&self) -> Dialect {
+        Dialect::Pulumi
+    }
+
+    fn spell(&self, typed: &str) -> Result<Address, EditError> {
+        Ok(Urn::parse(typed)?.to_string().into())
+    }
+
+    fn type_at(&self, address: &str) -> Result<String, EditError> {
+        Ok(Urn::parse(address)?.type_token().to_owned())
+    }
+
+    fn is_data_address(&self, _: &str) -> bool {
+        false
+    }
+
+    fn new_address(&self, type_name: &str, name: &str) -> Address {
+        let (stack, project) = self.names();
+        let (stack, project) = (stack.unwrap_or("STACK"), project.unwrap_or("PROJECT"));
+        Urn { stack, project, types: type_name, name }.to_string().into()
+    }
+
+    /// The root is a component too, but naming it should never select the whole stack.
+    fn members<'s>(&self, state: &'s State, typed: &str) -> Vec<&'s Resource> {
+        let Some(at) = state.get(typed).map(|resource| resource.place.0) else { return Vec::new() };
+        if self.entries[at].custom || self.entries[at].is_root() {
+            return Vec::new();
+        }
+        match self.with_descendants(at).as_slice() {
+            [_childless] => Vec::new(),
+            family => family.iter().map(|at| &state.objects()[*at]).collect(),
+        }
+    }
+
+    fn moves(&self, state: &State, from: &str, to: &str) -> Result<Vec<(Address, Address)>, EditError> {
+        Ok(vec![(state.find(from)?.address.clone(), self.spell(to)?)])
+    }
+
+    fn provider_for(&self, _: &State, address: &str, package: &str, _: &str) -> Result<Arc<Provider>, EditError> {
+        let urn = Urn::parse(address)?;
+        urn.require_in(self.names())?;
+        self.preferred_providers.get_or_init(|| PreferredProviders::of(&self.entries)).choose(urn, package)
+    }
+
+    fn entry(&self, state: &State, resource: &Resource) -> Result<Value, EditError> {
+        Ok(Node::Raw(&state.text()[resource.stored.attributes.clone()]).value()?)
+    }
+
+    fn patch(&self, state: &State, edits: &[Edit]) -> Result<String, ApplyError> {
+        draft::patch(state, self, edits)
+    }
+
+    fn succeeding(&self, state: &State, current: &State) -> Result<String, EditError> {
+        // A rollback may bring back a broken stack, but no edit may store one.
+        if self.is_edited {
+            self.require_valid()?;
+        }
+        current.stack().map_or(Ok(()), Self::require_known_features)?;
+        Ok(state.text().to_owned())
+    }
+
+    fn problems(&self, _: &State) -> Vec<Problem> {
+        let problem = |breach: Breach| Problem { message: breach.rule.to_string(), address: breach.urn };
+        self.breaches().into_iter().map(problem).collect()
+    }
+
+    fn require_writable(&self) -> Result<(), EditError> {
+        self.require_valid()
     }
 }
 

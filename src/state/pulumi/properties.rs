@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::json;
 
+use super::StackEntry;
 use crate::state::{EditError, NewResource};
+use crate::value::splice::{Node, ShapeError};
 use crate::value::{Map, SIGNATURE_KEY, Value, collect_named_secrets, embedded_json, is_empty, is_sealed, scalar_text};
 
 /// The bridge's record of how to turn outputs back into Terraform's state. An edit under a stale one is ignored or
@@ -45,51 +47,65 @@ pub(super) fn schema_version(meta: &Value) -> Option<u64> {
     scalar_text(&embedded_json(meta.as_str()?)?["schema_version"])?.parse().ok()
 }
 
-/// Sets one output in an entry's JSON.
-pub(super) fn set(entry: &mut Value, address: &str, name: &str, new: &Value) -> Result<(), EditError> {
+/// One property of an entry's `inputs` or `outputs`.
+pub(super) fn get(entry: &mut Node, side: &str, name: &str) -> Result<Option<Value>, ShapeError> {
+    entry.member(side).and_then(|properties| properties.member(name)).ok().map(|node| node.value()).transpose()
+}
+
+/// Sets one output in an entry's JSON, and the input of that name where it agreed with the old output.
+pub(super) fn set(json: &mut Node, entry: &StackEntry, name: &str, new: &Value) -> Result<(), EditError> {
+    let address = &entry.urn;
     if [META, DELTA, DEFAULTS].contains(&name) {
         return Err(EditError::NoSuchAttribute { address: address.to_owned(), attribute: name.to_owned() });
     }
-    let mut old = entry["outputs"][name].clone();
+    let input = get(json, "inputs", name)?;
+    let mut old = get(json, "outputs", name)?.unwrap_or_default();
     prune(&mut old, &|name, _| name == DEFAULTS);
-    if old != *new && would_expose(entry, name, &old, new) {
+    let is_secret =
+        entry.additional_secret_outputs.iter().any(|it| it == name) || input.as_ref().is_some_and(is_sealed);
+    if old != *new && (is_secret && !is_empty(new) || would_expose(name, &old, new)) {
         return Err(EditError::Refused(format!(
             "`{name}` of {address} is or holds a secret, which statemend cannot encrypt and never stores as plain \
              text; change it in the program and run `pulumi up`, or take it in with `pulumi refresh`"
         )));
     }
     // The root's outputs are the program's, and one of those may be called `id` too.
-    let is_own_id = name == "id" && entry["custom"] == true;
+    let is_own_id = name == "id" && entry.custom;
     if is_own_id {
         if new.as_str().is_none_or(str::is_empty) {
             return Err(EditError::Refused(format!("the ID of {address} must be text that is not empty")));
         }
-        entry["id"] = new.clone();
+        json.open()?.set("id", new)?;
     }
-    if old == *new || is_own_id && !old.is_string() && entry["outputs"].get(DELTA).is_none() {
+    if old == *new || is_own_id && !old.is_string() && get(json, "outputs", DELTA)?.is_none() {
         return Ok(());
     }
-    if !entry["outputs"].is_object() {
-        entry["outputs"] = Map::new().into();
+    if json.member("outputs").and_then(Node::open).is_err() {
+        json.open()?.set("outputs", &Map::new().into())?;
     }
-    entry["outputs"][name] = new.clone();
-    entry["outputs"].as_object_mut().and_then(|outputs| outputs.shift_remove(DELTA));
-    if let Some(inputs) = entry.get_mut("inputs").and_then(Value::as_object_mut) {
-        follow_member(inputs, name, &old, new);
+    let outputs = json.member("outputs")?.open()?;
+    outputs.remove(DELTA);
+    outputs.set(name, new)?;
+    if let Some(input) = input {
+        let mut followed = Map::from_iter([(name.to_owned(), input)]);
+        follow_member(&mut followed, name, &old, new);
+        let inputs = json.member("inputs")?.open()?;
+        match followed.get(name) {
+            Some(input) => inputs.set(name, input)?,
+            None => inputs.remove(name),
+        }
     }
     Ok(())
 }
 
-fn would_expose(entry: &Value, name: &str, old: &Value, new: &Value) -> bool {
-    let is_declared = entry["additionalSecretOutputs"].as_array().is_some_and(|names| names.contains(&name.into()));
+/// Whether the new value overwrites an encrypted part of the old one, or adds something that is named like a secret.
+fn would_expose(name: &str, old: &Value, new: &Value) -> bool {
     let named_secrets = |value: &Value| {
         let mut found = Vec::new();
         collect_named_secrets(&json!({ name: value }), &mut found);
         found.into_iter().collect::<HashSet<_>>()
     };
-    unseals(old, new)
-        || (is_declared || is_sealed(&entry["inputs"][name])) && !is_empty(new)
-        || !named_secrets(new).is_subset(&named_secrets(old))
+    unseals(old, new) || !named_secrets(new).is_subset(&named_secrets(old))
 }
 
 /// Whether something else takes the place of a secret. A list may lose or move an element, secrets and all.
@@ -171,10 +187,23 @@ fn is_part_of(input: &Value, output: &Value) -> bool {
     }
 }
 
+/// Whether this is Pulumi's special value for a reference to a resource.
+pub(super) fn is_reference(value: &Value) -> bool {
+    value[SIGNATURE_KEY] == REFERENCE_SIGNATURE
+}
+
+pub(super) fn holds_reference(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(holds_reference),
+        Value::Object(members) => is_reference(value) || members.values().any(holds_reference),
+        _ => false,
+    }
+}
+
 /// Calls `visit` on each reference to a resource among the properties.
 pub(super) fn for_references(value: &mut Value, visit: &mut impl FnMut(&mut Value)) {
     match value {
-        _ if value[SIGNATURE_KEY] == REFERENCE_SIGNATURE => visit(value),
+        _ if is_reference(value) => visit(value),
         Value::Array(items) => items.iter_mut().for_each(|item| for_references(item, visit)),
         Value::Object(members) => members.values_mut().for_each(|member| for_references(member, visit)),
         _ => {}

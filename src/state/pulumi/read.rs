@@ -1,6 +1,6 @@
 //! Reads the outline of an export or a checkpoint.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use serde::de::IgnoredAny;
@@ -9,9 +9,10 @@ use serde_json::value::RawValue;
 
 use super::entry::or_default;
 use super::properties::{self, MISSING_ID, REFERENCE_SIGNATURE};
-use super::{Pending, Stack, StackEntry, Urn, Wrapper};
+use super::providers::ProviderNames;
+use super::{Pending, Stack, StackEntry, Wrapper};
 use crate::state::resource::{Parsed, Stored, would_parse};
-use crate::state::{Dialect, Output, Provider, ReadError, Resource, State};
+use crate::state::{FormatDetails, Output, ReadError, Resource, State};
 use crate::value::splice::span;
 use crate::value::{Path, Value, is_sealed};
 
@@ -120,7 +121,7 @@ pub fn parse(text: &Arc<String>) -> Result<Option<State>, ReadError> {
     }
     let Deployment { manifest, resources: raw, pending_operations, snippets } = deployment.unwrap_or_default();
     let entries = raw.iter().map(|raw| outline(text, raw)).collect::<Result<Vec<_>, _>>()?;
-    let mut providers = Providers::of(&entries);
+    let mut providers = ProviderNames::of(&entries);
     let (resources, versions) = resources(text, &raw, &entries, &mut providers)?;
     let pending = |operation: Operation| {
         let entry = outline(text, operation.resource)?;
@@ -145,25 +146,26 @@ pub fn parse(text: &Arc<String>) -> Result<Option<State>, ReadError> {
         pending,
         versions,
         is_edited: false,
+        preferred_providers: OnceLock::new(),
+        children: OnceLock::new(),
+        breaches: OnceLock::new(),
     };
     Ok(Some(State {
         text: Arc::clone(text),
-        dialect: Dialect::Pulumi,
         serial: None,
         lineage: None,
-        resources,
+        objects: resources,
         outputs,
-        spans: Default::default(),
-        stack: Some(stack),
-        by_address: OnceLock::new(),
+        details: FormatDetails::Pulumi(stack),
+        indexes: Default::default(),
     }))
 }
 
-/// Part of the text, with a failure placed in the whole of it.
+/// Parses part of the text. An error gives the line and column in the whole file.
 fn part<'t, T: Deserialize<'t>>(text: &str, raw: &'t RawValue) -> Result<T, ReadError> {
     serde_json::from_str(raw.get()).map_err(|error| {
         let before = &text[..span(text, raw.get()).start];
-        let indent = before.rsplit('\n').next().filter(|_| error.line() == 1).map_or(0, str::len);
+        let indent = if error.line() == 1 { before.rsplit('\n').next().map_or(0, str::len) } else { 0 };
         ReadError::Misshapen { line: before.matches('\n').count() + error.line(), column: indent + error.column() }
     })
 }
@@ -180,19 +182,23 @@ fn resources(
     text: &Arc<String>,
     raw: &[&RawValue],
     entries: &[StackEntry],
-    providers: &mut Providers,
+    providers: &mut ProviderNames,
 ) -> Result<(Vec<Resource>, HashMap<String, String>), ReadError> {
     let (mut resources, mut versions) = (Vec::with_capacity(entries.len()), HashMap::new());
     let mut awaiting_deletion: HashMap<&str, usize> = HashMap::new();
     for (at, (raw, entry)) in raw.iter().zip(entries).enumerate() {
         let Versions { inputs, outputs } = part(text, raw)?;
-        let version = inputs.and_then(|inputs| inputs.version).filter(|_| entry.provided_package().is_some());
-        versions.extend(version.as_ref().and_then(Value::as_str).map(|it| (entry.reference(), it.to_owned())));
-        let deposed = entry.delete.then(|| {
+        if entry.provided_package().is_some()
+            && let Some(Value::String(version)) = inputs.and_then(|inputs| inputs.version)
+        {
+            versions.insert(entry.reference(), version);
+        }
+        let mut deposed = None;
+        if entry.delete {
             let count = awaiting_deletion.entry(&entry.urn).or_default();
             *count += 1;
-            format!("delete-{count}")
-        });
+            deposed = Some(format!("delete-{count}"));
+        }
         resources.push(Resource {
             address: entry.urn.clone().into(),
             type_name: entry.type_token.as_str().into(),
@@ -229,38 +235,4 @@ fn parse_stored(stored: &Stored) -> Parsed {
     let sealed_inputs = json["inputs"].as_object().into_iter().flatten().filter(|(_, input)| is_sealed(input));
     let marks = entry.additional_secret_outputs.iter().chain(sealed_inputs.map(|(name, _)| name));
     Parsed { attributes, marks: marks.map(Path::name).collect(), dependencies: entry.dependencies }
-}
-
-/// Tells providers apart. One that the program made may be for another tenant, unless its package has no other.
-pub(super) struct Providers {
-    /// For each package, its providers' names; `None` stands for all the default ones.
-    names: HashMap<String, HashSet<Option<String>>>,
-    known: HashMap<String, Arc<Provider>>,
-}
-
-impl Providers {
-    pub fn of(entries: &[StackEntry]) -> Self {
-        let mut names: HashMap<String, HashSet<Option<String>>> = HashMap::new();
-        for entry in entries {
-            if let Some((package, urn)) = entry.provided_package().zip(Urn::parse(&entry.urn).ok()) {
-                names.entry(package.to_owned()).or_default().insert(own_name(urn));
-            }
-        }
-        Self { names, known: HashMap::new() }
-    }
-
-    pub fn get(&mut self, reference: &str) -> Arc<Provider> {
-        let provider = self.known.entry(reference.to_owned()).or_insert_with(|| {
-            let urn = Urn::of_provider(reference);
-            let package = urn.and_then(Urn::provided_package).unwrap_or_default();
-            let has_rival = self.names.get(package).is_some_and(|names| names.len() > 1);
-            let alias = urn.filter(|_| has_rival).and_then(own_name);
-            Arc::new(Provider { reference: reference.to_owned(), package: package.to_owned(), module: None, alias })
-        });
-        Arc::clone(provider)
-    }
-}
-
-fn own_name(provider: Urn) -> Option<String> {
-    (!provider.is_default_provider()).then(|| provider.name.to_owned())
 }

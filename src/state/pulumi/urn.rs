@@ -49,6 +49,15 @@ impl<'t> Urn<'t> {
         self.name == "default" || self.name.strip_prefix("default_").is_some_and(is_version)
     }
 
+    /// Fails unless it belongs to this stack and project, as far as those are known.
+    pub(super) fn require_in(self, (stack, project): (Option<&str>, Option<&str>)) -> Result<(), EditError> {
+        let expected = Urn { stack: stack.unwrap_or(self.stack), project: project.unwrap_or(self.project), ..self };
+        if expected == self {
+            return Ok(());
+        }
+        Err(EditError::Refused(format!("{self} belongs to another stack or project; here it would be {expected}")))
+    }
+
     /// The provider's URN in a reference, which is `URN::ID`.
     pub fn of_provider(reference: &'t str) -> Option<Self> {
         let (urn, id) = reference.rsplit_once("::")?;

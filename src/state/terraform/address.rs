@@ -187,8 +187,10 @@ fn key(text: &str) -> Result<(Key, &str), &'static str> {
     const BAD_KEY: &str = "a key is a whole number or quoted text, and a shell needs the address in single quotes";
     let Some(mut rest) = text.strip_prefix('"') else {
         let (digits, rest) = text.split_once(']').ok_or(BAD_KEY)?;
-        let number = digits.parse().ok().filter(|_| !digits.starts_with('+')).ok_or(BAD_KEY)?;
-        return Ok((Key::Number(number), rest));
+        return match digits.parse() {
+            Ok(number) if !digits.starts_with('+') => Ok((Key::Number(number), rest)),
+            _ => Err(BAD_KEY),
+        };
     };
     let mut key = String::new();
     loop {

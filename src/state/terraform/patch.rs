@@ -1,61 +1,64 @@
 //! Applies edits to the text of a state.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
-use super::placement::Layout;
-use super::{TerraformAddress, dynamic, marks};
-use crate::state::{Edit, EditError, NewResource, Resource, State};
-use crate::value::splice::{self, Node, Style};
+use super::draft::Draft;
+use super::read::Spans;
+use super::{dynamic, marks};
+use crate::state::{ApplyError, Edit, EditError, NewResource, Resource, State};
+use crate::value::splice::{self, Node, ShapeError, Style};
 use crate::value::{Path, Step, Value};
 
-/// Opens the document down to its resources, without scanning them.
-fn open(root: &mut Node, state: &State) -> Result<(), EditError> {
-    let length_at = |rest: &str| state.spans.length_at(splice::span(state.text(), rest).start);
-    root.open_knowing(length_at)?;
-    root.member("resources")?.open_knowing(length_at)?;
-    Ok(())
-}
-
-fn edit<'s>(
+/// Edits the document, which is opened down to its resources without scanning them.
+fn splice_state<'s, E: From<ShapeError>>(
     state: &'s State,
-    change: impl FnOnce(&mut Node<'s>) -> Result<(), EditError>,
-) -> Result<String, EditError> {
-    splice::edit(state.text(), &Style::of(state.text(), true), |root| open(root, state).and_then(|()| change(root)))
-}
-
-pub fn patch(state: &State, edits: &[Edit]) -> Result<String, EditError> {
-    edit(state, |root| {
-        let mut layout = Layout::of(state);
-        for edit in edits {
-            match edit {
-                Edit::SetOutput { name, value } => set_output(root.member("outputs")?.member(name)?, value)?,
-                Edit::Set { address, attribute, value } => {
-                    set(layout.current(root, address)?, address, attribute, value)?;
-                }
-                Edit::Stack(_) => {
-                    return Err(EditError::Refused("only a Pulumi stack can take that repair".to_owned()));
-                }
-                Edit::Untaint { address } => layout.current(root, address)?.open()?.remove("status"),
-                Edit::Forget { address } => drop(layout.take(root, address)?),
-                Edit::Move { from, to } => layout.relocate(root, from, to)?,
-                Edit::Insert(new) => {
-                    layout.add(root, &new.address, &new.provider, Node::from(&instance(state, new)?))?
-                }
-            }
-        }
-        Ok(())
+    spans: &Spans,
+    change: impl FnOnce(&mut Node<'s>) -> Result<(), E>,
+) -> Result<String, E> {
+    splice::edit(state.text(), &Style::of(state.text(), true), |root| {
+        let length_at = |rest: &str| spans.length_at(splice::span(state.text(), rest).start);
+        root.open_knowing(length_at)?;
+        root.member("resources")?.open_knowing(length_at)?;
+        change(root)
     })
 }
 
-pub fn with_serial(state: &State, serial: u64) -> Result<String, EditError> {
-    edit(state, |root| Ok(root.open()?.set("serial", &serial.into())?))
+pub fn patch(state: &State, spans: &Spans, edits: &[Edit]) -> Result<String, ApplyError> {
+    splice_state(state, spans, |root| {
+        let has_moves = edits.iter().any(|edit| matches!(edit, Edit::Move { .. }));
+        let mut draft = Draft::new(state, spans, root, has_moves);
+        for (index, edit) in edits.iter().enumerate() {
+            apply(&mut draft, edit).map_err(|cause| ApplyError { index: Some(index), cause })?;
+        }
+        Ok(draft.finish()?)
+    })
 }
 
-pub fn entry(state: &State, resource: &Resource) -> Result<Value, EditError> {
+fn apply(draft: &mut Draft, edit: &Edit) -> Result<(), EditError> {
+    match edit {
+        Edit::SetOutput { name, value } => set_output(draft.output(name)?, value),
+        Edit::Set { address, attribute, value } => set(draft.instance(address)?, address, attribute, value),
+        Edit::Untaint { address } => {
+            draft.instance(address)?.open()?.remove("status");
+            Ok(())
+        }
+        Edit::Forget { address } => draft.forget(address),
+        Edit::Move { from, to } => draft.relocate(from, to),
+        Edit::Insert(new) => insert(draft, new),
+        Edit::Stack(_) => Err(EditError::Refused("only a Pulumi stack can take that repair".to_owned())),
+    }
+}
+
+pub fn with_serial(state: &State, spans: &Spans, serial: u64) -> Result<String, EditError> {
+    splice_state(state, spans, |root| Ok(root.open()?.set("serial", &serial.into())?))
+}
+
+pub fn entry(state: &State, spans: &Spans, resource: &Resource) -> Result<Value, EditError> {
     let (resource_at, instance_at) = resource.place;
-    let mut root = Node::Raw(state.text().trim());
-    open(&mut root, state)?;
-    Ok(root.member("resources")?.element(resource_at)?.member("instances")?.element(instance_at)?.value()?)
+    let text = spans.entries.get(resource_at).map_or("", |entry| &state.text()[entry.text.clone()]);
+    Ok(Node::Raw(text).member("instances")?.element(instance_at)?.value()?)
 }
 
 fn set_output(output: &mut Node, value: &Value) -> Result<(), EditError> {
@@ -82,8 +85,8 @@ fn set(instance: &mut Node, address: &str, attribute: &str, value: &Value) -> Re
     if old != *value { follow_in_identity(instance, attribute, &old, value) } else { Ok(()) }
 }
 
-/// A stale `identity` fails the next refresh, and a missing one is refilled by it. So it follows the attribute where
-/// that is certain, and goes where it is not.
+/// A stale `identity` makes the next refresh fail, while a missing one is filled in again. So it is updated if it holds
+/// the old value under the same name, and otherwise removed when the ID changes.
 fn follow_in_identity(instance: &mut Node, attribute: &str, old: &Value, new: &Value) -> Result<(), EditError> {
     let instance = instance.open()?;
     let Some(node) = instance.get("identity") else { return Ok(()) };
@@ -96,7 +99,7 @@ fn follow_in_identity(instance: &mut Node, attribute: &str, old: &Value, new: &V
     Ok(())
 }
 
-fn instance(state: &State, new: &NewResource) -> Result<Value, EditError> {
+fn insert(draft: &mut Draft, new: &NewResource) -> Result<(), EditError> {
     let mut attributes = new.attributes.clone();
     attributes.sort_all_objects();
     let mut instance = json!({
@@ -104,19 +107,17 @@ fn instance(state: &State, new: &NewResource) -> Result<Value, EditError> {
         "attributes": attributes,
         "sensitive_attributes": new.secret_paths.iter().map(sensitive_path).collect::<Value>(),
     });
-    let mut dependencies = Vec::new();
-    for (_, address) in &new.references {
-        dependencies.push(address.parse::<TerraformAddress>()?.block().to_string());
-        dependencies.extend(state.get(address).iter().flat_map(|target| target.dependencies()).cloned());
+    // Terraform stores dependencies transitively.
+    let mut dependencies = BTreeSet::new();
+    for target in new.references.iter().map(|(_, target)| target).collect::<BTreeSet<_>>() {
+        dependencies.insert(target.terraform()?.block().to_string());
+        dependencies.extend(draft.dependencies_of(target));
     }
-    let own_block = new.address.parse::<TerraformAddress>()?.block().to_string();
-    dependencies.retain(|block| *block != own_block);
-    dependencies.sort();
-    dependencies.dedup();
+    dependencies.remove(&new.address.terraform()?.block().to_string());
     if !dependencies.is_empty() {
-        instance["dependencies"] = dependencies.into();
+        instance["dependencies"] = json!(dependencies);
     }
-    Ok(instance)
+    draft.insert(&new.address, &new.provider, Node::from(&instance), dependencies)
 }
 
 fn sensitive_path(path: &Path) -> Value {

@@ -1,16 +1,17 @@
 //! Provider references such as `module.own.provider["registry.terraform.io/okta/okta"].eu`.
 
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::TerraformAddress;
-use crate::state::{EditError, Provider, State};
+use super::{ModuleStep, TerraformAddress};
+use crate::state::{EditError, Provider, Resource, State};
 
 const TERRAFORM_HOST: &str = "registry.terraform.io";
 pub const OPENTOFU_HOST: &str = "registry.opentofu.org";
 
 pub fn parse(reference: &str) -> Provider {
     let (module, package, alias) = split(reference).unwrap_or_default();
-    let present = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+    let present = |text: &str| if text.is_empty() { None } else { Some(text.to_owned()) };
     Provider {
         reference: reference.to_owned(),
         package: package.to_owned(),
@@ -32,42 +33,56 @@ fn split(reference: &str) -> Option<(&str, &str, &str)> {
     Some((module.trim_end_matches('.'), package, alias))
 }
 
-/// Only the providers' host tells the two tools' states apart.
+/// The providers' registry is the only thing that tells an OpenTofu state from a Terraform one.
 pub fn is_opentofu(state: &State) -> bool {
-    state.objects().iter().any(|object| object.provider.reference.contains(OPENTOFU_HOST))
+    state.providers().iter().any(|provider| provider.reference.contains(OPENTOFU_HOST))
 }
 
-/// `source` is the provider's `NAMESPACE/NAME`, for a state that does not use it yet.
-pub fn provider_for(
-    state: &State,
-    address: &TerraformAddress,
-    package: &str,
-    source: &str,
-) -> Result<Arc<Provider>, EditError> {
-    let users = || state.objects().iter().filter(|resource| resource.provider.package == package);
-    let (resource, module) = (address.resource().to_string(), address.module_text());
-    let circles: [&dyn Fn(&TerraformAddress) -> bool; 3] =
-        [&|other| other.resource().to_string() == resource, &|other| other.module_text() == module, &|_| true];
-    for is_near in circles {
-        let mut near: Vec<&Arc<Provider>> = users()
-            .filter(|user| user.address.parse().is_ok_and(|other| is_near(&other)))
-            .map(|user| &user.provider)
-            .collect();
-        near.sort_by_key(|provider| &provider.reference);
-        near.dedup();
-        let default = near.iter().find(|provider| provider.alias.is_none() && provider.module.is_none());
-        match (near.as_slice(), default) {
-            ([], _) => {}
-            ([only], _) | (_, Some(only)) => return Ok(Arc::clone(only)),
-            (several, None) => {
-                let listed: Vec<&str> = several.iter().map(|provider| provider.reference.as_str()).collect();
-                return Err(EditError::SeveralProviders {
-                    address: address.to_string(),
-                    providers: listed.join(" or "),
-                });
+#[derive(Debug, PartialEq, Eq, Hash)]
+enum Scope {
+    Resource(TerraformAddress),
+    Module(Vec<ModuleStep>),
+    WholeState,
+}
+
+impl Scope {
+    /// The scopes that hold an address, narrowest first.
+    fn around(address: &TerraformAddress) -> [Self; 3] {
+        [Self::Resource(address.resource()), Self::Module(address.module.clone()), Self::WholeState]
+    }
+}
+
+/// Which providers are in use in each part of a state.
+#[derive(Debug)]
+pub struct Usage {
+    /// By package and scope, and then by reference.
+    providers: HashMap<(String, Scope), BTreeMap<String, Arc<Provider>>>,
+    registry: &'static str,
+}
+
+impl Usage {
+    pub fn of(state: &State) -> Self {
+        let mut providers: HashMap<_, BTreeMap<_, _>> = HashMap::new();
+        let same_use = |a: &Resource, b: &Resource| a.place.0 == b.place.0 && Arc::ptr_eq(&a.provider, &b.provider);
+        for Resource { address, provider, .. } in state.objects().chunk_by(same_use).filter_map(<[_]>::first) {
+            for scope in address.terraform().into_iter().flat_map(Scope::around) {
+                let in_scope = providers.entry((provider.package.clone(), scope)).or_default();
+                in_scope.insert(provider.reference.clone(), Arc::clone(provider));
             }
         }
+        Self { providers, registry: if is_opentofu(state) { OPENTOFU_HOST } else { TERRAFORM_HOST } }
     }
-    let host = if is_opentofu(state) { OPENTOFU_HOST } else { TERRAFORM_HOST };
-    Ok(Arc::new(parse(&format!("provider[\"{host}/{source}\"]"))))
+
+    /// The provider of the narrowest scope that uses the package. Among several, only the root's default one is safe.
+    pub fn choose(&self, address: &TerraformAddress, package: &str, source: &str) -> Result<Arc<Provider>, EditError> {
+        let mut scopes = Scope::around(address).into_iter();
+        let Some(used) = scopes.find_map(|scope| self.providers.get(&(package.to_owned(), scope))) else {
+            return Ok(Arc::new(parse(&format!("provider[\"{}/{source}\"]", self.registry))));
+        };
+        let chosen = used.values().find(|it| used.len() == 1 || it.alias.is_none() && it.module.is_none());
+        chosen.cloned().ok_or_else(|| EditError::SeveralProviders {
+            address: address.to_string(),
+            providers: used.keys().map(String::as_str).collect::<Vec<_>>().join(" or "),
+        })
+    }
 }

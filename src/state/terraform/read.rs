@@ -1,4 +1,4 @@
-//! Reads the outline of a state in one pass, and tells it from the files that people mistake for one.
+//! Reads a state in one pass, leaving attributes unparsed. Also recognises the files that people mistake for a state.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -10,9 +10,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::{dynamic, provider, quote};
+use super::{StateFile, TerraformAddress, dynamic, provider, quote};
 use crate::state::resource::{Parsed, Stored, would_parse};
-use crate::state::{Dialect, Output, Provider, ReadError, Resource, Role, State};
+use crate::state::{FormatDetails, Output, Provider, ReadError, Resource, Role, State};
 use crate::value::splice::span;
 use crate::value::{Path, Step, Value, outline};
 
@@ -76,20 +76,48 @@ struct StoredInstance<'t> {
 #[derive(Debug, Default)]
 pub struct Spans {
     resources: Range<usize>,
-    /// Each entry's text, and the positions of its objects in the state.
-    entries: Vec<(Range<usize>, Range<usize>)>,
+    pub entries: Vec<ResourceSpan>,
+}
+
+/// One entry of the `resources` array.
+#[derive(Debug)]
+pub struct ResourceSpan {
+    pub name: Arc<ResourceName>,
+    pub text: Range<usize>,
+    /// The positions of its instances in [`State::objects`].
+    pub objects: Range<usize>,
+}
+
+/// Identifies an entry of the `resources` array, and sorts as Terraform sorts them.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ResourceName {
+    pub module: String,
+    pub mode: &'static str,
+    pub type_name: String,
+    pub name: String,
+}
+
+impl ResourceName {
+    pub fn of(address: &TerraformAddress) -> Self {
+        let TerraformAddress { type_name, name, .. } = address.clone();
+        Self { module: address.module_text(), mode: address.mode(), type_name, name }
+    }
 }
 
 impl Spans {
     /// The length of the value that starts at this offset, if it is one of those.
     pub fn length_at(&self, offset: usize) -> Option<usize> {
-        let entry =
-            self.entries.binary_search_by_key(&offset, |(text, _)| text.start).ok().map(|at| &self.entries[at].0);
-        entry.or((self.resources.start == offset).then_some(&self.resources)).map(Range::len)
+        let entry = self.entries.binary_search_by_key(&offset, |entry| entry.text.start);
+        match entry {
+            Ok(at) => Some(self.entries[at].text.len()),
+            Err(_) if self.resources.start == offset => Some(self.resources.len()),
+            Err(_) => None,
+        }
     }
 }
 
-/// An edit changes few entries in a row, so an unchanged one is sought among this many of the earlier state's.
+/// How many entries of the earlier state are compared with each new one. Past a longer run of changes, the rest is
+/// simply parsed.
 const ENTRIES_TRIED: usize = 16;
 
 struct Reading<'t> {
@@ -116,21 +144,19 @@ pub fn parse(text: Arc<String>, earlier: Option<&State>) -> Result<State, ReadEr
         return Err(refusal);
     }
     let outputs = file.outputs.unwrap_or_default().into_iter();
-    let Reading { objects: resources, spans, .. } = reading;
+    let Reading { objects, spans, .. } = reading;
     Ok(State {
-        dialect: Dialect::Terraform,
         serial: Some(file.serial.unwrap_or(0)),
         lineage: file.lineage.filter(|lineage| !lineage.is_empty()),
         outputs: outputs.map(|(name, StoredOutput { value, sensitive })| Output { name, value, sensitive }).collect(),
-        resources,
-        spans,
-        stack: None,
-        by_address: OnceLock::new(),
+        objects,
+        details: FormatDetails::Terraform(StateFile { spans, provider_usage: OnceLock::new() }),
+        indexes: Default::default(),
         text,
     })
 }
 
-/// Reads a file that is no usable state as a whole, so that an error has its true line.
+/// Says why a file is not a usable state. It is parsed again as a whole, so that the error has the right line number.
 fn diagnose(text: &str) -> ReadError {
     match serde_json::from_str::<File>(text) {
         Ok(file) => file.refusal().unwrap_or(ReadError::NotAState("it is not an object")),
@@ -171,25 +197,31 @@ impl<'t> Reading<'t> {
 
     fn entry(&mut self, rest: &'t str) -> Option<usize> {
         let first = self.objects.len();
-        let length = self.reuse(rest).or_else(|| {
-            let (resource, length) = outline::leading(rest)?;
+        let (name, length) = self.reuse(rest).or_else(|| {
+            let (resource, length): (StoredResource, _) = outline::leading(rest)?;
             self.add(&resource);
-            Some(length)
+            let StoredResource { module, mode, type_name, name, .. } = resource;
+            let mode = if mode == Mode::Data { "data" } else { "managed" };
+            Some((Arc::new(ResourceName { module: module.unwrap_or_default(), mode, type_name, name }), length))
         })?;
-        self.spans.entries.push((span(self.text, &rest[..length]), first..self.objects.len()));
+        let (text, objects) = (span(self.text, &rest[..length]), first..self.objects.len());
+        self.spans.entries.push(ResourceSpan { name, text, objects });
         Some(length)
     }
 
-    fn reuse(&mut self, rest: &str) -> Option<usize> {
+    /// Copies the next entry from the earlier state if its text is unchanged, and returns its name and length.
+    fn reuse(&mut self, rest: &str) -> Option<(Arc<ResourceName>, usize)> {
         let earlier = self.earlier?;
-        let mut tried = earlier.spans.entries.iter().enumerate().skip(self.next_earlier).take(ENTRIES_TRIED);
-        let (at, (old, objects)) = tried.find(|(_, (old, _))| rest.starts_with(&earlier.text[old.clone()]))?;
+        let FormatDetails::Terraform(StateFile { spans, .. }) = &earlier.details else { return None };
+        let mut tried = spans.entries.iter().enumerate().skip(self.next_earlier).take(ENTRIES_TRIED);
+        let (at, ResourceSpan { name, text: old, objects }) =
+            tried.find(|(_, entry)| rest.starts_with(&earlier.text[entry.text.clone()]))?;
         self.next_earlier = at + 1;
         let (start, resource_at) = (self.text.len() - rest.len(), self.spans.entries.len());
         let shift = |part: &Range<usize>| {
             if part.is_empty() { 0..0 } else { part.start - old.start + start..part.end - old.start + start }
         };
-        self.objects.extend(earlier.resources[objects.clone()].iter().map(|object| {
+        self.objects.extend(earlier.objects[objects.clone()].iter().map(|object| {
             let Stored { attributes, marks, dependencies, parse, parsed, .. } = &object.stored;
             let (attributes, marks, dependencies) = (shift(attributes), shift(marks), shift(dependencies));
             Resource {
@@ -209,7 +241,7 @@ impl<'t> Reading<'t> {
                 ..*object
             }
         }));
-        Some(old.len())
+        Some((Arc::clone(name), old.len()))
     }
 
     fn add(&mut self, resource: &StoredResource) {
@@ -269,7 +301,7 @@ pub fn dependencies(stored: &Stored) -> Vec<String> {
     serde_json::from_str(&stored.text[stored.dependencies.clone()]).unwrap_or_default()
 }
 
-/// A step that is not a name or a position, such as a set's member, marks all of what holds it.
+/// One path of `sensitive_attributes`. It stops before a step into a set, so that the whole set is marked.
 pub(super) fn mark(steps: &Value) -> Path {
     let step = |step: &Value| match step["value"].get("value").unwrap_or(&step["value"]) {
         Value::String(name) => Some(Step::Name(name.clone())),

@@ -1,6 +1,6 @@
 //! Finds what Terraform would reject, and what it would load only to misread or lose.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{TerraformAddress, read};
 use crate::state::{Problem, Resource, State};
@@ -10,7 +10,7 @@ pub fn problems(state: &State) -> Vec<Problem> {
     let mut report =
         |address: &str, message: String| problems.push(Problem { address: Some(address.to_owned()), message });
     let mut seen = HashSet::with_capacity(state.objects().len());
-    let mut depends_on: HashMap<String, BTreeSet<String>> = HashMap::new();
+    let mut depends_on: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for object in state.objects() {
         if !seen.insert((&object.address, &object.deposed)) {
             report(&object.address, "is in the state twice".to_owned());
@@ -18,7 +18,7 @@ pub fn problems(state: &State) -> Vec<Problem> {
         if let Some(message) = flaw(object) {
             report(&object.address, message.to_owned());
         }
-        match object.address.parse::<TerraformAddress>() {
+        match object.address.terraform() {
             Err(_) => report(&object.address, "has a name or key that Terraform cannot use".to_owned()),
             Ok(_) if object.stored.dependencies.is_empty() => {}
             Ok(address) => {
@@ -51,8 +51,8 @@ fn flaw(object: &Resource) -> Option<&'static str> {
     }
 }
 
-/// What is left after repeatedly removing the blocks that depend on nothing.
-fn caught_in_cycles(depends_on: &HashMap<String, BTreeSet<String>>) -> BTreeSet<&str> {
+/// The blocks in a cycle or depending on one: those that are left after repeatedly removing the blocks that depend on nothing.
+fn caught_in_cycles(depends_on: &BTreeMap<String, BTreeSet<String>>) -> BTreeSet<&str> {
     let mut waiting: HashMap<&str, usize> = HashMap::new();
     let mut dependents: HashMap<&str, Vec<&str>> = HashMap::new();
     for (block, dependencies) in depends_on {
@@ -68,7 +68,9 @@ fn caught_in_cycles(depends_on: &HashMap<String, BTreeSet<String>>) -> BTreeSet<
         for dependent in dependents.remove(block).unwrap_or_default() {
             if let Some(count) = waiting.get_mut(dependent) {
                 *count -= 1;
-                free.extend((*count == 0).then_some(dependent));
+                if *count == 0 {
+                    free.push(dependent);
+                }
             }
         }
     }
