@@ -1,15 +1,19 @@
 //! A change to one file, and its preview.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::ops::Range;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use similar::TextDiff;
+use similar::{Algorithm, DiffOp, DiffTag};
 
+use super::hcl::{Place, hide_secrets};
 use crate::value::text::printable;
 
 /// Past this, the diff is still right, but may be longer than it need be.
 const DIFF_TIME: Duration = Duration::from_secs(1);
+const CONTEXT_LINES: usize = 2;
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct FileEdit {
@@ -18,39 +22,118 @@ pub struct FileEdit {
     /// `None` for a new file.
     pub before: Option<String>,
     pub after: String,
+    /// 1, unless `before` and `after` hold only one block of the file.
+    pub first_line: usize,
 }
 
 impl FileEdit {
-    /// A unified diff for people. The caller masks what the state knows to be secret; what is assigned to a secret's
-    /// name is hidden here, since a file may hold secrets that no state does.
+    /// A unified diff for people. The caller masks what the state knows to be secret. Values under a secret's name are
+    /// hidden here, because a file may hold secrets that no state does.
     pub fn diff(&self) -> String {
         let path = self.path.to_string_lossy();
-        let (before, after) = (self.before.as_deref().unwrap_or_default(), self.after.as_str());
-        let (before, after) = (lines_of(before), lines_of(after));
-        let (shown_before, shown_after) = (super::hcl::hide_secrets(&before), super::hcl::hide_secrets(&after));
         let mut text = match self.before {
             Some(_) => format!("--- {0}\n+++ {0}\n", printable(&path)),
             None => format!("--- /dev/null\n+++ {}\n", printable(&path)),
         };
-        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&shown_before, &shown_after);
-        for hunk in diff.unified_diff().context_radius(2).iter_hunks() {
-            text.push_str(&format!("{}\n", hunk.header()));
-            for change in hunk.iter_changes() {
-                let line = change.value().trim_end_matches('\n').replace('\t', "    ");
-                text.push_str(&format!("{}{}\n", change.tag(), printable(&line)));
+        let shown = |text: &str| hide_secrets(&with_plain_line_endings(text));
+        let (before, after) = (shown(self.before.as_deref().unwrap_or_default()), shown(&self.after));
+        let (before, after): (Vec<&str>, Vec<&str>) = (before.lines().collect(), after.lines().collect());
+        for hunk in similar::group_diff_ops(diff_lines(&before, &after), CONTEXT_LINES) {
+            let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
+            let old = self.hunk_range(first.old_range().start..last.old_range().end);
+            let new = self.hunk_range(first.new_range().start..last.new_range().end);
+            text.push_str(&format!("@@ -{old} +{new} @@\n"));
+            for change in hunk.iter().flat_map(|operation| operation.iter_changes(&before, &after)) {
+                text.push_str(&format!("{}{}\n", change.tag(), printable(&change.value().replace('\t', "    "))));
             }
         }
         text
     }
+
+    /// The first line that differs.
+    pub fn place(&self) -> Place {
+        let pairs = self.before.as_deref().unwrap_or_default().lines().zip(self.after.lines());
+        Place { file: self.path.clone(), line: self.first_line + pairs.take_while(|(old, new)| old == new).count() }
+    }
+
+    fn hunk_range(&self, lines: Range<usize>) -> String {
+        let start = lines.start + self.first_line;
+        match lines.len() {
+            0 => format!("{},0", start - 1),
+            1 => start.to_string(),
+            count => format!("{start},{count}"),
+        }
+    }
 }
 
-fn lines_of(text: &str) -> String {
+fn with_plain_line_endings(text: &str) -> String {
     text.trim_start_matches('\u{feff}').lines().flat_map(|line| [line, "\n"]).collect()
+}
+
+/// Myers' algorithm is quadratic in the number of changes, so it runs only on the short stretches between anchors.
+fn diff_lines(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    let deadline = Some(Instant::now() + DIFF_TIME);
+    let (mut operations, mut old_from, mut new_from) = (Vec::new(), 0, 0);
+    let mut push = |operation: DiffOp| match (operations.last_mut(), operation) {
+        (Some(DiffOp::Equal { len, .. }), DiffOp::Equal { len: more, .. }) => *len += more,
+        _ => operations.push(operation),
+    };
+    for (old_at, new_at) in anchors(old, new).into_iter().chain([(old.len(), new.len())]) {
+        let (old_gap, new_gap) = (old_from..old_at, new_from..new_at);
+        if old[old_gap.clone()] != new[new_gap.clone()] {
+            let found = similar::capture_diff_deadline(Algorithm::Myers, old, old_gap, new, new_gap, deadline);
+            found.into_iter().for_each(&mut push);
+        } else if !old_gap.is_empty() {
+            push(DiffOp::Equal { old_index: old_from, new_index: new_from, len: old_gap.len() });
+        }
+        if old_at < old.len() {
+            push(DiffOp::Equal { old_index: old_at, new_index: new_at, len: 1 });
+        }
+        (old_from, new_from) = (old_at + 1, new_at + 1);
+    }
+    operations
+}
+
+/// The positions of lines that occur once on each side and keep their order.
+fn anchors(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
+    let mut counts: HashMap<&str, [usize; 2]> = HashMap::new();
+    for (side, lines) in [old, new].into_iter().enumerate() {
+        for line in lines {
+            counts.entry(line).or_default()[side] += 1;
+        }
+    }
+    let unique = |lines: &[&str]| -> Vec<usize> { (0..lines.len()).filter(|at| counts[lines[*at]] == [1, 1]).collect() };
+    let (old_at, new_at) = (unique(old), unique(new));
+    let old_lines: Vec<&str> = old_at.iter().map(|at| old[*at]).collect();
+    let new_lines: Vec<&str> = new_at.iter().map(|at| new[*at]).collect();
+    let operations = similar::capture_diff_slices(Algorithm::Hunt, &old_lines, &new_lines);
+    let equal = operations.iter().filter(|operation| operation.tag() == DiffTag::Equal);
+    equal.flat_map(|run| run.old_range().zip(run.new_range())).map(|(old, new)| (old_at[old], new_at[new])).collect()
 }
 
 /// Leaves the text out, so that no secret reaches a panic message.
 impl fmt::Debug for FileEdit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "FileEdit({})", self.path.display())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::value::testing::seeded(300))]
+
+        #[test]
+        fn a_diff_holds_both_sides_in_order(old in "[a-l]{0,14}", new in "[a-l]{0,14}") {
+            let [old, new] = [&old, &new].map(|text| text.split_inclusive(|_| true).collect::<Vec<_>>());
+            let operations = diff_lines(&old, &new);
+            let changes: Vec<_> = operations.iter().flat_map(|it| it.iter_changes(&old, &new)).collect();
+            let without = |tag| changes.iter().filter(|it| it.tag() != tag).map(|it| it.value()).collect::<Vec<_>>();
+            prop_assert_eq!((without(similar::ChangeTag::Insert), without(similar::ChangeTag::Delete)), (old, new));
+        }
     }
 }

@@ -12,6 +12,7 @@ for_both_tools!(
     each_ignored_path_is_one_that_works,
     a_local_module_is_edited_for_all_its_instances,
     a_move_renames_the_block_and_its_references,
+    renames_and_moving_back_spare_a_workspace_at_any_earlier_name,
     exported_blocks_move_and_forget_without_destroying,
     generated_code_passes_fmt,
 );
@@ -79,8 +80,32 @@ fn a_move_renames_the_block_and_its_references(tool: Tool) {
     let main = "resource \"random_pet\" \"old\" {}\n\noutput \"name\" {\n  value = \"pet ${random_pet.old.id}\"\n}\n";
     let project = Project::new(tool, main).applied();
     project.statemend(&["move", "random_pet.old", "random_pet.new", "--write"], 0);
-    assert_eq!(project.read("main.tf"), main.replace("old", "new"));
+    let moved = "\nmoved {\n  from = random_pet.old\n  to   = random_pet.new\n}\n";
+    assert_eq!(project.read("main.tf"), main.replace("old", "new") + moved);
     assert!(project.is_clean());
+}
+
+/// The module also has a Latin-1 comment, a move between keys, and a caller that moved the resource into it.
+fn renames_and_moving_back_spare_a_workspace_at_any_earlier_name(tool: Tool) {
+    let root = "module \"m\" {\n  source = \"./m\"\n}\n\nmoved {\n  from = terraform_data.top\n  to   = module.m.terraform_data.x\n}\n";
+    let module = "resource \"terraform_data\" \"x\" {\n  for_each = toset([\"k\"])\n}\n\n\
+                  output \"id\" {\n  value = resource.terraform_data.x[\"k\"].id\n}\n\n\
+                  moved {\n  from = terraform_data.x[0]\n  to   = terraform_data.x[\"k\"]\n}\n";
+    let project = Project::new(tool, root);
+    project.write("m/main.tf", module);
+    std::fs::write(project.path("m/notes.tf"), b"# caf\xe9\n").unwrap();
+    let project = project.applied();
+    let mut earlier_states = Vec::new();
+    for (old, new) in [("x", "a"), ("a", "b"), ("b", "c"), ("c", "a")] {
+        earlier_states.push(project.read("terraform.tfstate"));
+        let [old, new] = [old, new].map(|name| format!("module.m.terraform_data.{name}"));
+        project.statemend(&["move", &old, &new, "--write"], 0);
+    }
+    assert!(project.is_clean());
+    for state in earlier_states {
+        project.write("terraform.tfstate", &state);
+        assert!(project.tool(&["apply", "-auto-approve"]).contains("0 added, 0 changed, 0 destroyed"));
+    }
 }
 
 fn exported_blocks_move_and_forget_without_destroying(tool: Tool) {

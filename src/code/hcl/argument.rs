@@ -43,11 +43,11 @@ impl Configuration {
         (old, new): (&Value, &Value),
         (references, evaluate): (References, Evaluate),
     ) -> Result<Kept, CodeError> {
-        let declaration = self.deciding(address, |block| offset_of(block, name).is_some())?;
+        let parsed = self.deciding_block(address, |block| offset_of(block, name).is_some())?;
         let writer = Writer { references, name: Vec::new(), variables: Vec::new() };
-        let mut patch = Patch { splices: self.splices(&declaration), writer, evaluate };
-        let (block, mut added) = (&declaration.block, Body::default());
-        let place = |offset| self.place(&declaration, offset);
+        let mut patch = Patch { splices: self.splices(&parsed), writer, evaluate };
+        let (block, mut added) = (&parsed.block, Body::default());
+        let place = |offset| self.place(&parsed, offset);
         let start = offset_of(block, name).unwrap_or_else(|| span_of(block).start);
         let patched = patch.field(block, (name, attribute), old, new, &mut added);
         let checked =
@@ -56,13 +56,13 @@ impl Configuration {
             .map_err(|Obstacle(at, why)| CodeError::ByHand { place: place(at), problem: format!("`{name}` {why}") })?;
         patch.splices.add_to_block(block, &added);
         let place = place(start);
-        Ok(if self.apply(&declaration, patch.splices)? { Kept::Edited(place) } else { Kept::Already })
+        Ok(if self.apply(&parsed, patch.splices)? { Kept::Edited(place) } else { Kept::Already })
     }
 
     /// Whether the block gives this top-level attribute a value.
     pub fn states(&self, address: &TerraformAddress, name: &str) -> bool {
         let has_it = |block: &Block| offset_of(block, name).is_some();
-        self.deciding(address, has_it).is_ok_and(|declaration| has_it(&declaration.block))
+        self.deciding_block(address, has_it).is_ok_and(|parsed| has_it(&parsed.block))
     }
 }
 

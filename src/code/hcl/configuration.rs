@@ -1,343 +1,311 @@
 //! A project's files and modules, and the way from an address to the block that declares it.
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use hcl_edit::structure::Block;
+use rpds::{HashTrieMapSync, ListSync, RedBlackTreeMapSync, VectorSync};
 
-use super::align::alignment;
-use super::file::{File, Section, has_extension, header_of, is_variables, parse_block};
-use super::literal::literal;
-use super::splice::{Splices, span_of};
-use super::{CodeError, Content, Place};
-use crate::code::FileEdit;
+use super::edits::Changed;
+use super::file::{ModuleFile, Section, module_file_names};
+use super::index::{BlockId, FolderId, Index, Topic};
+use super::splice::span_of;
+use super::{CodeError, Place};
+use crate::code::files::FileCache;
+use crate::code::{FolderEntry, ProjectFiles};
 use crate::state::terraform::{ModuleStep, TerraformAddress};
-use crate::value::{Value, scalar_text};
+use crate::value::Value;
 
 /// Where `init` lists the downloaded modules, within the tool's data folder (`.terraform`).
 pub const MODULE_MANIFEST: &str = "modules/modules.json";
-pub const MAX_FILE_BYTES: usize = 16 << 20;
 /// Ends a loop of module sources through symbolic links.
 const MAX_FOLDERS: usize = 5_000;
-/// Where new blocks go, unless a file already has their kind.
-const NEW_FILE: &str = "statemend.tf";
+pub(super) const ROOT: Module = Module { folder: 0, is_downloaded: false };
 
-/// Cheap to clone, so that edits can be tried and dropped.
-#[derive(Clone, Default)]
+/// A project's code with the edits made so far.
+///
+/// Its collections are persistent, so a clone takes constant time, and an edit to a clone copies only what it changes.
+/// An edit that fails changes nothing.
+#[derive(Clone)]
 pub struct Configuration {
-    pub(super) folders: BTreeMap<PathBuf, Arc<Folder>>,
+    pub(super) cache: Arc<FileCache>,
     /// Each downloaded module's folder, by the names of the calls that lead to it.
     installed: Arc<HashMap<String, PathBuf>>,
+    folder_ids: Arc<HashMap<PathBuf, FolderId>>,
+    pub(super) folders: VectorSync<Folder>,
+    pub(super) files: VectorSync<ModuleFile>,
+    pub(super) file_ids: HashTrieMapSync<PathBuf, usize>,
+    pub(super) index: Index,
+    /// The file that gets a new block, by its module and its kind or resource type.
+    pub(super) homes: HashTrieMapSync<(FolderId, String), usize>,
+    /// Each edited file, with its new text unless it is a module's, whose sections hold that.
+    pub(super) edited: RedBlackTreeMapSync<PathBuf, Option<Arc<str>>>,
+    /// What each edit changed, newest first.
+    pub(super) journal: ListSync<Changed>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Folder {
-    /// In the order in which the tool merges them: override files last.
-    pub files: Vec<File>,
-    by_header: HashMap<Vec<String>, Vec<(usize, usize)>>,
-    /// The `source` of each module call.
-    sources: HashMap<String, String>,
-    is_edited: bool,
+    pub path: PathBuf,
+    pub files: Vec<usize>,
+    /// Those whose expressions are not indexed: JSON files, and files that could not be read.
+    pub unindexed: Vec<usize>,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(super) struct Module {
-    pub folder: PathBuf,
+    pub folder: FolderId,
     pub is_downloaded: bool,
 }
 
 /// One top-level block, parsed.
-pub(super) struct Declaration {
+pub(super) struct ParsedBlock {
     pub module: Module,
-    pub file: usize,
-    pub at: usize,
+    pub id: BlockId,
     pub section: Arc<Section>,
     pub block: Block,
 }
 
-/// Whether [`Configuration::load`] wants the file with this name.
-pub fn is_source(name: &str) -> bool {
-    let name = name.strip_suffix(".json").unwrap_or(name);
-    !name.starts_with('.') && [".tf", ".tofu", ".tfvars"].iter().any(|extension| name.ends_with(extension))
-}
+/// Equal for all addresses that come from one block, through `count`, `for_each` or a module that is called twice.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct BlockKey(FolderId, Vec<String>);
 
 impl Configuration {
-    /// `files_in` is asked for the root (an empty path) and for each module's folder, relative to the project. It gives
-    /// the name and content of each file directly inside that [`is_source`] wants. `manifest` is [`MODULE_MANIFEST`].
-    pub fn load(
-        mut files_in: impl FnMut(&Path) -> Vec<(String, Content)>,
-        manifest: Option<&[u8]>,
-        is_opentofu: bool,
-    ) -> Self {
+    /// Reads the root module and every module that it calls. `manifest` is the content of [`MODULE_MANIFEST`].
+    pub fn load(files: Arc<dyn ProjectFiles>, manifest: Option<&[u8]>, is_opentofu: bool) -> Self {
         let manifest: Value = manifest.and_then(|bytes| serde_json::from_slice(bytes).ok()).unwrap_or_default();
         let entry = |module: &Value| Some((module["Key"].as_str()?.to_owned(), within("", module["Dir"].as_str()?)));
         let installed: HashMap<_, _> = manifest["Modules"].as_array().into_iter().flatten().filter_map(entry).collect();
-        let mut waiting: Vec<PathBuf> = installed.values().cloned().chain([PathBuf::new()]).collect();
-        let mut folders = BTreeMap::new();
-        while let Some(path) = waiting.pop().filter(|_| folders.len() < MAX_FOLDERS) {
-            if let Entry::Vacant(entry) = folders.entry(path.clone()) {
-                let folder = Folder::read(&path, files_in(&path), is_opentofu);
-                waiting.extend(folder.sources.values().filter(|it| is_local(it)).map(|source| within(&path, source)));
-                entry.insert(Arc::new(folder));
+        let mut waiting: Vec<PathBuf> = installed.values().cloned().collect();
+        waiting.sort();
+        waiting.push(PathBuf::new());
+        let mut configuration = Self {
+            cache: Arc::new(FileCache::new(files)),
+            installed: Arc::new(installed),
+            folder_ids: Arc::default(),
+            folders: VectorSync::default(),
+            files: VectorSync::default(),
+            file_ids: HashTrieMapSync::default(),
+            index: Index::default(),
+            homes: HashTrieMapSync::default(),
+            edited: RedBlackTreeMapSync::default(),
+            journal: ListSync::default(),
+        };
+        while let Some(path) = waiting.pop()
+            && configuration.folders.len() < MAX_FOLDERS
+        {
+            if !configuration.folder_ids.contains_key(&path) {
+                waiting.extend(configuration.load_folder(path, is_opentofu));
             }
         }
-        Self { folders, installed: Arc::new(installed) }
+        configuration
+    }
+
+    /// Returns the folders of the local modules that this one calls.
+    fn load_folder(&mut self, path: PathBuf, is_opentofu: bool) -> Vec<PathBuf> {
+        let (folder, mut called) = (self.folders.len(), Vec::new());
+        Arc::make_mut(&mut self.folder_ids).insert(path.clone(), folder);
+        self.folders.push_back_mut(Folder { path: path.clone(), files: Vec::new(), unindexed: Vec::new() });
+        for name in module_file_names(self.cache.list(&path), is_opentofu) {
+            let loaded = self.cache.read(&path.join(&name));
+            let mut file = ModuleFile::new(path.join(name), folder, loaded.clone().ok());
+            let sections = match loaded {
+                Ok(loaded) => file.cut(&loaded.text),
+                Err(problem) => Err(CodeError::Unreadable { place: file.place(1), problem }),
+            };
+            file.problem = sections.as_ref().err().cloned();
+            let file = self.add_file(file);
+            for (section, topics) in sections.into_iter().flatten() {
+                let source = section.module_source.as_deref().filter(|source| is_local(source));
+                called.extend(source.map(|source| within(&path, source)));
+                self.push_section(file, section, topics);
+            }
+        }
+        called
+    }
+
+    pub(super) fn add_file(&mut self, file: ModuleFile) -> usize {
+        let id = self.files.len();
+        let folder = &mut self.folders[file.folder];
+        folder.files.push(id);
+        if file.is_json() || file.problem.is_some() {
+            folder.unindexed.push(id);
+        }
+        self.file_ids.insert_mut(file.path.to_path_buf(), id);
+        self.files.push_back_mut(file);
+        id
+    }
+
+    pub(super) fn push_section(&mut self, file: usize, section: Section, topics: Vec<Topic>) -> BlockId {
+        let holder = &mut self.files[file];
+        let id = BlockId { file, section: holder.sections.len() };
+        if let Some(kind) = home_kind(&section.header)
+            && holder.check_editable(1).is_ok()
+            && !holder.is_override()
+        {
+            self.homes.insert_mut((holder.folder, kind.to_owned()), file);
+        }
+        holder.sections.push_back_mut(Arc::new(section));
+        self.index.add(id, topics);
+        id
     }
 
     pub fn is_empty(&self) -> bool {
-        self.folders.get(Path::new("")).is_none_or(|root| root.files.iter().all(|file| is_variables(&file.path)))
+        self.folders[ROOT.folder].files.is_empty()
     }
 
-    /// The root module's provider blocks: each one's name, its alias, and those of its arguments that are literals.
-    pub fn provider_arguments(&self) -> Vec<(String, Option<String>, HashMap<String, String>)> {
-        let mut providers: Vec<(String, Option<String>, HashMap<String, String>)> = Vec::new();
-        let sections = self.folders.get(Path::new("")).into_iter().flat_map(|root| root.sections("provider"));
-        for block in sections.filter_map(|section| section.parse()) {
-            let Some(name) = block.labels.first().map(|label| label.as_str().to_owned()) else { continue };
-            let alias = text_argument(&block, "alias");
-            let known = providers.iter().position(|provider| provider.0 == name && provider.1 == alias);
-            let at = known.unwrap_or_else(|| {
-                providers.push((name, alias, HashMap::new()));
-                providers.len() - 1
-            });
-            for key in block.body.attributes().map(|attribute| attribute.key.as_str()).filter(|key| *key != "alias") {
-                // An override's expression hides the literal that it overrides.
-                match text_argument(&block, key) {
-                    Some(text) => providers[at].2.insert(key.to_owned(), text),
-                    None => providers[at].2.remove(key),
-                };
-            }
+    /// The text of any file, with its edits and any byte order mark. Bytes that are not UTF-8 are replaced.
+    pub fn text(&self, path: &Path) -> Result<Arc<str>, String> {
+        match (self.edited.get(path), self.file_ids.get(path)) {
+            (Some(Some(text)), _) => Ok(Arc::clone(text)),
+            (Some(None), Some(file)) => Ok(self.files[*file].text().into()),
+            _ => self.cache.read(path).map(|loaded| loaded.text),
         }
-        providers
+    }
+
+    /// What is in a folder on disk.
+    pub fn list(&self, folder: &Path) -> Vec<FolderEntry> {
+        self.cache.list(folder)
+    }
+
+    /// The files of the module in this folder, new ones included, in the order in which the tool merges them.
+    pub fn module_files(&self, folder: &Path) -> Vec<PathBuf> {
+        let ids = self.folder_ids.get(folder).into_iter().flat_map(|id| &self.folders[*id].files);
+        let mut files: Vec<&ModuleFile> = ids.map(|id| &self.files[*id]).collect();
+        files.sort_by_key(|file| file.is_override());
+        files.into_iter().map(|file| file.path.to_path_buf()).collect()
+    }
+
+    /// The folder of a downloaded module. `key` is the names of the calls that lead to it, joined by dots.
+    pub fn installed_folder(&self, key: &str) -> Option<&Path> {
+        self.installed.get(key).map(PathBuf::as_path)
     }
 
     /// Where the block for an address starts. [`CodeError::NotDeclared`] means that there certainly is none.
     pub fn place_of(&self, address: &TerraformAddress) -> Result<Place, CodeError> {
-        let module = self.module(&address.module)?;
-        match self.declarations(address) {
-            Ok(found) => found.first().map(|first| self.place(first, span_of(&first.block).start)),
-            Err(CodeError::Json(place)) => Some(place),
-            Err(other) => return Err(other),
-        }
-        .ok_or_else(|| self.folder(&module).absence(address))
+        let (module, header) = (self.module(&address.module)?, header(address));
+        let first = *self.blocks_with(module, &header).first().ok_or_else(|| self.absence(module, address))?;
+        Ok(match self.parse(module, first) {
+            Ok(parsed) => self.start_of(&parsed),
+            Err(_) => self.files[first.file].place(1),
+        })
+    }
+
+    /// Identifies the block that declares an address, or would.
+    pub fn block_key(&self, address: &TerraformAddress) -> Result<BlockKey, CodeError> {
+        Ok(BlockKey(self.module(&address.module)?.folder, header(address)))
     }
 
     /// Whether the block has `count` or `for_each`.
     pub fn is_repeated(&self, address: &TerraformAddress) -> bool {
         let repeats = |block: &Block| block.body.has_attribute("count") || block.body.has_attribute("for_each");
-        self.declarations(address).is_ok_and(|found| found.iter().any(|declaration| repeats(&declaration.block)))
+        self.deciding_block(address, repeats).is_ok_and(|parsed| repeats(&parsed.block))
     }
 
-    /// Those of `others` that come from the same block as `address`, through its repetition or that of its module.
+    /// Those of `others` that come from the same block as `address`.
     pub fn sharing<'o>(&self, address: &TerraformAddress, others: impl IntoIterator<Item = &'o str>) -> Vec<&'o str> {
-        let (own, name) = (self.module(&address.module).ok(), format!("{}.{}", address.type_name, address.name));
-        let shares = |other: TerraformAddress| {
-            other != *address && header(&other) == header(address) && self.module(&other.module).ok() == own
-        };
+        let (own, name) = (self.block_key(address), format!("{}.{}", address.type_name, address.name));
+        let shares = |other: TerraformAddress| other != *address && self.block_key(&other) == own;
         others.into_iter().filter(|other| other.contains(&name) && other.parse().is_ok_and(shares)).collect()
-    }
-
-    /// Each line, variable files included, that has this ID as a whole word. An ID that could be an ordinary word counts
-    /// only as a whole string.
-    pub fn mentions(&self, id: &str) -> Vec<Place> {
-        let is_opaque = id.len() >= 12 && id.contains(|character: char| character.is_ascii_digit());
-        let ends_it = |next: Option<char>| {
-            if is_opaque { next.is_none_or(|next| !next.is_alphanumeric()) } else { next == Some('"') }
-        };
-        let has_id = |line: &str| {
-            let is_whole =
-                |at: usize| ends_it(line[..at].chars().last()) && ends_it(line[at + id.len()..].chars().next());
-            !id.is_empty() && line.match_indices(id).any(|(at, _)| is_whole(at))
-        };
-        let mut places = Vec::new();
-        for file in self.folders.values().flat_map(|folder| &folder.files) {
-            let lines =
-                file.text().lines().enumerate().filter(|(_, line)| has_id(line)).map(|(at, _)| at + 1).collect();
-            places.extend(Vec::into_iter(lines).map(|line| Place { file: file.path.clone(), line }));
-        }
-        places
-    }
-
-    /// Every file that differs from what was loaded.
-    pub fn edits(&self) -> Vec<FileEdit> {
-        let edited = self.folders.values().filter(|folder| folder.is_edited);
-        edited.flat_map(|folder| &folder.files).filter(|file| file.problem.is_none()).filter_map(File::edit).collect()
     }
 
     pub(super) fn module(&self, steps: &[ModuleStep]) -> Result<Module, CodeError> {
         if self.is_empty() {
             return Err(CodeError::NoConfiguration);
         }
-        let mut module = Module { folder: PathBuf::new(), is_downloaded: false };
-        for (depth, step) in steps.iter().enumerate() {
+        let mut module = ROOT;
+        for depth in 0..steps.len() {
             let names: Vec<&str> = steps[..=depth].iter().map(|step| step.name.as_str()).collect();
-            let call = || format!("module.{}", names.join(".module."));
-            let caller = self.folder(&module);
-            module = match caller.sources.get(&step.name) {
-                Some(source) if is_local(source) => Module { folder: within(&module.folder, source), ..module },
-                _ if caller.by_header.contains_key(&["module".to_owned(), step.name.clone()][..]) => {
-                    let folder = self.installed.get(&names.join(".")).ok_or_else(|| CodeError::NotInstalled(call()))?;
-                    Module { folder: folder.clone(), is_downloaded: true }
-                }
-                _ => return Err(caller.problem().unwrap_or_else(|| CodeError::NoModule(call()))),
-            };
-            if self.folders.get(&module.folder).is_none_or(|folder| folder.files.is_empty()) {
-                return Err(CodeError::NotInstalled(call()));
-            }
+            module = self.called_module(module, &names)?;
         }
         Ok(module)
     }
 
-    pub(super) fn folder(&self, module: &Module) -> Arc<Folder> {
-        self.folders.get(&module.folder).cloned().unwrap_or_default()
+    /// The module that `caller` calls under the last of `names`, which lead to it from the root.
+    pub(super) fn called_module(&self, caller: Module, names: &[&str]) -> Result<Module, CodeError> {
+        let call = || format!("module.{}", names.join(".module."));
+        let header = ["module".to_owned(), names.last().copied().unwrap_or_default().to_owned()];
+        let blocks = self.blocks_with(caller, &header);
+        if blocks.is_empty() {
+            return Err(self.unread_file_with(caller, &header).unwrap_or_else(|| CodeError::NoModule(call())));
+        }
+        let source = blocks.iter().rev().find_map(|id| self.section(*id)?.module_source.as_deref());
+        let (path, is_downloaded) = match source.filter(|source| is_local(source)) {
+            Some(source) => (Some(within(&self.folders[caller.folder].path, source)), caller.is_downloaded),
+            None => (self.installed.get(&names.join(".")).cloned(), true),
+        };
+        let folder = path.and_then(|path| self.folder_ids.get(&path).copied());
+        match folder.filter(|folder| !self.folders[*folder].files.is_empty()) {
+            Some(folder) => Ok(Module { folder, is_downloaded }),
+            None => Err(CodeError::NotInstalled(call())),
+        }
     }
 
-    /// The block for an address, then each override of it. Empty if there is none.
-    fn declarations(&self, address: &TerraformAddress) -> Result<Vec<Declaration>, CodeError> {
-        let module = self.module(&address.module)?;
-        let folder = self.folder(&module);
-        let found = folder.by_header.get(&header(address)).into_iter().flatten();
-        found.map(|(file, at)| self.declaration(&module, *file, *at)).collect()
+    pub(super) fn section(&self, id: BlockId) -> Option<&Arc<Section>> {
+        self.files.get(id.file)?.sections.get(id.section)
     }
 
-    pub(super) fn declaration(&self, module: &Module, file: usize, at: usize) -> Result<Declaration, CodeError> {
-        let folder = self.folder(module);
-        let section = Arc::clone(&folder.files[file].sections[at]);
-        let block = section.parse().ok_or_else(|| CodeError::Json(folder.files[file].place(at, 0)))?;
-        Ok(Declaration { module: module.clone(), file, at, section, block })
+    /// The block with this kind and these labels, then each override of it.
+    pub(super) fn blocks_with(&self, module: Module, header: &[String]) -> Vec<BlockId> {
+        let mut blocks = self.index.find(&Topic::Header(module.folder, header.to_vec()));
+        blocks.retain(|id| self.section(*id).is_some_and(|section| section.header == header));
+        blocks.sort_by_key(|id| self.files[id.file].is_override());
+        blocks
     }
 
-    /// The declaration that decides something: the last that `mentions` it, or else the first.
-    pub(super) fn deciding(
+    /// Fails for a block in a JSON file.
+    pub(super) fn parse(&self, module: Module, id: BlockId) -> Result<ParsedBlock, CodeError> {
+        let parsed = self.section(id).and_then(|section| Some((Arc::clone(section), section.parse()?)));
+        let (section, block) = parsed.ok_or_else(|| CodeError::Json(self.files[id.file].place(1)))?;
+        Ok(ParsedBlock { module, id, section, block })
+    }
+
+    /// Of a resource's block and its overrides, the last that `has_setting`, or else the block itself.
+    pub(super) fn deciding_block(
         &self,
         address: &TerraformAddress,
-        mentions: impl Fn(&Block) -> bool,
-    ) -> Result<Declaration, CodeError> {
-        let found = self.declarations(address)?;
-        let at = found.iter().rposition(|declaration| mentions(&declaration.block)).unwrap_or(0);
+        has_setting: impl Fn(&Block) -> bool,
+    ) -> Result<ParsedBlock, CodeError> {
         let module = self.module(&address.module)?;
-        found.into_iter().nth(at).ok_or_else(|| self.folder(&module).absence(address))
-    }
-
-    pub(super) fn place(&self, declaration: &Declaration, offset: usize) -> Place {
-        self.folder(&declaration.module).files[declaration.file].place(declaration.at, offset)
-    }
-
-    pub(super) fn splices<'d>(&self, declaration: &'d Declaration) -> Splices<'d> {
-        Splices::new(&declaration.section.text, self.folder(&declaration.module).files[declaration.file].line_ending())
-    }
-
-    /// Makes the splices, provided that what results still parses. Says whether there were any.
-    pub(super) fn apply(&mut self, declaration: &Declaration, splices: Splices) -> Result<bool, CodeError> {
-        if splices.is_empty() {
-            return Ok(false);
+        let blocks = self.blocks_with(module, &header(address));
+        for id in blocks.iter().skip(1).rev() {
+            let parsed = self.parse(module, *id)?;
+            if has_setting(&parsed.block) {
+                return Ok(parsed);
+            }
         }
-        let place = self.place(declaration, span_of(&declaration.block).start);
-        if declaration.module.is_downloaded {
-            return Err(CodeError::Downloaded(place));
-        }
-        let was_lined_up = alignment(&declaration.section.text, &declaration.block).is_empty();
-        let parsed = splices.finish().and_then(|text| {
-            let block = parse_block(&text)?;
-            Some((header_of(&block), if was_lined_up { alignment(&text, &block).finish()? } else { text }))
-        });
-        let problem = "the block is laid out in a way that statemend cannot edit safely".to_owned();
-        let (header, text) = parsed.ok_or(CodeError::ByHand { place, problem })?;
-        self.put(declaration, Section::new(header, text));
-        Ok(true)
+        self.parse(module, *blocks.first().ok_or_else(|| self.absence(module, address))?)
     }
 
-    pub(super) fn put(&mut self, declaration: &Declaration, section: Arc<Section>) {
-        let folder = self.folder_mut(&declaration.module);
-        let is_renamed = section.header != declaration.section.header;
-        folder.files[declaration.file].sections[declaration.at] = section;
-        if is_renamed {
-            folder.index();
-        }
+    pub(super) fn place(&self, parsed: &ParsedBlock, offset: usize) -> Place {
+        self.files[parsed.id.file].place(parsed.section.line_at(offset))
     }
 
-    /// Adds a top-level block to a module, in the file that has the last of those whose header starts as `beside`.
-    pub(super) fn append(&mut self, module: &Module, beside: &[&str], text: &str) -> Result<Place, CodeError> {
-        let new_path = module.folder.join(NEW_FILE);
-        if module.is_downloaded {
-            return Err(CodeError::Downloaded(Place { file: new_path, line: 1 }));
-        }
-        let too_deep = || CodeError::Refused("the block nests too deeply to be checked; write it by hand".to_owned());
-        let header = header_of(&parse_block(text).ok_or_else(too_deep)?);
-        let folder = self.folder_mut(module);
-        if let Some(problem) = folder.problem() {
-            return Err(problem);
-        }
-        let is_kin = |section: &Arc<Section>| section.header.iter().take(beside.len()).eq(beside);
-        let has_kin = |file: &File| !file.is_json && !file.is_override() && file.sections.iter().rev().any(is_kin);
-        let known = folder.files.iter().rposition(has_kin);
-        let at = known.or_else(|| folder.files.iter().position(|file| file.path == new_path)).unwrap_or_else(|| {
-            folder.files.push(File::empty(new_path));
-            folder.files.len() - 1
-        });
-        let file = &mut folder.files[at];
-        file.append(header.clone(), text);
-        let last = file.sections.len() - 1;
-        let start = file.sections[last].parse().map_or(0, |block| span_of(&block).start);
-        folder.by_header.entry(header).or_default().push((at, last));
-        Ok(file.place(last, start))
+    pub(super) fn start_of(&self, parsed: &ParsedBlock) -> Place {
+        self.place(parsed, span_of(&parsed.block).start)
     }
 
-    fn folder_mut(&mut self, module: &Module) -> &mut Folder {
-        let folder = Arc::make_mut(self.folders.entry(module.folder.clone()).or_default());
-        folder.is_edited = true;
-        folder
+    /// The problem of a file that could not be parsed and may have a block with this header.
+    fn unread_file_with(&self, module: Module, header: &[String]) -> Option<CodeError> {
+        let has_words = |text: &str| header.iter().all(|word| text.contains(word));
+        let files = self.folders[module.folder].unindexed.iter().map(|id| &self.files[*id]);
+        let mut unread = files.filter(|file| file.problem.is_some());
+        unread.find(|file| file.original_text().is_none_or(has_words))?.problem.clone()
+    }
+
+    fn absence(&self, module: Module, address: &TerraformAddress) -> CodeError {
+        let unread = self.unread_file_with(module, &header(address));
+        unread.unwrap_or_else(|| CodeError::NotDeclared(address.resource().to_string()))
     }
 }
 
-impl Folder {
-    fn read(path: &Path, mut files: Vec<(String, Content)>, is_opentofu: bool) -> Self {
-        let names: HashSet<String> = files.iter().map(|(name, _)| name.clone()).collect();
-        // OpenTofu reads NAME.tofu instead of NAME.tf, and Terraform does not read it at all.
-        let is_read = |name: &str| {
-            let (plain, json) = name.strip_suffix(".json").map_or((name, ""), |plain| (plain, ".json"));
-            let has_twin = |stem| names.contains(&format!("{stem}.tofu{json}"));
-            let is_shadowed = is_opentofu && plain.strip_suffix(".tf").is_some_and(has_twin);
-            is_source(name) && !is_shadowed && (is_opentofu || !has_extension(Path::new(plain), "tofu"))
-        };
-        files.retain(|(name, _)| is_read(name));
-        let mut files: Vec<File> = files.into_iter().map(|(name, bytes)| File::read(path.join(name), bytes)).collect();
-        files.sort_by_cached_key(|file| (file.is_override(), file.path.clone()));
-        let mut folder = Self { files, ..Self::default() };
-        let source = |call: Block| Some((call.labels.first()?.as_str().to_owned(), text_argument(&call, "source")?));
-        folder.sources = folder.sections("module").filter_map(|section| source(section.parse()?)).collect();
-        folder.index();
-        folder
-    }
-
-    fn index(&mut self) {
-        self.by_header.clear();
-        for (file, sections) in self.files.iter().map(|file| &file.sections).enumerate() {
-            for (at, section) in sections.iter().enumerate() {
-                self.by_header.entry(section.header.clone()).or_default().push((file, at));
-            }
-        }
-    }
-
-    pub fn sections(&self, kind: &str) -> impl Iterator<Item = &Arc<Section>> {
-        let all = self.files.iter().flat_map(|file| &file.sections);
-        all.filter(move |section| section.header.first().is_some_and(|first| first == kind))
-    }
-
-    pub fn declares(&self, header: &[String]) -> bool {
-        self.by_header.contains_key(header)
-    }
-
-    pub fn problem(&self) -> Option<CodeError> {
-        self.files.iter().filter(|file| !is_variables(&file.path)).find_map(|file| file.problem.clone())
-    }
-
-    /// A block that was not found may be in a file that could not be read.
-    fn absence(&self, address: &TerraformAddress) -> CodeError {
-        self.problem().unwrap_or_else(|| CodeError::NotDeclared(address.resource().to_string()))
+/// New blocks go beside others of this kind: the resource type, or for other blocks their keyword.
+pub(super) fn home_kind(header: &[String]) -> Option<&str> {
+    match header {
+        [keyword, type_name, ..] if keyword == "resource" => Some(type_name),
+        _ => header.first().map(String::as_str),
     }
 }
 
@@ -346,16 +314,12 @@ fn header(address: &TerraformAddress) -> Vec<String> {
     vec![kind.to_owned(), address.type_name.clone(), address.name.clone()]
 }
 
-fn text_argument(block: &Block, name: &str) -> Option<String> {
-    scalar_text(&literal(&block.body.get_attribute(name)?.value)?).map(str::to_owned)
-}
-
 fn is_local(source: &str) -> bool {
     ["./", "../", ".\\", "..\\"].iter().any(|start| source.starts_with(start))
 }
 
-/// Joins as the tool does: by the text alone, with no regard to symbolic links.
-fn within(folder: impl AsRef<Path>, relative: &str) -> PathBuf {
+/// Joins paths as the tool does: by their text alone, without following symbolic links.
+pub fn within(folder: impl AsRef<Path>, relative: &str) -> PathBuf {
     let mut path = folder.as_ref().to_owned();
     for component in Path::new(&relative.replace('\\', "/")).components() {
         match component {
@@ -369,6 +333,6 @@ fn within(folder: impl AsRef<Path>, relative: &str) -> PathBuf {
 
 impl fmt::Debug for Configuration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.folders.keys()).finish()
+        f.debug_list().entries(self.folders.iter().map(|folder| &folder.path)).finish()
     }
 }

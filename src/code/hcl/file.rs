@@ -1,45 +1,62 @@
-//! One file of the configuration, cut into its top-level blocks so that an edit parses only the block it touches.
+//! One file of a module, cut into its top-level blocks so that an edit parses only the block that it changes.
 
+use std::collections::HashSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hcl_edit::Span;
 use hcl_edit::structure::Block;
+use rpds::VectorSync;
 
-use super::{CodeError, Content, MAX_FILE_BYTES, Place};
-use crate::code::FileEdit;
+use super::index::{FolderId, Topic, topics_of};
+use super::literal::text_argument;
+use super::splice::span_of;
+use super::{CodeError, Place};
+use crate::code::FolderEntry;
+use crate::code::files::LoadedText;
 use crate::value::Value;
 
-const BOM: &str = "\u{feff}";
+pub(super) const BOM: &str = "\u{feff}";
 
 #[derive(Clone)]
-pub(super) struct File {
-    pub path: PathBuf,
-    /// `None` for a file that an edit made.
-    original: Option<Arc<str>>,
-    pub is_json: bool,
-    pub sections: Vec<Arc<Section>>,
-    /// What follows the last block. All of a file that has no blocks to edit.
-    tail: Arc<str>,
+pub(super) struct ModuleFile {
+    pub path: Arc<Path>,
+    pub folder: FolderId,
+    /// `None` for a file that an edit made, or that could not be read.
+    pub original: Option<LoadedText>,
+    /// Together they are the file's text after any byte order mark. In a JSON file they have only headers.
+    pub sections: VectorSync<Arc<Section>>,
+    /// Why its blocks are unknown.
     pub problem: Option<CodeError>,
 }
 
-/// A top-level block, with the comments and blank lines before it.
+/// Whole lines of a file: a top-level block with the comments and blank lines above it, or what follows the last block.
+#[derive(Default)]
 pub(super) struct Section {
-    /// The block's kind, then its labels.
+    /// The block's kind, then its labels. Empty if there is no block.
     pub header: Vec<String>,
     pub text: String,
-    line_breaks: usize,
+    /// As loaded. Edits above it do not change this, so it is the line that an editor shows until they are written.
+    pub first_line: usize,
+    /// The `source` of a module call.
+    pub module_source: Option<String>,
 }
 
 impl Section {
-    pub fn new(header: Vec<String>, text: String) -> Arc<Self> {
-        Arc::new(Self { header, line_breaks: line_breaks(&text), text })
+    pub fn of_block(block: &Block, text: String, first_line: usize) -> Self {
+        let labels = block.labels.iter().map(|label| label.as_str());
+        let header = [block.ident.as_str()].into_iter().chain(labels).map(str::to_owned).collect();
+        let module_source = if block.has_ident("module") { text_argument(block, "source") } else { None };
+        Self { header, text, first_line, module_source }
     }
 
     /// The block, with spans that count from the start of this section's text.
     pub fn parse(&self) -> Option<Block> {
         parse_block(&self.text)
+    }
+
+    pub fn line_at(&self, offset: usize) -> usize {
+        self.first_line + line_breaks(self.text.get(..offset).unwrap_or_default())
     }
 }
 
@@ -47,131 +64,159 @@ pub(super) fn parse_block(text: &str) -> Option<Block> {
     hcl_edit::parser::parse_body(text).ok()?.into_blocks().next()
 }
 
-pub(super) fn header_of(block: &Block) -> Vec<String> {
-    let labels = block.labels.iter().map(|label| label.as_str());
-    [block.ident.as_str()].into_iter().chain(labels).map(str::to_owned).collect()
-}
-
-fn line_breaks(text: &str) -> usize {
+pub(super) fn line_breaks(text: &str) -> usize {
     memchr::memchr_iter(b'\n', text.as_bytes()).count()
 }
 
-impl File {
-    pub fn empty(path: PathBuf) -> Self {
-        Self { path, original: None, is_json: false, sections: Vec::new(), tail: "".into(), problem: None }
+/// The line ending that a text uses, judged by its first line.
+pub(in crate::code) fn line_ending(text: &str) -> &'static str {
+    if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
+}
+
+impl ModuleFile {
+    pub fn new(path: PathBuf, folder: FolderId, original: Option<LoadedText>) -> Self {
+        Self { path: path.into(), folder, original, sections: VectorSync::new_sync(), problem: None }
     }
 
-    pub fn read(path: PathBuf, content: Content) -> Self {
-        let mut file = Self { original: Some("".into()), ..Self::empty(path) };
-        if let Err((line, problem)) = content.map_err(|problem| (1, problem)).and_then(|bytes| file.fill(bytes)) {
-            file.problem = Some(CodeError::Unreadable { place: Place { file: file.path.clone(), line }, problem });
-        }
-        file
-    }
-
-    fn fill(&mut self, bytes: Vec<u8>) -> Result<(), (usize, String)> {
-        if bytes.len() > MAX_FILE_BYTES {
-            return Err((1, "it is larger than 16 MiB".to_owned()));
-        }
-        let whole: Arc<str> = String::from_utf8(bytes).map_err(|_| (1, "it is not UTF-8".to_owned()))?.into();
-        let text = whole.strip_prefix(BOM).unwrap_or(&whole);
-        (self.original, self.tail) = (Some(Arc::clone(&whole)), text.into());
-        if is_variables(&self.path) {
-            return Ok(());
-        }
-        if has_extension(&self.path, "json") {
-            self.is_json = true;
-            let document = serde_json::from_str(text).map_err(|error| (error.line(), "it is not JSON".to_owned()))?;
-            self.sections = json_headers(&document).into_iter().map(|it| Section::new(it, String::new())).collect();
-            return Ok(());
+    /// Cuts `text` into this file's sections, and gives what each is to be indexed under.
+    pub fn cut(&self, text: &str) -> Result<Vec<(Section, Vec<Topic>)>, CodeError> {
+        let text = text.strip_prefix(BOM).unwrap_or(text);
+        let unreadable = |line, problem: &str| CodeError::Unreadable { place: self.place(line), problem: problem.into() };
+        if self.is_json() {
+            let document = serde_json::from_str(text).map_err(|error| unreadable(error.line(), "it is not JSON"))?;
+            let indexed = |section: Section| {
+                let topic = Topic::Header(self.folder, section.header.clone());
+                (section, vec![topic])
+            };
+            return Ok(json_sections(&document).into_iter().map(indexed).collect());
         }
         let body = hcl_edit::parser::parse_body(text);
-        let body = body.map_err(|error| (error.location().line(), error.message().to_owned()))?;
-        let mut start = 0;
+        let body = body.map_err(|error| unreadable(error.location().line(), error.message()))?;
+        let (mut sections, mut start, mut first_line) = (Vec::new(), 0, 1);
         for block in body.blocks() {
-            let end = block.span().map_or(start, |span| span.end);
-            self.sections.push(Section::new(header_of(block), text[start..end].to_owned()));
-            start = end;
+            let end = end_of_last_line(text, span_of(block));
+            let section = Section::of_block(block, text[start..end].to_owned(), first_line);
+            (start, first_line) = (end, first_line + line_breaks(&section.text));
+            let topics = topics_of(self.folder, &section.header, block);
+            sections.push((section, topics));
         }
-        self.tail = text[start..].into();
-        Ok(())
+        sections.push((Section { text: text[start..].to_owned(), first_line, ..Section::default() }, Vec::new()));
+        Ok(sections)
     }
 
-    /// Its blocks are merged into those of the other files, and win.
+    pub fn is_json(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == "json")
+    }
+
     pub fn is_override(&self) -> bool {
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        let stem = name.trim_end_matches(".json").rsplit_once('.').map_or("", |(stem, _)| stem);
-        stem == "override" || stem.ends_with("_override")
+        is_override(&self.path.file_name().unwrap_or_default().to_string_lossy())
+    }
+
+    /// Why an edit at this line cannot be written, if it cannot.
+    pub fn check_editable(&self, line: usize) -> Result<(), CodeError> {
+        if let Some(problem) = &self.problem {
+            Err(problem.clone())
+        } else if self.is_json() {
+            Err(CodeError::Json(self.place(line)))
+        } else if self.original.as_ref().is_some_and(|original| !original.is_utf8) {
+            Err(CodeError::NotUtf8(self.place(line)))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn original_text(&self) -> Option<&str> {
+        self.original.as_ref().map(|original| &*original.text)
     }
 
     pub fn line_ending(&self) -> &'static str {
-        let first_line = self.original.as_deref().and_then(|text| text.split_once('\n'));
-        if first_line.is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
+        line_ending(self.original_text().unwrap_or_default())
     }
 
-    pub fn place(&self, section: usize, offset: usize) -> Place {
-        let before: usize = self.sections.iter().take(section).map(|section| section.line_breaks).sum();
-        let within = self.sections.get(section).and_then(|section| section.text.get(..offset)).unwrap_or_default();
-        Place { file: self.path.clone(), line: before + line_breaks(within) + 1 }
+    pub fn place(&self, line: usize) -> Place {
+        Place { file: self.path.to_path_buf(), line }
     }
 
-    /// Adds a block, written with `\n`, after a blank line.
-    pub fn append(&mut self, header: Vec<String>, block: &str) {
+    /// The text of a section that adds `block`, which is written with `\n`, after a blank line.
+    pub fn appended_text(&self, block: &str) -> String {
         let ending = self.line_ending();
-        let mut text = self.tail.to_string();
-        if !(self.sections.is_empty() && text.is_empty()) {
-            while !text.replace('\r', "").ends_with("\n\n") {
-                text.push_str(ending);
-            }
-        }
-        text.push_str(&block.trim_end().replace('\n', ending));
-        self.sections.push(Section::new(header, text));
-        self.tail = ending.into();
+        let bytes = self.sections.iter().rev().flat_map(|section| section.text.bytes().rev());
+        let gap = match bytes.filter(|byte| *byte != b'\r').take(2).collect::<Vec<u8>>()[..] {
+            [] | [b'\n', b'\n'] => 0,
+            [b'\n', ..] => 1,
+            _ => 2,
+        };
+        ending.repeat(gap) + &block.replace('\n', ending)
+    }
+
+    pub fn last_line(&self) -> usize {
+        self.sections.last().map_or(1, |last| last.line_at(last.text.len()))
     }
 
     pub fn text(&self) -> String {
-        let bom = if self.original.as_deref().is_some_and(|text| text.starts_with(BOM)) { BOM } else { "" };
-        let sections = self.sections.iter().map(|section| section.text.as_str());
-        [bom].into_iter().chain(sections).chain([&*self.tail]).collect()
-    }
-
-    pub fn edit(&self) -> Option<FileEdit> {
-        let after = self.text();
-        (self.original.as_deref() != Some(&after)).then(|| FileEdit {
-            path: self.path.clone(),
-            before: self.original.as_deref().map(str::to_owned),
-            after,
-        })
+        let bom = if self.original_text().is_some_and(|text| text.starts_with(BOM)) { BOM } else { "" };
+        [bom].into_iter().chain(self.sections.iter().map(|section| section.text.as_str())).collect()
     }
 }
 
-pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found == extension)
+/// Past the line break that ends a block. A `/* */` comment after the block may run over several lines.
+fn end_of_last_line(text: &str, block: Range<usize>) -> usize {
+    let mut rest = text[block.end..].trim_start_matches([' ', '\t']);
+    while let Some((_, after)) = rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
+        rest = after.trim_start_matches([' ', '\t']);
+    }
+    text.len() - rest.split_once('\n').map_or(0, |(_, after)| after.len())
 }
 
-pub(super) fn is_variables(path: &Path) -> bool {
-    path.to_string_lossy().trim_end_matches(".json").ends_with(".tfvars")
+/// An override file's blocks are merged into those of the other files, and take precedence.
+fn is_override(name: &str) -> bool {
+    let stem = name.trim_end_matches(".json").rsplit_once('.').map_or("", |(stem, _)| stem);
+    stem == "override" || stem.ends_with("_override")
 }
 
-/// What a `.tf.json` file declares. Each level is an object, or an array of them.
-fn json_headers(document: &Value) -> Vec<Vec<String>> {
-    fn entries(value: &Value) -> Vec<(&String, &Value)> {
+/// The names of the files that make up a module, in the order in which the tool merges them.
+pub(super) fn module_file_names(entries: Vec<FolderEntry>, is_opentofu: bool) -> Vec<String> {
+    let names: HashSet<String> = entries.into_iter().filter(|it| !it.is_folder).map(|entry| entry.name).collect();
+    // OpenTofu reads NAME.tofu instead of NAME.tf. Terraform does not read it at all.
+    let is_read = |name: &&String| {
+        let (plain, json) = name.strip_suffix(".json").map_or((name.as_str(), ""), |plain| (plain, ".json"));
+        match plain.strip_suffix(".tf") {
+            _ if name.starts_with('.') => false,
+            Some(stem) => !(is_opentofu && names.contains(&format!("{stem}.tofu{json}"))),
+            None => is_opentofu && plain.ends_with(".tofu"),
+        }
+    };
+    let mut read: Vec<String> = names.iter().filter(is_read).cloned().collect();
+    read.sort_by_cached_key(|name| (is_override(name), name.clone()));
+    read
+}
+
+/// What a `.tf.json` file declares. Each level is an object, or an array of objects.
+fn json_sections(document: &Value) -> Vec<Section> {
+    fn members(value: &Value) -> Vec<(&String, &Value)> {
         match value {
-            Value::Array(items) => items.iter().flat_map(entries).collect(),
+            Value::Array(items) => items.iter().flat_map(members).collect(),
             other => other.as_object().into_iter().flatten().collect(),
         }
     }
-    let mut headers = Vec::new();
-    for (kind, blocks) in entries(document) {
-        for (label, inner) in entries(blocks) {
+    let section = |header: &[&String], module_source| Section {
+        header: header.iter().copied().cloned().collect(),
+        text: String::new(),
+        first_line: 1,
+        module_source,
+    };
+    let mut sections = Vec::new();
+    for (kind, blocks) in members(document) {
+        for (label, inner) in members(blocks) {
             match kind.as_str() {
-                "resource" | "data" => headers.extend(
-                    entries(inner).into_iter().map(|(name, _)| vec![kind.clone(), label.clone(), name.clone()]),
-                ),
-                "module" | "variable" => headers.push(vec![kind.clone(), label.clone()]),
+                "resource" | "data" => {
+                    sections.extend(members(inner).into_iter().map(|(name, _)| section(&[kind, label, name], None)));
+                }
+                "module" => sections.push(section(&[kind, label], inner["source"].as_str().map(str::to_owned))),
+                "variable" => sections.push(section(&[kind, label], None)),
                 _ => {}
             }
         }
     }
-    headers
+    sections
 }

@@ -2,7 +2,9 @@
 //!
 //! Values arrive masked, so no secret can be written. What is masked becomes a variable.
 
-use super::configuration::Module;
+use std::fmt::Display;
+
+use super::references::Symbol;
 use super::render::{Body, Code};
 use super::{CodeError, Configuration, Place};
 use crate::catalog::{Attribute, Attributes, Kind};
@@ -63,22 +65,15 @@ impl Configuration {
                 return Err(CodeError::Refused(format!("{place} already declares {}", new.address.resource())));
             }
         }
-        for name in &new.variables {
-            if !self.folder(&module).declares(&["variable".to_owned(), name.clone()]) {
-                self.append(&module, &["variable"], &variable_block(name))?;
+        self.check_declarable(module, &Symbol::new(&new.address.type_name, &new.address.name))?;
+        self.atomically(|edited| {
+            for name in &new.variables {
+                if edited.blocks_with(module, &["variable".to_owned(), name.clone()]).is_empty() {
+                    edited.append(module, &variable_block(name), None)?;
+                }
             }
-        }
-        self.append(&module, &["resource", &new.address.type_name], &new.resource)
-    }
-
-    /// Adds an `import`, `moved` or `removed` block to the root module, unless it is there already.
-    pub fn add_to_root(&mut self, block: &str) -> Result<Option<Place>, CodeError> {
-        let (root, kind): (Module, _) = (self.module(&[])?, block.split(' ').next().unwrap_or_default());
-        let is_same = |text: &str| text.replace('\r', "").ends_with(block.trim_end());
-        if self.folder(&root).sections(kind).any(|section| is_same(&section.text)) {
-            return Ok(None);
-        }
-        self.append(&root, &[kind], block).map(Some)
+            edited.append(module, &new.resource, None)
+        })
     }
 }
 
@@ -90,7 +85,7 @@ pub fn import_block(address: &TerraformAddress, import_id: &str) -> String {
     Body::of([("to", Code::Inline(address.to_string())), ("id", Code::text(import_id))]).render("import", "")
 }
 
-pub fn moved_block(from: &TerraformAddress, to: &TerraformAddress) -> String {
+pub fn moved_block<Address: Display>(from: &Address, to: &Address) -> String {
     Body::of([("from", Code::Inline(from.to_string())), ("to", Code::Inline(to.to_string()))]).render("moved", "")
 }
 

@@ -18,15 +18,15 @@ impl Configuration {
     pub fn ignore_changes(&mut self, address: &TerraformAddress, paths: &[String]) -> Result<bool, CodeError> {
         // An override replaces the list, unless its own is empty.
         let has_entries = |list: &Attribute| list.value.as_array().is_none_or(|entries| !entries.is_empty());
-        let declaration = self.deciding(address, |block| setting(block, IGNORE_CHANGES).is_some_and(has_entries))?;
-        let mut splices = self.splices(&declaration);
+        let parsed = self.deciding_block(address, |block| setting(block, IGNORE_CHANGES).is_some_and(has_entries))?;
+        let mut splices = self.splices(&parsed);
         let entries = |known: &[String]| {
             let is_new = |path: &&String| !known.iter().any(|entry| holds(entry, path));
             paths.iter().filter(is_new).cloned().map(Code::Inline).collect::<Vec<_>>()
         };
-        match setting(&declaration.block, IGNORE_CHANGES).map(|list| &list.value) {
+        match setting(&parsed.block, IGNORE_CHANGES).map(|list| &list.value) {
             None if paths.is_empty() => {}
-            None => add_setting(&mut splices, &declaration.block, IGNORE_CHANGES, Code::List(entries(&[]))),
+            None => add_setting(&mut splices, &parsed.block, IGNORE_CHANGES, Code::List(entries(&[]))),
             Some(Expression::Variable(word)) if word.as_str() == "all" => {}
             Some(Expression::Array(list)) => {
                 let new = entries(&list.iter().filter_map(spelling).collect::<Vec<_>>());
@@ -35,35 +35,35 @@ impl Configuration {
                 }
             }
             Some(other) => {
-                let place = self.place(&declaration, span_of(other).start);
+                let place = self.place(&parsed, span_of(other).start);
                 return Err(CodeError::ByHand { place, problem: "`ignore_changes` is not a plain list".to_owned() });
             }
         }
-        self.apply(&declaration, splices)
+        self.apply(&parsed, splices)
     }
 
     /// Says whether it was not set yet.
     pub fn prevent_destroy(&mut self, address: &TerraformAddress) -> Result<bool, CodeError> {
-        let declaration = self.deciding(address, |block| setting(block, PREVENT_DESTROY).is_some())?;
-        let (mut splices, yes) = (self.splices(&declaration), Code::Inline("true".to_owned()));
-        match setting(&declaration.block, PREVENT_DESTROY).map(|flag| (span_of(&flag.value), literal(&flag.value))) {
-            None => add_setting(&mut splices, &declaration.block, PREVENT_DESTROY, yes),
+        let parsed = self.deciding_block(address, |block| setting(block, PREVENT_DESTROY).is_some())?;
+        let (mut splices, yes) = (self.splices(&parsed), Code::Inline("true".to_owned()));
+        match setting(&parsed.block, PREVENT_DESTROY).map(|flag| (span_of(&flag.value), literal(&flag.value))) {
+            None => add_setting(&mut splices, &parsed.block, PREVENT_DESTROY, yes),
             Some((_, Some(Value::Bool(true)))) => {}
             Some((span, Some(_))) => splices.replace_value(span, &yes),
             Some((span, None)) => {
-                let place = self.place(&declaration, span.start);
+                let place = self.place(&parsed, span.start);
                 return Err(CodeError::ByHand { place, problem: "`prevent_destroy` is an expression".to_owned() });
             }
         }
-        self.apply(&declaration, splices)
+        self.apply(&parsed, splices)
     }
 
     /// Whether the block already ignores changes to all of a top-level attribute.
     pub fn ignores(&self, address: &TerraformAddress, name: &str) -> bool {
-        let Ok(declaration) = self.deciding(address, |block| setting(block, IGNORE_CHANGES).is_some()) else {
+        let Ok(parsed) = self.deciding_block(address, |block| setting(block, IGNORE_CHANGES).is_some()) else {
             return false;
         };
-        setting(&declaration.block, IGNORE_CHANGES).is_some_and(|list| match &list.value {
+        setting(&parsed.block, IGNORE_CHANGES).is_some_and(|list| match &list.value {
             Expression::Array(entries) => entries.iter().filter_map(spelling).any(|entry| entry == name),
             other => other.as_variable().is_some_and(|word| word.as_str() == "all"),
         })

@@ -1,39 +1,26 @@
 //! Edits are judged by the exact text that results.
 
-use std::path::Path;
-
 use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
 use crate::catalog::{self, Attribute};
+use crate::code::testing::{MemoryFiles, project};
 use crate::state::terraform::TerraformAddress;
 use crate::value::testing::{any_value, seeded};
 use crate::value::{MASK, Value};
 
-fn project(files: &[(&str, &str)]) -> Configuration {
-    let files_in = |folder: &Path| {
-        let inside =
-            files.iter().map(|(path, text)| (Path::new(path), text)).filter(|(it, _)| it.parent() == Some(folder));
-        inside
-            .map(|(path, text)| (path.file_name().unwrap().to_str().unwrap().to_owned(), Ok(text.as_bytes().to_vec())))
-            .collect()
-    };
-    let manifest = br#"{"Modules":[{"Key":"","Dir":"."},{"Key":"far","Dir":".terraform/modules/far"}]}"#;
-    Configuration::load(files_in, Some(manifest), false)
-}
-
-fn at(address: &str) -> TerraformAddress {
+pub(super) fn at(address: &str) -> TerraformAddress {
     address.parse().unwrap()
 }
 
-fn only_edit(configuration: &Configuration) -> String {
+pub(super) fn only_edit(configuration: &Configuration) -> String {
     let [edit] = &configuration.edits()[..] else { panic!("{:?}", configuration.edits()) };
     edit.after.clone()
 }
 
 /// The file after a change, which must come out the same when it is saved with CRLF and a BOM.
-fn edited(text: &str, change: impl Fn(&mut Configuration)) -> String {
+pub(super) fn edited(text: &str, change: impl Fn(&mut Configuration)) -> String {
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let [plain, saved_on_windows] = [text.to_owned(), windows(text)].map(|text| {
         let mut configuration = project(&[("main.tf", &text)]);
@@ -176,7 +163,7 @@ fn a_block_is_called_absent_only_when_every_file_was_read() {
     assert_eq!(configuration.place_of(&at("a_b.c")), Err(CodeError::NotDeclared("a_b.c".to_owned())));
     assert!(configuration.place_of(&at("a_b.generated")).is_ok());
     assert!(matches!(configuration.prevent_destroy(&at("a_b.generated")), Err(CodeError::Json(_))));
-    let broken = project(&[("main.tf", "\nresource \"a_b\" {{")]).place_of(&at("a_b.c")).unwrap_err();
+    let broken = project(&[("main.tf", "\nresource \"a_b\" \"c\" {{")]).place_of(&at("a_b.c")).unwrap_err();
     assert!(broken.to_string().starts_with("main.tf:2 cannot be read"), "{broken}");
 }
 
@@ -188,7 +175,7 @@ fn provider_blocks_give_their_literals_by_alias() {
     let pairs =
         |pairs: &[(&str, &str)]| pairs.iter().map(|(key, value)| ((*key).to_owned(), (*value).to_owned())).collect();
     assert_eq!(
-        project(&[("main.tf", text), ("override.tf", overriding)]).provider_arguments(),
+        provider_arguments(&MemoryFiles::of(&[("main.tf", text), ("override.tf", overriding)]), false),
         [
             ("okta".to_owned(), None, pairs(&[("org_name", "acme"), ("max_retries", "3")])),
             ("okta".to_owned(), Some("eu".to_owned()), pairs(&[("base_url", "okta.com")])),
@@ -200,9 +187,9 @@ fn provider_blocks_give_their_literals_by_alias() {
 fn old_ids_are_found_as_whole_words() {
     let text = "locals {\n  a = \"isMember(00g1abcdefgh234567)\"\n  b = \"00g1abcdefgh2345678\"\n  sso = \"sso\"\n  c = \"an sso\"\n}\n";
     let configuration = project(&[("main.tf", text), ("prod.tfvars", "group = \"00g1abcdefgh234567\"")]);
-    let places = |id| configuration.mentions(id).iter().map(Place::to_string).collect::<Vec<_>>();
-    assert_eq!(places("00g1abcdefgh234567"), ["main.tf:2", "prod.tfvars:1"]);
-    assert_eq!(places("sso"), ["main.tf:4"]);
+    let found = configuration.mentions(&["00g1abcdefgh234567", "sso"]);
+    let places: Vec<Vec<String>> = found.iter().map(|places| places.iter().map(Place::to_string).collect()).collect();
+    assert_eq!(places, [vec!["main.tf:2", "prod.tfvars:1"], vec!["main.tf:4"]]);
 }
 
 #[test]
@@ -342,27 +329,6 @@ fn refactoring_blocks_quote_their_keys_and_never_destroy() {
 }
 
 #[test]
-fn a_rename_follows_references_but_not_look_alikes() {
-    let text = |name: &str| {
-        format!(
-            "resource \"a_b\" \"{name}\" {{}}\n# a_b.c\noutput \"o\" {{\n  value = [a_b.{name}.id, \"${{a_b.{name}[0].id}} a_b.c\", \
-             data.a_b.c.id, a_b.cd.id, <<-EOT\n    x ${{a_b.{name}.id}}\n  EOT\n  ]\n}}\nmoved {{\n  from = a_b.old\n  to   = a_b.{name}\n}}\n"
-        )
-    };
-    assert_eq!(edited(&text("c"), |it| it.rename(&at("a_b.c"), "new").unwrap()), text("new"));
-}
-
-#[test]
-fn a_block_is_removed_only_when_nothing_refers_to_it() {
-    let text =
-        "resource \"a_b\" \"a\" {} # stays\n\n# Section\n\n# About c.\nresource \"a_b\" \"c\" {\n  x = a_b.a.id\n}\n";
-    let removed = edited(text, |it| it.remove_resource(&at("a_b.c")).unwrap());
-    assert_eq!(removed, "resource \"a_b\" \"a\" {} # stays\n\n# Section\n");
-    let refusal = project(&[("main.tf", text)]).remove_resource(&at("a_b.a")).unwrap_err();
-    assert!(refusal.to_string().starts_with("main.tf:7: this still refers to a_b.a"), "{refusal}");
-}
-
-#[test]
 fn a_preview_hides_the_secrets_around_an_edit() {
     let text = "resource \"a_b\" \"c\" {\r\n  client_secret = \"hunter2\"\r\n  note = \"\u{202e}\"\r\n}\r\n";
     let mut configuration = project(&[("main.tf", text)]);
@@ -383,7 +349,7 @@ proptest! {
         let (name, address) = ("custom_profile_attributes", "okta_group.c");
         let mut configuration = project(&[("main.tf", &generated(address, json!({name: wrapped(&json!([old]))})).text())]);
         keep(&mut configuration, address, name, &wrapped(&json!([old])), &wrapped(&json!([new]))).unwrap();
-        let block = configuration.deciding(&at(address), |_| true).unwrap().block;
+        let block = configuration.deciding_block(&at(address), |_| true).unwrap().block;
         prop_assert_eq!(literal::literal(&block.body.get_attribute(name).unwrap().value), Some(wrapped(&json!([new]))));
     }
 }

@@ -41,7 +41,7 @@ fn blocks_for(state: &State, operation: &Operation, staged: &StagedRepair) -> Re
         Operation::Move { .. } => {
             for edit in &staged.repair.edits {
                 if let Edit::Move { from, to } = edit {
-                    blocks.push(hcl::moved_block(&from.parse()?, &to.parse()?));
+                    blocks.push(hcl::moved_block(from, to));
                 }
             }
         }

@@ -2,16 +2,18 @@
 
 mod draft;
 mod export;
+mod files;
 mod repairs;
 
-use std::collections::{BTreeSet, HashMap};
-use std::fs;
-use std::io::Read;
+use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use draft::Draft;
+use files::DiskFiles;
 
 use super::{Project, Request, Session, SessionError};
+use crate::code::ProjectFiles;
 use crate::code::hcl::{self, CodeError, Configuration};
 use crate::repair::{Operation, Repair};
 use crate::state::terraform::is_opentofu;
@@ -31,15 +33,8 @@ pub struct CodeEdits {
 
 /// The literal arguments of the project's provider blocks.
 pub(super) fn provider_literals(project: &Project) -> HashMap<Tenant, HashMap<String, String>> {
-    let root = &project.store.location().project;
-    // Every command does this, so only the root's files that could have such a block are parsed.
-    let files_in = |folder: &Path| {
-        let names = if folder.as_os_str().is_empty() { sources_in(root) } else { BTreeSet::new() };
-        let files = names.into_iter().map(|name| (name.clone(), read_source(&root.join(name))));
-        let has_provider = |bytes: &Vec<u8>| memchr::memmem::find(bytes, b"provider").is_some();
-        files.filter(|(_, content)| content.as_ref().is_ok_and(has_provider)).collect()
-    };
-    let providers = Configuration::load(files_in, None, is_opentofu(&project.loaded.state)).provider_arguments();
+    let files = DiskFiles::new(&project.store.location().project, Vec::new());
+    let providers = hcl::provider_arguments(&files, is_opentofu(&project.loaded.state));
     let tenant = |(name, alias, arguments): (String, _, _)| {
         Some((Tenant { service: Service::of_provider(&name)?, alias }, arguments))
     };
@@ -77,24 +72,10 @@ impl Session {
 
     /// A project's configuration, with the staged edits.
     fn configuration(&self, project: usize) -> Configuration {
-        let root = &self.location(project).project;
-        let staged = self.staged_files(project);
-        let files_in = |folder: &Path| {
-            let folder = root.join(folder);
-            let edited = staged.iter().filter(|edit| edit.path.parent() == Some(&folder));
-            let mut edited: HashMap<String, Option<Vec<u8>>> = edited
-                .filter_map(|edit| Some((edit.path.file_name()?.to_str()?.to_owned(), edit.after.clone())))
-                .collect();
-            let names: BTreeSet<String> = sources_in(&folder).into_iter().chain(edited.keys().cloned()).collect();
-            let content = |name: String| match edited.remove(&name) {
-                Some(staged) => Some((name, Ok(staged?))),
-                None => Some((name.clone(), read_source(&folder.join(name)))),
-            };
-            names.into_iter().filter_map(content).collect()
-        };
+        let files = DiskFiles::new(&self.location(project).project, self.staged_files(project));
         let data = self.options.variables.get("TF_DATA_DIR").filter(|folder| !folder.is_empty());
-        let manifest = read_source(&root.join(data.map_or(".terraform", String::as_str)).join(hcl::MODULE_MANIFEST));
-        Configuration::load(files_in, manifest.as_deref().ok(), is_opentofu(&self.states()[project]))
+        let manifest = files.read(&Path::new(data.map_or(".terraform", String::as_str)).join(hcl::MODULE_MANIFEST));
+        Configuration::load(Arc::new(files), manifest.as_deref().ok(), is_opentofu(&self.states()[project]))
     }
 }
 
@@ -102,19 +83,6 @@ impl From<CodeError> for SessionError {
     fn from(error: CodeError) -> Self {
         Self::refused(error.to_string())
     }
-}
-
-fn sources_in(folder: &Path) -> BTreeSet<String> {
-    let names =
-        fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());
-    names.filter(|name| hcl::is_source(name) && folder.join(name).is_file()).collect()
-}
-
-/// One byte past the limit is enough for the file to be refused by name.
-fn read_source(path: &Path) -> hcl::Content {
-    let mut bytes = Vec::new();
-    let read = fs::File::open(path).and_then(|file| file.take(hcl::MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-    read.map(|_| bytes).map_err(|error| error.to_string())
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::draft::Draft;
 use crate::catalog::{self, Kind};
-use crate::code::hcl::{self, CodeError, Kept, NewBlock};
+use crate::code::hcl::{CodeError, Kept, NewBlock};
 use crate::diff::IgnoreRule;
 use crate::inspect::mask_for;
 use crate::plan::{IgnorePath, Shape, listed};
@@ -124,7 +124,7 @@ impl Draft<'_> {
     fn configure(&mut self, address: &TerraformAddress, change: &CodeChange) -> Result<(), SessionError> {
         match change {
             CodeChange::MovedFrom(from) => {
-                self.configuration.add_to_root(&hcl::moved_block(&from.parse()?, address))?;
+                self.configuration.add_moved(&from.parse()?, address)?;
                 self.note("The next apply records the move, and destroys nothing for it");
                 return Ok(());
             }
@@ -327,8 +327,7 @@ impl Draft<'_> {
             Ok(place) => self.note(format!("{place} declares {}", to.block())),
             Err(CodeError::NotDeclared(_)) if moves.iter().all(is_renaming) && self.sharing(from).is_empty() => {
                 match self.configuration.rename(from, &to.name) {
-                    Ok(()) => self.settle(
-                        "must use the new address",
+                    Ok(_) => self.settle( "must use the new address",
                         "The block and what refers to it are renamed too".to_owned(),
                     ),
                     Err(obstacle) => self.note(obstacle),
@@ -350,7 +349,7 @@ impl Draft<'_> {
             replaced.extend(ids.filter(|(old, new)| old != new));
         }
         for (old, new) in replaced {
-            let places = self.configuration.mentions(old);
+            let places = self.configuration.mentions(&[old]).concat();
             if !places.is_empty() {
                 let places = places.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
                 self.note(format!("The old ID {old} is written at {places}. Change it to {new} there, or the next plan asks for the old one"));

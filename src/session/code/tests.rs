@@ -209,7 +209,8 @@ fn a_move_renames_the_block_but_a_forget_only_offers_to_remove_it() {
     let forgotten = fixture.stage(Operation::Forget { address: "okta_group.ops".into() }).unwrap();
     assert!(forgotten.listings.contains("-resource") && forgotten.session.staged_files(0).is_empty());
     let moved = fixture.stage(Operation::Move { from: "okta_group.ops".into(), to: "okta_group.team".into() }).unwrap();
-    assert_eq!(fixture.written(&moved, "main.tf"), OPS_BLOCK.replace("\"ops\"", "\"team\""));
+    let record = "\nmoved {\n  from = okta_group.ops\n  to   = okta_group.team\n}\n";
+    assert_eq!(fixture.written(&moved, "main.tf"), OPS_BLOCK.replace("\"ops\"", "\"team\"") + record);
 }
 
 #[test]

@@ -1,0 +1,77 @@
+//! Hides the secrets in HCL text before it is shown.
+
+use std::ops::Range;
+
+use hcl_edit::expr::{Expression, ObjectKey};
+use hcl_edit::structure::{Attribute, Block};
+use hcl_edit::visit::{self, Visit};
+
+use super::literal::{key_text, literal};
+use super::splice::span_of;
+use crate::value::{MASK, Value, is_secret_name};
+
+/// Masks every string that is assigned to a secret's name, or is in the default of a sensitive variable.
+pub(in crate::code) fn hide_secrets(text: &str) -> String {
+    let mut finder = SecretFinder::default();
+    hcl_edit::parser::parse_body(text).iter().for_each(|body| finder.visit_body(body));
+    let (mut shown, mut from) = (String::new(), 0);
+    for span in finder.found {
+        let (Some(before), Some(secret)) = (text.get(from..span.start), text.get(span.clone())) else { continue };
+        // The line count stays, so that a diff's line numbers are the file's.
+        shown.extend([before, MASK, &"\n".repeat(secret.matches('\n').count())]);
+        from = span.end;
+    }
+    shown + &text[from..]
+}
+
+#[derive(Default)]
+struct SecretFinder {
+    is_secret: bool,
+    found: Vec<Range<usize>>,
+}
+
+impl SecretFinder {
+    fn under(&mut self, is_secret: bool, visit: impl FnOnce(&mut Self)) {
+        let outer = self.is_secret;
+        self.is_secret |= is_secret;
+        visit(self);
+        self.is_secret = outer;
+    }
+}
+
+impl Visit for SecretFinder {
+    fn visit_block(&mut self, block: &Block) {
+        let argument = |name| block.body.get_attribute(name).and_then(|attribute| literal(&attribute.value));
+        let is_named_secret = |name| argument(name).is_some_and(|label| label.as_str().is_some_and(is_secret_name));
+        let is_secret = argument("sensitive") == Some(Value::Bool(true))
+            || block.has_ident("variable") && block.labels.iter().any(|label| is_secret_name(label.as_str()))
+            || block.labels.is_empty() && ["key", "name"].into_iter().any(is_named_secret);
+        self.under(is_secret, |finder| visit::visit_block(finder, block));
+    }
+
+    fn visit_attr(&mut self, attribute: &Attribute) {
+        self.under(is_secret_name(attribute.key.as_str()), |finder| finder.visit_expr(&attribute.value));
+    }
+
+    fn visit_object_item(&mut self, key: &ObjectKey, value: &hcl_edit::expr::ObjectValue) {
+        self.under(key_text(key).is_some_and(|key| is_secret_name(&key)), |finder| finder.visit_expr(value.expr()));
+    }
+
+    fn visit_expr(&mut self, expression: &Expression) {
+        let is_text = matches!(
+            expression,
+            Expression::String(_) | Expression::StringTemplate(_) | Expression::HeredocTemplate(_)
+        );
+        let holds_secret = || {
+            let mut found = Vec::new();
+            let value = literal(expression).unwrap_or_default();
+            crate::value::collect_named_secrets(&value, &mut found);
+            !found.is_empty() || value.as_str().is_some_and(|text| text.contains("PRIVATE KEY-----"))
+        };
+        if is_text && (self.is_secret || holds_secret()) {
+            self.found.push(span_of(expression));
+        } else {
+            visit::visit_expr(self, expression);
+        }
+    }
+}
