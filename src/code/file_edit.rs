@@ -102,7 +102,8 @@ fn anchors(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
             counts.entry(line).or_default()[side] += 1;
         }
     }
-    let unique = |lines: &[&str]| -> Vec<usize> { (0..lines.len()).filter(|at| counts[lines[*at]] == [1, 1]).collect() };
+    let unique =
+        |lines: &[&str]| -> Vec<usize> { (0..lines.len()).filter(|at| counts[lines[*at]] == [1, 1]).collect() };
     let (old_at, new_at) = (unique(old), unique(new));
     let old_lines: Vec<&str> = old_at.iter().map(|at| old[*at]).collect();
     let new_lines: Vec<&str> = new_at.iter().map(|at| new[*at]).collect();

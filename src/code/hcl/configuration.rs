@@ -170,19 +170,6 @@ impl Configuration {
         self.cache.list(folder)
     }
 
-    /// The files of the module in this folder, new ones included, in the order in which the tool merges them.
-    pub fn module_files(&self, folder: &Path) -> Vec<PathBuf> {
-        let ids = self.folder_ids.get(folder).into_iter().flat_map(|id| &self.folders[*id].files);
-        let mut files: Vec<&ModuleFile> = ids.map(|id| &self.files[*id]).collect();
-        files.sort_by_key(|file| file.is_override());
-        files.into_iter().map(|file| file.path.to_path_buf()).collect()
-    }
-
-    /// The folder of a downloaded module. `key` is the names of the calls that lead to it, joined by dots.
-    pub fn installed_folder(&self, key: &str) -> Option<&Path> {
-        self.installed.get(key).map(PathBuf::as_path)
-    }
-
     /// Where the block for an address starts. [`CodeError::NotDeclared`] means that there certainly is none.
     pub fn place_of(&self, address: &TerraformAddress) -> Result<Place, CodeError> {
         let (module, header) = (self.module(&address.module)?, header(address));

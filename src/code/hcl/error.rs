@@ -34,7 +34,9 @@ pub enum CodeError {
     Downloaded(Place),
     #[error("{0} is in JSON syntax, which statemend does not edit; change it by hand, or in what generates it")]
     Json(Place),
-    #[error("{0} is in a file that is not UTF-8, which statemend does not edit; change it by hand, or save it as UTF-8")]
+    #[error(
+        "{0} is in a file that is not UTF-8, which statemend does not edit; change it by hand, or save it as UTF-8"
+    )]
     NotUtf8(Place),
     #[error("{place} cannot be read: {problem}; fix it, with the help of `terraform validate`")]
     Unreadable { place: Place, problem: String },

@@ -81,7 +81,8 @@ impl ModuleFile {
     /// Cuts `text` into this file's sections, and gives what each is to be indexed under.
     pub fn cut(&self, text: &str) -> Result<Vec<(Section, Vec<Topic>)>, CodeError> {
         let text = text.strip_prefix(BOM).unwrap_or(text);
-        let unreadable = |line, problem: &str| CodeError::Unreadable { place: self.place(line), problem: problem.into() };
+        let unreadable =
+            |line, problem: &str| CodeError::Unreadable { place: self.place(line), problem: problem.into() };
         if self.is_json() {
             let document = serde_json::from_str(text).map_err(|error| unreadable(error.line(), "it is not JSON"))?;
             let indexed = |section: Section| {

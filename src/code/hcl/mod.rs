@@ -23,7 +23,7 @@ mod secrets;
 mod splice;
 
 pub use argument::Kept;
-pub use configuration::{BlockKey, Configuration, MODULE_MANIFEST, within};
+pub use configuration::{BlockKey, Configuration, MODULE_MANIFEST};
 pub use error::{CodeError, Place};
 pub use generate::{NewBlock, import_block, moved_block, removed_block};
 pub use providers::provider_arguments;

@@ -3,13 +3,16 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use hcl_edit::structure::Block;
 use indexmap::IndexMap;
 
 use super::file::{BOM, module_file_names};
-use super::literal::text_argument;
+use super::literal::{literal, text_argument};
 use crate::code::ProjectFiles;
+use crate::value::{Value, scalar_text};
 
-/// Each provider block's name, its alias, and those of its arguments that are literals.
+/// Each provider block's name, its alias, and those of its arguments that are literals. A nested block's
+/// arguments have dotted names, and a list is joined with commas.
 ///
 /// Every command needs this, so it parses only the files that could have such a block, and loads no module.
 pub fn provider_arguments(
@@ -27,14 +30,30 @@ pub fn provider_arguments(
         for block in body.get_blocks("provider") {
             let Some(name) = block.labels.first() else { continue };
             let arguments = providers.entry((name.as_str().to_owned(), text_argument(block, "alias"))).or_default();
-            for key in block.body.attributes().map(|attribute| attribute.key.as_str()).filter(|key| *key != "alias") {
-                // An expression in an override file hides the literal that it overrides.
-                match text_argument(block, key) {
-                    Some(text) => arguments.insert(key.to_owned(), text),
-                    None => arguments.remove(key),
-                };
-            }
+            add_literals(block, "", arguments);
+            arguments.remove("alias");
         }
     }
     providers.into_iter().map(|((name, alias), arguments)| (name, alias, arguments)).collect()
+}
+
+fn add_literals(block: &Block, prefix: &str, arguments: &mut HashMap<String, String>) {
+    for attribute in block.body.attributes() {
+        let name = format!("{prefix}{}", attribute.key.as_str());
+        // An expression in an override file hides the literal that it overrides.
+        match literal(&attribute.value).as_ref().and_then(joined_text) {
+            Some(text) => arguments.insert(name, text),
+            None => arguments.remove(&name),
+        };
+    }
+    for nested in block.body.blocks() {
+        add_literals(nested, &format!("{prefix}{}.", nested.ident.as_str()), arguments);
+    }
+}
+
+fn joined_text(value: &Value) -> Option<String> {
+    match value {
+        Value::Array(items) => Some(items.iter().map(scalar_text).collect::<Option<Vec<_>>>()?.join(",")),
+        other => scalar_text(other).map(str::to_owned),
+    }
 }

@@ -59,7 +59,8 @@ fn moving_back_keeps_one_chain_without_a_cycle() {
 #[test]
 fn a_name_with_another_history_is_refused_and_nothing_changes() {
     let removed = "removed {\n  from = a_b.new\n}\n".to_owned();
-    for history in [moved("a_b.new", "a_b.other"), moved("a_b.new[0]", "a_b.c[0]"), moved("a_b.x", "a_b.new"), removed] {
+    for history in [moved("a_b.new", "a_b.other"), moved("a_b.new[0]", "a_b.c[0]"), moved("a_b.x", "a_b.new"), removed]
+    {
         let mut configuration = project(&[("main.tf", &(resource("c") + &history))]);
         let refusal = configuration.rename(&at("a_b.c"), "new").unwrap_err().to_string();
         assert!(refusal.contains("conflicts with") && configuration.edits().is_empty(), "{refusal}");
@@ -88,7 +89,10 @@ fn a_moved_key_is_recorded_in_the_root_and_a_renamed_block_in_its_module() {
 fn a_removed_block_takes_the_place_of_one_that_nothing_refers_to() {
     let kept = "resource \"a_b\" \"a\" {} # stays\n\n# About c.\n";
     let text = format!("{kept}resource \"a_b\" \"c\" {{\n  x = a_b.a.id\n}}\n");
-    assert_eq!(edited(&text, |it| it.remove_resource(&at("a_b.c")).unwrap()), kept.to_owned() + &removed_block(&at("a_b.c")));
+    assert_eq!(
+        edited(&text, |it| it.remove_resource(&at("a_b.c")).unwrap()),
+        kept.to_owned() + &removed_block(&at("a_b.c"))
+    );
     let refusal = project(&[("main.tf", &text)]).remove_resource(&at("a_b.a")).unwrap_err();
     assert!(refusal.to_string().starts_with("main.tf:5: this still refers to a_b.a"), "{refusal}");
 }

@@ -169,7 +169,8 @@ fn a_block_is_called_absent_only_when_every_file_was_read() {
 
 #[test]
 fn provider_blocks_give_their_literals_by_alias() {
-    let text = "provider \"okta\" {\n  org_name = \"acme\"\n  api_token = var.token\n  max_retries = 3\n}\n\
+    let text = "provider \"okta\" {\n  org_name = \"acme\"\n  api_token = var.token\n  max_retries = 3\n\
+                scopes = [\"a\", \"b\"]\n  hosts { api = \"x\" }\n}\n\
                 provider \"okta\" {\n  alias = \"eu\"\n  org_name = \"acme-eu\"\n  base_url = \"okta.com\"\n}\n";
     let overriding = "provider \"okta\" {\n  alias = \"eu\"\n  org_name = var.org\n}\n";
     let pairs =
@@ -177,7 +178,11 @@ fn provider_blocks_give_their_literals_by_alias() {
     assert_eq!(
         provider_arguments(&MemoryFiles::of(&[("main.tf", text), ("override.tf", overriding)]), false),
         [
-            ("okta".to_owned(), None, pairs(&[("org_name", "acme"), ("max_retries", "3")])),
+            (
+                "okta".to_owned(),
+                None,
+                pairs(&[("org_name", "acme"), ("max_retries", "3"), ("scopes", "a,b"), ("hosts.api", "x")])
+            ),
             ("okta".to_owned(), Some("eu".to_owned()), pairs(&[("base_url", "okta.com")])),
         ]
     );

@@ -327,7 +327,8 @@ impl Draft<'_> {
             Ok(place) => self.note(format!("{place} declares {}", to.block())),
             Err(CodeError::NotDeclared(_)) if moves.iter().all(is_renaming) && self.sharing(from).is_empty() => {
                 match self.configuration.rename(from, &to.name) {
-                    Ok(_) => self.settle( "must use the new address",
+                    Ok(_) => self.settle(
+                        "must use the new address",
                         "The block and what refers to it are renamed too".to_owned(),
                     ),
                     Err(obstacle) => self.note(obstacle),
