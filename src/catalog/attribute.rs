@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::functions::{Equivalence, Named, Via};
 use super::source::{Condition, OneOrMany, Source};
-use crate::value::{Map, Path, Step, Value, embedded_json, is_empty, is_sealed, is_unset};
+use crate::value::{Map, Path, Step, Value, embedded_json, is_empty, is_sealed, is_unset, scalar_text};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -142,13 +142,18 @@ impl Attribute {
     }
 
     /// One of several objects of which the response fills just one, so that even an empty one means something.
-    pub fn is_arm(&self) -> bool {
+    pub fn is_variant(&self) -> bool {
         self.when.is_some() && matches!(self.kind, Kind::Object | Kind::Single)
     }
 
     /// Why two unequal values mean the same, if this attribute has a rule for that.
     pub fn equivalence(&self, stored: &Value, live: &Value) -> Option<&'static str> {
         self.same.as_ref().and_then(|same| (same.function)(stored, live))
+    }
+
+    /// Whether the resource with these stored attributes manages only the members that it lists here.
+    pub fn is_subset_in(&self, resource: &Value) -> bool {
+        self.subset && self.full_if.as_ref().is_none_or(|switch| is_unset(&resource[switch]))
     }
 
     pub fn has_equivalence(&self) -> bool {
@@ -193,7 +198,7 @@ impl Attribute {
             };
         match (self.kind, value) {
             (Kind::Object | Kind::Single, Value::Object(members)) => {
-                !self.is_arm() && members.iter().all(is_field_vacant)
+                !self.is_variant() && members.iter().all(is_field_vacant)
             }
             (Kind::Object | Kind::Single, Value::Array(items)) => items.iter().all(|item| self.is_vacant(item)),
             _ if self.default.as_ref() == Some(value) => true,
@@ -229,7 +234,7 @@ impl Attribute {
             // Terraform never stores null for a list of blocks.
             (Kind::List | Kind::Set, Value::Null, _) if self.block => Value::Array(Vec::new()),
             (Kind::Map, Value::Object(members), _) => members.iter().map(|(key, item)| (key, element(item))).collect(),
-            _ => projected.clone(),
+            _ => in_scalar_type_of(like, projected),
         }
     }
 
@@ -253,6 +258,17 @@ impl Attribute {
             }
         }
     }
+}
+
+/// Provider versions can differ on whether a value is text, so a scalar keeps the type that the state gave it.
+fn in_scalar_type_of(like: &Value, projected: &Value) -> Value {
+    let converted = match (like, projected) {
+        (Value::String(_), Value::Bool(_) | Value::Number(_)) => scalar_text(projected).map(Value::from),
+        (Value::Bool(_), Value::String(text)) => text.parse().ok().map(Value::Bool),
+        (Value::Number(_), Value::String(text)) => text.parse().ok().map(Value::Number),
+        _ => None,
+    };
+    converted.unwrap_or_else(|| projected.clone())
 }
 
 impl Attributes {

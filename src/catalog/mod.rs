@@ -6,24 +6,28 @@ mod attribute;
 mod functions;
 mod load;
 mod locate;
+mod lookup;
 mod project;
 pub mod pulumi;
 mod reader;
 mod resource_type;
 mod source;
 mod template;
+mod tracked;
 
 use std::sync::OnceLock;
 
 pub use attribute::{Absent, Attribute, Attributes, Kind, Unread};
 pub use locate::{Locator, ObjectKey};
+pub use lookup::{Unsupported, provider_source, type_in_plan, type_of, type_under};
 pub use reader::{Object, Reader};
 pub use resource_type::{Danger, DangerEffect, ResourceType};
+pub use tracked::Untracked;
 
 use crate::state::Dialect;
-use crate::tenant::Service;
+use crate::tenant::{IdForm, Service};
 
-/// The type with this name, as a state spells it.
+/// The type with this name, whoever provides it. For a resource that has a provider, use [`type_of`].
 pub fn find(type_name: &str) -> Option<&'static ResourceType> {
     if type_name.contains(':') {
         return pulumi::find(type_name);
@@ -40,29 +44,27 @@ pub fn types(service: Service, dialect: Dialect) -> &'static [ResourceType] {
     }
 }
 
-/// The provider's `NAMESPACE/NAME` in the registries.
-pub fn provider_source(service: Service) -> String {
-    let namespace = if service == Service::Okta { "okta" } else { "pingidentity" };
-    format!("{namespace}/{}", service.provider())
-}
-
 /// Whether a reference's value has the form of an ID, rather than of a keyword such as `ALL_CLIENTS` or `default`.
 pub fn looks_like_id(service: Service, text: &str) -> bool {
-    match service {
-        Service::Okta => {
+    match service.info().id_form {
+        IdForm::Alphanumeric20 => {
             text.len() == 20
                 && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
                 && text.bytes().any(|byte| byte.is_ascii_digit())
         }
-        Service::PingOne => uuid::Uuid::try_parse(text).is_ok(),
-        Service::PingFederate => !text.is_empty(),
+        IdForm::Uuid => uuid::Uuid::try_parse(text).is_ok(),
+        IdForm::Free => !text.is_empty(),
     }
 }
 
-/// The IDs inside longer text, such as an expression or a URL. Okta's that can appear there all start with 0.
+/// The IDs inside longer text, such as an expression or a URL.
 pub fn ids_within(service: Service, text: &str) -> impl Iterator<Item = &str> {
-    let is_id = move |word: &&str| looks_like_id(service, word) && (service != Service::Okta || word.starts_with('0'));
-    words(text).filter(is_id).filter(move |_| service.has_opaque_ids())
+    words(text).filter(move |word| match service.info().id_form {
+        // Okta's IDs that can appear in text all start with 0, which rules out long ordinary words.
+        IdForm::Alphanumeric20 => word.starts_with('0') && looks_like_id(service, word),
+        IdForm::Uuid => looks_like_id(service, word),
+        IdForm::Free => false,
+    })
 }
 
 /// Text in which each whole word that equals `old` is `new`.

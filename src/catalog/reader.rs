@@ -10,6 +10,7 @@ use super::resource_type::Form;
 use super::source::Source;
 use super::template::Template;
 use super::{Locator, ResourceType};
+use crate::hint::Hint;
 use crate::tenant::{Answers, Failure, FailureKind, Halt, Listing, Membership, Request, Tenant};
 use crate::value::{Value, scalar_text};
 
@@ -160,7 +161,7 @@ impl Reader<'_> {
         Ok(path.map(|path| Request::list(self.tenant, path, self.resource_type.read.envelope.as_deref())))
     }
 
-    fn listing(&self, list: &Template, locator: &Locator) -> Result<Option<Arc<Listing>>, Halt> {
+    pub(super) fn listing(&self, list: &Template, locator: &Locator) -> Result<Option<Arc<Listing>>, Halt> {
         self.list_request(list, locator)?.map_or(Ok(None), |request| self.answers.list(request))
     }
 
@@ -195,9 +196,9 @@ impl Reader<'_> {
             let value = self.hole(name, locator, body).map_err(NoPath::Halt)?.ok_or(NoPath::Gone)?;
             // A URL parser would resolve these, and the read would answer for another object.
             if matches!(&*value, "." | "..") {
-                return Err(NoPath::Halt(unreadable(format!(
-                    "`{value}` cannot be an ID; mend `{name}` with `statemend set`"
-                ))));
+                let failure =
+                    Failure::new(FailureKind::Unavailable, format!("`{name}` is `{value}`, which cannot be an ID"));
+                return Err(NoPath::Halt(Halt::Unreadable(failure.with_hint(Hint::SetValue))));
             }
             Ok(encode_step(&value))
         });

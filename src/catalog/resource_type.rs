@@ -149,7 +149,7 @@ impl ResourceType {
 
     /// Whether everything else in the service lives inside objects of this type: PingOne's environments.
     pub fn is_container(&self) -> bool {
-        self.service == Service::PingOne && self.parent.is_none() && self.is_listable()
+        self.service.info().has_containers && self.parent.is_none() && self.is_listable()
     }
 
     /// The types that the attribute refers to.

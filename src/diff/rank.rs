@@ -2,52 +2,46 @@
 
 use std::sync::Arc;
 
+use super::Reason;
 use crate::value::Value;
 
-const NOT_GIVEN: &str = "no priority was given, so the service chose one";
-const RENUMBERED: &str = "the service renumbered the priorities; their order is the same";
-
-/// What the changed priorities among one set of siblings amount to.
+/// How the priorities of one set of siblings changed.
 #[derive(Debug, Clone)]
 pub struct Ranking {
-    /// The service keeps priorities distinct, so several zeros in state can only mean that none was given.
+    /// The service keeps priorities distinct, so several zeros on the left can only mean that none was given.
     zero_is_unset: bool,
-    /// Stored and live priorities, sorted. Empty unless the service renumbered them.
+    /// Each sibling's left and right priority, sorted. Empty unless the service renumbered them.
     renumbered: Arc<[(i64, i64)]>,
 }
 
 impl Ranking {
-    /// `managed` holds the stored and the live priority of each sibling in state; `all_live` has everyone's.
-    pub fn new(managed: &[(Option<i64>, i64)], mut all_live: Vec<i64>) -> Self {
-        let zero_is_unset = managed.iter().filter(|(stored, _)| stored.unwrap_or(0) == 0).count() > 1;
-        let given =
-            managed.iter().filter_map(|(stored, live)| Some((stored.filter(|it| *it != 0 || !zero_is_unset)?, *live)));
-        let mut given: Vec<(i64, i64)> = given.collect();
+    /// `paired` has the left and the right priority of each sibling that both sides have. `all_right` has every
+    /// priority on the right, those of unmanaged siblings included.
+    pub fn new(paired: &[(Option<i64>, i64)], mut all_right: Vec<i64>) -> Self {
+        let zero_is_unset = paired.iter().filter(|(left, _)| left.unwrap_or(0) == 0).count() > 1;
+        let mut given: Vec<(i64, i64)> = paired.iter().filter_map(|(left, right)| Some(((*left)?, *right))).collect();
+        given.retain(|(left, _)| *left != 0 || !zero_is_unset);
         given.sort_unstable();
-        let last = given.iter().map(|(_, live)| *live).max().unwrap_or(0);
-        all_live.retain(|rank| *rank <= last);
-        all_live.sort_unstable();
-        // Renumbering closes gaps. A gap means that somebody chose the number.
-        let is_gapless = all_live.first().is_some_and(|first| (0..=1).contains(first))
-            && all_live.windows(2).all(|two| two[0].abs_diff(two[1]) <= 1);
+        let last = given.iter().map(|(_, right)| *right).max().unwrap_or(0);
+        all_right.retain(|rank| *rank <= last);
+        all_right.sort_unstable();
+        // Renumbering closes gaps, so a gap means that somebody chose the number.
+        let is_gapless = all_right.first().is_some_and(|first| (0..=1).contains(first))
+            && all_right.windows(2).all(|two| two[0].abs_diff(two[1]) <= 1);
         let keeps_order = match given.as_slice() {
-            // Alone, it has no sibling to keep an order with, so it only may not fall behind.
-            [(stored, live)] => live < stored || all_live.first() == Some(live),
+            // A lone resource has no sibling to compare with. It only must not have dropped behind another object.
+            [(left, right)] => right < left || all_right.first() == Some(right),
             several => several.is_sorted_by(|one, next| one.1 < next.1 || one == next),
         };
         Self { zero_is_unset, renumbered: if is_gapless && keeps_order { given.into() } else { Arc::default() } }
     }
 
-    /// Why it is harmless that this stored priority is not the live one, if it is.
-    pub fn noise(&self, stored: &Value, live: &Value) -> Option<&'static str> {
-        if stored.is_null() || *stored == 0 && self.zero_is_unset {
-            return Some(NOT_GIVEN);
+    /// Why the difference between these two priorities is noise, if it is.
+    pub fn noise(&self, left: &Value, right: &Value) -> Option<Reason> {
+        if left.is_null() || *left == 0 && self.zero_is_unset {
+            return Some(Reason::PriorityNotGiven);
         }
-        self.renumbered.binary_search(&(stored.as_i64()?, live.as_i64()?)).ok().map(|_| RENUMBERED)
-    }
-
-    /// Whether this is a reason that [`Ranking::noise`] gives.
-    pub(super) fn gave(reason: &str) -> bool {
-        [NOT_GIVEN, RENUMBERED].contains(&reason)
+        let is_renumbered = self.renumbered.binary_search(&(left.as_i64()?, right.as_i64()?)).is_ok();
+        is_renumbered.then_some(Reason::Renumbered)
     }
 }

@@ -45,8 +45,8 @@ impl IgnoreRule {
             if let Some(rule) = rules.iter().find(|rule| rule.path.covers(&change.path)) {
                 let until = rule.until.map(|until| format!(" (until {until})")).unwrap_or_default();
                 change.kind = ChangeKind::Ignored;
-                change.reason =
-                    Some(format!("{}{until}", rule.reason.as_deref().unwrap_or("ignored in statemend.toml")));
+                let reason = rule.reason.as_deref().unwrap_or("ignored in statemend.toml");
+                change.reason = Some(format!("{reason}{until}").into());
             }
         }
     }

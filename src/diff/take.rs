@@ -1,59 +1,59 @@
-//! Takes the live side of changes into a stored value, in one pass over it.
+//! Takes the right side of changes into a left value, in one pass over it.
 
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use super::{Change, Comparison, Effect, Ranking};
+use super::{Change, Comparison, Effect, Reason};
 use crate::value::{Map, Path, PathError, Step, Value, embedded_json, encode_embedded};
 
 impl Comparison {
-    /// The wanted changes, with the renumbered priorities of each list that they add a block to or take one from.
-    /// Beside the new set of blocks, the old numbers could read as a new order.
+    /// The wanted changes. Where one adds or removes a block, the renumbered priorities of its siblings come too, since
+    /// their old numbers could otherwise describe a different order.
     pub fn to_take(&self, is_wanted: impl Fn(&Change) -> bool) -> Vec<&Change> {
-        fn holder(change: &Change, levels: usize) -> &[Step] {
+        fn ancestor(change: &Change, levels: usize) -> &[Step] {
             let steps = change.path.steps();
             &steps[..steps.len().saturating_sub(levels)]
         }
         let resizes = |change: &&Change| matches!(change.effect, Effect::Add | Effect::Remove) && is_wanted(change);
-        let resized: HashSet<&[Step]> = self.changes.iter().filter(resizes).map(|change| holder(change, 1)).collect();
+        let resized: HashSet<&[Step]> = self.changes.iter().filter(resizes).map(|change| ancestor(change, 1)).collect();
         let is_shifted = |change: &Change| {
-            change.reason.as_deref().is_some_and(Ranking::gave)
+            matches!(change.reason, Some(Reason::Renumbered | Reason::PriorityNotGiven))
                 && !change.left.is_null()
-                && resized.contains(holder(change, 2))
+                && resized.contains(ancestor(change, 2))
         };
         self.changes.iter().filter(|change| is_wanted(change) || is_shifted(change)).collect()
     }
 }
 
-/// The stored value with the live side of these changes, which must be in the order that the diff gave.
-pub fn take_live<'c>(stored: &Value, changes: impl Iterator<Item = &'c Change>) -> Result<Value, PathError> {
-    take(stored, changes.filter(|change| change.effect != Effect::Keep).collect(), 0)
+/// The left value with the right side of these changes, which must be in the order that the diff gave.
+pub fn take_right<'c>(left: &Value, changes: impl Iterator<Item = &'c Change>) -> Result<Value, PathError> {
+    take(left, changes.filter(|change| change.effect != Effect::Keep).collect(), 0)
 }
 
 /// The changes at one step below a value.
 #[derive(Default)]
-struct Below<'c> {
+struct ChildChanges<'c> {
     added: Vec<&'c Value>,
     is_removed: bool,
     within: Vec<&'c Change>,
 }
 
-/// The first `depth` steps of each change lead to `stored`.
-fn take(stored: &Value, changes: Vec<&Change>, depth: usize) -> Result<Value, PathError> {
-    let Some(first) = changes.first().copied() else { return Ok(stored.clone()) };
+/// The first `depth` steps of each change's path lead to `left`.
+fn take(left: &Value, changes: Vec<&Change>, depth: usize) -> Result<Value, PathError> {
+    let Some(first) = changes.first().copied() else { return Ok(left.clone()) };
     let is_here = |change: &Change| change.path.steps().len() == depth;
     if let Some(whole) = changes.iter().find(|change| is_here(change) && change.effect == Effect::Replace) {
         return Ok(whole.right.clone());
     }
-    if let Some(inner) = stored.as_str().and_then(embedded_json) {
+    if let Some(inner) = left.as_str().and_then(embedded_json) {
         return take(&inner, changes, depth).map(encode_embedded);
     }
-    let (mut below, mut places) = (IndexMap::<Step, Below>::new(), None);
+    let (mut below, mut places) = (IndexMap::<Step, ChildChanges>::new(), None);
     for change in changes {
         let is_last_step = change.path.steps().len() == depth + 1;
         match (change.path.steps().get(depth), &change.effect) {
-            (None, Effect::Reorder(live_places)) => places = Some(live_places.as_slice()),
+            (None, Effect::Reorder(right_places)) => places = Some(right_places.as_slice()),
             (None, _) => {}
             (Some(step), Effect::Add) if is_last_step => {
                 below.entry(step.clone()).or_default().added.push(&change.right)
@@ -62,7 +62,7 @@ fn take(stored: &Value, changes: Vec<&Change>, depth: usize) -> Result<Value, Pa
             (Some(step), _) => below.entry(step.clone()).or_default().within.push(change),
         }
     }
-    match (stored, below.keys().next()) {
+    match (left, below.keys().next()) {
         (Value::Array(items), _) => take_items(items, below, places, depth),
         (Value::Object(members), _) => take_members(members, below, depth),
         (Value::Null, Some(Step::Index(_))) => take_items(&[], below, places, depth),
@@ -73,7 +73,7 @@ fn take(stored: &Value, changes: Vec<&Change>, depth: usize) -> Result<Value, Pa
 
 fn take_items(
     items: &[Value],
-    mut below: IndexMap<Step, Below>,
+    mut below: IndexMap<Step, ChildChanges>,
     places: Option<&[Option<usize>]>,
     depth: usize,
 ) -> Result<Value, PathError> {
@@ -81,7 +81,7 @@ fn take_items(
     let end = below.keys().filter_map(index).max().unwrap_or(0).max(items.len());
     let mut taken: Vec<(usize, Value)> = Vec::with_capacity(end);
     for at in 0..end {
-        let Below { added, is_removed, within } = below.swap_remove(&Step::Index(at)).unwrap_or_default();
+        let ChildChanges { added, is_removed, within } = below.swap_remove(&Step::Index(at)).unwrap_or_default();
         taken.extend(added.into_iter().map(|new| (at, new.clone())));
         match items.get(at) {
             Some(item) if !is_removed => taken.push((at, take(item, within, depth + 1)?)),
@@ -98,7 +98,7 @@ fn take_items(
 
 fn take_members(
     members: &Map<String, Value>,
-    mut below: IndexMap<Step, Below>,
+    mut below: IndexMap<Step, ChildChanges>,
     depth: usize,
 ) -> Result<Value, PathError> {
     let mut taken = Map::new();
@@ -109,8 +109,8 @@ fn take_members(
             taken.insert(name.clone(), take(member, changes.within, depth + 1)?);
         }
     }
-    // A stack leaves null properties out, so a replaced member may be new too.
-    for (step, Below { added, within, .. }) in
+    // Pulumi omits null properties, so a member that is replaced may not exist yet.
+    for (step, ChildChanges { added, within, .. }) in
         below.into_iter().filter(|(_, it)| !it.added.is_empty() || !it.within.is_empty())
     {
         match step {
@@ -123,7 +123,7 @@ fn take_members(
     Ok(taken.into())
 }
 
-/// Changes inside something that the stored value lacks were made for another value.
+/// A change inside something that the left value lacks must come from a diff of another value.
 fn require_none(changes: &[&Change]) -> Result<(), PathError> {
     changes.first().map_or(Ok(()), |change| Err(PathError::Absent(Path::clone(&change.path))))
 }

@@ -28,6 +28,10 @@ fn attributes() -> Attributes {
         lockout = { type = "object", attributes = { on = { type = "bool", default = true } } }
         limits = { type = "map", of = "number" }
         rule = { type = "list", key = "id", subset = true, attributes = { id = "string", priority = { type = "number", rank = true } } }
+        [table]
+        type = "list"
+        attributes.pin = { unread = "secret" }
+        attributes.fields = { type = "set", key = "name", subset = true, attributes = { name = "string", value = { assigned = true } } }
         [group]
         type = "set"
         key = "id"
@@ -36,12 +40,15 @@ fn attributes() -> Attributes {
     )
 }
 
+fn against_live(stored: &Value, live: &Value) -> Comparison {
+    compare(Sides::STATE_LIVE, Some(&attributes()), stored, live)
+}
+
 /// Each change as `kind path`, after checking that taking the live side leaves no drift.
 fn changes(stored: Value, live: Value) -> Vec<String> {
-    let attributes = attributes();
-    let found = compare(&attributes, &stored, &live);
-    let taken = take_live(&stored, found.to_take(Change::is_drift).into_iter()).unwrap();
-    assert!(!compare(&attributes, &taken, &live).has_drift(), "{taken} still drifts from {live}");
+    let found = against_live(&stored, &live);
+    let taken = take_right(&stored, found.to_take(Change::is_drift).into_iter()).unwrap();
+    assert!(!against_live(&taken, &live).has_drift(), "{taken} still drifts from {live}");
     assert!(found.changes.iter().all(|change| change.is_drift() == change.reason.is_none()));
     found.changes.iter().map(|change| format!("{:?} {}", change.kind, change.path).to_lowercase()).collect()
 }
@@ -147,15 +154,16 @@ fn what_cannot_be_compared_is_listed_and_kept() {
     let sealed = json!({SIGNATURE_KEY: SECRET_SIGNATURE, "ciphertext": "x"});
     let stored = json!({"id": "1", "password": "p", "novel": 1, "mode": sealed, "name": "a", "rows": [{"cell": "a", "pin": "1"}, {"cell": "b", "pin": "2"}]});
     let live = json!({"mode": "LAX", "name": MASK, "rows": [{"cell": "a"}, {"cell": "c"}]});
-    let found = compare(&attributes(), &stored, &live);
+    let found = against_live(&stored, &live);
     let unchecked: Vec<String> = found.unchecked.iter().map(Path::to_string).collect();
     assert_eq!(unchecked, ["password", "novel", "mode", "name", "rows[0].pin", "rows[1].pin"]);
-    assert_eq!(take_live(&stored, found.changes.iter()).unwrap()["rows"][1], json!({"cell": "c", "pin": "2"}));
+    assert_eq!(take_right(&stored, found.changes.iter()).unwrap()["rows"][1], json!({"cell": "c", "pin": "2"}));
 }
 
 #[test]
 fn between_two_stored_values_secrets_and_extra_members_count() {
-    let found = compare_stored(
+    let found = compare(
+        Sides::PLAN_STATE,
         Some(&attributes()),
         &json!({"password": "a", "users": ["a"]}),
         &json!({"password": "b", "users": ["a", "b"]}),
@@ -173,7 +181,7 @@ fn a_rule_covers_instances_and_ends_on_its_date() {
         until: Some(until),
     };
     let kind_on = |today, address| {
-        let mut found = compare(&attributes(), &groups(&[("a", 5)]), &groups(&[("a", 7)])).changes;
+        let mut found = against_live(&groups(&[("a", 5)]), &groups(&[("a", 7)])).changes;
         IgnoreRule::apply_all(std::slice::from_ref(&rule), today, address, &mut found);
         found[0].kind
     };
@@ -212,7 +220,7 @@ fn text_that_only_looks_masked_is_still_compared() {
     assert_eq!(changes(name("Apollo"), name("Apollo (secret)")), ["drift name"]);
     assert_eq!(changes(name("Apollo (secret)"), name("Gemini")), ["drift name"]);
     assert_eq!(changes(name("a=hunter22&b=1"), name("a=(secret)&b=2")), ["drift name"]);
-    let hidden = compare(&attributes(), &name("a=hunter22&b=1"), &name("a=(secret)&b=1"));
+    let hidden = against_live(&name("a=hunter22&b=1"), &name("a=(secret)&b=1"));
     assert_eq!((hidden.changes, hidden.unchecked), (vec![], vec![Path::name("name")]));
 }
 
@@ -237,6 +245,101 @@ fn a_member_that_the_tenant_repeats_is_added_once() {
 fn a_new_block_is_taken_with_the_priorities_that_it_shifted() {
     let found = changes(groups(&[("a", 5), ("b", 9)]), groups(&[("a", 0), ("b", 1), ("x", 2)]));
     assert_eq!(found, ["noise group[0].priority", "noise group[1].priority", "drift group[2]"]);
+}
+
+fn found(sides: Sides, left: Value, right: Value) -> Vec<String> {
+    let comparison = compare(sides, Some(&attributes()), &left, &right);
+    let change = |change: &Change| format!("{}: {}", change.path, change.reason.as_deref().unwrap_or("drift"));
+    let unchecked = comparison.unchecked.iter().map(|path| format!("{path}: unchecked"));
+    comparison.changes.iter().map(change).chain(unchecked).collect()
+}
+
+#[test]
+fn code_is_compared_only_where_it_sets_a_value() {
+    let live = json!({"name": "a", "mode": "LAX", "tags": ["x", "y"], "tiers": [{"name": "t", "zone": "z"}]});
+    let code = json!({"name": null, "tags": ["y", "x"], "password": "p", "tiers": [{"name": "t", "zone": ""}]});
+    assert_eq!(
+        found(Sides::CODE_LIVE, code, live.clone()),
+        ["tiers[0].zone: not set in the code, so the service chose it", "password: unchecked"]
+    );
+    assert_eq!(found(Sides::CODE_LIVE, json!({"mode": "STRICT"}), live), ["mode: drift"]);
+}
+
+#[test]
+fn two_states_differ_in_the_same_places_either_way_round() {
+    let sealed = json!({SIGNATURE_KEY: SECRET_SIGNATURE, "ciphertext": "x"});
+    let one = json!({"password": "p", "tiers": [{"name": "t", "zone": ""}]});
+    let other = json!({"password": sealed, "tiers": [{"name": "t", "zone": "z"}], "name": "only here"});
+    let expected = ["tiers[0].zone: drift", "name: drift", "password: unchecked"];
+    assert_eq!(found(Sides::STATE_OTHER, one.clone(), other.clone()), expected);
+    assert_eq!(found(Sides::STATE_OTHER, other, one), expected);
+}
+
+#[test]
+fn against_a_snapshot_every_member_counts_and_what_either_side_lacks_is_unchecked() {
+    let (live, snapshot) = (json!({"users": ["a"], "name": "n"}), json!({"users": ["a", "b"], "mode": "LAX"}));
+    assert_eq!(
+        found(Sides::LIVE_SNAPSHOT, live, snapshot.clone()),
+        ["users[1]: drift", "name: unchecked", "mode: unchecked"]
+    );
+    assert!(found(Sides::STATE_SNAPSHOT, json!({"users": ["a"]}), snapshot)[0].contains("only in the snapshot"));
+}
+
+/// A plugin's table as the state declares it. Every third row also declares a field that the server fills in anyway.
+fn declared_table(users: &[usize]) -> Value {
+    let row = |user: &usize| {
+        let mut fields = vec![json!({"name": "User", "value": format!("u{user}")})];
+        fields.extend(user.is_multiple_of(3).then(|| json!({"name": "Locked", "value": "no"})));
+        json!({"fields": fields, "pin": format!("secret{user}")})
+    };
+    json!({"table": users.iter().map(row).collect::<Value>()})
+}
+
+fn live_table(users: &[usize]) -> Value {
+    let row = |user: &usize| json!({"fields": [{"name": "User", "value": format!("u{user}")}, {"name": "Locked", "value": "no"}, {"name": "Serial", "value": format!("s{user}")}]});
+    json!({"table": users.iter().map(row).collect::<Value>()})
+}
+
+fn table_drift(stored: &[usize], live: &[usize]) -> Vec<String> {
+    let mut found = changes(declared_table(stored), live_table(live));
+    found.retain(|change| change.starts_with("drift"));
+    found
+}
+
+#[test]
+fn a_row_inserted_or_removed_anywhere_is_one_change() {
+    let users: Vec<usize> = (0..200).collect();
+    for at in [0, 1, 99, 200] {
+        let inserted = [&users[..at], &[1000], &users[at..]].concat();
+        assert_eq!(table_drift(&users, &inserted), [format!("drift table[{at}]")]);
+        assert_eq!(table_drift(&inserted, &users), [format!("drift table[{at}]")]);
+    }
+    let shifted = [&[1000], &users[..199]].concat();
+    assert_eq!(table_drift(&users, &shifted), ["drift table[0]", "drift table[199]"]);
+}
+
+#[test]
+fn a_moved_row_is_reported_by_position_and_keeps_its_secret() {
+    let users: Vec<usize> = (0..200).map(|user| user * 3).collect();
+    let (stored, live) = (declared_table(&users), live_table(&[&users[1..], &users[..1]].concat()));
+    let comparison = against_live(&stored, &live);
+    let [moved] = comparison.to_take(Change::is_drift)[..] else { panic!("{:?}", comparison.changes) };
+    assert_eq!((&moved.left, &moved.right), (&json!("moved from [0]"), &json!("moved to [199]")));
+    assert_eq!(take_right(&stored, [moved].into_iter()).unwrap()["table"][199]["pin"], "secret0");
+}
+
+#[test]
+fn aligning_never_makes_drift_out_of_noise() {
+    let tiers = |zones: [&str; 3]| json!({"tiers": zones.map(|zone| json!({"name": "t", "zone": zone}))});
+    assert_eq!(changes(tiers(["", "", "x"]), tiers(["x", "y", "x"])), ["noise tiers[0].zone", "noise tiers[1].zone"]);
+    assert_eq!(changes(tiers(["", "x", ""]), tiers(["x", "x", "y"])), ["noise tiers[0].zone", "noise tiers[2].zone"]);
+}
+
+#[test]
+fn a_taken_scalar_keeps_its_stored_type() {
+    let stored = json!({"on": "false", "name": 5});
+    let comparison = against_live(&stored, &json!({"on": true, "name": "6"}));
+    assert_eq!(take_right(&stored, comparison.changes.iter()).unwrap(), json!({"on": "true", "name": 6}));
 }
 
 fn any_resource() -> impl Strategy<Value = Value> {
@@ -279,12 +382,12 @@ proptest! {
 
     #[test]
     fn a_value_has_no_drift_from_itself_or_a_noisy_copy(stored in any_resource()) {
-        prop_assert!(compare(&attributes(), &stored, &stored).changes.is_empty());
+        prop_assert!(against_live( &stored, &stored).changes.is_empty());
         let mut noisy = stored.clone();
         noisy["tags"].as_array_mut().unwrap().reverse();
         let settings: Value = serde_json::from_str(stored["settings"].as_str().unwrap()).unwrap();
         noisy["settings"] = format!("{:#}", json!({"absent": null, "v": settings["v"]})).into();
-        prop_assert!(!compare(&attributes(), &stored, &noisy).has_drift());
+        prop_assert!(!against_live( &stored, &noisy).has_drift());
     }
 
     #[test]
@@ -293,7 +396,7 @@ proptest! {
         places.extend(leaves(&serde_json::from_str(stored["settings"].as_str().unwrap()).unwrap(), &Path::name("settings")));
         let mut live = stored.clone();
         pick.get(&places).set(&mut live, json!("changed")).unwrap();
-        prop_assert!(compare(&attributes(), &stored, &live).has_drift());
+        prop_assert!(against_live( &stored, &live).has_drift());
     }
 
     #[test]

@@ -1,77 +1,37 @@
 //! Walks two values side by side, down to their leaves.
 
-use super::{Change, ChangeKind, Comparison, Effect};
+use super::context::{Context, is_vacant_json};
+use super::noise::equivalent;
+use super::{Change, ChangeKind, Comparison, Effect, Reason, Side, Sides};
 use crate::catalog::{Attribute, Attributes, Kind};
-use crate::value::{MASK, Map, Path, Step, Value, embedded_json, is_empty, is_sealed, is_unset, scalar_text};
-
-const UNSET: &str = "empty on both sides";
-const DEFAULT: &str = "unset on one side, and the default on the other";
-const ASSIGNED: &str = "not set in state, so the service chose it";
-const LAYOUT: &str = "the same JSON, written another way";
-pub(super) const UNTRACKED: &str = "only in the tenant, and this resource manages just what it lists";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Against {
-    Projection,
-    Stored,
-}
-
-/// What is known about the value being compared.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Rule<'c> {
-    pub attribute: Option<&'c Attribute>,
-    /// The value lies inside JSON text, where types are exact and 0 is not the same as nothing.
-    pub in_json: bool,
-    pub arrays_are_sets: bool,
-    /// Every difference from here down is noise, for this reason.
-    pub noise: Option<&'c str>,
-    /// Why a changed `rank` of this block is noise.
-    pub rank_noise: Option<&'static str>,
-}
+use crate::value::{MASK, Map, Path, Step, Value, embedded_json, is_empty, is_sealed, is_unset};
 
 pub(super) struct Walk<'v> {
-    pub against: Against,
     pub at: Path,
-    top: &'v Value,
     pub found: Comparison,
-}
-
-impl<'c> Rule<'c> {
-    pub fn of(self, attribute: Option<&'c Attribute>) -> Self {
-        let rank_noise = self.rank_noise.filter(|_| attribute.is_some_and(|attribute| attribute.rank));
-        let noise = self.noise.or(rank_noise).or_else(|| attribute?.noise.as_deref());
-        Self { attribute, noise, rank_noise: None, ..self }
-    }
-
-    pub fn element(self) -> Self {
-        self.of(self.attribute.and_then(Attribute::element))
-    }
-
-    pub fn is_vacant(self, value: &Value) -> bool {
-        match self.attribute {
-            Some(attribute) => attribute.is_vacant(value),
-            None if self.in_json => is_vacant_json(value),
-            None => is_unset(value),
-        }
-    }
-}
-
-fn is_vacant_json(value: &Value) -> bool {
-    value.as_object().map_or_else(|| is_empty(value) || *value == false, |members| members.values().all(is_vacant_json))
+    /// Set while [`Walk::finds_drift`] runs. A trial pairs ordered lists by position, so that trials never nest.
+    pub is_trial: bool,
+    /// The whole left value, whose switches decide how some lists compare.
+    top: &'v Value,
 }
 
 impl<'v> Walk<'v> {
-    pub fn new(against: Against) -> Self {
-        Self { against, at: Path::default(), top: &Value::Null, found: Comparison::default() }
+    fn new(sides: Sides, top: &'v Value) -> Self {
+        let found = Comparison { sides, changes: Vec::new(), unchecked: Vec::new() };
+        Self { at: Path::default(), found, is_trial: false, top }
     }
 
-    pub fn run(mut self, attributes: Option<&Attributes>, stored: &'v Value, live: &Value) -> Comparison {
-        self.top = stored;
-        match (attributes, stored.as_object()) {
-            (Some(attributes), Some(members)) => self.fields(Rule::default(), attributes, members, live),
-            _ => self.value(Rule::default(), stored, live),
+    pub fn run(sides: Sides, attributes: Option<&Attributes>, left: &'v Value, right: &Value) -> Comparison {
+        let mut walk = Self::new(sides, left);
+        match (attributes, left.as_object()) {
+            (Some(attributes), Some(members)) => walk.fields(Context::default(), attributes, members, right),
+            _ => walk.value(Context::default(), left, right),
         }
-        self.found
+        walk.found
+    }
+
+    pub fn sides(&self) -> Sides {
+        self.found.sides
     }
 
     pub fn below(&mut self, step: Step, walk: impl FnOnce(&mut Self)) {
@@ -80,207 +40,204 @@ impl<'v> Walk<'v> {
         self.at.pop();
     }
 
-    pub fn record(&mut self, rule: Rule, effect: Effect, stored: Value, live: Value, noise: Option<&str>) {
-        let reason = noise.or(rule.noise).map(str::to_owned);
+    /// Runs a comparison without reporting anything, and says whether it found drift.
+    pub fn finds_drift(&self, compare: impl FnOnce(&mut Self)) -> bool {
+        let mut trial = Self { at: self.at.clone(), is_trial: true, ..Self::new(self.sides(), self.top) };
+        compare(&mut trial);
+        trial.found.has_drift()
+    }
+
+    pub fn record(&mut self, context: Context, effect: Effect, left: Value, right: Value, noise: Option<Reason>) {
+        let reason = noise.or_else(|| context.noise());
         let kind = if reason.is_some() { ChangeKind::Noise } else { ChangeKind::Drift };
-        self.found.changes.push(Change { path: self.at.clone(), kind, effect, left: stored, right: live, reason });
+        self.found.changes.push(Change { path: self.at.clone(), kind, effect, left, right, reason });
     }
 
-    /// Whether what only the tenant has is none of this resource's business.
-    pub fn is_subset(&self, rule: Rule) -> bool {
-        let is_partial =
-            |attribute: &Attribute| attribute.full_if.as_ref().is_none_or(|name| is_unset(&self.top[name]));
-        self.against == Against::Projection
-            && rule.attribute.is_some_and(|attribute| attribute.subset && is_partial(attribute))
+    pub fn remove(&mut self, context: Context, left: &Value, noise: Option<Reason>) {
+        self.record(context, Effect::Remove, left.clone(), Value::Null, noise);
     }
 
-    pub fn storable(&self, rule: Rule, live: &Value, like: &Value) -> Value {
-        let attribute = rule.attribute.filter(|_| self.against == Against::Projection);
-        attribute.map_or_else(|| live.clone(), |attribute| attribute.storable(live, like))
+    fn replace(&mut self, context: Context, left: &Value, right: &Value, noise: Option<Reason>) {
+        self.record(context, Effect::Replace, left.clone(), self.in_left_shape(context, right, left), noise);
     }
 
-    pub fn value(&mut self, rule: Rule, stored: &Value, live: &Value) {
-        let is_hidden = match self.against {
-            Against::Projection => is_sealed(live) || could_be_masked(live, stored) && stored != live,
-            Against::Stored => could_be_masked(stored, live),
-        };
-        if is_hidden || is_sealed(stored) {
-            return self.found.unchecked.push(self.at.clone());
+    pub fn leave_unchecked(&mut self) {
+        self.found.unchecked.push(self.at.clone());
+    }
+
+    /// Whether the resource manages only the members that it lists, so that further ones in the tenant are noise.
+    pub fn is_subset(&self, context: Context) -> bool {
+        self.sides().is_resource_against_tenant()
+            && context.attribute.is_some_and(|attribute| attribute.is_subset_in(self.top))
+    }
+
+    /// A right value as the left side would hold it. `like` is an example from the left side.
+    pub fn in_left_shape(&self, context: Context, right: &Value, like: &Value) -> Value {
+        match context.attribute {
+            Some(attribute) if self.sides().is_resource_against_tenant() => attribute.storable(right, like),
+            _ => right.clone(),
+        }
+    }
+
+    pub fn value(&mut self, context: Context, left: &Value, right: &Value) {
+        if self.is_hidden(left, right) {
+            return self.leave_unchecked();
         }
         // A provider stores its type's empty value for whatever a response leaves out, so that is no difference.
-        let is_left_out = self.against == Against::Projection
-            && !rule.in_json
-            && live.is_null()
-            && !stored.is_object()
-            && is_unset(stored);
-        if is_left_out || stored == live && !stored.is_array() && !stored.is_object() {
+        let is_left_out = self.sides().right().is_projection()
+            && !context.in_json
+            && right.is_null()
+            && !left.is_object()
+            && is_unset(left);
+        if is_left_out || left == right && !left.is_array() && !left.is_object() {
             return;
         }
-        if stored != live
-            && let Some(reason) = harmless(rule, stored, live)
+        if left != right
+            && let Some(reason) = equivalent(self.sides(), context, left, right)
         {
-            return self.replace(rule, stored, live, Some(reason));
+            return self.replace(context, left, right, Some(reason));
         }
-        let (no_members, no_items) = (Map::new(), Vec::new());
-        match (rule.attribute.map(|attribute| attribute.kind), stored, live) {
-            (Some(Kind::Object | Kind::Single), ..) => self.object(rule, stored, live),
-            (_, Value::Array(stored), Value::Array(live)) => self.items(rule, stored, live),
-            (_, Value::Array(stored), Value::Null) if !rule.in_json => self.items(rule, stored, &no_items),
-            (_, Value::Null, Value::Array(live)) if !rule.in_json => self.items(rule, &no_items, live),
-            (_, Value::Object(stored), Value::Object(live)) => {
-                self.members(rule.element(), self.is_subset(rule), stored, live)
+        let (element, is_subset) = (context.element(), self.is_subset(context));
+        match (context.kind(), left, right) {
+            (Some(Kind::Object | Kind::Single), ..) => self.object(context, left, right),
+            (_, Value::Array(left), Value::Array(right)) => self.items(context, left, right),
+            (_, Value::Array(left), Value::Null) if !context.in_json => self.items(context, left, &[]),
+            (_, Value::Null, Value::Array(right)) if !context.in_json => self.items(context, &[], right),
+            (_, Value::Object(left), Value::Object(right)) => self.members(element, is_subset, left, right),
+            (Some(Kind::Map), Value::Null, Value::Object(right)) => {
+                self.members(element, is_subset, &Map::new(), right)
             }
-            (Some(Kind::Map), Value::Null, Value::Object(live)) => {
-                self.members(rule.element(), self.is_subset(rule), &no_members, live)
-            }
-            (Some(Kind::Map), Value::Object(stored), Value::Null) => {
-                self.members(rule.element(), self.is_subset(rule), stored, &no_members)
-            }
-            _ => self.leaf(rule, stored, live),
+            (Some(Kind::Map), Value::Object(left), Value::Null) => self.members(element, is_subset, left, &Map::new()),
+            _ => self.leaf(context, left, right),
         }
     }
 
-    fn replace(&mut self, rule: Rule, stored: &Value, live: &Value, noise: Option<&str>) {
-        self.record(rule, Effect::Replace, stored.clone(), self.storable(rule, live, stored), noise);
+    /// Whether encryption or masking hides one of the values, so that nothing can be said about the two.
+    fn is_hidden(&self, left: &Value, right: &Value) -> bool {
+        let sides = self.sides();
+        let is_right_hidden = || is_sealed(right) || left != right && could_be_masked(right, left);
+        is_sealed(left)
+            || (sides.right().is_projection() || sides.are_peers()) && is_right_hidden()
+            || !sides.right().is_projection() && could_be_masked(left, right)
     }
 
-    /// One object, which either side may hold as a list of one.
-    fn object(&mut self, rule: Rule, stored: &Value, live: &Value) {
+    /// One block, which either side may hold bare or as a list of one.
+    fn object(&mut self, context: Context, left: &Value, right: &Value) {
         let only = |value| Value::get(value, 0).unwrap_or(value);
         let is_several = |value: &Value| value.as_array().is_some_and(|items| items.len() > 1);
-        let (Some(fields), Value::Object(members), live @ Value::Object(_), false) = (
-            rule.attribute.and_then(Attribute::fields),
-            only(stored),
-            only(live),
-            is_several(stored) || is_several(live),
-        ) else {
-            // `[null]` is how older providers store a block with nothing in it.
-            let is_same = stored == live
-                || stored.get(0) == Some(&Value::Null) && only(live).as_object().is_some_and(Map::is_empty);
-            return if is_same {
-            } else {
-                self.replace(rule, stored, live, None)
-            };
-        };
-        if stored.is_array() {
-            self.below(Step::Index(0), |walk| walk.fields(rule, fields, members, live));
-        } else {
-            self.fields(rule, fields, members, live);
+        match (context.attribute.and_then(Attribute::fields), only(left), only(right)) {
+            (Some(fields), Value::Object(members), block @ Value::Object(_))
+                if !is_several(left) && !is_several(right) =>
+            {
+                if left.is_array() {
+                    self.below(Step::Index(0), |walk| walk.fields(context, fields, members, block));
+                } else {
+                    self.fields(context, fields, members, block);
+                }
+            }
+            // Older providers store an empty block as `[null]`.
+            (.., Value::Object(members)) if members.is_empty() && left.get(0) == Some(&Value::Null) => {}
+            _ if left == right => {}
+            _ => self.replace(context, left, right, None),
         }
     }
 
-    /// Goes by the names in the state, since its provider may know fewer than the catalog does.
-    pub fn fields(&mut self, rule: Rule, fields: &Attributes, stored: &Map<String, Value>, live: &Value) {
-        let is_top = self.at.steps().is_empty();
-        for (name, stored) in stored {
-            let attribute = fields.get(name).map(|attribute| attribute.suiting(stored));
-            self.below(Step::Name(name.clone()), |walk| match live.get(name) {
-                Some(live) => walk.value(rule.of(attribute), stored, live),
-                None if walk.against == Against::Stored => walk.value(rule.of(attribute), stored, &Value::Null),
-                None if is_top && name == "id" || !is_top && (is_empty(stored) || rule.noise.is_some()) => {}
-                None => walk.found.unchecked.push(walk.at.clone()),
+    /// The attributes of a resource or block. It goes by the names on the left, since code sets only some attributes
+    /// and an older provider knows fewer than the catalog does.
+    fn fields(&mut self, context: Context, fields: &Attributes, left: &Map<String, Value>, right: &Value) {
+        let sides = self.sides();
+        for (name, value) in left {
+            // In code, null means that the argument is not set.
+            if sides.left() == Side::Code && value.is_null() {
+                continue;
+            }
+            let field = context.child(fields.get(name).map(|attribute| attribute.suiting(value)));
+            let needs_no_mention = self.needs_no_mention(context, name, value);
+            self.below(Step::Name(name.clone()), |walk| match right.get(name) {
+                Some(other) => walk.value(field, value, other),
+                None if !sides.right().is_projection() => walk.value(field, value, &Value::Null),
+                None if needs_no_mention => {}
+                None => walk.leave_unchecked(),
             });
         }
-    }
-
-    /// An object whose keys are data.
-    fn members(&mut self, element: Rule, is_subset: bool, stored: &Map<String, Value>, live: &Map<String, Value>) {
-        let is_nothing =
-            |value: &Value| if element.attribute.is_some() { is_empty(value) } else { element.is_vacant(value) };
-        for (key, value) in stored {
-            self.below(Step::Name(key.clone()), |walk| match live.get(key) {
-                Some(live) => walk.value(element, value, live),
-                None => {
-                    walk.record(element, Effect::Remove, value.clone(), Value::Null, is_nothing(value).then_some(UNSET))
+        if !sides.are_peers() {
+            return;
+        }
+        for (name, value) in right.as_object().into_iter().flatten().filter(|(name, _)| !left.contains_key(*name)) {
+            let field = context.child(fields.get(name).map(|attribute| attribute.suiting(value)));
+            let needs_no_mention = self.needs_no_mention(context, name, value);
+            self.below(Step::Name(name.clone()), |walk| {
+                if !sides.left().is_projection() {
+                    walk.value(field, &Value::Null, value);
+                } else if !needs_no_mention {
+                    walk.leave_unchecked();
                 }
             });
         }
-        let like = stored.values().next().unwrap_or(&Value::Null);
-        for (key, value) in live.iter().filter(|(key, _)| !stored.contains_key(*key)) {
-            let noise = if is_nothing(value) { Some(UNSET) } else { is_subset.then_some(UNTRACKED) };
-            let storable = self.storable(element, value, like);
-            self.below(Step::Name(key.clone()), |walk| walk.record(element, Effect::Add, Value::Null, storable, noise));
+    }
+
+    /// Whether an attribute that a projection leaves out is too trivial to list as unchecked.
+    fn needs_no_mention(&self, parent: Context, name: &str, value: &Value) -> bool {
+        if self.at.steps().is_empty() { name == "id" } else { is_empty(value) || parent.declared_noise.is_some() }
+    }
+
+    /// An object whose keys are data: a map, or an object inside JSON text.
+    fn members(&mut self, element: Context, is_subset: bool, left: &Map<String, Value>, right: &Map<String, Value>) {
+        let if_empty = |value: &Value| {
+            let is_nothing = if element.attribute.is_some() { is_empty(value) } else { element.is_vacant(value) };
+            is_nothing.then_some(Reason::BothEmpty)
+        };
+        for (key, value) in left {
+            self.below(Step::Name(key.clone()), |walk| match right.get(key) {
+                Some(other) => walk.value(element, value, other),
+                None => walk.remove(element, value, if_empty(value)),
+            });
+        }
+        let like = left.values().next().unwrap_or(&Value::Null);
+        let untracked = is_subset.then_some(Reason::Untracked(self.sides().right()));
+        for (key, value) in right.iter().filter(|(key, _)| !left.contains_key(*key)) {
+            let noise = if_empty(value).or_else(|| untracked.clone());
+            let value = self.in_left_shape(element, value, like);
+            self.below(Step::Name(key.clone()), |walk| walk.record(element, Effect::Add, Value::Null, value, noise));
         }
     }
 
-    fn leaf(&mut self, rule: Rule, stored: &Value, live: &Value) {
-        let may_be_json = rule.attribute.is_none_or(|attribute| attribute.kind == Kind::Json);
-        let parse = |value: &Value| embedded_json(value.as_str().filter(|_| may_be_json)?);
-        let (stored_json, live_json) = match (parse(stored), parse(live)) {
-            (Some(stored), Some(live)) => (stored, live),
-            (Some(stored @ Value::Object(_)), None) if is_empty(live) && rule.attribute.is_some() => {
-                (stored, Map::new().into())
+    /// Two scalars, or two values of different types. Text that holds JSON is compared as JSON.
+    fn leaf(&mut self, context: Context, left: &Value, right: &Value) {
+        let (left_json, right_json) = match (context.parse_json(left), context.parse_json(right)) {
+            (Some(left), Some(right)) => (left, right),
+            (Some(left @ Value::Object(_)), None) if is_empty(right) && context.attribute.is_some() => {
+                (left, Map::new().into())
             }
-            (None, Some(Value::Object(_))) if is_empty(stored) && self.is_subset(rule) => {
-                return self.replace(rule, stored, live, Some(UNTRACKED));
+            (None, Some(Value::Object(_))) if is_empty(left) && self.is_subset(context) => {
+                return self.replace(context, left, right, Some(Reason::Untracked(self.sides().right())));
             }
-            (None, Some(live_json)) if is_empty(stored) && is_vacant_json(&live_json) => {
-                return self.replace(rule, stored, live, Some(UNSET));
+            (None, Some(json)) if is_empty(left) && is_vacant_json(&json) => {
+                return self.replace(context, left, right, Some(Reason::BothEmpty));
             }
-            _ => return self.replace(rule, stored, live, None),
+            _ => return self.replace(context, left, right, None),
         };
-        let arrays_are_sets = rule.attribute.is_some_and(|attribute| attribute.unordered);
-        let inside = Rule { attribute: None, in_json: true, arrays_are_sets, ..rule };
-        let found_before = self.found.changes.len();
-        match (&stored_json, &live_json) {
-            (Value::Object(stored), Value::Object(live)) => self.members(inside, self.is_subset(rule), stored, live),
-            _ => self.value(inside, &stored_json, &live_json),
+        let (inside, found_before) = (context.inside_json(), self.found.changes.len());
+        match (&left_json, &right_json) {
+            (Value::Object(left), Value::Object(right)) => self.members(inside, self.is_subset(context), left, right),
+            _ => self.value(inside, &left_json, &right_json),
         }
         if self.found.changes.len() == found_before {
-            self.replace(rule, stored, live, Some(LAYOUT));
+            self.replace(context, left, right, Some(Reason::JsonLayout));
         }
     }
 }
 
-/// Whether masking `plain` could have given this text, as in a snapshot. JSON text is judged leaf by leaf.
+/// Whether masking `plain` could have given `masked`, as it does in a snapshot. JSON text is judged leaf by leaf instead.
 fn could_be_masked(masked: &Value, plain: &Value) -> bool {
     let Some(masked) = masked.as_str().filter(|text| text.contains(MASK) && embedded_json(text).is_none()) else {
         return false;
     };
+    if masked == MASK {
+        return true;
+    }
     let parts: Vec<&str> = masked.split(MASK).collect();
     let [start, between @ .., end] = parts.as_slice() else { return false };
     let middle = plain.as_str().and_then(|plain| plain.strip_prefix(start)?.strip_suffix(end));
-    masked == MASK
-        || middle.is_some_and(|middle| {
-            between.iter().try_fold(middle, |rest, part| Some(rest.split_once(part)?.1)).is_some()
-        })
-}
-
-/// Why two values that differ mean the same as a whole, if they do.
-fn harmless(rule: Rule, stored: &Value, live: &Value) -> Option<&'static str> {
-    let both_hold_objects = [stored, live].iter().all(|value| value.get(0).unwrap_or(value).is_object());
-    if !both_hold_objects && rule.is_vacant(stored) && rule.is_vacant(live) {
-        let default =
-            rule.attribute.and_then(|attribute| attribute.default.as_ref()).filter(|default| !is_unset(default));
-        match default {
-            // The default in state against nothing in the tenant means that someone cleared it.
-            Some(default)
-                if stored == default && !is_empty(stored) && rule.attribute.is_some_and(|it| it.kind != Kind::Json) => {
-            }
-            Some(default) if live == default => return Some(DEFAULT),
-            _ => return Some(UNSET),
-        }
-    }
-    // An arm, a map's key, or a field turned off against its default says something, however unset it looks.
-    let counts_when_unset = |it: &Attribute| it.is_arm() || stored.is_object() && !is_empty(stored);
-    if !rule.in_json && is_unset(stored) && live.is_null() && !rule.attribute.is_some_and(counts_when_unset) {
-        return Some(UNSET);
-    }
-    if let Some(attribute) = rule.attribute {
-        if attribute.assigned && (is_empty(stored) || *stored == 0) {
-            return Some(ASSIGNED);
-        }
-        if let Some(reason) = attribute.equivalence(stored, live) {
-            return Some(reason);
-        }
-    }
-    let (stored_text, live_text) = (scalar_text(stored)?, scalar_text(live)?);
-    if stored_text == live_text
-        && (!rule.in_json || stored.is_number() == live.is_number() && stored.is_string() == live.is_string())
-    {
-        return Some("the same value, written another way");
-    }
-    let ignores_case = rule.attribute.is_some_and(|attribute| attribute.ignore_case);
-    (ignores_case && stored_text.to_lowercase() == live_text.to_lowercase())
-        .then_some("differs only in case, which the service ignores")
+    middle.is_some_and(|middle| between.iter().try_fold(middle, |rest, part| Some(rest.split_once(part)?.1)).is_some())
 }

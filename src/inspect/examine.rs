@@ -4,7 +4,7 @@ use jiff::civil::Date;
 
 use super::{Candidate, Finding, Inventory, Managed, Status, WarningKind, mask_for};
 use crate::catalog::{Locator, Object, Reader, ResourceType};
-use crate::diff::{self, Change, ChangeKind, Comparison, IgnoreRule, Ranking};
+use crate::diff::{self, Change, ChangeKind, Comparison, IgnoreRule, Ranking, Sides};
 use crate::state::Dialect;
 use crate::tenant::{Answers, Failure, FailureKind, Halt, Tenant, gather};
 use crate::value::{MASK, Mask, Path, Secrets, Value};
@@ -58,15 +58,24 @@ impl<'a> Inspector<'a> {
     /// The resource beside its own object, or `None` if that is gone.
     pub fn examine(&self, held: Managed<'a>) -> Result<Option<Examined>, Halt> {
         let (reader, locator) = self.reader_of(held)?;
-        let Some(object) = reader.object(locator)? else { return Ok(None) };
+        let Some((object, untracked)) = reader.tracked_object(locator, held.resource().attributes())? else {
+            return Ok(None);
+        };
         if reader.resource_type.is_listable() && reader.id_of(&object.body).is_none() {
             let message = "the answer has no ID, so it is not the object; check the tenant's URL and any proxy";
             return Err(Halt::Unreadable(Failure::new(FailureKind::Unavailable, message)));
         }
         let mut examined = self.beside(held, object)?;
+        if let Some(untracked) = &untracked {
+            examined.comparison.note_untracked(untracked);
+        }
         self.excuse_renumbering(held, &reader, &mut examined.comparison.changes)?;
         self.apply_rules(held, &mut examined.comparison.changes);
         Ok(Some(examined))
+    }
+
+    fn sides(&self) -> Sides {
+        if self.answers.are_masked() { Sides::STATE_SNAPSHOT } else { Sides::STATE_LIVE }
     }
 
     fn apply_rules(&self, held: Managed, changes: &mut [Change]) {
@@ -79,7 +88,7 @@ impl<'a> Inspector<'a> {
         let (reader, _) = self.reader_of(held)?;
         let was_unchecked = |name: &str, _: &_| examined.comparison.unchecked.contains(&Path::name(name));
         let live = reader.project_some(&examined.object, changed, was_unchecked)?;
-        let mut changes = diff::compare(&reader.resource_type.attributes, changed, &live).changes;
+        let mut changes = diff::compare(self.sides(), Some(&reader.resource_type.attributes), changed, &live).changes;
         self.apply_rules(held, &mut changes);
         changes.retain(Change::is_drift);
         Ok(changes)
@@ -94,7 +103,7 @@ impl<'a> Inspector<'a> {
         }
         let stored = held.resource().attributes();
         let live = reader.project(&object, stored)?;
-        let comparison = diff::compare(&reader.resource_type.attributes, stored, &live);
+        let comparison = diff::compare(self.sides(), Some(&reader.resource_type.attributes), stored, &live);
         Ok(Examined { object, live, comparison })
     }
 
@@ -240,7 +249,7 @@ impl<'a> Inspector<'a> {
             Ok(Ranking::new(&managed, live().map(|(_, rank)| rank).collect()))
         });
         match ranking {
-            Ok(ranking) => change.reason = ranking.noise(&change.left, &change.right).map(str::to_owned),
+            Ok(ranking) => change.reason = ranking.noise(&change.left, &change.right),
             Err(Halt::Unreadable(_)) => {}
             Err(pending) => return Err(pending),
         }

@@ -82,7 +82,7 @@ impl Inventory {
             let deposed: HashSet<&str> =
                 state.objects().iter().filter(|it| it.deposed.is_some()).map(|it| it.address.as_str()).collect();
             for (object, resource) in state.objects().iter().enumerate().filter(|(_, it)| it.role == Role::Managed) {
-                let resource_type = catalog::find(&resource.type_name).filter(|_| !resource.flat);
+                let resource_type = catalog::type_of(resource).ok();
                 let known =
                     resource_type.map(|found| (found, tenant_among(&providers, found.service, &resource.provider)));
                 let locator = resource_type.and_then(|found| found.locate(resource.attributes()).ok());

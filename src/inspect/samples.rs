@@ -79,7 +79,7 @@ fn compared_leaves(resource_type: &'static ResourceType, sample: &Sample) -> Vec
     let mut visited: Vec<(Path, &Attribute, bool)> = Vec::new();
     resource_type.attributes.visit(&sample.attributes, |path, attribute, value| {
         let is_leaf = !value.is_array() && !value.is_object() && !is_empty(value)
-            || attribute.is_arm() && is_empty(value) && !matches!(path.steps().last(), Some(Step::Index(_)));
+            || attribute.is_variant() && is_empty(value) && !matches!(path.steps().last(), Some(Step::Index(_)));
         visited.push((path.clone(), attribute, is_leaf));
     });
     let leaves = visited

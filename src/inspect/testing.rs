@@ -15,7 +15,11 @@ use crate::value::{Secrets, Value};
 pub fn state_of(resources: &[(&str, Value)]) -> Arc<State> {
     let entry = |(address, attributes): &(&str, Value)| {
         let TerraformAddress { type_name, name, .. } = address.parse().unwrap();
-        let provider = format!("provider[\"registry.terraform.io/acme/{}\"]", type_name.split('_').next().unwrap());
+        let provider = match crate::catalog::find(&type_name) {
+            Some(known) => crate::catalog::provider_source(known.service),
+            None => format!("acme/{}", type_name.split('_').next().unwrap()),
+        };
+        let provider = format!("provider[\"registry.terraform.io/{provider}\"]");
         let instance = json!({"schema_version": 0, "attributes": attributes});
         json!({"mode": "managed", "type": type_name, "name": name, "provider": provider, "instances": [instance]})
     };

@@ -272,7 +272,7 @@ fn each_provider_alias_is_a_tenant_of_its_own() {
     let tenants = |providers: [&str; 2]| {
         let text =
             state_of(&[("okta_group.a", okta::group(1, "A")), ("okta_group.b", okta::group(2, "B"))]).text().to_owned();
-        let usual = r#"provider[\"registry.terraform.io/acme/okta\"]"#;
+        let usual = r#"provider[\"registry.terraform.io/okta/okta\"]"#;
         let text = providers
             .iter()
             .fold(text, |text, form| text.replacen(usual, &form.replace("P", r#"provider[\"x/okta/okta\"]"#), 1));

@@ -25,9 +25,6 @@ pub fn of(service: Service) -> &'static dyn Adapter {
 pub trait Adapter: Sync {
     fn endpoint(&self, variables: &Variables) -> Result<Endpoint, Failure>;
 
-    /// The variables whose values must never be shown.
-    fn secret_variables(&self) -> &'static [&'static str];
-
     fn pace(&self) -> Pace;
 
     /// What a reply that is neither a success nor worth another try means.

@@ -14,6 +14,7 @@ mod paging;
 mod pingfederate;
 mod pingone;
 mod progress;
+mod projects;
 mod schedule;
 mod settings;
 mod sign_in;
@@ -30,6 +31,7 @@ use tokio::sync::watch;
 
 pub use audit::AuditEvent;
 pub use progress::Progress;
+pub use projects::ProjectSettings;
 pub use settings::Settings;
 pub use snapshot::Snapshot;
 

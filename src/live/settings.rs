@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::not_connected;
-use crate::tenant::{Failure, Tenant};
+use crate::tenant::{Failure, Tenant, TenantSetting};
 use crate::value::text::printable;
 
 /// Has no `Debug`, since it holds the credentials.
@@ -18,6 +18,8 @@ pub struct Settings {
     pub prefixes: HashMap<Tenant, String>,
     /// The literal arguments of each provider block.
     pub literals: HashMap<Tenant, HashMap<String, String>>,
+    /// Tenants that must not be read, because the open projects may not mean the same one, each with the reason.
+    pub doubts: HashMap<Tenant, String>,
 }
 
 impl Default for Settings {
@@ -28,6 +30,7 @@ impl Default for Settings {
             offline: false,
             prefixes: HashMap::new(),
             literals: HashMap::new(),
+            doubts: HashMap::new(),
         }
     }
 }
@@ -78,21 +81,22 @@ impl<'s> Variables<'s> {
         self.settings.literals.get(self.tenant)?.get(argument).map(String::as_str).filter(|value| !value.is_empty())
     }
 
-    /// A setting that says which tenant is meant. The provider block and the variable must not disagree on it.
-    pub fn agreed(&self, argument: &str, variable: &str) -> Result<Option<&'s str>, Failure> {
-        let same = |a: &str, b: &str| a.trim_end_matches('/').eq_ignore_ascii_case(b.trim_end_matches('/'));
-        // A URL can hold a password.
-        let shown = |value: &'s str| printable(value.rsplit('@').next().unwrap_or_default());
-        match (self.literal(argument), self.get(variable)) {
-            (Some(literal), Some(value)) if !same(literal, value) => Err(not_connected(format!(
+    /// The value of a setting that picks the tenant. The provider block and the variable must not disagree on it.
+    pub fn tenant_setting(&self, setting: &TenantSetting) -> Result<Option<&'s str>, Failure> {
+        let literal = setting.names.iter().find_map(|(argument, _)| Some((argument, self.literal(argument)?)));
+        let variable = setting.names.iter().find_map(|(_, variable)| Some((variable, self.get(variable)?)));
+        if let (Some((argument, literal)), Some((variable, value))) = (literal, variable)
+            && !setting.is_same(literal, value)
+        {
+            return Err(not_connected(format!(
                 "the provider block has {argument} = \"{}\" but {} is \"{}\", so the credentials may be for another \
                  tenant; correct or unset the variable",
-                shown(literal),
+                printable(without_password(literal)),
                 self.name(variable),
-                shown(value),
-            ))),
-            (literal, value) => Ok(value.or(literal)),
+                printable(without_password(value)),
+            )));
         }
+        Ok(variable.or(literal).map(|(_, value)| value).or(setting.default))
     }
 
     pub fn lacking(&self, variable: &str, needed_by: &str) -> Failure {
@@ -108,6 +112,11 @@ impl<'s> Variables<'s> {
         }
         Ok(())
     }
+}
+
+/// A setting as a message may show it, since a URL can hold a password.
+pub fn without_password(value: &str) -> &str {
+    value.rsplit('@').next().unwrap_or_default()
 }
 
 pub fn without_line_end(value: &str) -> &str {

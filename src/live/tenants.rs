@@ -18,6 +18,7 @@ use super::transport::PROXY_VARIABLES;
 use super::{Connection, adapter, locked, not_connected};
 use crate::hint::Hint;
 use crate::tenant::{Failure, Service, Tenant};
+use crate::value::text::printable;
 
 pub struct Tenants {
     pub vault: Arc<Vault>,
@@ -74,6 +75,9 @@ impl Tenants {
         if self.settings.offline {
             return Err(not_connected("the tenant is not read offline").with_hint(Hint::GoOnline));
         }
+        if let Some(doubt) = self.settings.doubts.get(tenant) {
+            return Err(not_connected(printable(doubt)));
+        }
         let adapter = adapter::of(tenant.service);
         let endpoint = adapter.endpoint(&Variables::of(&self.settings, tenant)?)?;
         let budget = Arc::clone(locked(&self.budgets).entry(tenant.clone()).or_insert_with(|| {
@@ -88,7 +92,7 @@ fn credentials_in(settings: &Settings) -> Vault {
     let vault = Vault::default();
     for (name, value) in &settings.variables {
         let is_among = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-        if Service::ALL.into_iter().any(|service| is_among(adapter::of(service).secret_variables())) {
+        if Service::ALL.into_iter().any(|service| is_among(service.info().secret_variables)) {
             vault.keep(without_line_end(value));
         } else if is_among(&PROXY_VARIABLES)
             && let Some(password) = Url::parse(value).ok().as_ref().and_then(Url::password)

@@ -10,7 +10,7 @@ use reqwest::{Certificate, NoProxy, Proxy, RequestBuilder, StatusCode, Url, redi
 
 use super::limits::Limits;
 use super::not_connected;
-use super::settings::{Variables, comma_separated};
+use super::settings::Variables;
 use crate::tenant::Failure;
 use crate::value::Value;
 use crate::value::text::{decode, printable};
@@ -98,10 +98,9 @@ impl Network {
         Ok(Self { ca_files: ca_file.into_iter().collect(), trust_all: false, proxy: proxy.transpose()? })
     }
 
-    /// Also trusts the comma-separated files in a provider's own variable.
-    pub fn trust_files_in(&mut self, variables: &Variables, variable: &str) {
-        let files = variables.get(variable).into_iter().flat_map(comma_separated);
-        self.ca_files.extend(files.map(|file| (file.to_owned(), variables.name(variable))));
+    /// Also trusts the CAs in these files. `variable` is the setting to name if one cannot be read.
+    pub fn trust_files<'f>(&mut self, files: impl Iterator<Item = &'f str>, variable: &str) {
+        self.ca_files.extend(files.map(|file| (file.to_owned(), variable.to_owned())));
     }
 
     fn authorities(&self) -> Result<Vec<Certificate>, Failure> {

@@ -91,8 +91,12 @@ impl Witness<'_> {
                 return Ok(());
             };
             let planned = delta::supposing(self.change, &self.change.before);
-            let comparison =
-                diff::compare(&reader.resource_type.attributes, &planned, &reader.project(&object, &planned)?);
+            let comparison = diff::compare(
+                diff::Sides::PLAN_LIVE,
+                Some(&reader.resource_type.attributes),
+                &planned,
+                &reader.project(&object, &planned)?,
+            );
             let unknown = explained.differences.iter().filter(|it| it.kind == DifferenceKind::Unknown).count();
             let unchecked =
                 comparison.unchecked.iter().filter(|path| path.get(&planned).is_some_and(|it| !is_empty(&it)));

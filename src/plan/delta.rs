@@ -64,7 +64,7 @@ fn fill_elements(items: &mut [Value], current: &Value, unknown: &BTreeMap<&Step,
 /// How the known part of what is planned differs from `current`. `stored` is the planned side of each change.
 pub(super) fn compare(change: &ResourceChange, current: &Value) -> Vec<Change> {
     let (attributes, planned) = (attributes_of(change), supposing(change, current));
-    let mut changes = diff::compare_stored(attributes, &planned, current).changes;
+    let mut changes = diff::compare(diff::Sides::PLAN_STATE, attributes, &planned, current).changes;
     let unknown: HashSet<&[Step]> = change.unknown.iter().map(Path::steps).collect();
     changes.retain(|found| !unknown.contains(found.path.steps()));
     for found in &mut changes {
@@ -81,7 +81,7 @@ pub(super) fn compare(change: &ResourceChange, current: &Value) -> Vec<Change> {
             _ => continue,
         };
         found.kind = if reason.is_some() { ChangeKind::Noise } else { ChangeKind::Drift };
-        found.reason = reason.map(str::to_owned);
+        found.reason = reason.map(diff::Reason::from);
     }
     changes
 }
@@ -140,7 +140,7 @@ pub(super) fn differences(change: &ResourceChange, stored: Option<&Value>) -> Ve
             state,
             live: found.right,
             planned: found.left,
-            reason: found.reason,
+            reason: found.reason.map(|reason| reason.to_string()),
         }
     };
     compare(change, &change.before).into_iter().map(difference).collect()
@@ -151,5 +151,5 @@ pub fn pinnable(change: &ResourceChange) -> Value {
     let planned = supposing(change, &change.before);
     let changes = compare(change, &change.before);
     let phantoms = changes.iter().filter(|found| found.reason.as_deref() == Some(PHANTOM));
-    diff::take_live(&planned, phantoms).unwrap_or(planned)
+    diff::take_right(&planned, phantoms).unwrap_or(planned)
 }

@@ -40,7 +40,7 @@ fn take(inspector: &Inspector, address: &str, stored: &Value, changes: &[&Change
             "a live value of {address} is masked in this snapshot; accept it with credentials"
         )));
     }
-    Ok(diff::take_live(stored, changes.iter().copied())?)
+    Ok(diff::take_right(stored, changes.iter().copied())?)
 }
 
 /// Naming a path takes ignored changes too, and noise where nothing else is there.

@@ -8,7 +8,7 @@ use crate::catalog::{self, ResourceType};
 use crate::inspect::{Inspector, mentions};
 use crate::state::terraform::TerraformAddress;
 use crate::state::{Dialect, Edit, EditError, NewResource, Provider, Resource, State};
-use crate::tenant::{Service, Tenant};
+use crate::tenant::{PulumiPackage, Tenant};
 use crate::value::{MASK, Value, collect_named_secrets, is_empty};
 
 pub(super) fn plan(inspector: &Inspector, state_at: usize, import: &Import) -> Result<Repair, Stop> {
@@ -25,6 +25,9 @@ pub(super) fn plan(inspector: &Inspector, state_at: usize, import: &Import) -> R
         )));
     };
     let provider = provider(state, &address, resource_type, import.alias.as_deref())?;
+    if let Err(reason) = catalog::type_under(&type_name, &provider) {
+        return Err(refused(format!("statemend cannot import {address} itself, since {reason}; use --via-provider")));
+    }
     let (new, unseen) =
         read(inspector, state_at, &Import { address: address.to_string(), ..import.clone() }, resource_type, provider)?;
     let (notes, summary) = (notes(state, &new, &unseen), format!("import {} as {}", import.import_id, new.address));
@@ -54,7 +57,7 @@ pub(super) fn read(
     let type_name = state.type_at(&import.address)?;
     let is_type = |other: &Resource| *other.type_name == type_name;
     // The newest sibling shows which attribute names the provider in use has.
-    let siblings = state.managed().filter(|other| is_type(other) && !other.flat);
+    let siblings = state.managed().filter(|other| is_type(other) && catalog::type_of(other).is_ok());
     let sibling =
         siblings.max_by_key(|other| (other.schema_version, other.attributes().as_object().map(|all| all.len())));
     // In a stack it does not, since null outputs are left out; the package's release does.
@@ -111,7 +114,10 @@ fn provider(
     let package = resource_type.service.provider();
     let has_package =
         || state.objects().iter().any(|object| object.type_name.strip_prefix("pulumi:providers:") == Some(package));
-    if state.stack().is_some() && resource_type.service != Service::Okta && !has_package() {
+    if state.stack().is_some()
+        && resource_type.service.info().pulumi_package == PulumiPackage::Generated
+        && !has_package()
+    {
         return Err(refused(format!(
             "the stack has no {package} provider, and only Pulumi can make one for a bridged package; deploy or import one {package} resource with Pulumi first"
         )));

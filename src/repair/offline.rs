@@ -100,7 +100,7 @@ fn set(state: &State, resource: &Resource, path: &Path, text: &str, is_secret: b
     let (address, stored) = (&resource.address, resource.attributes());
     let siblings = state.resources().filter(|other| other.type_name == resource.type_name);
     let example = siblings.filter_map(|other| path.get(other.attributes())).find(|value| !value.is_null());
-    let attributes = catalog::find(&resource.type_name).map(|known| &known.attributes);
+    let attributes = catalog::type_of(resource).ok().map(|known| &known.attributes);
     let mut changed = stored.clone();
     if path.get(stored).is_none() && may_omit(state, resource, path) {
         path.set(&mut changed, Value::Null).ok();
@@ -130,7 +130,7 @@ fn set(state: &State, resource: &Resource, path: &Path, text: &str, is_secret: b
 
 /// Whether the path is a property of the resource's type that a stack leaves out while it is null.
 fn may_omit(state: &State, resource: &Resource, path: &Path) -> bool {
-    let known = state.stack().and_then(|_| catalog::find(&resource.type_name));
+    let known = state.stack().and_then(|_| catalog::type_of(resource).ok());
     let named = known.and_then(|known| known.attributes.at(path)).zip(path.steps().last());
     let holder: Path = path.steps().split_last().into_iter().flat_map(|(_, outer)| outer).cloned().collect();
     let holder_kind = known.and_then(|known| known.attributes.at(&holder)).map(|attribute| attribute.kind);

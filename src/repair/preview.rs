@@ -92,7 +92,7 @@ pub fn preview<'s>(before: &State, edits: &[Edit], secrets: impl Fn() -> &'s Sec
 }
 
 fn differences(mask: &Mask, old: &Value, new: &Value) -> Vec<ValueChange> {
-    diff::compare_stored(None, old, new)
+    diff::compare(diff::Sides::STATE_STAGED, None, old, new)
         .changes
         .into_iter()
         .map(|change| masked(mask, change.path, &change.left, &change.right))

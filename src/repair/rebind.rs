@@ -155,7 +155,7 @@ impl<'i, 'a> Cascade<'i, 'a> {
         let computed = examined.comparison.changes.iter().filter(|change| {
             change.is_drift() && is_computed(&change.path) && !self.inspector.is_masked(&change.right)
         });
-        let mut attributes = diff::take_live(held.resource().attributes(), computed)?;
+        let mut attributes = diff::take_right(held.resource().attributes(), computed)?;
         for (name, value) in object.locator.iter().filter(|(name, value)| own.get(name) != Some(value)) {
             let used = resource_type.spellings(name).find(|spelling| !is_empty(&attributes[spelling])).unwrap_or(name);
             attributes.get_mut(used).into_iter().for_each(|stored| *stored = value.into());

@@ -35,7 +35,7 @@ pub fn validate(before: &State, after: &State, edits: &[Edit]) -> Result<(), Ref
 }
 
 fn value_flaws(resource: &Resource, old: &Value) -> Vec<String> {
-    let known = catalog::find(&resource.type_name);
+    let known = catalog::type_of(resource).ok();
     let flaw = |(name, value): (&String, &Value)| {
         let was = &old[name];
         let Some(attribute) =
@@ -79,7 +79,7 @@ fn describe(value: &Value) -> &'static str {
 type Holders<'s> = HashMap<&'static str, HashMap<ObjectKey, Vec<&'s Resource>>>;
 
 fn bound_twice<'s>(state: &'s State, resource: &Resource, old: &Value, holders: &mut Holders<'s>) -> Option<String> {
-    let known = catalog::find(&resource.type_name).filter(|known| known.shared_unless.is_none())?;
+    let known = catalog::type_of(resource).ok().filter(|known| known.shared_unless.is_none())?;
     let key = |known: &'static ResourceType, attributes: &Value| {
         Some(known.key_of(&known.service.into(), &known.locate(attributes).ok()?))
     };
@@ -87,7 +87,7 @@ fn bound_twice<'s>(state: &'s State, resource: &Resource, old: &Value, holders: 
     let by_key = holders.entry(&known.object).or_insert_with(|| {
         let mut by_key: HashMap<ObjectKey, Vec<&Resource>> = HashMap::new();
         for other in state.objects().iter().filter(|other| other.role == Role::Managed) {
-            let other_type = catalog::find(&other.type_name).filter(|other_type| other_type.object == known.object);
+            let other_type = catalog::type_of(other).ok().filter(|other_type| other_type.object == known.object);
             if let Some(key) = other_type.and_then(|other_type| key(other_type, other.attributes())) {
                 by_key.entry(key).or_default().push(other);
             }

@@ -19,6 +19,7 @@ mod save;
 mod schema;
 mod sheet;
 mod stage;
+mod tenant_settings;
 mod via_provider;
 mod write;
 

@@ -1,12 +1,12 @@
 //! Opens states, their settings and the way to their tenants.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::error::read_if_present;
-use super::{Options, Project, Session, SessionError, View, code};
-use crate::live::{self, Live, Snapshot};
+use super::tenant_settings::live_settings;
+use super::{Options, Project, Session, SessionError, View};
+use crate::live::{Live, Snapshot};
 use crate::repair::{SETTINGS_FILE, Settings};
 use crate::store::Store;
 use crate::tenant::{Service, Tenant};
@@ -80,38 +80,4 @@ impl Session {
 
 fn settings(path: &Path, content: Option<Vec<u8>>) -> Result<Settings, SessionError> {
     Settings::read(&content.unwrap_or_default()).map_err(SessionError::file(path))
-}
-
-fn live_settings(projects: &[Project], options: &Options) -> Result<live::Settings, SessionError> {
-    let (mut prefixes, mut literals) = (HashMap::new(), HashMap::new());
-    for project in projects {
-        let path = project.store.location().project.join(SETTINGS_FILE);
-        for (tenant, prefix) in settings(&path, read_if_present(&path)?)?.prefixes {
-            if prefixes.insert(tenant.clone(), prefix.clone()).is_some_and(|other| other != prefix) {
-                return Err(SessionError::refused(format!(
-                    "the projects give {tenant} different prefixes; open them one at a time"
-                )));
-            }
-        }
-        for (tenant, arguments) in code::provider_literals(project) {
-            let known: &mut HashMap<String, String> = literals.entry(tenant.clone()).or_default();
-            let is_tenant_argument = |name: &str| ["org_name", "base_url", "https_host", "region_code"].contains(&name);
-            if arguments
-                .iter()
-                .any(|(name, value)| is_tenant_argument(name) && known.get(name).is_some_and(|other| other != value))
-            {
-                return Err(SessionError::refused(format!(
-                    "the projects point {tenant} at different tenants; open them one at a time"
-                )));
-            }
-            known.extend(arguments);
-        }
-    }
-    Ok(live::Settings {
-        variables: options.variables.clone(),
-        api_share: options.api_share,
-        offline: options.offline,
-        prefixes,
-        literals,
-    })
 }

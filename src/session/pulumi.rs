@@ -166,7 +166,7 @@ impl Session {
     ) -> Result<ImportEntry<'s>, SessionError> {
         let resource = state.find(&new.address)?;
         let stored = state.entry(resource)?;
-        let known = catalog::find(&resource.type_name);
+        let known = catalog::type_of(resource).ok();
         let import_id = known.and_then(|known| known.import_id(&known.locate(&new.attributes).ok()?));
         let mask = mask_for(self.secrets(), &resource.type_name, None, &[&new.attributes]);
         let is_verbatim =

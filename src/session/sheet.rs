@@ -284,7 +284,7 @@ impl<'c> Builder<'c> {
             name: element_name(&change.path, block),
             path: change.path.clone(),
             change: Some(row_change(change, false)),
-            reason: change.reason.clone(),
+            reason: change.reason.as_deref().map(str::to_owned),
             ..AttributeRow::default()
         });
         self.members(&mut change.path.clone(), block, Source::Part(change));
@@ -344,7 +344,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::diff::compare_stored;
+    use crate::diff::{Sides, compare};
 
     fn changed_paths(sheet: &AttributeTable) -> Vec<String> {
         let changes = sheet.rows.iter().filter_map(|row| row.change.as_ref()).filter(|change| !change.is_part);
@@ -355,7 +355,7 @@ mod tests {
     fn each_change_has_one_row_even_where_the_stored_value_is_masked() {
         let stored = json!({"list": [1, 2], "json": "{\"a\":1}", "keys": {"one": "x"}, "gone": [{"id": "a"}]});
         let live = json!({"list": [1, 2, 3], "json": "{\"a\":2}", "keys": {"one": "y", "two": "z"}, "gone": []});
-        let changes = compare_stored(None, &stored, &live).changes;
+        let changes = compare(Sides::STATE_REFRESHED, None, &stored, &live).changes;
         assert_eq!(
             changed_paths(&AttributeTable::compared(&stored, &changes, &[])),
             ["list[2]", "json.a", "keys.one", "keys.two", "gone[0]"]

@@ -86,8 +86,10 @@ impl Session {
             Reading::Gone => finding.status = Status::Missing,
             Reading::Found { stored, live, marks } => {
                 let mut comparison = match held.known() {
-                    Some((resource_type, _)) => diff::compare(&resource_type.attributes, stored, live),
-                    None => diff::compare_stored(None, stored, live),
+                    Some((resource_type, _)) => {
+                        diff::compare(diff::Sides::STATE_LIVE, Some(&resource_type.attributes), stored, live)
+                    }
+                    None => diff::compare(diff::Sides::STATE_REFRESHED, None, stored, live),
                 };
                 // A provider keeps the stored copy of a secret that it is not given, so an equal one proves nothing.
                 let is_kept =
@@ -154,7 +156,7 @@ mod tests {
 
     fn finding(status: Status, drifted: &[&str]) -> Finding {
         let side = |value: u8| drifted.iter().map(|name| (*name, json!(value))).collect::<Value>();
-        let changes = diff::compare_stored(None, &side(1), &side(2)).changes;
+        let changes = diff::compare(diff::Sides::STATE_REFRESHED, None, &side(1), &side(2)).changes;
         Finding { changes, ..Finding::new(Dialect::Terraform, "thing", status) }
     }
 

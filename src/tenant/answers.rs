@@ -1,7 +1,7 @@
 //! The answers received so far.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -22,25 +22,31 @@ pub enum Answer {
 #[derive(Debug, Default)]
 pub struct Listing {
     pub items: Vec<Arc<Value>>,
-    by_id: OnceLock<HashMap<String, usize>>,
+    /// For each field that items have been looked up by, the position of each ID.
+    positions: Mutex<HashMap<String, HashMap<String, usize>>>,
 }
 
 /// The ID of a listed item. `id_field` may be a dotted path.
-fn id_in<'v>(item: &'v Value, id_field: &str) -> Option<&'v str> {
+pub fn id_in<'v>(item: &'v Value, id_field: &str) -> Option<&'v str> {
     scalar_text(id_field.split('.').try_fold(item, |outer, name| outer.get(name))?)
 }
 
 impl Listing {
     pub fn new(items: Vec<Arc<Value>>) -> Self {
-        Self { items, by_id: OnceLock::new() }
+        Self { items, positions: Mutex::default() }
     }
 
     pub fn find(&self, id_field: &str, id: &str) -> Option<&Arc<Value>> {
-        let id_of = |item: &Value| id_in(item, id_field).map(str::to_owned);
-        let by_id = self
-            .by_id
-            .get_or_init(|| self.items.iter().enumerate().filter_map(|(at, item)| Some((id_of(item)?, at))).collect());
-        by_id.get(id).map(|at| &self.items[*at])
+        self.position(id_field, id).map(|at| &self.items[at])
+    }
+
+    pub fn position(&self, id_field: &str, id: &str) -> Option<usize> {
+        let index = || {
+            let items = self.items.iter().enumerate();
+            items.filter_map(|(at, item)| Some((id_in(item, id_field)?.to_owned(), at))).collect()
+        };
+        let mut positions = self.positions.lock().unwrap_or_else(PoisonError::into_inner);
+        positions.entry(id_field.to_owned()).or_insert_with(index).get(id).copied()
     }
 }
 
@@ -131,8 +137,8 @@ impl Answers {
         answers.iter().map(|(request, answer)| (request.clone(), answer.clone())).collect()
     }
 
-    /// A response, or `None` if the object is gone. Absence from a list proves nothing, so only the read itself can
-    /// say that.
+    /// A response, or `None` if the object is gone. A list can supply the object, but only the object's own read
+    /// can show that it is gone.
     pub fn document(&self, request: Request, listed: Option<Membership>) -> Result<Option<Arc<Value>>, Halt> {
         let from_list = || match listed.as_ref().and_then(|listed| Some((self.get(&listed.list)?, listed)))? {
             (Answer::List(listing), listed) => {

@@ -5,6 +5,8 @@
 
 mod answers;
 mod request;
+pub mod service;
 
-pub use answers::{Answer, Answers, Failure, FailureKind, Halt, Listing, gather};
-pub use request::{Form, Membership, Need, Request, Service, Tenant};
+pub use answers::{Answer, Answers, Failure, FailureKind, Halt, Listing, gather, id_in};
+pub use request::{Form, Membership, Need, Request, Tenant};
+pub use service::{IdForm, PulumiPackage, Service, TenantSetting};

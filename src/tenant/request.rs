@@ -4,45 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Service {
-    Okta,
-    PingOne,
-    PingFederate,
-}
-
-impl Service {
-    pub const ALL: [Self; 3] = [Self::Okta, Self::PingOne, Self::PingFederate];
-
-    /// The provider's name, which starts the names of its types.
-    pub fn provider(self) -> &'static str {
-        match self {
-            Self::Okta => "okta",
-            Self::PingOne => "pingone",
-            Self::PingFederate => "pingfederate",
-        }
-    }
-
-    pub fn of_provider(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|service| service.provider() == name)
-    }
-
-    /// Whether a text that equals an ID can only be that ID. PingFederate's are ordinary words.
-    pub fn has_opaque_ids(self) -> bool {
-        self != Self::PingFederate
-    }
-}
-
-impl fmt::Display for Service {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Okta => "Okta",
-            Self::PingOne => "PingOne",
-            Self::PingFederate => "PingFederate",
-        })
-    }
-}
+use super::Service;
 
 /// One configuration of a provider. Each alias may stand for another organisation.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

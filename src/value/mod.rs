@@ -97,6 +97,25 @@ pub fn kind_name(value: &Value) -> &'static str {
     }
 }
 
+/// The first place where `after` holds another kind of value than `before` does. Null and sealed values fit any kind,
+/// and JSON inside text is just text. An element of a list is compared with the old one at its index, or the first.
+pub fn changed_kind(before: &Value, after: &Value) -> Option<Path> {
+    let below = |step: Step, old: &Value, new| {
+        Some([step].into_iter().chain(changed_kind(old, new)?.steps().iter().cloned()).collect())
+    };
+    match (before, after) {
+        _ if before.is_null() || after.is_null() || is_sealed(before) || is_sealed(after) => None,
+        (Value::Array(old), Value::Array(new)) => {
+            new.iter().enumerate().find_map(|(at, item)| below(Step::Index(at), old.get(at).or(old.first())?, item))
+        }
+        (Value::Object(old), Value::Object(new)) => {
+            new.iter().find_map(|(name, member)| below(Step::Name(name.clone()), old.get(name)?, member))
+        }
+        _ if kind_name(before) == kind_name(after) => None,
+        _ => Some(Path::default()),
+    }
+}
+
 /// Calls `visit` on each string in the value, and says whether any call changed one.
 pub fn rewrite_texts(value: &mut Value, visit: &mut impl FnMut(&mut String) -> bool) -> bool {
     match value {

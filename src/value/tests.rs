@@ -13,6 +13,15 @@ fn assigned(document: &str, new: &Value) -> String {
     splice::edit(document, &Style::of(document, true), |root| root.assign(new)).unwrap()
 }
 
+#[test]
+fn a_changed_kind_is_found_at_any_depth_and_null_fits_any() {
+    let before = json!({"link": "jwt", "rows": [{"on": true}], "unset": null, "json": "{\"a\":1}"});
+    let changed = |after| changed_kind(&before, &after).map(|path| path.to_string());
+    assert_eq!(changed(json!({"link": {"id": "jwt"}})).unwrap(), "link");
+    assert_eq!(changed(json!({"rows": [{"on": false}, {"on": "yes"}]})).unwrap(), "rows[1].on");
+    assert_eq!(changed(json!({"link": null, "rows": [], "unset": [1], "json": "{\"a\":[]}", "new": 1})), None);
+}
+
 proptest! {
     #![proptest_config(seeded(256))]
 

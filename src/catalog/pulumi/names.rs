@@ -2,7 +2,7 @@
 
 use super::OKTA;
 use crate::catalog::{Attribute, Attributes, Kind, ResourceType};
-use crate::tenant::Service;
+use crate::tenant::PulumiPackage;
 
 /// The current token of a type, and its earlier ones.
 pub fn tokens(found: &ResourceType) -> (String, Vec<String>) {
@@ -14,9 +14,9 @@ pub fn tokens(found: &ResourceType) -> (String, Vec<String>) {
     };
     let by_rule = |name: &String| spell(&camel(name.strip_prefix(package).unwrap_or(name)));
     let current = OKTA.tokens.get(&found.name).map_or_else(|| by_rule(&found.name), |place| spell(place));
-    let former = match found.service {
-        Service::Okta => OKTA.former_tokens.get(&found.name).map(|place| spell(place)).into_iter().collect(),
-        Service::PingOne | Service::PingFederate => found.formerly.iter().map(by_rule).collect(),
+    let former = match found.service.info().pulumi_package {
+        PulumiPackage::Published => OKTA.former_tokens.get(&found.name).map(|place| spell(place)).into_iter().collect(),
+        PulumiPackage::Generated => found.formerly.iter().map(by_rule).collect(),
     };
     (current, former)
 }

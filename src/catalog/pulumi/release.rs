@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{History, OKTA, names};
 use crate::catalog::{Attribute, Attributes, ResourceType};
-use crate::tenant::Service;
+use crate::tenant::PulumiPackage;
 use crate::value::{Map, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
@@ -34,7 +34,7 @@ impl TryFrom<String> for Release {
 impl ResourceType {
     /// Whether a release has the attribute under this spelling; `None` where that cannot be told.
     pub fn release_has(&self, release: Option<Release>, spelling: &str, attribute: &Attribute) -> Option<bool> {
-        if self.service != Service::Okta {
+        if self.service.info().pulumi_package == PulumiPackage::Generated {
             // Ping's providers store every default, so one that is absent is one that they did not know.
             return Some(!attribute.legacy && attribute.default.is_none());
         }
@@ -64,7 +64,10 @@ impl ResourceType {
 
     /// An example of outputs in the names and shapes of a release, for an import to follow. Null where any will do.
     pub fn outputs_in(&self, release: Option<Release>) -> Value {
-        if self.service == Service::Okta { self.example_of(&self.attributes, release) } else { Value::Null }
+        match self.service.info().pulumi_package {
+            PulumiPackage::Published => self.example_of(&self.attributes, release),
+            PulumiPackage::Generated => Value::Null,
+        }
     }
 
     /// No Okta shape holds itself, so this ends.

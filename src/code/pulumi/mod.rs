@@ -85,7 +85,7 @@ fn expression(attribute: Option<&Attribute>, value: &Value, secret: &str) -> Exp
                 let member = &value[name];
                 is_demanded(it)
                     || it.required && !member.is_null()
-                    || member.is_object() && it.is_arm()
+                    || member.is_object() && it.is_variant()
                     || !is_empty(member) && !it.is_vacant(member)
             };
             Expression::Object(fields(inner, value, secret, &is_wanted))

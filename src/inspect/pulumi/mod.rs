@@ -17,7 +17,8 @@ pub(super) fn compare(held: Managed, reader: &Reader, object: &Object) -> Result
     let mut completed = resource.attributes().clone();
     filler.fields(&resource_type.attributes, &mut completed, &mut Path::default());
     let live = reader.project(object, &for_functions(resource_type, &completed))?;
-    let Comparison { changes, mut unchecked } = diff::compare(&resource_type.attributes, &completed, &live);
+    let Comparison { sides, changes, mut unchecked } =
+        diff::compare(diff::Sides::STATE_LIVE, Some(&resource_type.attributes), &completed, &live);
     let absent_start = |path: &Path| {
         let starts = (1..=path.steps().len()).map(|length| path.steps()[..length].iter().cloned().collect::<Path>());
         let first_absent = starts.into_iter().find(|start| start.get(resource.attributes()).is_none());
@@ -25,7 +26,7 @@ pub(super) fn compare(held: Managed, reader: &Reader, object: &Object) -> Result
     };
     unchecked.retain(|path| absent_start(path).is_none());
     unchecked.extend(filler.doubtful);
-    Ok((live, Comparison { changes: whole_properties(changes, absent_start), unchecked }))
+    Ok((live, Comparison { sides, changes: whole_properties(changes, absent_start), unchecked }))
 }
 
 /// The changes within an absent property become one that adds all of it. Noise there is no difference at all.
@@ -43,7 +44,7 @@ fn whole_properties(changes: Vec<Change>, absent_start: impl Fn(&Path) -> Option
         }
     }
     for (path, (at, parts)) in within.into_iter().rev() {
-        let live = diff::take_live(&vec![Value::Null].into(), parts.iter()).unwrap_or_default()[0].clone();
+        let live = diff::take_right(&vec![Value::Null].into(), parts.iter()).unwrap_or_default()[0].clone();
         let (kind, effect) = (ChangeKind::Drift, Effect::Replace);
         kept.insert(at, Change { path, kind, effect, left: Value::Null, right: live, reason: None });
     }

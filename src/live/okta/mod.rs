@@ -14,14 +14,8 @@ use super::not_connected;
 use super::settings::Variables;
 use super::sign_in::Credential;
 use super::transport::{Network, Reply, SafeUrl};
-use crate::tenant::{Failure, FailureKind};
-
-const URL: &str = "STATEMEND_OKTA_URL";
-const HTTP_PROXY: &str = "OKTA_HTTP_PROXY";
-const ORG_NAME: &str = "OKTA_ORG_NAME";
-const BASE_URL: &str = "OKTA_BASE_URL";
-const ACCESS_TOKEN: &str = "OKTA_ACCESS_TOKEN";
-const API_TOKEN: &str = "OKTA_API_TOKEN";
+use crate::tenant::service::okta::{ACCESS_TOKEN, API_TOKEN, BASE_URL, HTTP_PROXY, ORG_NAME, PRIVATE_KEY, URL};
+use crate::tenant::{Failure, FailureKind, Service};
 
 /// Sign-ins name apps, users and policies as targets too, and would crowd out the changes.
 const CHANGE_EVENTS: &[&str] = &[
@@ -49,10 +43,10 @@ pub struct Okta;
 impl Adapter for Okta {
     fn endpoint(&self, variables: &Variables) -> Result<Endpoint, Failure> {
         let org = org(variables)?;
-        // Despite its name, the provider's `http_proxy` replaces the org's URL.
+
         let stand_in = match variables.get(URL) {
             Some(url) => Some((URL, url)),
-            None => variables.agreed("http_proxy", HTTP_PROXY)?.map(|url| (HTTP_PROXY, url)),
+            None => variables.tenant_setting(&HTTP_PROXY)?.map(|url| (HTTP_PROXY.variable(), url)),
         };
         let mut warnings = Vec::new();
         let origin = match stand_in {
@@ -64,7 +58,7 @@ impl Adapter for Okta {
                 url
             }
             None => org.clone().ok_or_else(|| {
-                let [org_name, base_url] = [ORG_NAME, BASE_URL].map(|name| variables.name(name));
+                let [org_name, base_url] = [ORG_NAME, BASE_URL].map(|setting| variables.name(setting.variable()));
                 let rest =
                     if has_credential(variables) { String::new() } else { format!(", and {}", ways_in(variables)) };
                 not_connected(format!("no Okta org is named; set {org_name} and {base_url}{rest}"))
@@ -79,10 +73,6 @@ impl Adapter for Okta {
             warnings,
             home_environment: None,
         })
-    }
-
-    fn secret_variables(&self) -> &'static [&'static str] {
-        &[ACCESS_TOKEN, API_TOKEN, private_key::KEY]
     }
 
     /// About a third of the 35 concurrent requests that the smallest orgs allow.
@@ -171,21 +161,18 @@ impl Adapter for Okta {
 }
 
 fn org(variables: &Variables) -> Result<Option<SafeUrl>, Failure> {
-    let domain = variables.agreed("base_url", BASE_URL)?.unwrap_or("okta.com");
-    let source = format!("each of {} and {}", variables.name(ORG_NAME), variables.name(BASE_URL));
-    variables
-        .agreed("org_name", ORG_NAME)?
-        .map(|name| SafeUrl::of_host(&format!("{name}.{domain}"), &source))
-        .transpose()
+    let domain = variables.tenant_setting(&BASE_URL)?.unwrap_or_default();
+    let source = format!("each of {} and {}", variables.name(ORG_NAME.variable()), variables.name(BASE_URL.variable()));
+    variables.tenant_setting(&ORG_NAME)?.map(|name| SafeUrl::of_host(&format!("{name}.{domain}"), &source)).transpose()
 }
 
 fn has_credential(variables: &Variables) -> bool {
-    Okta.secret_variables().iter().any(|name| variables.get(name).is_some())
+    Service::Okta.info().secret_variables.iter().any(|name| variables.get(name).is_some())
 }
 
 fn ways_in(variables: &Variables) -> String {
     let [api, access, key, client, scopes] =
-        [API_TOKEN, ACCESS_TOKEN, private_key::KEY, private_key::CLIENT_ID, private_key::SCOPES]
+        [API_TOKEN, ACCESS_TOKEN, PRIVATE_KEY, private_key::CLIENT_ID, private_key::SCOPES]
             .map(|name| variables.name(name));
     format!("{api}, or {access}, or {key} with {client} and {scopes}")
 }
@@ -196,7 +183,7 @@ fn credential(variables: &Variables, origin: &SafeUrl) -> Result<Credential, Fai
         Credential::fixed("Bearer", token, variables.name(ACCESS_TOKEN))
     } else if let Some(token) = variables.get(API_TOKEN) {
         Credential::fixed("SSWS", token, variables.name(API_TOKEN))
-    } else if let Some(key) = variables.get(private_key::KEY) {
+    } else if let Some(key) = variables.get(PRIVATE_KEY) {
         private_key::credential(key, variables, origin)
     } else {
         Err(not_connected(format!("there are no Okta credentials; set {}", ways_in(variables))))

@@ -13,9 +13,9 @@ use crate::live::sign_in::{Credential, Grant, Method, Token, TokenRequest, Vault
 use crate::live::transport::{Reply, SafeUrl};
 use crate::live::{locked, not_connected};
 use crate::tenant::Failure;
+use crate::tenant::service::okta::PRIVATE_KEY as KEY;
 use crate::value::text::decode;
 
-pub const KEY: &str = "OKTA_API_PRIVATE_KEY";
 pub const CLIENT_ID: &str = "OKTA_API_CLIENT_ID";
 pub const SCOPES: &str = "OKTA_API_SCOPES";
 const KEY_ID: &str = "OKTA_API_PRIVATE_KEY_ID";

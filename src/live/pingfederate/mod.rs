@@ -9,17 +9,12 @@ use super::settings::{Variables, comma_separated};
 use super::sign_in::{ClientSecret, Credential, Method, basic};
 use super::transport::{Network, Reply, SafeUrl};
 use super::{not_connected, unavailable};
+use crate::tenant::service::pingfederate::{ACCESS_TOKEN, API_PATH, CLIENT_SECRET, HOST, PASSWORD};
 use crate::tenant::{Failure, FailureKind};
-
-const HOST: &str = "PINGFEDERATE_PROVIDER_HTTPS_HOST";
-const API_PATH: &str = "PINGFEDERATE_PROVIDER_ADMIN_API_PATH";
 const USERNAME: &str = "PINGFEDERATE_PROVIDER_USERNAME";
-const PASSWORD: &str = "PINGFEDERATE_PROVIDER_PASSWORD";
 const CLIENT_ID: &str = "PINGFEDERATE_PROVIDER_OAUTH_CLIENT_ID";
-const CLIENT_SECRET: &str = "PINGFEDERATE_PROVIDER_OAUTH_CLIENT_SECRET";
 const TOKEN_URL: &str = "PINGFEDERATE_PROVIDER_OAUTH_TOKEN_URL";
 const SCOPES: &str = "PINGFEDERATE_PROVIDER_OAUTH_SCOPES";
-const ACCESS_TOKEN: &str = "PINGFEDERATE_PROVIDER_ACCESS_TOKEN";
 const CA_FILES: &str = "PINGFEDERATE_PROVIDER_CA_CERTIFICATE_PEM_FILES";
 const TRUST_ALL: &str = "PINGFEDERATE_PROVIDER_INSECURE_TRUST_ALL_TLS";
 
@@ -27,15 +22,16 @@ pub struct PingFederate;
 
 impl Adapter for PingFederate {
     fn endpoint(&self, variables: &Variables) -> Result<Endpoint, Failure> {
-        let host = variables.agreed("https_host", HOST)?.ok_or_else(|| {
-            let (host, ways_in) = (variables.name(HOST), ways_in(variables));
+        let host = variables.tenant_setting(&HOST)?.ok_or_else(|| {
+            let (host, ways_in) = (variables.name(HOST.variable()), ways_in(variables));
             not_connected(format!("no PingFederate server is named; set {host}, and sign in with {ways_in}"))
         })?;
-        let origin = SafeUrl::parse(host, &variables.name(HOST))?;
-        let api_path = variables.agreed("admin_api_path", API_PATH)?.unwrap_or("/pf-admin-api/v1");
+        let origin = SafeUrl::parse(host, &variables.name(HOST.variable()))?;
+        let api_path = variables.tenant_setting(&API_PATH)?.unwrap_or_default();
         let words = origin.url().path().split('/').chain(api_path.split('/')).filter(|word| !word.is_empty());
         let mut network = Network::of(variables)?;
-        network.trust_files_in(variables, CA_FILES);
+        let files = variables.get(CA_FILES).or(variables.literal("ca_certificate_pem_files"));
+        network.trust_files(files.into_iter().flat_map(comma_separated), &variables.name(CA_FILES));
         // The spellings that Go reads as true.
         let switch = variables.literal("insecure_trust_all_tls").or(variables.get(TRUST_ALL));
         network.trust_all = matches!(switch, Some("1" | "t" | "T" | "true" | "TRUE" | "True"));
@@ -52,10 +48,6 @@ impl Adapter for PingFederate {
             warnings: warning.into_iter().collect(),
             home_environment: None,
         })
-    }
-
-    fn secret_variables(&self) -> &'static [&'static str] {
-        &[PASSWORD, CLIENT_SECRET, ACCESS_TOKEN]
     }
 
     /// There is no rate limit, but every request goes to the one admin node.
@@ -80,7 +72,10 @@ impl Adapter for PingFederate {
         match reply.status.as_u16() {
             // Some of its errors have no body, but none is a web page.
             404 if reply.body.is_empty() || !text_at(&body, "/resultId").is_empty() => Verdict::Gone,
-            404 => refused(FailureKind::Unavailable, &format!("that is not the API's own answer, so check {API_PATH}")),
+            404 => refused(
+                FailureKind::Unavailable,
+                &format!("that is not the API's own answer, so check {}", API_PATH.variable()),
+            ),
             401 => Verdict::Rejected(said),
             403 => refused(FailureKind::Forbidden, "give the account the Auditor role, or turn this feature on"),
             _ => refused(FailureKind::Unavailable, "check the ID, and that this version has the feature"),
@@ -113,7 +108,10 @@ fn credential(variables: &Variables) -> Result<Credential, Failure> {
         Credential::fixed("Basic", &basic(needed(USERNAME, "username", PASSWORD)?, password), both(USERNAME, PASSWORD))
     } else if let Some(secret) = variables.get(CLIENT_SECRET) {
         let url = SafeUrl::parse(needed(TOKEN_URL, "token_url", CLIENT_SECRET)?, &variables.name(TOKEN_URL))?;
-        let scopes = variables.get(SCOPES).map(|scopes| comma_separated(scopes).collect::<Vec<_>>().join(" "));
+        let scopes = variables
+            .get(SCOPES)
+            .or(variables.literal("scopes"))
+            .map(|scopes| comma_separated(scopes).collect::<Vec<_>>().join(" "));
         let grant = Box::new(ClientSecret::new(needed(CLIENT_ID, "client_id", CLIENT_SECRET)?, secret, scopes));
         Ok(Credential { source: both(CLIENT_ID, CLIENT_SECRET), method: Method::Granted { url, grant } })
     } else {

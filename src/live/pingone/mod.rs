@@ -7,42 +7,28 @@ use super::not_connected;
 use super::settings::Variables;
 use super::sign_in::{ClientSecret, Credential, Method};
 use super::transport::{Network, Reply, SafeUrl};
-use crate::tenant::{Failure, FailureKind};
+use crate::tenant::service::pingone::{
+    ACCESS_TOKEN, API_HOSTNAME, API_URL, AUTH_HOSTNAME, CLIENT_SECRET, ENVIRONMENT_ID, REGION, REGIONS, domain_of,
+};
+use crate::tenant::{Failure, FailureKind, TenantSetting};
 
 const CLIENT_ID: &str = "PINGONE_CLIENT_ID";
-const CLIENT_SECRET: &str = "PINGONE_CLIENT_SECRET";
-const ENVIRONMENT_ID: &str = "PINGONE_ENVIRONMENT_ID";
-const ACCESS_TOKEN: &str = "PINGONE_API_ACCESS_TOKEN";
-const REGION_CODE: &str = "PINGONE_REGION_CODE";
-
-/// Each region's code, its name in provider 0.x, and its top-level domain.
-const REGIONS: [(&str, &str, &str); 6] = [
-    ("NA", "NorthAmerica", "com"),
-    ("EU", "Europe", "eu"),
-    ("AP", "AsiaPacific", "asia"),
-    ("AU", "Australia-AsiaPacific", "com.au"),
-    ("CA", "Canada", "ca"),
-    ("SG", "Singapore", "sg"),
-];
+const AUTH_URL: &str = "STATEMEND_PINGONE_AUTH_URL";
 
 pub struct PingOne;
 
 impl Adapter for PingOne {
     fn endpoint(&self, variables: &Variables) -> Result<Endpoint, Failure> {
-        let home = variables.agreed("environment_id", ENVIRONMENT_ID)?;
+        let home = variables.tenant_setting(&ENVIRONMENT_ID)?;
         Ok(Endpoint {
             credential: credential(variables, home)?,
-            origin: origin(variables, "api")?,
+            origin: origin(variables, API_URL, &API_HOSTNAME, "api")?,
             behind: None,
             root: "/v1".to_owned(),
             network: Network::of(variables)?,
             warnings: Vec::new(),
             home_environment: home.map(str::to_owned),
         })
-    }
-
-    fn secret_variables(&self) -> &'static [&'static str] {
-        &[CLIENT_SECRET, ACCESS_TOKEN]
     }
 
     /// One address gets 35% of a licence's 600 configuration requests a minute.
@@ -75,8 +61,9 @@ impl Adapter for PingOne {
     }
 
     fn audit(&self, id: &str, environment: Option<&str>) -> Result<AuditQuery, Failure> {
-        let environment = environment
-            .ok_or_else(|| not_connected(format!("each environment has its own audit log; set {ENVIRONMENT_ID}")))?;
+        let environment = environment.ok_or_else(|| {
+            not_connected(format!("each environment has its own audit log; set {}", ENVIRONMENT_ID.variable()))
+        })?;
         // Older events are not answered at once.
         let [since, until] = last_days(14);
         let filter = format!("recordedat gt \"{since}\" and recordedat lt \"{until}\" and resources.id eq \"{id}\"");
@@ -101,14 +88,15 @@ fn credential(variables: &Variables, home: Option<&str>) -> Result<Credential, F
         return Credential::fixed("Bearer", token, variables.name(ACCESS_TOKEN));
     }
     let [id, secret, environment, token, region] =
-        [CLIENT_ID, CLIENT_SECRET, ENVIRONMENT_ID, ACCESS_TOKEN, REGION_CODE].map(|name| variables.name(name));
+        [CLIENT_ID, CLIENT_SECRET, ENVIRONMENT_ID.variable(), ACCESS_TOKEN, REGION.variable()]
+            .map(|name| variables.name(name));
     let client_id = variables.get(CLIENT_ID).or(variables.literal("client_id"));
     let (Some(client_id), Some(client_secret), Some(home)) = (client_id, variables.get(CLIENT_SECRET), home) else {
         return Err(not_connected(format!(
             "there are no complete PingOne credentials; set {id}, {secret} and {environment}, or {token}, with {region}"
         )));
     };
-    let url = origin(variables, "auth")?.at(&format!("/{}/as/token", escaped(home)));
+    let url = origin(variables, AUTH_URL, &AUTH_HOSTNAME, "auth")?.at(&format!("/{}/as/token", escaped(home)));
     let grant = Box::new(ClientSecret::new(client_id, client_secret, None));
     Ok(Credential {
         source: format!("{id}, {secret}, {environment} and {region}"),
@@ -116,23 +104,17 @@ fn credential(variables: &Variables, home: Option<&str>) -> Result<Credential, F
     })
 }
 
-/// The origin of the `api` or the `auth` service.
-fn origin(variables: &Variables, service: &str) -> Result<SafeUrl, Failure> {
-    let word = service.to_ascii_uppercase();
-    let (url, hostname) = (format!("STATEMEND_PINGONE_{word}_URL"), format!("PINGONE_{word}_SERVICE_HOSTNAME"));
-    if let Some(text) = variables.get(&url) {
-        return SafeUrl::parse(text, &variables.name(&url));
+/// The origin of the API or of the token service: statemend's own variable, else the host name, else the region's.
+fn origin(variables: &Variables, url: &str, hostname: &TenantSetting, subdomain: &str) -> Result<SafeUrl, Failure> {
+    if let Some(text) = variables.get(url) {
+        return SafeUrl::parse(text, &variables.name(url));
     }
-    if let Some(host) = variables.get(&hostname) {
-        return SafeUrl::of_host(host, &variables.name(&hostname));
+    if let Some(host) = variables.tenant_setting(hostname)? {
+        return SafeUrl::of_host(host, &variables.name(hostname.variable()));
     }
-    let region = match variables.agreed("region_code", REGION_CODE)? {
-        Some(code) => code,
-        None => variables.agreed("region", "PINGONE_REGION")?.unwrap_or_default(),
-    };
-    let source = variables.name(REGION_CODE);
-    match REGIONS.iter().find(|(code, name, _)| [code, name].iter().any(|known| known.eq_ignore_ascii_case(region))) {
-        Some((.., domain)) => SafeUrl::of_host(&format!("{service}.pingone.{domain}"), &source),
+    let source = variables.name(REGION.variable());
+    match variables.tenant_setting(&REGION)?.and_then(domain_of) {
+        Some(domain) => SafeUrl::of_host(&format!("{subdomain}.pingone.{domain}"), &source),
         None => Err(not_connected(format!(
             "the PingOne region is missing or unknown; set {source} to one of {}",
             REGIONS.map(|(code, ..)| code).join(", ")

@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::live::paging::Pages;
-use crate::tenant::{Membership, Request};
-use crate::value::{Value, scalar_text};
+use crate::tenant::{Membership, Request, id_in};
+use crate::value::Value;
 
 /// Fewer members than this are read one by one: a page is slower than one object, and its bucket is smaller.
 pub const WORTH_A_LIST: usize = 4;
@@ -39,7 +39,7 @@ impl Index {
     fn catch_up(&mut self, id_field: &str, items: &[Arc<Value>]) -> Vec<(Request, Arc<Value>)> {
         let mut found = Vec::new();
         for item in items.iter().skip(self.covers) {
-            let Some(id) = item.get(id_field).and_then(scalar_text) else { continue };
+            let Some(id) = id_in(item, id_field) else { continue };
             found.extend(self.wanted.remove(id).into_iter().flatten().map(|request| (request, Arc::clone(item))));
             self.seen.insert(id.to_owned(), Arc::clone(item));
         }
