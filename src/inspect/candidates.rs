@@ -1,76 +1,150 @@
-//! Finds a lost object again: by its natural key, and under its parent's successor if that was lost too.
+//! Finds the live object for a resource that has none: by its natural key, and under its parent's replacement if the
+//! parent was lost too.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub(super) use super::natural_key::KeyIndex;
+use super::natural_key::{Among, NaturalKey};
 use super::{Inspector, Managed};
-use crate::catalog::{Locator, Object, Reader, ResourceType};
+use crate::catalog::{Locator, Object, Reader};
 use crate::tenant::{Halt, gather};
-use crate::value::{Path, Step, Value, scalar_text};
+use crate::value::{Path, Value};
 
-/// Longer than any chain of parents, and an end to keys that refer to each other.
-const DEEPEST_CHAIN: usize = 8;
-/// Ranking reads each candidate in full, so past this many they stay in the service's order.
-const MOST_RANKED: usize = 20;
+/// Longer than any chain of parents. It ends the search where keys refer to each other.
+const MAX_PARENT_DEPTH: usize = 8;
+/// Ranking reads each candidate in full, so a longer list stays in the service's order.
+const MAX_RANKED: usize = 20;
+/// Without a limit, thousands of lost objects that share one name would each list all of the others' matches.
+const MAX_MATCHES: usize = 50;
 
-/// A live object that may be a lost one made again.
+/// A live object that may be the one that is looked for.
 #[derive(Clone)]
 pub struct Match {
     pub object: Object,
+    /// It is the only match, and so were the matches of any lost parents.
     pub certain: bool,
     pub why: String,
 }
 
-/// The objects under one parent, by the text of each natural key.
-pub(super) struct KeyIndex {
-    objects: Vec<Object>,
-    by_key: Vec<HashMap<String, Vec<usize>>>,
+/// What is known about an object that is looked for. The attributes may be stored, planned or declared.
+#[derive(Clone, Copy)]
+pub struct Wanted<'w> {
+    pub reader: Reader<'w>,
+    pub attributes: &'w Value,
+    /// Paths whose values are not known. A key that touches one is not tried.
+    pub unknown: &'w [Path],
+    /// References to objects that are in no state, such as a parent that was itself just matched: the reference's path,
+    /// and the IDs that it may have. References to stored resources whose objects are gone need no entry.
+    pub reference_ids: &'w [(Path, Vec<PossibleId>)],
 }
 
-/// The stored attributes as they would be if what they refer to were rebound.
+/// An ID that a reference may have to hold instead of its present one.
+#[derive(Clone)]
+pub struct PossibleId {
+    pub id: String,
+    pub certain: bool,
+}
+
+/// The wanted attributes, with one choice of ID for each reference to a lost object.
 #[derive(Clone)]
 struct Guess {
     attributes: Value,
     certain: bool,
-    has_moved: bool,
+    has_new_parent: bool,
+}
+
+impl<'w> Wanted<'w> {
+    pub fn new(reader: Reader<'w>, attributes: &'w Value) -> Self {
+        Self { reader, attributes, unknown: &[], reference_ids: &[] }
+    }
+}
+
+impl PossibleId {
+    /// The service's own ID of each match. `reader` is the one that found them.
+    pub fn of_matches(reader: &Reader, matches: &[Match]) -> Vec<Self> {
+        let id_of =
+            |found: &Match| Some(found.object.locator.get(&reader.resource_type.identity.attribute)?.to_owned());
+        matches.iter().filter_map(|found| Some(Self { id: id_of(found)?, certain: found.certain })).collect()
+    }
 }
 
 impl<'a> Inspector<'a> {
-    /// The unbound objects that could replace a resource's own, best first.
-    pub fn matches(&self, held: Managed<'a>) -> Result<Arc<Vec<Match>>, Halt> {
-        self.matches_within(held, DEEPEST_CHAIN)
+    /// The free objects that could replace a resource's own, best first. An object is free if no open state holds it.
+    pub fn matches(&self, lost: Managed<'a>) -> Result<Arc<Vec<Match>>, Halt> {
+        self.matches_within(lost, MAX_PARENT_DEPTH)
     }
 
-    /// The unbound objects that a lost resource would match if it had these attributes.
-    pub fn matches_given(&self, held: Managed<'a>, attributes: Value) -> Result<Vec<Match>, Halt> {
-        let (reader, own) = self.reader_of(held)?;
-        let mut found = self.matches_for(&reader, own, &Guess { attributes, certain: true, has_moved: true })?;
-        self.doubt_contested(held, &mut found)?;
+    /// The free objects that a lost resource would match if it had these attributes.
+    pub fn matches_given(&self, lost: Managed<'a>, attributes: Value) -> Result<Vec<Match>, Halt> {
+        let (reader, own) = self.reader_of(lost)?;
+        let guess = Guess { attributes, certain: true, has_new_parent: true };
+        let mut found = self.matches_of_guess(&reader, &guess, &[], Some(own))?;
+        self.mark_contested(Some(lost), &mut found)?;
         Ok(found)
     }
 
-    fn doubt_contested(&self, held: Managed<'a>, found: &mut [Match]) -> Result<(), Halt> {
-        let is_contested = found.len() > 1 || !found.is_empty() && self.has_lost_twin(held)?;
-        found.iter_mut().for_each(|one| one.certain &= !is_contested);
-        Ok(())
+    /// The free objects that match something which is in no state. If several such things share a key, each gets the
+    /// same match, so the caller must check that before it trusts [`Match::certain`].
+    pub fn matches_of(&self, wanted: &Wanted) -> Result<Vec<Match>, Halt> {
+        self.search(wanted, None, MAX_PARENT_DEPTH)
     }
 
-    fn matches_within(&self, held: Managed<'a>, depth: usize) -> Result<Arc<Vec<Match>>, Halt> {
-        self.inventory.matches.get_or(held.at, || {
-            let (reader, own) = self.reader_of(held)?;
-            let guesses = self.guesses(held, depth)?;
-            let found = gather(guesses.iter().map(|guess| self.matches_for(&reader, own, guess)))?;
-            let mut found: Vec<Match> = found.into_iter().flatten().collect();
-            self.doubt_contested(held, &mut found)?;
-            if (2..=MOST_RANKED).contains(&found.len()) {
-                self.rank(held, &mut found)?;
+    /// The objects, free or not, that a lookup by these attributes would find.
+    pub fn look_up_by_key(&self, wanted: &Wanted) -> Result<Vec<Object>, Halt> {
+        let Wanted { reader, attributes, unknown, .. } = wanted;
+        match self.by_natural_key(reader, attributes, unknown, Among::All)? {
+            Some((_, objects)) => Ok(objects),
+            None => Ok(by_location(reader, attributes, None)?.into_iter().collect()),
+        }
+    }
+
+    /// Whether there is proof that a resource's object is gone.
+    pub fn is_gone(&self, resource: Managed<'a>) -> Result<bool, Halt> {
+        let (reader, locator) = self.reader_of(resource)?;
+        Ok(reader.object(locator)?.is_none())
+    }
+
+    fn matches_within(&self, lost: Managed<'a>, depth: usize) -> Result<Arc<Vec<Match>>, Halt> {
+        self.inventory.matches.get_or(lost.at, || {
+            let (reader, locator) = self.reader_of(lost)?;
+            let mut attributes = lost.resource().attributes().clone();
+            for (name, value) in locator.iter() {
+                attributes[name] = value.into();
+            }
+            let mut found = self.search(&Wanted::new(reader, &attributes), Some(lost), depth)?;
+            if (2..=MAX_RANKED).contains(&found.len()) {
+                self.sort_by_likeness(lost, &mut found)?;
             }
             Ok(Arc::new(found))
         })
     }
 
-    fn rank(&self, held: Managed<'a>, found: &mut Vec<Match>) -> Result<(), Halt> {
-        let differences = gather(found.iter().map(|one| match self.beside(held, one.object.clone()) {
+    /// `lost` is the stored resource that the attributes come from, if any.
+    fn search(&self, wanted: &Wanted, lost: Option<Managed<'a>>, depth: usize) -> Result<Vec<Match>, Halt> {
+        let is_supplied = |path: &&Path| wanted.reference_ids.iter().any(|(supplied, _)| supplied == *path);
+        let unknown: Vec<Path> = wanted.unknown.iter().filter(|path| !is_supplied(path)).cloned().collect();
+        let (guesses, own) = (self.guesses(wanted, lost, depth)?, lost.and_then(Managed::locator));
+        let found = gather(guesses.iter().map(|guess| self.matches_of_guess(&wanted.reader, guess, &unknown, own)))?;
+        let mut found: Vec<Match> = found.into_iter().flatten().take(MAX_MATCHES).collect();
+        self.mark_contested(lost, &mut found)?;
+        Ok(found)
+    }
+
+    /// A match is not certain if there are several, or if another lost resource has the same claim to it.
+    fn mark_contested(&self, lost: Option<Managed<'a>>, found: &mut [Match]) -> Result<(), Halt> {
+        let is_contested = match (found.len(), lost) {
+            (1, Some(lost)) => self.has_lost_twin(lost)?,
+            (count, _) => count > 1,
+        };
+        for one in found {
+            one.certain &= !is_contested;
+        }
+        Ok(())
+    }
+
+    fn sort_by_likeness(&self, lost: Managed<'a>, found: &mut Vec<Match>) -> Result<(), Halt> {
+        let differences = gather(found.iter().map(|one| match self.beside(lost, one.object.clone()) {
             Ok(examined) => Ok(examined.comparison.changes.iter().filter(|change| change.is_drift()).count()),
             Err(Halt::Unreadable(_)) => Ok(usize::MAX),
             Err(pending) => Err(pending),
@@ -81,174 +155,202 @@ impl<'a> Inspector<'a> {
         Ok(())
     }
 
-    fn guesses(&self, held: Managed<'a>, depth: usize) -> Result<Vec<Guess>, Halt> {
-        let (reader, locator) = self.reader_of(held)?;
-        let resource_type = reader.resource_type;
-        let mut stored = held.resource().attributes().clone();
-        locator.iter().for_each(|(name, value)| stored[name] = value.into());
+    /// One guess for each combination of IDs that the references among the locating and key attributes may have.
+    fn guesses(&self, wanted: &Wanted, lost: Option<Managed<'a>>, depth: usize) -> Result<Vec<Guess>, Halt> {
+        let resource_type = wanted.reader.resource_type;
         let mut paths: Vec<Path> =
             resource_type.locating.iter().map(Path::name).chain(resource_type.keys.concat()).collect();
         paths.sort();
         paths.dedup();
-        let mut guesses = vec![Guess { attributes: stored.clone(), certain: true, has_moved: false }];
+        let mut guesses = vec![Guess { attributes: wanted.attributes.clone(), certain: true, has_new_parent: false }];
         for path in paths {
-            let targets = resource_type.attributes.at(&path).map_or(&[][..], |attribute| &attribute.refers_to);
-            let Some(id) =
-                path.get(&stored).and_then(|id| id.as_str().map(str::to_owned)).filter(|_| !targets.is_empty())
-            else {
-                continue;
+            let ids = match wanted.reference_ids.iter().find(|(supplied, _)| *supplied == path) {
+                Some((_, ids)) => ids.clone(),
+                None => match self.replacement_ids(wanted, &path, lost, depth)? {
+                    none if none.is_empty() => continue,
+                    ids => ids,
+                },
             };
-            let is_parent = resource_type.parent.as_deref() == Some(path.attribute());
-            let successors = self.successors(held, targets, &id, is_parent, depth)?;
-            let vary = |guess: &Guess, (id, certain): &(String, bool)| {
+            let with_id = |guess: &Guess, possible: &PossibleId| {
                 let mut attributes = guess.attributes.clone();
-                path.set(&mut attributes, id.as_str().into()).ok()?;
-                Some(Guess { attributes, certain: guess.certain && *certain, has_moved: true })
+                path.set(&mut attributes, possible.id.as_str().into()).ok()?;
+                Some(Guess { attributes, certain: guess.certain && possible.certain, has_new_parent: true })
             };
-            if !successors.is_empty() {
-                guesses = guesses
-                    .iter()
-                    .flat_map(|guess| successors.iter().filter_map(|next| vary(guess, next)))
-                    .take(MOST_RANKED)
-                    .collect();
-            }
+            let combinations = guesses.iter().flat_map(|guess| ids.iter().filter_map(|id| with_id(guess, id)));
+            guesses = combinations.take(MAX_RANKED).collect();
         }
         Ok(guesses)
     }
 
-    /// The IDs that have taken over from one that `held` refers to, each with whether that is certain.
-    fn successors(
+    /// If the reference at `path` is to an object that is gone, the IDs of the objects that may have replaced it.
+    fn replacement_ids(
         &self,
-        held: Managed<'a>,
-        targets: &[String],
-        id: &str,
-        is_parent: bool,
+        wanted: &Wanted,
+        path: &Path,
+        lost: Option<Managed<'a>>,
         depth: usize,
-    ) -> Result<Vec<(String, bool)>, Halt> {
-        let (reader, _) = self.reader_of(held)?;
-        match self.inventory.target(reader.tenant, targets, id) {
-            Some(target) if depth > 0 && !target.is(held) && self.is_gone(target)? => {
-                let own_id =
-                    |found: &Match| Some(found.object.locator.get(&target.known()?.0.identity.attribute)?.to_owned());
-                Ok(self
-                    .matches_within(target, depth - 1)?
-                    .iter()
-                    .filter_map(|found| Some((own_id(found)?, found.certain)))
-                    .collect())
+    ) -> Result<Vec<PossibleId>, Halt> {
+        let Reader { resource_type, tenant, .. } = wanted.reader;
+        let targets = resource_type.attributes.at(path).map_or(&[][..], |attribute| &attribute.refers_to);
+        let value = path.get(wanted.attributes).unwrap_or_default();
+        let (Some(id), [_, ..]) = (value.as_str(), targets) else { return Ok(Vec::new()) };
+        let is_parent = resource_type.parent.as_deref() == Some(path.attribute());
+        match (self.inventory.target(tenant, targets, id), lost) {
+            (Some(target), _) if depth > 0 && !lost.is_some_and(|lost| lost.is(target)) && self.is_gone(target)? => {
+                Ok(PossibleId::of_matches(&self.reader_of(target)?.0, &self.matches_within(target, depth - 1)?))
             }
-            // The parent was imported anew without its children: only `dependencies` still links them.
-            None if is_parent && self.look_up(held, targets, id)?.is_dead() => {
-                let depended_on =
-                    held.resource().dependencies().iter().flat_map(|block| self.inventory.in_block(block));
-                let is_target = |other: &Managed| {
-                    other.known().is_some_and(|(found, tenant)| tenant == reader.tenant && found.is_one_of(targets))
-                };
-                let parents: Vec<Managed> = depended_on.filter(is_target).take(2).collect();
-                Ok(parents
-                    .iter()
-                    .filter(|_| parents.len() == 1)
-                    .filter_map(|only| Some((only.own_id()?.to_owned(), false)))
-                    .collect())
+            (None, Some(lost)) if is_parent && self.look_up(lost, targets, id)?.is_dead() => {
+                Ok(self.parent_among_dependencies(lost, targets).into_iter().collect())
             }
             _ => Ok(Vec::new()),
         }
     }
 
-    /// Whether there is proof that a resource's object is gone.
-    pub fn is_gone(&self, held: Managed<'a>) -> Result<bool, Halt> {
-        let (reader, locator) = self.reader_of(held)?;
-        Ok(reader.object(locator)?.is_none())
-    }
-
-    fn matches_for(&self, reader: &Reader, own: &Locator, guess: &Guess) -> Result<Vec<Match>, Halt> {
-        let resource_type = reader.resource_type;
-        let is_free = |object: &Object| {
-            self.inventory.holders(&resource_type.key_of(reader.tenant, &object.locator)).next().is_none()
-        };
-        let found = |object: &Object, why: String| Match { object: object.clone(), certain: guess.certain, why };
-        let parent = resource_type.locate_siblings(&guess.attributes).ok().filter(|_| resource_type.is_listable());
-        if let Some(index) = parent.map(|parent| self.key_index(reader, parent)).transpose()?.flatten() {
-            for (key, by_text) in resource_type.keys.iter().zip(&index.by_key) {
-                let positions = key_text(resource_type, key, &guess.attributes).and_then(|text| by_text.get(&text));
-                let free: Vec<&Object> =
-                    positions.into_iter().flatten().map(|at| &index.objects[*at]).filter(|it| is_free(it)).collect();
-                if !free.is_empty() {
-                    return Ok(free.into_iter().map(|object| found(object, why(resource_type, key, guess))).collect());
-                }
-            }
+    /// When a parent was imported again without its children, only their `dependencies` still link them to it.
+    fn parent_among_dependencies(&self, child: Managed<'a>, targets: &[String]) -> Option<PossibleId> {
+        let (_, tenant) = child.known()?;
+        let is_target_type = |other: &Managed| other.known().is_some_and(|(found, _)| found.is_one_of(targets));
+        // All the instances of a block have one type, so the first one of a wrong type ends that block.
+        let blocks = child.resource().dependencies().iter();
+        let depended_on = blocks.flat_map(|block| self.inventory.in_block(block).take_while(is_target_type));
+        let mut parents = depended_on.filter(|other| other.known().is_some_and(|(_, its)| its == tenant));
+        match (parents.next(), parents.next()) {
+            (Some(only), None) => Some(PossibleId { id: only.own_id()?.to_owned(), certain: false }),
+            _ => None,
         }
-        let moved = resource_type.locate(&guess.attributes).ok().filter(|moved| moved != own);
-        let object = moved.map(|moved| reader.object(&moved)).transpose()?.flatten();
-        let is_shared = resource_type.shared_unless.is_some();
-        let why = || "the same, under what replaced its parent".to_owned();
-        Ok(object.iter().filter(|object| is_shared || is_free(object)).map(|object| found(object, why())).collect())
     }
 
+    fn matches_of_guess(
+        &self,
+        reader: &Reader,
+        guess: &Guess,
+        unknown: &[Path],
+        own: Option<&Locator>,
+    ) -> Result<Vec<Match>, Halt> {
+        let (likeness, objects) = match self.by_natural_key(reader, &guess.attributes, unknown, Among::Free)? {
+            Some((key, objects)) => (key.describe(reader.resource_type), objects),
+            None => {
+                let may_be_shared = reader.resource_type.shared_unless.is_some();
+                let found = by_location(reader, &guess.attributes, own)?.into_iter();
+                ("the same".to_owned(), found.filter(|object| may_be_shared || self.is_free(reader, object)).collect())
+            }
+        };
+        let why = if guess.has_new_parent { format!("{likeness}, under what replaced its parent") } else { likeness };
+        Ok(objects.into_iter().map(|object| Match { object, certain: guess.certain, why: why.clone() }).collect())
+    }
+
+    /// The first key of these attributes that any sibling has, and the siblings that have it.
+    fn by_natural_key(
+        &self,
+        reader: &Reader,
+        attributes: &Value,
+        unknown: &[Path],
+        among: Among,
+    ) -> Result<Option<(NaturalKey, Vec<Object>)>, Halt> {
+        let keys = NaturalKey::all(reader.resource_type, attributes, unknown);
+        let Ok(parent) = reader.resource_type.locate_siblings(attributes) else { return Ok(None) };
+        if keys.is_empty() || !reader.resource_type.is_listable() {
+            return Ok(None);
+        }
+        let Some(index) = self.key_index(reader, parent)? else { return Ok(None) };
+        let found = index.find(&keys, among);
+        Ok(found.map(|(key, objects)| (key.clone(), objects.iter().take(MAX_MATCHES).cloned().collect())))
+    }
+
+    /// Each list is indexed once, however many resources search it. `None` if the parent is gone.
     fn key_index(&self, reader: &Reader, parent: Locator) -> Result<Option<Arc<KeyIndex>>, Halt> {
         let resource_type = reader.resource_type;
         self.inventory.key_indexes.get_or((reader.tenant.clone(), &resource_type.name, parent.clone()), || {
             let Some(objects) = reader.objects_under(&parent)? else { return Ok(None) };
             let names = gather(objects.iter().map(|object| reader.project_names(object)))?;
-            let index = |key: &Vec<Path>| {
-                group_by(names.iter().enumerate().filter_map(|(at, it)| Some((key_text(resource_type, key, it)?, at))))
-            };
-            let by_key = resource_type.keys.iter().map(index).collect();
-            Ok(Some(Arc::new(KeyIndex { objects, by_key })))
+            let mut index = KeyIndex::default();
+            for (object, names) in objects.iter().zip(&names) {
+                index.add(object, NaturalKey::all(resource_type, names, &[]), self.is_free(reader, object));
+            }
+            Ok(Some(Arc::new(index)))
         })
     }
 
-    /// Whether another lost resource has one of the same natural keys, and so the same claim.
-    fn has_lost_twin(&self, held: Managed<'a>) -> Result<bool, Halt> {
-        let (Some(family), Some((resource_type, _))) = (held.family(), held.known()) else { return Ok(false) };
-        let texts_of = |held: Managed<'a>| {
-            let text = move |(number, key): (usize, &Vec<Path>)| {
-                Some((format!("{number}:{}", key_text(resource_type, key, held.resource().attributes())?), held.at))
-            };
-            resource_type.keys.iter().enumerate().filter_map(text)
-        };
-        let rivals = self
-            .inventory
-            .rivals
-            .get_or(family.clone(), || Ok(Arc::new(group_by(self.inventory.family(&family).flat_map(texts_of)))))?;
-        let twins = texts_of(held).filter_map(|(text, _)| rivals.get(&text)).flatten().filter(|at| **at != held.at);
-        let are_gone =
-            gather(twins.take(MOST_RANKED).map(|at| self.is_gone(Managed { inventory: self.inventory, at: *at })))?;
+    fn is_free(&self, reader: &Reader, object: &Object) -> bool {
+        self.inventory.holders(&reader.resource_type.key_of(reader.tenant, &object.locator)).next().is_none()
+    }
+
+    /// Whether another lost resource has one of the same natural keys. With too many to check, it is assumed.
+    fn has_lost_twin(&self, lost: Managed<'a>) -> Result<bool, Halt> {
+        let (Some(family), Some((resource_type, _))) = (lost.family(), lost.known()) else { return Ok(false) };
+        let keys_of = |stored: Managed| NaturalKey::all(resource_type, stored.resource().attributes(), &[]);
+        let by_key = self.inventory.rivals.get_or(family.clone(), || {
+            let mut by_key: HashMap<NaturalKey, Vec<usize>> = HashMap::new();
+            for sibling in self.inventory.family(&family) {
+                for key in keys_of(sibling) {
+                    by_key.entry(key).or_default().push(sibling.at);
+                }
+            }
+            Ok(Arc::new(by_key))
+        })?;
+        let keys = keys_of(lost);
+        let twins = keys.iter().filter_map(|key| by_key.get(key)).flatten().filter(|at| **at != lost.at);
+        let twins: Vec<usize> = twins.take(MAX_MATCHES + 1).copied().collect();
+        if twins.len() > MAX_MATCHES {
+            return Ok(true);
+        }
+        let are_gone = gather(twins.into_iter().map(|at| self.is_gone(Managed { inventory: self.inventory, at })))?;
         Ok(are_gone.contains(&true))
     }
 }
 
-fn group_by(entries: impl Iterator<Item = (String, usize)>) -> HashMap<String, Vec<usize>> {
-    let mut groups: HashMap<String, Vec<usize>> = HashMap::new();
-    entries.for_each(|(text, at)| groups.entry(text).or_default().push(at));
-    groups
+/// The object at the place that the attributes name, unless that is `excluded`. This finds what has no ID of its own,
+/// or an ID that the configuration chooses.
+fn by_location(reader: &Reader, attributes: &Value, excluded: Option<&Locator>) -> Result<Option<Object>, Halt> {
+    match reader.resource_type.locate(attributes) {
+        Ok(locator) if Some(&locator) != excluded => {
+            Ok(reader.object(&locator)?.filter(|object| reader.is_of_type(&object.body)))
+        }
+        _ => Ok(None),
+    }
 }
 
-fn why(resource_type: &ResourceType, key: &[Path], guess: &Guess) -> String {
-    let has_value = |path: &&Path| key_text(resource_type, std::slice::from_ref(path), &guess.attributes).is_some();
-    let names: Vec<String> = key.iter().filter(has_value).map(Path::to_string).collect();
-    let likeness = match names.split_last() {
-        None => "the only one of its kind".to_owned(),
-        Some((last, [])) => format!("same {last}"),
-        Some((last, others)) => format!("same {} and {last}", others.join(", ")),
-    };
-    if guess.has_moved { format!("{likeness}, under what replaced its parent") } else { likeness }
-}
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
 
-/// The same text for any two objects whose key agrees; `None` if the key says nothing.
-fn key_text(resource_type: &ResourceType, key: &[Path], attributes: &Value) -> Option<String> {
-    let part = |path: &Path| {
-        let value = path.steps().iter().fold(attributes, |outer, step| match step {
-            // A block may be stored as an object, or as a list of one.
-            Step::Name(name) => &outer.get(0).unwrap_or(outer)[name],
-            Step::Index(index) => outer.get(index).unwrap_or(outer),
+    use super::*;
+    use crate::catalog;
+    use crate::inspect::testing::okta::{id, live_scope, live_server, server};
+    use crate::inspect::testing::{World, state_of};
+    use crate::tenant::{Service, Tenant};
+
+    /// The matches of a scope `read` that no state holds, whose server is looked for by name unless it has an ID.
+    fn scope_matches(stored: &[(&str, Value)], server_id: Value, servers: &[u32]) -> Vec<(String, bool)> {
+        let live =
+            servers.iter().flat_map(|number| [live_server(*number, "api"), live_scope(*number, *number, "read")]);
+        let world = World::new(vec![state_of(stored)], live.collect());
+        let tenant = Tenant::from(Service::Okta);
+        let found = world.ask(|inspector| {
+            let reader = |name| inspector.reader(catalog::find(name).unwrap(), &tenant);
+            let (parent, scope) = (json!({"name": "API"}), json!({"auth_server_id": server_id, "name": "read"}));
+            let mut reference_ids = Vec::new();
+            if server_id.is_null() {
+                let parents = inspector.matches_of(&Wanted::new(reader("okta_auth_server"), &parent))?;
+                let ids = PossibleId::of_matches(&reader("okta_auth_server"), &parents);
+                reference_ids.push((Path::name("auth_server_id"), ids));
+            }
+            let wanted = Wanted::new(reader("okta_auth_server_scope"), &scope);
+            inspector.matches_of(&Wanted { reference_ids: &reference_ids, ..wanted })
         });
-        let default = resource_type.attributes.at(path).and_then(|attribute| attribute.default.as_ref());
-        let value = default.filter(|_| crate::value::is_empty(value)).unwrap_or(value);
-        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        let mut texts: Vec<String> = items.iter().filter_map(scalar_text).map(str::to_lowercase).collect();
-        texts.sort();
-        texts.join("\n")
-    };
-    let parts: Vec<String> = key.iter().map(part).collect();
-    (parts.is_empty() || parts.iter().any(|part| !part.is_empty())).then(|| parts.join("\0"))
+        found.unwrap().into_iter().map(|one| (one.object.locator.get("id").unwrap().to_owned(), one.certain)).collect()
+    }
+
+    #[test]
+    fn plain_attributes_are_matched_through_a_parent_that_is_in_no_state() {
+        assert_eq!(scope_matches(&[], Value::Null, &[2]), [(id("scp", 2), true)]);
+        assert_eq!(scope_matches(&[], Value::Null, &[2, 3]), [(id("scp", 2), false), (id("scp", 3), false)]);
+        assert_eq!(scope_matches(&[], Value::Null, &[]), []);
+    }
+
+    #[test]
+    fn plain_attributes_are_matched_through_a_stored_parent_that_is_lost() {
+        let stored = [("okta_auth_server.api", server(1, "api"))];
+        assert_eq!(scope_matches(&stored, id("aus", 1).into(), &[2]), [(id("scp", 2), true)]);
+    }
 }

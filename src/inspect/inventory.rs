@@ -25,7 +25,7 @@ pub struct Inventory {
     by_block: OnceLock<HashMap<String, Vec<usize>>>,
     pub(super) matches: Memo<usize, Arc<Vec<Match>>>,
     pub(super) key_indexes: Memo<Family, Option<Arc<KeyIndex>>>,
-    pub(super) rivals: Memo<Family, Arc<HashMap<String, Vec<usize>>>>,
+    pub(super) rivals: Memo<Family, Arc<HashMap<super::NaturalKey, Vec<usize>>>>,
     pub(super) rankings: Memo<Family, Ranking>,
 }
 

@@ -58,6 +58,8 @@ pub struct ResourceChange {
     pub deposed: Option<String>,
     pub is_data: bool,
     pub type_name: String,
+    /// The provider's source address.
+    pub provider: String,
     pub action: Action,
     /// The old object is deleted, and not merely forgotten.
     pub destroys: bool,

@@ -3,37 +3,38 @@
 
 use std::collections::HashMap;
 
-use super::explanation::listed;
-use super::lookup::Lookup;
+use super::listed;
+
 use super::{
     Action, Cause, DifferenceKind, Evidence, Explained, Explanation, Fix, Plan, Remedy, RemedyKind, ResourceChange,
     Verdict, Warning, WarningKind, delta,
 };
 use crate::catalog::{self, Object, Reader};
 use crate::diff;
-use crate::inspect::Inspector;
+use crate::inspect::{Inspector, Match, Wanted};
 use crate::state::terraform::TerraformAddress;
 use crate::state::{Provider, State};
 use crate::tenant::{FailureKind, Halt, Tenant, gather};
 use crate::value::text::counted;
 use crate::value::{Path, is_empty, scalar_text};
 
-/// With more matches than this, the remedies name none.
-const MOST_MATCHES: usize = 5;
+/// With more matches than this, the remedies name none of them.
+const MAX_OFFERED_MATCHES: usize = 5;
 
-/// The explanation with what the tenant adds. `state` is the open state that the plan is for. Stops only with
-/// [`Halt::Pending`].
+/// Adds the tenant's evidence to an explanation. `state` is the position of the open state that the plan is for.
+/// The only error is [`Halt::Pending`]: a failed read is reported as evidence.
 pub fn confirm(inspector: Inspector, state: usize, plan: &Plan, offline: &Explanation) -> Result<Explanation, Halt> {
     let managed = plan.changes.iter().filter(|change| !change.is_data);
     let mut by_id: HashMap<&str, &ResourceChange> = HashMap::new();
     for (id, change) in managed.filter_map(|change| Some((change.before["id"].as_str()?, change))) {
         let known = by_id.entry(id).or_insert(change);
-        *known = if known.destroys { known } else { change };
+        if !known.destroys {
+            *known = change;
+        }
     }
-    let lookup = Lookup::default();
     let confirmed = |explained: &Explained| match plan.change(&explained.address) {
         Some(change) if explained.deposed.is_none() => {
-            Witness { inspector, state, plan, change, lookup: &lookup, by_id: &by_id }.confirm(explained.clone())
+            TenantCheck { inspector, state, plan, change, by_id: &by_id }.confirm(explained.clone())
         }
         _ => Ok(explained.clone()),
     };
@@ -43,21 +44,22 @@ pub fn confirm(inspector: Inspector, state: usize, plan: &Plan, offline: &Explan
     Ok(explanation)
 }
 
-struct Witness<'a> {
+/// Checks one change against the tenant.
+struct TenantCheck<'a> {
     inspector: Inspector<'a>,
     state: usize,
     plan: &'a Plan,
     change: &'a ResourceChange,
-    lookup: &'a Lookup,
-    /// The objects that the plan knows. Where several share an ID, one that it destroys.
+
+    /// The plan's managed objects by ID. If several share an ID, one that the plan destroys is preferred.
     by_id: &'a HashMap<&'a str, &'a ResourceChange>,
 }
 
-fn found(verdict: Verdict, text: String) -> Option<Evidence> {
+fn tenant_evidence(verdict: Verdict, text: String) -> Option<Evidence> {
     Some(Evidence { verdict, from_tenant: true, text })
 }
 
-impl Witness<'_> {
+impl TenantCheck<'_> {
     fn confirm(&self, mut explained: Explained) -> Result<Explained, Halt> {
         let outcome = match (explained.cause, self.change.action) {
             (Cause::UnknownValue, _) => self.unknown(&mut explained),
@@ -87,7 +89,7 @@ impl Witness<'_> {
             let Ok(locator) = reader.resource_type.locate(&self.change.before) else { return Ok(()) };
             let Some(object) = reader.object(&locator)? else {
                 explained.remedies.clear();
-                explained.evidence = found(Verdict::Needed, "The object is gone from the tenant.".to_owned());
+                explained.evidence = tenant_evidence(Verdict::Needed, "The object is gone from the tenant.".to_owned());
                 return Ok(());
             };
             let planned = delta::supposing(self.change, &self.change.before);
@@ -106,12 +108,14 @@ impl Witness<'_> {
             };
             let drift = comparison.changes.iter().filter(|change| change.is_drift());
             explained.evidence = match listed(drift.map(|change| format!("`{}`", change.path))) {
-                paths if paths.is_empty() => {
-                    found(Verdict::Needless, format!("The live object already equals what is planned.{caveat}"))
-                }
-                paths => {
-                    found(Verdict::Needed, format!("The live object differs from what is planned in {paths}.{caveat}"))
-                }
+                paths if paths.is_empty() => tenant_evidence(
+                    Verdict::Needless,
+                    format!("The live object already equals what is planned.{caveat}"),
+                ),
+                paths => tenant_evidence(
+                    Verdict::Needed,
+                    format!("The live object differs from what is planned in {paths}.{caveat}"),
+                ),
             };
             Ok(())
         })
@@ -119,44 +123,66 @@ impl Witness<'_> {
 
     fn created(&self, explained: &mut Explained) -> Result<(), Halt> {
         self.with_reader(self.change, |reader| {
-            let known = reader.resource_type;
-            let mut objects = self.lookup.matching(reader, self.change)?;
-            objects.retain(|it| {
-                self.inspector.inventory.holders(&known.key_of(reader.tenant, &it.locator)).next().is_none()
-            });
-            // The state that the plan was made from need not be open.
-            let is_planned_for =
-                |id: String| self.by_id.get(id.as_str()).is_some_and(|it| it.type_name == self.change.type_name);
-            objects.retain(|object| !known.state_id(&object.locator).is_some_and(is_planned_for));
+            let stored = self.inspector.inventory.get(self.state, &self.change.address);
+            let mut objects = self.unclaimed(reader, &self.inspector.matches_of(&wanted(reader, self.change))?);
+            let would_collide = !objects.is_empty();
+            // The planned values may not be enough, as when the parent is created too. Then the stored ones are tried.
+            if let Some(lost) = stored
+                && objects.is_empty()
+                && lost.locator().is_some()
+                && self.inspector.is_gone(lost)?
+            {
+                objects = self.unclaimed(reader, &self.inspector.matches(lost)?);
+            }
             if objects.is_empty() {
                 return Ok(());
             }
-            let is_held = self.inspector.inventory.get(self.state, &self.change.address).is_some();
-            let ids: Vec<String> = objects.iter().map(|object| object.locator.to_string()).collect();
-            let text =
-                format!("The tenant already has an object like it, which no open state holds: {}.", listed(&ids));
-            let remedy = |object: &Object| match (known.import_id(&object.locator), known.state_id(&object.locator)) {
-                (_, Some(id)) if is_held => Some((format!("Rebind it to {id}."), Fix::Rebind { id })),
-                (Some(import_id), _) if !is_held => Some((format!("Import {import_id}."), Fix::Import { import_id })),
-                _ => None,
-            };
-            let adoptions = objects.iter().filter(|_| objects.len() <= MOST_MATCHES).filter_map(remedy);
-            let adoptions = adoptions.filter(|(text, _)| self.inspector.secrets.scrub(text) == *text);
-            explained.remedies =
-                adoptions.map(|(text, fix)| Remedy::new(RemedyKind::StateRepair, text, Some(fix))).collect();
-            // A provider takes over what the service itself made, rather than creating it.
-            if !objects.iter().all(|object| reader.is_builtin(&object.body)) {
+            explained.remedies.clear();
+            if objects.len() <= MAX_OFFERED_MATCHES {
+                explained.remedies.extend(objects.iter().filter_map(|it| self.binding(reader, it, stored.is_some())));
+            }
+            // A provider takes over an object that the service itself made, instead of creating another.
+            if would_collide && !objects.iter().all(|object| reader.is_builtin(&object.body)) {
                 let other = "Rename or delete the existing object in the console, if it is not the one meant.";
                 explained.remedies.push(Remedy::new(RemedyKind::ConsoleChange, other, None));
                 let message = "The create will be refused as a duplicate, or will make a second object.".to_owned();
                 explained.warnings.push(Warning { kind: WarningKind::AlreadyExists, message });
             }
-            explained.evidence = found(Verdict::Exists, text);
+            let ids = listed(objects.iter().map(|object| &object.locator));
+            let text = format!("The tenant already has an object like it, which no open state holds: {ids}.");
+            explained.evidence = tenant_evidence(Verdict::Exists, text);
             Ok(())
         })
     }
 
-    /// Speaks only where one unknown value decides, and it is just what a deferred data source last gave.
+    /// The matched objects that neither an open state nor the plan's own state holds, since that one need not be open.
+    fn unclaimed(&self, reader: &Reader, matches: &[Match]) -> Vec<Object> {
+        let resource_type = reader.resource_type;
+        let is_claimed = |object: &Object| {
+            let planned = resource_type.state_id(&object.locator).and_then(|id| self.by_id.get(id.as_str()));
+            let mut holders = self.inspector.inventory.holders(&resource_type.key_of(reader.tenant, &object.locator));
+            planned.is_some_and(|change| change.type_name == self.change.type_name) || holders.next().is_some()
+        };
+        matches.iter().map(|found| &found.object).filter(|object| !is_claimed(object)).cloned().collect()
+    }
+
+    /// The remedy that binds the address to an existing object. An ID that is a secret is never offered.
+    fn binding(&self, reader: &Reader, object: &Object, is_stored: bool) -> Option<Remedy> {
+        let (text, fix) = if is_stored {
+            let id = reader.resource_type.state_id(&object.locator)?;
+            (format!("Rebind it to {id}."), Fix::Rebind { id })
+        } else {
+            let import_id = reader.resource_type.import_id(&object.locator)?;
+            (format!("Import {import_id}."), Fix::Import { import_id })
+        };
+        if self.inspector.secrets.scrub(&text) != text {
+            return None;
+        }
+        Some(Remedy::new(RemedyKind::StateRepair, text, Some(fix)))
+    }
+
+    /// Gives evidence only if a single unknown value decides the action, and its present value is the last result of
+    /// the deferred data source that it comes from.
     fn unknown(&self, explained: &mut Explained) -> Result<(), Halt> {
         let is_forced = !self.change.replace_paths.is_empty();
         let unknown = explained.differences.iter().filter(|it| it.kind == DifferenceKind::Unknown);
@@ -167,8 +193,8 @@ impl Witness<'_> {
         let present = path.get(&self.change.before).unwrap_or_default();
         let attribute = link.attribute.clone().unwrap_or_else(|| Path::name("id"));
         let last = self.open_state().and_then(|state| state.get(&read.address)).map(|stored| stored.attributes());
-        let gave_it = last.is_some_and(|last| attribute.get(last).is_some_and(|value| value == present));
-        let Some(value) = scalar_text(&present).filter(|_| gave_it) else { return Ok(()) };
+        let is_last_result = last.is_some_and(|last| attribute.get(last).is_some_and(|value| value == present));
+        let (Some(value), true) = (scalar_text(&present), is_last_result) else { return Ok(()) };
         if let Some(doomed) =
             self.by_id.get(value).filter(|doomed| doomed.destroys && doomed.address != self.change.address)
         {
@@ -177,34 +203,34 @@ impl Witness<'_> {
             explained.evidence = Some(Evidence { verdict: Verdict::Needed, from_tenant: false, text });
             return Ok(());
         }
-        let is_same_question = !read.has_reason("read_because_config_unknown")
+        let has_same_arguments = !read.has_reason("read_because_config_unknown")
             && last.is_some_and(|last| !delta::compare(read, last).iter().any(|change| change.is_drift()));
-        if !is_same_question {
+        if !has_same_arguments {
             return Ok(());
         }
-        let (path, reader_of_it) = ((*path).clone(), &read.address);
-        let text = format!("With the same arguments, {reader_of_it} last gave the value that `{path}` has now.");
+        let (path, data_source) = ((*path).clone(), &read.address);
+        let text = format!("With the same arguments, {data_source} last gave the value that `{path}` has now.");
         explained.evidence = Some(Evidence { verdict: Verdict::Unchecked, from_tenant: false, text: text.clone() });
         self.with_reader(self.change, |reader| {
             let known = reader.resource_type;
             let Ok(locator) = known.locate(&self.change.before) else { return Ok(()) };
-            // An ID is never given to another object, so while the tenant holds it, a lookup by name can only find it
-            // again. Any other value could have changed at its source.
+            // An ID is never reused, so while the tenant still has it, a lookup by name should find it again. Any
+            // other kind of value could have changed at its source.
             if !catalog::looks_like_id(known.service, value) {
                 return Ok(());
             }
             let Some(object) = reader.object(&locator)? else { return Ok(()) };
             let live = reader.project(&object, &self.change.before)?;
-            let now = self.looked_up(read)?.map(|ids| ids.iter().any(|id| id == value));
+            let now = self.looked_up(read)?.map(|id| id == value);
             explained.evidence = match (now, path.get(&live).is_some_and(|live| live.as_str() == Some(value))) {
                 (Some(false), _) => {
-                    found(Verdict::Needed, format!("In the tenant, {reader_of_it} no longer finds {value}."))
+                    tenant_evidence(Verdict::Needed, format!("In the tenant, {data_source} no longer finds {value}."))
                 }
-                (Some(true), _) => found(
+                (Some(true), _) => tenant_evidence(
                     Verdict::Needless,
-                    format!("In the tenant, {reader_of_it} still finds {value}, so `{path}` will not change."),
+                    format!("In the tenant, {data_source} still finds {value}, so `{path}` will not change."),
                 ),
-                (None, true) => found(
+                (None, true) => tenant_evidence(
                     Verdict::Needless,
                     format!("{text} The tenant still has {value} there, so it should not change."),
                 ),
@@ -218,17 +244,18 @@ impl Witness<'_> {
         Ok(())
     }
 
-    /// The IDs that a data source would find, where it shares its name and natural key with a resource type.
-    fn looked_up(&self, read: &ResourceChange) -> Result<Option<Vec<String>>, Halt> {
-        let mut ids = None;
+    /// The one ID that a data source would find, if it shares its type name and natural key with a resource type.
+    fn looked_up(&self, read: &ResourceChange) -> Result<Option<String>, Halt> {
+        let mut id = None;
         self.with_reader(read, |reader| {
-            let matching: Vec<_> =
-                self.lookup.matching(reader, read)?.iter().filter_map(|it| reader.id_of(&it.body)).collect();
+            let found = self.inspector.look_up_by_key(&wanted(reader, read))?;
             // A data source may find objects that the resource type cannot manage, so finding none proves nothing.
-            ids = Some(matching).filter(|matching| matching.len() == 1);
+            if let [only] = found.as_slice() {
+                id = reader.id_of(&only.body);
+            }
             Ok(())
         })?;
-        Ok(ids)
+        Ok(id)
     }
 
     fn open_state(&self) -> Option<&State> {
@@ -268,6 +295,10 @@ impl Witness<'_> {
         };
         Some(self.inspector.inventory.tenant_of(self.state, known.service, &provider))
     }
+}
+
+fn wanted<'w>(reader: &Reader<'w>, change: &'w ResourceChange) -> Wanted<'w> {
+    Wanted { unknown: &change.unknown, ..Wanted::new(*reader, &change.after) }
 }
 
 impl Plan {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::explanation::listed;
+use super::listed;
 use super::{Plan, ResourceChange, Warning, WarningKind};
 use crate::catalog::{self, DangerEffect, ResourceType};
 use crate::value::scalar_text;

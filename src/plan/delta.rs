@@ -153,3 +153,8 @@ pub fn pinnable(change: &ResourceChange) -> Value {
     let phantoms = changes.iter().filter(|found| found.reason.as_deref() == Some(PHANTOM));
     diff::take_right(&planned, phantoms).unwrap_or(planned)
 }
+
+/// Whether any known planned value really differs from `current`.
+pub(super) fn has_drift(change: &ResourceChange, current: &Value) -> bool {
+    compare(change, current).iter().any(Change::is_drift)
+}

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::dangers::Dangers;
-use super::explanation::listed;
+use super::listed;
 use super::remedies::Case;
 use super::trace::{Source, Tracer};
 use super::{
@@ -14,18 +14,16 @@ use super::{
 };
 use crate::catalog;
 use crate::state::terraform::TerraformAddress;
+use crate::state::terraform::schema::ProviderSchemas;
 use crate::value::{Mask, Path, Secrets, Step, Value};
 
 /// The search for roots meets no more changes than this, so that one long chain is not walked for each of its links.
 const MOST_VISITED: usize = 200;
 
-/// The `block` of each resource type in its provider's schema, where the project has one.
-pub type Schemas = HashMap<String, Value>;
-
 pub struct Explainer<'p> {
     plan: &'p Plan,
     secrets: &'p Secrets,
-    schemas: &'p Schemas,
+    schemas: &'p ProviderSchemas,
     tracer: Tracer<'p>,
     renames: HashMap<&'p str, &'p ResourceChange>,
     analyses: RefCell<HashMap<&'p str, Rc<Analysis<'p>>>>,
@@ -48,7 +46,7 @@ pub(super) struct Chain<'p> {
 
 impl<'p> Explainer<'p> {
     /// `secrets` must include [`Plan::secret_texts`].
-    pub fn explain(plan: &'p Plan, secrets: &'p Secrets, schemas: &'p Schemas) -> Explanation {
+    pub fn explain(plan: &'p Plan, secrets: &'p Secrets, schemas: &'p ProviderSchemas) -> Explanation {
         let tracer = Tracer::new(plan);
         let renames = renames::pair(plan, &tracer);
         let explainer = Self { plan, secrets, schemas, tracer, renames, analyses: RefCell::default() };
@@ -73,10 +71,7 @@ impl<'p> Explainer<'p> {
             differences: &differences,
             chain: &chain,
             partner,
-            shape: Shape {
-                schema: self.schemas.get(&change.type_name),
-                catalog: catalog::find(&change.type_name).map(|known| &known.attributes),
-            },
+            shape: Shape::of(&change.type_name, self.schemas.resource(&change.provider, &change.type_name)),
             is_stated: &is_stated,
         };
         Explained {

@@ -146,7 +146,7 @@ pub enum RemedyKind {
 }
 
 /// Acts on the explained address unless it names others.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 #[serde(tag = "do", rename_all = "snake_case")]
 pub enum Fix {
     Untaint,

@@ -7,7 +7,7 @@ mod delta;
 mod explain;
 mod explanation;
 mod ignorable;
-mod lookup;
+
 mod read;
 mod references;
 mod remedies;
@@ -20,7 +20,7 @@ use std::fmt;
 pub use change::{Action, ResourceChange};
 pub use confirm::confirm;
 pub use delta::pinnable;
-pub use explain::{Explainer, Schemas};
+pub use explain::Explainer;
 pub use explanation::{
     Cause, Difference, DifferenceKind, Evidence, Explained, Explanation, Fix, Link, Remedy, RemedyKind, UNKNOWN,
     Verdict, Warning, WarningKind, listed,

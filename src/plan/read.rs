@@ -135,6 +135,8 @@ struct Entry {
     mode: String,
     #[serde(rename = "type")]
     type_name: String,
+    #[serde(default)]
+    provider_name: String,
     change: Change,
     action_reason: Option<String>,
 }
@@ -211,6 +213,7 @@ impl From<Entry> for ResourceChange {
             deposed: entry.deposed,
             is_data: entry.mode != "managed",
             type_name: entry.type_name,
+            provider: entry.provider_name,
             action,
             destroys: change.actions.iter().any(|verb| verb == "delete"),
             reason: entry.action_reason,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::delta::PHANTOM;
 use super::explain::Chain;
-use super::explanation::listed;
+use super::listed;
 use super::{
     Action, Cause, Difference, DifferenceKind, Evidence, Fix, IgnorePath, Remedy, RemedyKind, ResourceChange, Shape,
     Verdict, delta,

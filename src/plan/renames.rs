@@ -1,20 +1,24 @@
 //! Pairs a delete with the create that would make the same object again under another address.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
+
+use indexmap::IndexMap;
 
 use super::delta;
 use super::trace::Tracer;
 use super::{Action, Plan, ResourceChange};
 use crate::catalog;
+use crate::inspect::NaturalKey;
 use crate::state::terraform::{Key, TerraformAddress};
 use crate::value::{Path, Value, embedded_json, is_unset, scalar_text};
 
+/// A delete and a create.
 type Pair<'p> = (&'p ResourceChange, &'p ResourceChange);
 
-/// For each half of a rename, the other half. Where several could be the partner, none is.
+/// For each half of a rename, the other half. A change with several possible partners gets none.
 pub(super) fn pair<'p>(plan: &'p Plan, tracer: &Tracer<'p>) -> HashMap<&'p str, &'p ResourceChange> {
-    let mut by_type: BTreeMap<&str, Sides> = BTreeMap::new();
+    let mut by_type: BTreeMap<&str, Pairing> = BTreeMap::new();
     for change in plan.pending().filter(|change| change.deposed.is_none()) {
         match change.action {
             Action::Delete => by_type.entry(&change.type_name).or_default().deletes.push(change),
@@ -24,14 +28,14 @@ pub(super) fn pair<'p>(plan: &'p Plan, tracer: &Tracer<'p>) -> HashMap<&'p str, 
             _ => {}
         }
     }
-    let mut pairs: Vec<Pair> = by_type.into_iter().flat_map(|(type_name, sides)| sides.pair(type_name)).collect();
-    // What belongs to a parent that is truly new is new too, however alike it looks.
-    let new_parents = |create: &'p ResourceChange| -> Vec<&'p str> {
+    let mut pairs: Vec<Pair> = by_type.into_iter().flat_map(|(type_name, pairing)| pairing.run(type_name)).collect();
+    // The child of a parent that is really new is new too, however much it looks like a deleted one.
+    let created_parents = |create: &'p ResourceChange| -> Vec<&'p str> {
         let sources = create.unknown.iter().flat_map(|path| tracer.sources_of(create, path));
         sources.filter(|source| source.change.action == Action::Create).map(|it| it.change.address.as_str()).collect()
     };
     let parents: HashMap<&str, Vec<&str>> =
-        pairs.iter().map(|(_, it)| (it.address.as_str(), new_parents(it))).collect();
+        pairs.iter().map(|(_, create)| (create.address.as_str(), created_parents(create))).collect();
     loop {
         let renamed: HashSet<&str> = pairs.iter().map(|(_, create)| create.address.as_str()).collect();
         pairs.retain(|(_, create)| parents[create.address.as_str()].iter().all(|parent| renamed.contains(parent)));
@@ -42,96 +46,111 @@ pub(super) fn pair<'p>(plan: &'p Plan, tracer: &Tracer<'p>) -> HashMap<&'p str, 
     pairs.into_iter().flat_map(|(old, new)| [(old.address.as_str(), new), (new.address.as_str(), old)]).collect()
 }
 
+/// The changes of one type: those still without a partner, and the pairs found so far.
 #[derive(Default)]
-struct Sides<'p> {
+struct Pairing<'p> {
     deletes: Vec<&'p ResourceChange>,
     creates: Vec<&'p ResourceChange>,
     pairs: Vec<Pair<'p>>,
 }
 
-/// A name and a key.
-type Likeness = (Option<String>, Option<Key>);
+/// A resource's name and its key.
+type AddressParts = (Option<String>, Option<Key>);
 
-/// What of their addresses two look-alikes must share, from the most telling to nothing.
-const LIKENESSES: [fn(TerraformAddress) -> Likeness; 4] = [
+/// What two addresses must have in common, from the most to nothing. These tell changes with equal values apart.
+const TIE_BREAKERS: [fn(TerraformAddress) -> AddressParts; 4] = [
     |address| (Some(address.name), address.key),
     |address| (None, address.key.or_else(|| address.module.into_iter().rev().find_map(|step| step.key))),
     |address| (Some(address.name), None),
     |_| (None, None),
 ];
 
-impl<'p> Sides<'p> {
-    fn pair(mut self, type_name: &str) -> Vec<Pair<'p>> {
-        let mut shapes: Vec<Vec<Path>> = self.creates.iter().map(|create| known_names(create)).collect();
-        shapes.sort();
-        shapes.dedup();
-        let is_same = |(old, new): Pair| !delta::compare(new, &old.before).iter().any(|change| change.is_drift());
-        for names in &shapes {
-            self.join(names, |create| known_names(create) == *names, is_same);
-        }
-        // The same natural key under the same parent is the same object, whatever else changes with the name.
-        let Some(known) = catalog::find(type_name) else { return self.pairs };
-        let parents = known.locating.iter().filter(|name| **name != known.identity.attribute).map(Path::name);
-        let parents: Vec<Path> = parents.collect();
-        for key in known.keys.iter().filter(|key| !key.is_empty()) {
-            let says_something = |create: &ResourceChange| {
-                key.iter().all(|path| create.unknown_around(path).next().is_none())
-                    && key.iter().filter_map(|path| path.get(&create.after)).any(|value| !is_unset(&value))
+impl<'p> Pairing<'p> {
+    fn run(mut self, type_name: &str) -> Vec<Pair<'p>> {
+        // First by all the values that the create knows. Which ones those are differs between blocks.
+        let name_sets: BTreeSet<Vec<Path>> = self.creates.iter().map(|create| known_attributes(create)).collect();
+        for names in &name_sets {
+            let signature = |change: &ResourceChange, values: &Value| {
+                let takes_part = change.action == Action::Delete || known_attributes(change) == *names;
+                if takes_part { Some(fingerprints(names, values)) } else { None }
             };
-            self.join(&[&parents[..], key].concat(), says_something, |_| true);
+            self.pair_by(signature, |(old, new)| !delta::has_drift(new, &old.before));
+        }
+        // Then by natural key: the same key under the same parent is the same object, whatever else changes.
+        let Some(resource_type) = catalog::find(type_name) else { return self.pairs };
+        let parents = resource_type.locating.iter().filter(|name| **name != resource_type.identity.attribute);
+        let parents: Vec<Path> = parents.map(Path::name).collect();
+        for position in 0..resource_type.keys.len() {
+            let signature = |change: &ResourceChange, values: &Value| {
+                let mut keys = NaturalKey::all(resource_type, values, &change.unknown).into_iter();
+                Some((keys.find(|key| key.position == position)?, fingerprints(&parents, values)))
+            };
+            self.pair_by(signature, |_| true);
         }
         self.pairs
     }
 
-    /// Joins each delete and create that alone share the values at these paths.
-    fn join(&mut self, paths: &[Path], takes_part: impl Fn(&ResourceChange) -> bool, is_same: impl Fn(Pair) -> bool) {
-        for likeness in LIKENESSES {
+    /// Pairs each delete and create that have the same signature, if no third change has it too.
+    fn pair_by<S: Hash + Eq>(
+        &mut self,
+        signature: impl Fn(&ResourceChange, &Value) -> Option<S>,
+        is_confirmed: impl Fn(Pair) -> bool,
+    ) {
+        for tie_breaker in TIE_BREAKERS {
             if self.deletes.is_empty() || self.creates.is_empty() {
                 return;
             }
-            let mark = |change: &ResourceChange, values: &Value| {
-                let prints: Vec<u64> =
-                    paths.iter().map(|path| path.get(values).map_or(0, |value| print(&value))).collect();
-                (prints, change.address.parse().ok().map(likeness))
-            };
-            let mut groups: indexmap::IndexMap<_, (Vec<&ResourceChange>, Vec<&ResourceChange>)> =
-                indexmap::IndexMap::new();
-            self.deletes.iter().for_each(|old| groups.entry(mark(old, &old.before)).or_default().0.push(old));
-            let creates = self.creates.iter().filter(|create| takes_part(create));
-            creates.for_each(|new| groups.entry(mark(new, &new.after)).or_default().1.push(new));
-            let only = |(old, new): (Vec<_>, Vec<_>)| {
-                Some((*old.first()?, *new.first()?)).filter(|_| old.len() + new.len() == 2)
-            };
-            let joined: Vec<Pair> = groups.into_values().filter_map(only).filter(|pair| is_same(*pair)).collect();
-            let taken: HashSet<&str> = joined.iter().flat_map(|(old, new)| [&*old.address, &*new.address]).collect();
-            self.deletes.retain(|change| !taken.contains(change.address.as_str()));
-            self.creates.retain(|change| !taken.contains(change.address.as_str()));
-            self.pairs.extend(joined);
+            let mut groups: IndexMap<_, Vec<&ResourceChange>> = IndexMap::new();
+            let deletes = self.deletes.iter().map(|old| (*old, &old.before));
+            for (change, values) in deletes.chain(self.creates.iter().map(|new| (*new, &new.after))) {
+                if let Some(signature) = signature(change, values) {
+                    groups.entry((signature, change.address.parse().ok().map(tie_breaker))).or_default().push(change);
+                }
+            }
+            let mut paired: HashSet<&str> = HashSet::new();
+            for group in groups.values() {
+                if let [old, new] = group[..]
+                    && (old.action, new.action) == (Action::Delete, Action::Create)
+                    && is_confirmed((old, new))
+                {
+                    paired.extend([old.address.as_str(), new.address.as_str()]);
+                    self.pairs.push((old, new));
+                }
+            }
+            self.deletes.retain(|change| !paired.contains(change.address.as_str()));
+            self.creates.retain(|change| !paired.contains(change.address.as_str()));
         }
     }
 }
 
 /// The top-level attributes whose planned values are wholly known.
-fn known_names(create: &ResourceChange) -> Vec<Path> {
+fn known_attributes(create: &ResourceChange) -> Vec<Path> {
     let unknown: HashSet<&str> = create.unknown.iter().map(Path::attribute).collect();
     let names = create.after.as_object().into_iter().flat_map(|members| members.keys());
     names.filter(|name| !unknown.contains(name.as_str())).map(Path::name).collect()
 }
 
-/// A hash that order, JSON layout and empty values leave alone. 0 stands for nothing.
-fn print(value: &Value) -> u64 {
+fn fingerprints(paths: &[Path], values: &Value) -> Vec<u64> {
+    paths.iter().map(|path| path.get(values).map_or(0, |value| fingerprint(&value))).collect()
+}
+
+/// A hash that ignores order, JSON layout and empty values. It is 0 for a value that is not set.
+fn fingerprint(value: &Value) -> u64 {
     fn hash(value: impl Hash) -> u64 {
         let mut hasher = DefaultHasher::new();
         value.hash(&mut hasher);
         hasher.finish()
     }
-    let sum = |prints: &mut dyn Iterator<Item = u64>| prints.fold(0, u64::wrapping_add);
     match value {
         _ if is_unset(value) => 0,
-        Value::Array(items) => sum(&mut items.iter().map(print)),
+        Value::Array(items) => items.iter().map(fingerprint).fold(0, u64::wrapping_add),
         Value::Object(members) => {
-            sum(&mut members.iter().map(|(name, it)| (name, print(it))).filter(|(_, print)| *print != 0).map(hash))
+            let members = members.iter().map(|(name, member)| (name, fingerprint(member)));
+            members.filter(|(_, fingerprint)| *fingerprint != 0).map(hash).fold(0, u64::wrapping_add)
         }
-        _ => value.as_str().and_then(embedded_json).map_or_else(|| hash(scalar_text(value)), |json| print(&json)),
+        _ => match value.as_str().and_then(embedded_json) {
+            Some(json) => fingerprint(&json),
+            None => hash(scalar_text(value)),
+        },
     }
 }

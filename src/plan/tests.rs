@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::testing::{Draft, LATER, block};
 use super::*;
-use crate::catalog;
-use crate::inspect::testing::{World, state_of};
+
+use crate::inspect::testing::{World, okta, state_of};
 
 fn verdicts(explanation: &Explanation) -> Vec<(&str, Cause, Option<&str>)> {
     explanation.changes.iter().map(|change| (change.address.as_str(), change.cause, change.root.as_deref())).collect()
@@ -298,7 +298,8 @@ fn an_ignored_path_goes_only_as_deep_as_it_would_work() {
                 .join(" "),
         )
     };
-    let known = Shape { schema: Some(&schema), catalog: None };
+    let schema = serde_json::from_value(json!({"block": schema})).unwrap();
+    let known = Shape::of("a_b", Some(&schema));
     for (pattern, expected) in [
         ("map.key", "map[\"key\"]"),
         ("map[\"${a}\"]", "map[\"$${a}\"]"),
@@ -317,7 +318,7 @@ fn an_ignored_path_goes_only_as_deep_as_it_would_work() {
     assert!(nearest(known, "made").unwrap_err().contains("would do nothing"));
     assert!(nearest(known, "typo").unwrap_err().contains("no attribute"));
     assert_eq!(nearest(Shape::default(), "map.key").as_deref(), Ok("map+"));
-    let rule = Shape { schema: None, catalog: catalog::find("okta_app_group_assignments").map(|it| &it.attributes) };
+    let rule = Shape::of("okta_app_group_assignments", None);
     let paths = rule.ignorable(&"group[0].priority".parse().unwrap(), &[&json!({"group": [{}]})], |_| true).unwrap();
     assert!(paths[0].also_hides.as_ref().unwrap().contains("needs the provider's schema"));
 }
@@ -372,6 +373,43 @@ fn a_create_whose_object_exists_is_imported_or_rebound() {
     assert_eq!((fixes(&orphan), orphan.warnings.len()), (vec![&Fix::Import { import_id: OPS.into() }], 1));
     assert_eq!(fixes(&explain(&[("okta_group.ops", json!({"id": "00gold"}))])), [&Fix::Rebind { id: OPS.into() }]);
     assert_eq!(explain(&[("okta_group.owner", json!({"id": OPS}))]).evidence, None);
+}
+
+#[test]
+fn the_only_object_of_its_kind_is_found_without_a_name() {
+    let draft = Draft::new().create("okta_theme.it", json!({"id": LATER, "brand_id": "bnd1"}));
+    let tenant = json!({"/brands/bnd1/themes/thd2": {"id": "thd2"}});
+    let explain = |stored: &[(&str, Value)]| confirmed(&draft, stored, tenant.clone()).changes.remove(0);
+    assert_eq!(fixes(&explain(&[])), [&Fix::Import { import_id: "bnd1/thd2".into() }]);
+    let lost = explain(&[("okta_theme.it", json!({"id": "thd1", "brand_id": "bnd1"}))]);
+    assert_eq!((fixes(&lost), lost.warnings.len()), (vec![&Fix::Rebind { id: "thd2".into() }], 0));
+}
+
+#[test]
+fn a_lost_child_is_found_under_what_replaced_its_parent() {
+    let stored =
+        [("okta_auth_server.api", okta::server(1, "api")), ("okta_auth_server_scope.s", okta::scope(1, 1, "read"))];
+    let draft = Draft::new()
+        .create("okta_auth_server_scope.s", json!({"id": LATER, "auth_server_id": LATER, "name": "read"}))
+        .drift("okta_auth_server_scope.s", stored[1].1.clone(), Value::Null);
+    let tenant = [okta::live_server(2, "api"), okta::live_scope(2, 2, "read")].into_iter().collect();
+    let child = confirmed(&draft, &stored, tenant).changes.remove(0);
+    assert_eq!(fixes(&child), [&Fix::Rebind { id: okta::id("scp", 2) }]);
+    assert!(child.warnings.is_empty(), "under a parent that is created too, the create would succeed");
+}
+
+#[test]
+fn a_rename_goes_by_the_same_natural_key_as_a_lost_object() {
+    let explanation = Draft::new()
+        .delete("okta_group.old", json!({"name": "Ops", "description": "a"}))
+        .create("okta_group.new", json!({"name": "OPS", "description": "b"}))
+        .delete("okta_theme.old", json!({"brand_id": "b1", "primary_color_hex": "#000"}))
+        .create("okta_theme.new", json!({"brand_id": "b1", "primary_color_hex": "#fff"}))
+        .create("okta_theme.other", json!({"brand_id": "b2", "primary_color_hex": "#fff"}))
+        .explain();
+    let root = |address| explanation.get(address).unwrap().root.as_deref();
+    let roots = ["okta_group.old", "okta_theme.old", "okta_theme.other"].map(root);
+    assert_eq!(roots, [Some("okta_group.new"), Some("okta_theme.new"), None]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Explains a plan, asks the tenant about it, and turns its remedies into repairs.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,9 +8,9 @@ use std::sync::Arc;
 use super::rehearsal::with_address;
 use super::{Request, Session, SessionError};
 use crate::inspect::{Inspector, secrets_of};
-use crate::plan::{self, Explained, Explainer, Explanation, Fix, Plan, PlanError, Schemas, listed};
+use crate::plan::{self, Explained, Explainer, Explanation, Fix, Plan, PlanError, listed};
 use crate::repair::{CodeChange, Import, Operation};
-use crate::state::Dialect;
+
 use crate::tool::terraform::{PlanOptions, RootModule};
 use crate::tool::{Cancel, Terraform};
 use crate::value::{self, Secrets, Value};
@@ -63,8 +63,10 @@ impl Session {
         };
         let project = (0..self.projects.len()).rev().max_by_key(held).unwrap_or(0);
         let secrets = secrets_of(self.states(), self.live.secrets().into_iter().chain(plan.secret_texts()).collect());
-        let compared = plan.pending().filter(|change| !change.before.is_null() && !change.after.is_null());
-        let schemas = self.provider_schemas(project, compared.map(|change| change.address.as_str()));
+        let has_comparisons = plan.pending().any(|change| !change.before.is_null() && !change.after.is_null());
+        // Without schemas an ignored path is only wider, and says so.
+        let schemas = if has_comparisons { self.schemas(project).and_then(Result::ok) } else { None };
+        let schemas = schemas.unwrap_or_default();
         let offline = Arc::new(Explainer::explain(&plan, &secrets, &schemas));
         let cautions = self.cautions_about(&plan, project);
         let (plan, secrets) = (Arc::new(plan), Arc::new(secrets));
@@ -109,7 +111,7 @@ impl Session {
 
     /// A saved plan can be read only where its providers are installed.
     fn tool_for_plan(&self, plan: &Path) -> Result<Terraform, SessionError> {
-        let open = self.projects.iter().filter(|open| open.loaded.state.dialect() == Dialect::Terraform);
+        let open = self.projects.iter().filter(|open| open.loaded.state.dialect().conventions().uses_terraform);
         if let Some(tool) = open.filter_map(|open| open.store.terraform().ok()).next() {
             return Ok(tool);
         }
@@ -122,34 +124,17 @@ impl Session {
         let project = project.ok_or_else(|| SessionError::file(plan)(PlanError::Binary))?;
         Ok(Terraform::new(project, options.program.as_deref(), &options.home, &[]))
     }
-
-    /// The schemas of the resources at these addresses. Empty unless the project is initialised.
-    pub(super) fn provider_schemas<'a>(&self, project: usize, addresses: impl Iterator<Item = &'a str>) -> Schemas {
-        let Some((open, state)) = self.projects.get(project).zip(self.states().get(project)) else {
-            return Schemas::new();
-        };
-        let stored = addresses.filter_map(|address| state.get(address));
-        let providers: HashMap<&str, &str> =
-            stored.map(|it| (&*it.type_name, it.provider.reference.as_str())).collect();
-        let tool =
-            (!providers.is_empty()).then(|| open.store.terraform().ok()).flatten().filter(Terraform::has_providers);
-        // Without them an ignored path is only wider, and says so.
-        let Some(all) = tool.and_then(|tool| tool.schemas(&Cancel::default()).ok()) else { return Schemas::new() };
-        let block = |(name, provider): (&str, &str)| {
-            Some((name.to_owned(), all.resource(provider, name)?.get_mut("block")?.take()))
-        };
-        providers.into_iter().filter_map(block).collect()
-    }
 }
 
 impl ExplainedPlan {
     /// What stages these remedies together. Give it to [`Session::stage`].
     pub fn request<'f>(&self, fixes: impl IntoIterator<Item = (&'f Explained, &'f Fix)>) -> Request {
-        let mut operations: Vec<Operation> = Vec::new();
-        for operation in fixes.into_iter().map(|(change, fix)| self.operation(&change.address, fix)) {
+        let (mut operations, mut seen) = (Vec::new(), HashSet::new());
+        for (change, fix) in fixes {
             // Both halves of a rename offer the same move.
-            if !operations.contains(&operation) {
-                operations.push(operation);
+            let is_move = matches!(fix, Fix::Move { .. } | Fix::MovedBlock { .. });
+            if seen.insert((if is_move { "" } else { change.address.as_str() }, fix)) {
+                operations.push(self.operation(&change.address, fix));
             }
         }
         Request::new(self.project, operations)

@@ -4,10 +4,9 @@ use indexmap::IndexSet;
 
 use super::{Session, SessionError};
 use crate::repair::Repair;
-use crate::state::{Dialect, Edit, NewResource, Resource, State};
+use crate::state::terraform::schema::ProviderSchemas;
+use crate::state::{Edit, State};
 use crate::tool::Cancel;
-use crate::tool::terraform::{Block, Schemas};
-use crate::value::{Path, Value};
 
 impl Session {
     /// Gives each import exactly the attributes of the installed provider, which may be older or newer than the
@@ -18,7 +17,9 @@ impl Session {
         for edit in &mut repair.edits {
             let Edit::Insert(new) = edit else { continue };
             let type_name = self.states()[project].type_at(&new.address).unwrap_or_default();
-            schemas.resource(&new.provider.reference, &type_name).iter().for_each(|schema| fit(new, schema));
+            if let Some(schema) = schemas.resource(&new.provider.reference, &type_name) {
+                schema.fit(new);
+            }
         }
     }
 
@@ -43,11 +44,11 @@ impl Session {
         };
         let mut lines = Vec::new();
         for resource in addresses.into_iter().filter_map(|address| after.get(address)) {
-            let Some(schema) = schemas.resource(&resource.provider.reference, &resource.type_name) else { continue };
+            let Some(schema) = schemas.of(resource) else { continue };
             let old = self.states()[project].get(&resource.address);
-            lines.extend(flaws(&schema, resource, old).iter().map(|flaw| format!("\n  {}: {flaw}", resource.address)));
+            lines.extend(schema.flaws(resource, old).iter().map(|flaw| format!("\n  {}: {flaw}", resource.address)));
             for side in old.into_iter().chain([resource]) {
-                Block(&schema["block"]).collect_secrets(side.attributes(), &mut repair.secrets);
+                schema.collect_secrets(side.attributes(), &mut repair.secrets);
             }
         }
         if lines.is_empty() {
@@ -60,61 +61,11 @@ impl Session {
     }
 
     /// `None` where the state has no initialised project.
-    fn schemas(&self, project: usize) -> Option<Result<Schemas, crate::tool::ToolError>> {
-        let is_terraform = self.states()[project].dialect() == Dialect::Terraform;
-        let tool = is_terraform.then(|| self.projects[project].store.terraform().ok()).flatten()?;
-        tool.has_providers().then(|| tool.schemas(&Cancel::default()))
-    }
-}
-
-/// Under another schema version the same name may have another shape, so that is left to validation.
-fn fit(new: &mut NewResource, schema: &Value) {
-    if schema["version"] == new.schema_version {
-        new.attributes = Block(&schema["block"]).names().map(|name| (name, new.attributes[name].clone())).collect();
-        new.configured.retain(|name| new.attributes.get(name).is_some());
-        new.secret_paths.retain(|path| new.attributes.get(path.attribute()).is_some());
-    }
-}
-
-/// Only what changed counts. An older schema version is legal, and has a shape that this schema does not describe.
-fn flaws(schema: &Value, resource: &Resource, old: Option<&Resource>) -> Vec<String> {
-    let installed = schema["version"].as_u64().unwrap_or(0);
-    if old.is_none() && resource.schema_version > installed {
-        return vec![
-            "the installed provider is older than this import needs; import it with --via-provider".to_owned(),
-        ];
-    }
-    let is_changed = |name: &str, value: &Value| match old {
-        Some(old) => old.attributes()[name] != *value,
-        // An import has no value for what the service never returns, required or not.
-        None => !value.is_null(),
-    };
-    let attributes = resource.attributes().as_object().filter(|_| resource.schema_version == installed);
-    let changed = attributes.into_iter().flatten().filter(|(name, value)| is_changed(name, value));
-    let flaws = changed.filter_map(|(name, value)| Block(&schema["block"]).flaw(&Path::default(), name, value));
-    flaws.filter(|flaw| old.is_some() || !flaw.ends_with("is required")).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn an_import_takes_exactly_the_installed_providers_names() {
-        let mut new = NewResource {
-            address: "thing.a".into(),
-            provider: Default::default(),
-            schema_version: 0,
-            attributes: json!({"id": "1", "newer": "x"}),
-            configured: vec!["newer".into()],
-            secret_paths: vec![Path::name("newer")],
-            references: Vec::new(),
-        };
-        let block = json!({"attributes": {"id": {"type": "string"}, "older": {"type": "string"}}});
-        fit(&mut new, &json!({"version": 0, "block": block}));
-        assert_eq!(new.attributes, json!({"id": "1", "older": null}));
-        assert!(new.configured.is_empty() && new.secret_paths.is_empty());
+    pub(super) fn schemas(&self, project: usize) -> Option<Result<ProviderSchemas, crate::tool::ToolError>> {
+        if !self.states().get(project)?.dialect().conventions().uses_terraform {
+            return None;
+        }
+        let tool = self.projects[project].store.terraform().ok()?;
+        if tool.has_providers() { Some(tool.schemas(&Cancel::default())) } else { None }
     }
 }

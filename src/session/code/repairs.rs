@@ -48,14 +48,10 @@ impl Draft<'_> {
         for resource in state.managed().filter(|resource| rule.covers_address(&resource.address)) {
             blocks.entry(resource.address.parse::<TerraformAddress>()?.block()).or_default().push(resource);
         }
-        let examples = blocks.values().filter_map(|covered| Some(covered.first()?.address.as_str()));
-        let schemas = session.provider_schemas(self.project, examples);
+        let schemas = session.schemas(self.project).and_then(Result::ok).unwrap_or_default();
         let (mut refusals, block_count) = (Vec::new(), blocks.len());
         for (block, covered) in blocks {
-            let shape = Shape {
-                schema: schemas.get(&block.type_name),
-                catalog: catalog::find(&block.type_name).map(|known| &known.attributes),
-            };
+            let shape = Shape::of(&block.type_name, covered.first().and_then(|resource| schemas.of(resource)));
             let done = self.ignorable(rule, &block, &covered, shape).and_then(|paths| {
                 self.configuration
                     .ignore_changes(&block, &paths.iter().map(|it| it.hcl.clone()).collect::<Vec<_>>())?;

@@ -10,6 +10,7 @@ mod order;
 mod patch;
 mod provider;
 mod read;
+pub mod schema;
 mod validate;
 
 use std::sync::{Arc, OnceLock};

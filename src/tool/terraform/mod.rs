@@ -12,7 +12,6 @@ use std::process::Command;
 
 pub use plan::{Diagnostic, PlanOptions, Refresh};
 pub use project::RootModule;
-pub use schema::{Block, Schemas};
 
 use super::process::{self, Finished};
 use super::{Cancel, ToolError};
