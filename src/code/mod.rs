@@ -1,5 +1,6 @@
 //! The configuration's side of a repair: generated code, and edits that leave the rest of a file as it was.
 
+pub mod eval;
 mod file_edit;
 mod files;
 pub mod hcl;
