@@ -42,5 +42,10 @@ mod tui;
 mod cli;
 
 fn main() -> std::process::ExitCode {
-    cli::run()
+    if tool::terragrunt::report_environment_if_asked() {
+        return std::process::ExitCode::SUCCESS;
+    }
+    let code = cli::run();
+    tool::signals::finish();
+    code
 }

@@ -37,6 +37,7 @@ pub fn word(hint: Hint) -> &'static str {
         Hint::ConfirmTenant => "If it is the right one, confirm that with --confirm-tenant.",
         Hint::SaveRepairFile => "Save a repair file with --out instead.",
         Hint::WriteWithCode => "Use --write, without --state-only.",
+        Hint::StateOnly => "If the repair also changes the state, --state-only writes just that part.",
         Hint::Reload => "The same command replays it on what is stored now.",
         Hint::Recover => "Run `statemend recover` to finish it or to restore what was there.",
     }

@@ -1,15 +1,20 @@
 //! `statemend history`, `rollback` and `recover`.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
+use jiff::{Span, Timestamp};
 use serde_json::json;
 
 use super::args::Global;
 use super::output::{self, CAUTION, FAINT, STRONG};
-use super::{CliError, Outcome, with_session};
+use super::{CliError, Outcome, hints, with_session};
+use crate::hint::Notice;
 use crate::session::{Journal, Rollback, Session};
-use crate::store::{HistoryEntry, Interrupted, Recovery};
-use crate::value::text::{printable, printable_json};
+use crate::store::{HistoryEntry, Interrupted, Recovery, Retention};
+use crate::value::text::{counted, printable, printable_json};
+
+/// How old a write must be for `--prune` alone to remove it.
+const DEFAULT_AGE_DAYS: i64 = 30;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -17,6 +22,15 @@ pub enum Command {
     History {
         #[arg(long, value_enum, default_value_t)]
         format: Format,
+        /// Remove old writes with their backups, which hold the state's secrets; by default those older than 30 days
+        #[arg(long)]
+        prune: bool,
+        /// With --prune, keep the newest N writes; 0 removes them all
+        #[arg(long, value_name = "N", requires = "prune")]
+        keep: Option<usize>,
+        /// With --prune, remove only writes older than this, such as 12h, 7d or 2w
+        #[arg(long, value_name = "DURATION", requires = "prune", value_parser = parse_age)]
+        older_than: Option<Timestamp>,
     },
     /// Return the state and the files to just before a write
     Rollback {
@@ -54,14 +68,79 @@ pub fn run(global: &Global, command: Command) -> Result<Outcome, CliError> {
     };
     let journal = || Ok::<_, CliError>(Journal::open(path, &global.options()?)?);
     match command {
-        Command::History { format } => list(&journal()?, format),
+        Command::History { format, prune: false, .. } => list(&journal()?, format),
+        Command::History { format, prune: true, keep, older_than } => {
+            let since = if keep.is_none() {
+                older_than.or_else(|| ago(Span::new().days(DEFAULT_AGE_DAYS)))
+            } else {
+                older_than
+            };
+            prune(&journal()?, Retention { newest: keep.unwrap_or(0), since }, format)
+        }
         Command::Rollback { number, write, discard_newer } => {
             with_session(global, |session| roll_back(session, number, write, discard_newer))
         }
-        Command::Recover { finish, restore } => {
-            recover(&journal()?, finish.then_some(Recovery::Finish).or(restore.then_some(Recovery::Restore)))
-        }
+        Command::Recover { finish: true, .. } => recover(&journal()?, Some(Recovery::Finish)),
+        Command::Recover { restore: true, .. } => recover(&journal()?, Some(Recovery::Restore)),
+        Command::Recover { .. } => recover(&journal()?, None),
     }
+}
+
+/// For a state that is too torn for the UI to open: shows each interrupted write on the terminal, and asks what to do.
+/// Says whether any was recovered, so that opening is worth another try.
+pub fn offer_recovery(global: &Global) -> Result<bool, CliError> {
+    let options = global.options()?;
+    if options.read_only || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+        return Ok(false);
+    }
+    let mut has_recovered = false;
+    for path in global.paths() {
+        let journal = Journal::open(&path, &options)?;
+        let Some(interrupted) = journal.interrupted()? else { continue };
+        output::print(|out| write_interrupted(out, &interrupted))?;
+        output::tell(
+            "\nType `finish` to complete this write, `restore` to put back what was there, or Enter to leave it.",
+        );
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        let how = match answer.trim().to_lowercase().as_str() {
+            "finish" => Recovery::Finish,
+            "restore" => Recovery::Restore,
+            _ => continue,
+        };
+        // The UI would hide what was left alone, so it does not start.
+        if end_write(&journal, how)? != Outcome::Done {
+            return Err(CliError::Message("the recovery needs your attention; see above".to_owned()));
+        }
+        has_recovered = true;
+    }
+    Ok(has_recovered)
+}
+
+/// The time that lies a duration such as `7d` in the past.
+fn parse_age(text: &str) -> Result<Timestamp, String> {
+    let span = text.parse::<Span>().ok().filter(|span| !span.is_negative());
+    span.and_then(ago).ok_or_else(|| "give a duration such as 12h, 7d or 2w".to_owned())
+}
+
+fn ago(span: Span) -> Option<Timestamp> {
+    Some(jiff::ZonedDateTime::now().checked_sub(span).ok()?.timestamp())
+}
+
+fn prune(journal: &Journal, retention: Retention, format: Format) -> Result<Outcome, CliError> {
+    let pruned = journal.prune(retention)?;
+    match format {
+        Format::Json => {
+            let report = json!({"format_version": 1, "removed": pruned.removed, "kept": pruned.kept});
+            output::print_plain(&printable_json(&format!("{report:#}")))?;
+        }
+        Format::Text => output::print(|out| pruned.removed.iter().try_for_each(|entry| write_entry(out, entry)))?,
+    }
+    output::tell(format_args!("Removed {} and kept {}.", counted(pruned.removed.len(), "write"), pruned.kept));
+    if pruned.removed.is_empty() && pruned.kept > 0 {
+        output::tell("`statemend history --prune --keep 0` removes every finished write.");
+    }
+    warn_if_interrupted(journal)
 }
 
 fn list(journal: &Journal, format: Format) -> Result<Outcome, CliError> {
@@ -87,6 +166,10 @@ fn list(journal: &Journal, format: Format) -> Result<Outcome, CliError> {
             })
         })?,
     }
+    warn_if_interrupted(journal)
+}
+
+fn warn_if_interrupted(journal: &Journal) -> Result<Outcome, CliError> {
     if journal.interrupted()?.is_some() {
         output::warn("A later write was interrupted; `statemend recover` finishes or undoes it.");
     }
@@ -118,9 +201,10 @@ fn roll_back(session: &Session, number: Option<u32>, write: bool, discard_newer:
                 .to_owned(),
         ));
     } else {
-        let (written, entry) = session.roll_back(&rollback)?;
+        let (written, entry, cautions) = session.roll_back(&rollback)?;
         let title = written.state_title(0);
         output::tell(format_args!("Written: {}. `statemend rollback {}` undoes it.", printable(&title), entry.number));
+        warn_of(&cautions);
     }
     Ok(Outcome::Done)
 }
@@ -143,17 +227,24 @@ fn recover(journal: &Journal, how: Option<Recovery>) -> Result<Outcome, CliError
         output::tell("Nothing was changed. --finish completes the write, and --restore puts back what was there.");
         return Ok(Outcome::Findings);
     };
-    journal.recover(how)?;
-    output::tell(if how == Recovery::Finish { "Finished." } else { "Restored." });
-    Ok(Outcome::Done)
+    end_write(journal, how)
+}
+
+fn end_write(journal: &Journal, how: Recovery) -> Result<Outcome, CliError> {
+    let recovered = journal.recover(how)?;
+    output::tell(printable(&recovered.summary()));
+    warn_of(&recovered.cautions);
+    Ok(if recovered.is_complete() { Outcome::Done } else { Outcome::Incomplete })
+}
+
+fn warn_of(cautions: &[Notice]) {
+    cautions.iter().for_each(|caution| output::warn(&caution.worded(hints::word)));
 }
 
 fn write_interrupted(out: &mut dyn Write, interrupted: &Interrupted) -> io::Result<()> {
     write!(out, "{CAUTION}interrupted{CAUTION:#} ")?;
     write_entry(out, &interrupted.entry)?;
     writeln!(out)?;
-    let state = interrupted.state.map(|progress| ("the state".to_owned(), progress));
-    let files = interrupted.files.iter().map(|(path, progress)| (path.display().to_string(), *progress));
-    let mut parts = state.into_iter().chain(files);
+    let mut parts = interrupted.parts().into_iter();
     parts.try_for_each(|(name, progress)| writeln!(out, "  {}: {}", printable(&name), progress.describe()))
 }

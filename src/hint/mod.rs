@@ -47,6 +47,7 @@ pub enum Hint {
     ConfirmTenant,
     SaveRepairFile,
     WriteWithCode,
+    StateOnly,
     Reload,
     Recover,
 }

@@ -1,13 +1,18 @@
 //! Past writes: listing them, rolling them back, and ending one that was interrupted.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Options, Session, SessionError};
-use crate::store::{self, FileEdit, HistoryEntry, Interrupted, Location, Recovery, Store, Undo, Write};
+use crate::hint::Notice;
+use crate::store::{
+    self, FileEdit, HistoryEntry, Interrupted, Location, Pruned, Recovered, Recovery, Retention, Store, Undo, Write,
+};
 
-/// A state's history, open without the state itself, which a crash may have torn.
+/// A state's history. It works without loading the state, which a crash may have left half written. Every call blocks.
+#[derive(Clone)]
 pub struct Journal {
-    store: Store,
+    store: Arc<Store>,
     read_only: bool,
 }
 
@@ -21,7 +26,11 @@ pub struct Rollback {
 
 impl Journal {
     pub fn open(path: &Path, options: &Options) -> Result<Self, SessionError> {
-        Ok(Self { store: Store::open(path, &options.store)?, read_only: options.read_only })
+        Ok(Self::of(Arc::new(Store::open(path, &options.store)?), options.read_only))
+    }
+
+    pub fn of(store: Arc<Store>, read_only: bool) -> Self {
+        Self { store, read_only }
     }
 
     pub fn location(&self) -> &Location {
@@ -34,7 +43,7 @@ impl Journal {
     }
 
     /// The file that holds the state as it was before a write.
-    pub fn backup(&self, entry: &HistoryEntry) -> Option<std::path::PathBuf> {
+    pub fn backup(&self, entry: &HistoryEntry) -> Option<PathBuf> {
         self.store.backup(entry)
     }
 
@@ -42,12 +51,17 @@ impl Journal {
         Ok(self.store.interrupted()?)
     }
 
-    /// Blocks. Load the state afresh afterwards.
-    pub fn recover(&self, how: Recovery) -> Result<(), SessionError> {
-        if self.read_only {
-            return Err(SessionError::ReadOnly);
-        }
-        Ok(self.store.recover(how)?)
+    /// Load the state again afterwards.
+    pub fn recover(&self, how: Recovery) -> Result<Recovered, SessionError> {
+        Ok(self.writable_store()?.recover(how)?)
+    }
+
+    pub fn prune(&self, retention: Retention) -> Result<Pruned, SessionError> {
+        Ok(self.writable_store()?.prune(retention)?)
+    }
+
+    fn writable_store(&self) -> Result<&Store, SessionError> {
+        if self.read_only { Err(SessionError::ReadOnly) } else { Ok(&self.store) }
     }
 }
 
@@ -73,6 +87,9 @@ impl Rollback {
 }
 
 impl Session {
+    pub fn journal(&self, project: usize) -> Journal {
+        Journal::of(Arc::clone(&self.projects[project].store), self.options.read_only)
+    }
     /// Oldest first.
     pub fn history(&self, project: usize) -> Result<Vec<HistoryEntry>, SessionError> {
         Ok(self.projects[project].store.history()?)
@@ -97,7 +114,7 @@ impl Session {
     }
 
     /// Writes a rollback as a new write, and gives the session that follows. Blocks.
-    pub fn roll_back(&self, rollback: &Rollback) -> Result<(Self, HistoryEntry), SessionError> {
+    pub fn roll_back(&self, rollback: &Rollback) -> Result<(Self, HistoryEntry, Vec<Notice>), SessionError> {
         if self.changed_projects().contains(&rollback.project) {
             return Err(SessionError::refused("this state has staged repairs; write or undo them before a rollback"));
         }
@@ -107,7 +124,7 @@ impl Session {
         let written = stored.store.write(write)?;
         let mut next = Self { undone: Vec::new(), ..self.clone() };
         next.projects[rollback.project].loaded = written.loaded;
-        Ok((next.with_fresh_view()?, written.entry))
+        Ok((next.with_fresh_view()?, written.entry, written.cautions))
     }
 }
 

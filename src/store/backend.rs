@@ -1,38 +1,50 @@
 //! What the write path needs from a place that holds a state.
 
+use std::path::Path;
 use std::time::SystemTime;
 
 use super::{Location, StoreError};
+use crate::hint::Notice;
 
-/// A file's length and time of change.
+/// A file's length and modification time.
 pub type Stamp = (u64, SystemTime);
 
-/// Bytes here are always the state's JSON: a backend undoes and redoes any compression or encryption itself.
+/// Bytes here are always the state's JSON: a backend handles compression and encryption itself.
 pub trait Backend: Send + Sync {
     fn location(&self) -> &Location;
 
-    /// What tells this state from every other on the machine. Its history is filed under this.
-    fn identity(&self) -> String;
+    /// Where the state is really kept, without credentials. Its history is filed under a hash of this.
+    fn history_key(&self) -> String;
 
     /// Reads without the lock.
     fn read(&self) -> Result<Vec<u8>, StoreError>;
 
-    /// Fails at once with [`StoreError::Locked`] if someone else holds it.
+    /// Fails at once with [`StoreError::Locked`] if someone else holds the lock.
     fn lock(&self) -> Result<Box<dyn LockedBackend + '_>, StoreError>;
 
-    /// Something that moves when the state does, if it can be had without running a program.
+    /// The state's file, if it is overwritten in place and so can be left half written.
+    fn file_written_in_place(&self) -> Option<&Path> {
+        None
+    }
+
+    /// A value that changes when the state does, if getting one needs no program.
     fn stamp(&self) -> Option<Stamp> {
         None
     }
 
-    /// Whether someone may be writing just now, so that a read which met half a state is worth repeating.
+    /// Whether a tool may be writing right now, so that a failed read is worth repeating.
     fn is_being_written(&self) -> bool {
         false
     }
 
     /// Whether two reads found the same version.
-    fn is_same(&self, one: &[u8], other: &[u8]) -> bool {
+    fn is_same_version(&self, one: &[u8], other: &[u8]) -> bool {
         one == other
+    }
+
+    /// Whether two versions belong to one state, and not to two that were kept in the same place.
+    fn is_same_lineage(&self, one: &[u8], other: &[u8]) -> bool {
+        super::compare::Header::of(one).lineage == super::compare::Header::of(other).lineage
     }
 
     /// Whether `stored` is what writing `written` should leave.
@@ -46,10 +58,21 @@ pub trait Backend: Send + Sync {
     }
 }
 
-/// A backend under its lock, which lasts until this is dropped.
+/// A backend under its lock, which lasts until this is released or dropped.
 pub trait LockedBackend {
     fn read(&mut self) -> Result<Vec<u8>, StoreError>;
 
+    /// Makes the state unreadable to every tool until the next [`Self::write`], where that is possible. Then no plan
+    /// can run while the code and the state disagree.
+    fn mark_unfinished(&mut self) -> Result<(), StoreError> {
+        Ok(())
+    }
+
     /// Stores the bytes durably. After [`StoreError::Locked`] or [`StoreError::Changed`], nothing was stored.
     fn write(&mut self, bytes: &[u8]) -> Result<(), StoreError>;
+
+    /// Unlocks, and reports any lock that could not be released.
+    fn release(self: Box<Self>) -> Vec<Notice> {
+        Vec::new()
+    }
 }

@@ -2,9 +2,27 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::state::{Resource, State};
+use serde::Deserialize;
 
-/// The addresses and outputs that only one has, or that hold something else in each.
+use crate::state::{Resource, State};
+use crate::value::text;
+
+/// A Terraform state's identity and version, read without building the state. Any other content has neither.
+#[derive(Default, Deserialize)]
+pub struct Header {
+    pub lineage: Option<String>,
+    pub serial: Option<u64>,
+}
+
+impl Header {
+    pub fn of(bytes: &[u8]) -> Self {
+        let header: Self =
+            text::decode(bytes).ok().and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
+        Self { lineage: header.lineage.filter(|lineage| !lineage.is_empty()), ..header }
+    }
+}
+
+/// The addresses and outputs that only one of them has, or whose values differ.
 pub fn differences(one: &State, other: &State) -> Vec<String> {
     if one.text() == other.text() {
         return Vec::new();
@@ -12,7 +30,7 @@ pub fn differences(one: &State, other: &State) -> Vec<String> {
     let mut unpaired: HashMap<_, _> = other.objects().iter().map(|it| ((&it.address, &it.deposed), it)).collect();
     let mut differing = BTreeSet::new();
     for object in one.objects() {
-        if !unpaired.remove(&(&object.address, &object.deposed)).is_some_and(|twin| is_alike(object, twin)) {
+        if !unpaired.remove(&(&object.address, &object.deposed)).is_some_and(|paired| is_alike(object, paired)) {
             differing.insert(object.address.to_string());
         }
     }

@@ -1,12 +1,15 @@
-//! Durable changes to files. An existing file is overwritten in place, which keeps its links, owner, mode and lock.
+//! Bounded reads and durable writes.
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, Read, Seek, Write};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::{StoreError, fault};
 use crate::state::MAX_BYTES;
 use crate::tool::platform;
+
+/// The first line of a file while it is being overwritten. It is a syntax error in JSON, HCL, TOML, YAML and CSV.
+const UNFINISHED_MARK: &[u8] = b"@ unfinished write by \"statemend\"\n";
 
 /// The rest of a file, or enough of it to know that it is too large.
 pub fn read_bounded(file: &File) -> io::Result<Vec<u8>> {
@@ -27,30 +30,64 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>, StoreError> {
     }
 }
 
-/// Cuts the file to length last, so that the old content still has its blocks if the disk fills up.
-pub fn overwrite(mut file: &File, bytes: &[u8]) -> io::Result<()> {
-    file.rewind()?;
-    for half in bytes.chunks(bytes.len() / 2 + 1) {
-        fault::point()?;
-        file.write_all(half)?;
-    }
+/// Makes a file unparseable in one step. Emptying it would not do: Terraform takes an empty file for an empty state.
+pub fn mark_unfinished(file: &File) -> io::Result<()> {
+    write_at(file, 0, UNFINISHED_MARK)?;
+    fault::point()?;
+    file.sync_data()
+}
+
+pub fn is_marked_unfinished(content: &[u8]) -> bool {
+    content.starts_with(UNFINISHED_MARK)
+}
+
+/// Overwrites a file in place, so that after a kill or a power cut it is old, new or unparseable.
+///
+/// The mark is on disk before any other byte changes, and is replaced only once all the others are. It lies within
+/// one sector, so both of those steps are atomic.
+pub fn overwrite(file: &File, bytes: &[u8]) -> io::Result<()> {
+    let (head, rest) = bytes.split_at(UNFINISHED_MARK.len().min(bytes.len()));
+    mark_unfinished(file)?;
+    // Two halves give the fault tests a point in the middle.
+    let (first, second) = rest.split_at(rest.len() / 2);
+    write_at(file, head.len(), first)?;
+    write_at(file, head.len() + first.len(), second)?;
+    // Cutting it only now keeps the old content's blocks, so that it can be put back on a full disk.
     fault::point()?;
     file.set_len(bytes.len() as u64)?;
+    file.sync_all()?;
+    write_at(file, 0, head)?;
     fault::point()?;
     file.sync_all()
 }
 
-/// Gives one of the user's files this content, or removes it.
-pub fn put(path: &Path, content: Option<&[u8]>) -> Result<(), StoreError> {
-    let change = || {
-        fault::point()?;
-        match content {
-            Some(bytes) => overwrite(&OpenOptions::new().write(true).create(true).truncate(false).open(path)?, bytes)?,
-            None => fs::remove_file(path)?,
-        }
-        path.parent().map_or(Ok(()), platform::sync_folder)
+/// Whether `found` is what a crash could leave while `one` was overwriting `other`, or the reverse. After a power cut
+/// any of the blocks may have reached the disk, and a new block may read as zeros.
+///
+/// The mark is optional, because earlier releases wrote none.
+pub fn is_torn(found: &[u8], one: &[u8], other: &[u8]) -> bool {
+    let mark = &UNFINISHED_MARK[..UNFINISHED_MARK.len().min(found.len())];
+    let marked = if found.starts_with(mark) { mark.len() } else { 0 };
+    let is_from_either =
+        |(at, byte): (usize, &u8)| one.get(at) == Some(byte) || other.get(at) == Some(byte) || *byte == 0;
+    found.len() >= one.len().min(other.len()) && found.iter().enumerate().skip(marked).all(is_from_either)
+}
+
+/// Creates a file that only this user can read.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
+    let write = || {
+        // A leftover may be a hard link to a backup, which must not change with it.
+        remove_if_present(path)?;
+        let file = platform::create_private_file(path)?;
+        write_at(&file, 0, bytes)?;
+        file.sync_all()
     };
-    change().map_err(StoreError::io("write", path))
+    write().map_err(StoreError::io("write", path))
+}
+
+pub fn rename(from: &Path, to: &Path) -> Result<(), StoreError> {
+    fault::point().and_then(|()| fs::rename(from, to)).map_err(StoreError::io("write", to))?;
+    platform::sync_folder(folder_of(to)).map_err(StoreError::io("write", to))
 }
 
 /// The folder that holds a file, also where the path is a bare name.
@@ -65,19 +102,8 @@ pub fn remove_if_present(path: &Path) -> io::Result<()> {
     }
 }
 
-pub fn write_private(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
-    platform::create_private_file(path).and_then(|file| overwrite(&file, bytes)).map_err(StoreError::io("write", path))
-}
-
-pub fn rename(from: &Path, to: &Path) -> Result<(), StoreError> {
-    fault::point().and_then(|()| fs::rename(from, to)).map_err(StoreError::io("write", to))?;
-    to.parent().map_or(Ok(()), platform::sync_folder).map_err(StoreError::io("write", to))
-}
-
-/// Whether `found` is what a crash could leave while `one` was overwriting `other`, or the reverse. After a power cut
-/// the blocks that reached the disk may be any of them, and a new block may read as zeros.
-pub fn is_torn(found: &[u8], one: &[u8], other: &[u8]) -> bool {
-    let is_from_either =
-        |(at, byte): (usize, &u8)| one.get(at) == Some(byte) || other.get(at) == Some(byte) || *byte == 0;
-    found.len() >= one.len().min(other.len()) && found.iter().enumerate().all(is_from_either)
+fn write_at(mut file: &File, offset: usize, bytes: &[u8]) -> io::Result<()> {
+    fault::point()?;
+    file.seek(SeekFrom::Start(offset as u64))?;
+    file.write_all(bytes)
 }

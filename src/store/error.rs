@@ -3,9 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::hint::{Hint, Hinted};
+use crate::hint::{Hint, Hinted, Notice};
 use crate::state::{EditError, ReadError};
 use crate::tool::ToolError;
+use crate::value::text::counted;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -14,6 +15,16 @@ pub enum StoreError {
         .0.display()
     )]
     NoState(PathBuf),
+    #[error("there is no workspace `{name}`; the backend has {}", .known.join(", "))]
+    NoSuchWorkspace { name: String, known: Vec<String> },
+    #[error("the project now points to another backend than when it was opened; start statemend again")]
+    BackendSwitched,
+    #[error(
+        "{name} is half written, because a write by statemend was interrupted. Recovery needs the folder {}, which that \
+         write left beside it, or the STATEMEND_HOME that it used. Without either, replace the file with a backup",
+        .copy.display()
+    )]
+    TornWithoutRecord { name: String, copy: PathBuf },
     #[error("cannot read {name}: {cause}")]
     Unreadable { name: String, cause: ReadError },
     #[error("the state changed after it was loaded, so nothing was written")]
@@ -26,14 +37,26 @@ pub enum StoreError {
     Busy(PathBuf),
     #[error("an earlier write was interrupted")]
     Interrupted,
+    #[error("no write was interrupted, so there is nothing to recover")]
+    NothingToRecover,
+    #[error("{cause}\n{}", .cautions.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join("\n"))]
+    WithCautions { cause: Box<StoreError>, cautions: Vec<Notice> },
     #[error("{0}\nThe write was left half done")]
     HalfDone(Box<StoreError>),
     #[error("this state is encrypted and its backup would not be, so nothing was written")]
     NeedsClearBackup,
-    #[error("Terragrunt knows where the state of {} is", .0.display())]
+    #[error(
+        "{} is in Terragrunt's cache, where an edit would be lost, so nothing was written. Change the module's own source \
+         instead",
+        .0.display()
+    )]
+    InCache(PathBuf),
+    #[error("{} is a Terragrunt unit, and only its state file is open", .0.display())]
     NeedsTerragrunt(PathBuf),
     #[error("{} holds no Terraform configuration", .0.display())]
     NoConfiguration(PathBuf),
+    #[error("`pulumi stack import` would drop the stack's {}, so nothing was written", counted(*.0, "pending operation"))]
+    PendingOperations(usize),
     #[error("there is no write {0} to roll back")]
     NoSuchWrite(u32),
     #[error("could not {action} {}: {cause}", .path.display())]
@@ -61,13 +84,22 @@ impl Hinted for StoreError {
             Self::Changed | Self::FileChanged(_) => Some(Hint::Reload),
             Self::Interrupted | Self::HalfDone(_) => Some(Hint::Recover),
             Self::NeedsClearBackup => Some(Hint::AllowClearBackups),
-            Self::NeedsTerragrunt(_) => Some(Hint::UseTerragrunt),
-            Self::NoConfiguration(_) => Some(Hint::OpenState),
+            Self::NoSuchWorkspace { .. } => Some(Hint::NameWorkspace),
+            Self::InCache(_) => Some(Hint::StateOnly),
+            Self::WithCautions { cause, .. } => cause.hint(),
+            Self::NeedsTerragrunt(_) | Self::NoConfiguration(_) => Some(Hint::OpenState),
+            Self::PendingOperations(_) => Some(Hint::SettleStack),
             Self::NoSuchWrite(_) => Some(Hint::ListHistory),
             Self::Unreadable { cause, .. } => cause.hint(),
             Self::Edit(cause) => cause.hint(),
             Self::Tool(cause) => cause.hint(),
-            Self::Locked { .. } | Self::Busy(_) | Self::Io { .. } | Self::Refused(_) => None,
+            Self::BackendSwitched
+            | Self::TornWithoutRecord { .. }
+            | Self::NothingToRecover
+            | Self::Locked { .. }
+            | Self::Busy(_)
+            | Self::Io { .. }
+            | Self::Refused(_) => None,
         }
     }
 }

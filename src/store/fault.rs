@@ -3,7 +3,7 @@
 use std::io;
 
 /// With `STATEMEND_FAULT=kill:N` the process dies at its Nth point. With `full:N` the disk is full at that point, and
-/// with `stuck:N` from that point on. `wait:N` says so on standard error and waits there for a line of input.
+/// with `stuck:N` from that point on. With `wait:N` it says so on standard error, and waits for a line of input.
 #[cfg(debug_assertions)]
 pub fn point() -> io::Result<()> {
     use std::sync::atomic::{AtomicU32, Ordering};

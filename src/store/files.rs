@@ -6,25 +6,25 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::lock::ProcessLock;
+use super::lock::lock_side_file;
 use super::{StoreError, disk, fault};
-use crate::tool::platform;
+use crate::tool::{platform, signals};
 
 /// Locks, rereads, transforms and writes a small file, so that parallel runs lose none of each other's changes.
 ///
 /// `transform` gets the current content, or `None` if there is no file. It returns the new content, or `None` to
-/// leave the file alone. The lock covers the file's folder, so `transform` must not write through the store.
+/// leave the file alone.
 pub fn update_file<E: From<StoreError>>(
     path: &Path,
     transform: impl FnOnce(Option<&[u8]>) -> Result<Option<Vec<u8>>, E>,
 ) -> Result<(), E> {
-    let path = real_path(path).map_err(StoreError::io("write", path))?;
-    let _lock = ProcessLock::on_folder(disk::folder_of(&path))?;
-    let current = disk::read(&path)?;
+    let _lock = lock_side_file(path)?;
+    let current = disk::read(path)?;
     if let Some(content) = transform(current.as_deref())?
         && Some(&content) != current.as_ref()
     {
-        put(&path, Some(&content))?;
+        let _delay = signals::delay_exit();
+        put(path, Some(&content))?;
     }
     Ok(())
 }
@@ -47,14 +47,20 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
 pub fn put(path: &Path, content: Option<&[u8]>) -> Result<(), StoreError> {
     let change = || {
         fault::point()?;
-        let real = real_path(path)?;
-        match content {
-            Some(bytes) => write(&real, bytes)?,
-            None => fs::remove_file(&real)?,
-        }
-        platform::sync_folder(disk::folder_of(&real))
+        let changed = match content {
+            Some(bytes) => real_path(path).and_then(|real| write(&real, bytes).map(|()| real))?,
+            None => fs::remove_file(path).map(|()| path.to_owned())?,
+        };
+        platform::sync_folder(disk::folder_of(&changed))
     };
     change().map_err(StoreError::io("write", path))
+}
+
+/// Removes the unfinished replacement of a file, if a crash left one.
+pub fn remove_draft(path: &Path) {
+    if let Err(error) = real_path(path).and_then(|real| disk::remove_if_present(&draft_of(&real))) {
+        tracing::debug!(path = %path.display(), %error, "could not remove a draft");
+    }
 }
 
 fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {

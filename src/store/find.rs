@@ -2,22 +2,41 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::backend::Backend;
 use super::local::LocalFile;
 use super::remote::Remote;
-use super::{Location, Options, StoreError};
-use crate::tool::Terraform;
+use super::{Location, Options, StoreError, place};
 use crate::tool::terraform::RootModule;
 use crate::tool::terraform::project::{DEFAULT_WORKSPACE, WORKSPACES_FOLDER};
+use crate::tool::terragrunt::{self, Unit};
+use crate::tool::{Cancel, Terraform};
 
-pub fn backend(path: &Path, options: &Options) -> Result<Box<dyn Backend>, StoreError> {
+pub struct Found {
+    pub backend: Box<dyn Backend>,
+    /// What earlier releases filed this state's history under, where that differs.
+    pub old_history_key: Option<String>,
+    pub unit: Option<Arc<Unit>>,
+}
+
+impl Found {
+    pub fn plain(backend: impl Backend + 'static) -> Self {
+        Self { backend: Box::new(backend), old_history_key: None, unit: None }
+    }
+}
+
+pub fn backend(path: &Path, options: &Options) -> Result<Found, StoreError> {
     let is_folder = fs::metadata(path).map_err(StoreError::io("open", path))?.is_dir();
     let path = std::path::absolute(path).map_err(StoreError::io("open", path))?;
     if let Some(found) = super::pulumi::backend(&path, options)? {
         return Ok(found);
     }
-    if is_folder { in_project(&path, options) } else { Ok(Box::new(file(&path, options))) }
+    if is_folder { in_project(&path, options) } else { Ok(Found::plain(file(&path, options))) }
+}
+
+pub fn terraform(module: RootModule, options: &Options) -> Terraform {
+    Terraform::new(module, options.program.as_deref(), &options.home, &options.plan_arguments)
 }
 
 fn file(path: &Path, options: &Options) -> LocalFile {
@@ -27,36 +46,53 @@ fn file(path: &Path, options: &Options) -> LocalFile {
         Some(project) => (project, name(folder)),
         None => (folder, options.workspace.clone().unwrap_or_else(|| DEFAULT_WORKSPACE.to_owned())),
     };
-    LocalFile::new(path, Location { project: project.to_owned(), name: name(path), workspace, backend: "local".into() })
+    LocalFile::new(path, Location::new(project, name(path), workspace, "local"))
 }
 
-fn in_project(folder: &Path, options: &Options) -> Result<Box<dyn Backend>, StoreError> {
-    let project = RootModule::read(folder, options.workspace.as_deref())?;
-    let backend = match (project.is_wrapped(), &options.program) {
-        (false, _) => project.backend()?,
-        (true, Some(_)) => "terragrunt",
-        (true, None) => {
-            return Err(StoreError::NeedsTerragrunt(folder.to_owned()));
-        }
+fn in_project(folder: &Path, options: &Options) -> Result<Found, StoreError> {
+    let workspace = options.workspace.as_deref();
+    let module = if terragrunt::is_unit(folder) {
+        RootModule::of_unit(Arc::new(Unit::open(folder, options.program.as_deref())?), workspace)?
+    } else {
+        RootModule::read(folder, workspace)?
     };
-    let location = Location {
-        project: folder.to_owned(),
-        name: name(folder.canonicalize().as_deref().unwrap_or(folder)),
-        workspace: project.workspace.clone(),
-        backend: backend.to_owned(),
-    };
-    let (file, is_encrypted) = (project.local_file(), project.is_encrypted());
-    if backend == "local" && !file.exists() {
+    let (backend, unit) = (module.backend()?.to_owned(), module.unit.clone());
+    let real_folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    let mut location = Location::new(folder, name(&real_folder), module.workspace.clone(), &backend);
+    if let Some(unit) = &unit {
+        location.code = unit.code_folder().to_owned();
+        location.working_folder.clone_from(&unit.working_folder);
+    }
+
+    let is_local = backend == "local";
+    if is_local && !module.local_file().exists() {
+        require_workspace(&module.workspace, || Ok(module.local_workspaces()))?;
         return Err(StoreError::NoState(folder.to_owned()));
     }
-    if backend == "local" && !is_encrypted {
-        return Ok(Box::new(LocalFile::new(&file, location)));
+    let old_backend = if unit.is_some() { "terragrunt" } else { &backend };
+    let old_key = format!("{} {old_backend} {}", real_folder.display(), module.workspace);
+    if is_local && !module.is_encrypted() {
+        let backend = Box::new(LocalFile::new(&module.local_file(), location));
+        return Ok(Found { backend, old_history_key: unit.is_some().then_some(old_key), unit });
     }
-    Ok(Box::new(Remote { tool: terraform(project, options), location, is_encrypted }))
+    let place = place::of_root_module(&module, &backend);
+    let tool = terraform(module, options);
+    if !is_local {
+        require_workspace(&location.workspace, || Ok(tool.workspaces(&Cancel::default())?))?;
+    }
+    Ok(Found { backend: Box::new(Remote { tool, location, place }), old_history_key: Some(old_key), unit })
 }
 
-pub fn terraform(project: RootModule, options: &Options) -> Terraform {
-    Terraform::new(project, options.program.as_deref(), &options.home, &options.plan_arguments)
+/// This has to come before any pull, which would create a mistyped workspace on S3 and several other backends.
+fn require_workspace(name: &str, list: impl FnOnce() -> Result<Vec<String>, StoreError>) -> Result<(), StoreError> {
+    if name == DEFAULT_WORKSPACE {
+        return Ok(());
+    }
+    let known = list()?;
+    if known.iter().any(|other| other == name) {
+        return Ok(());
+    }
+    Err(StoreError::NoSuchWorkspace { name: name.to_owned(), known })
 }
 
 fn name(path: &Path) -> String {

@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde_json::json;
 
 use super::backend::{Backend, LockedBackend, Stamp};
-use super::{Location, StoreError, disk, history};
+use super::{Location, StoreError, disk, record};
 use crate::tool::{platform, terraform};
 use crate::value::Value;
 
@@ -24,7 +24,7 @@ pub struct LocalFile {
 
 struct Locked<'f> {
     file: File,
-    of: &'f LocalFile,
+    state: &'f LocalFile,
     _in_use: MutexGuard<'f, ()>,
 }
 
@@ -33,7 +33,7 @@ impl LocalFile {
         Self { path: path.to_owned(), location, in_use: Mutex::new(()) }
     }
 
-    /// Says who holds the lock. It is not the lock, but without it `-lock-timeout` gives up at once.
+    /// The file that says who holds the lock. It is not the lock, but without it `-lock-timeout` gives up at once.
     fn lock_info(&self) -> PathBuf {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
         self.path.with_file_name(format!(".{}.lock.info", name.strip_prefix('.').unwrap_or(&name)))
@@ -45,12 +45,12 @@ impl LocalFile {
         terraform::describe_holder(field("Who"), field("Operation"), field("Created"))
     }
 
-    fn announce_lock(&self) -> Result<(), StoreError> {
+    fn write_lock_info(&self) -> Result<(), StoreError> {
         let info = json!({
             "ID": uuid::Uuid::new_v4().to_string(),
             "Operation": "statemend",
             "Info": "",
-            "Who": history::user(),
+            "Who": record::user(),
             "Version": env!("CARGO_PKG_VERSION"),
             "Created": jiff::Timestamp::now(),
             "Path": self.path.to_string_lossy(),
@@ -69,7 +69,7 @@ impl Backend for LocalFile {
         &self.location
     }
 
-    fn identity(&self) -> String {
+    fn history_key(&self) -> String {
         fs::canonicalize(&self.path).as_deref().unwrap_or(&self.path).display().to_string()
     }
 
@@ -82,7 +82,7 @@ impl Backend for LocalFile {
         let in_use = self.in_use.lock().unwrap_or_else(PoisonError::into_inner);
         if !self.path.is_file() {
             return Err(StoreError::Refused(format!(
-                "{} is not a regular file, so it cannot be written; pass a state file or a project folder",
+                "{} is not a regular file, so it cannot be written; open a state file or a project folder",
                 self.path.display()
             )));
         }
@@ -91,9 +91,13 @@ impl Backend for LocalFile {
         if !platform::try_lock(&file).map_err(StoreError::io("lock", &self.path))? {
             return Err(StoreError::Locked { holder: self.holder() });
         }
-        let locked = Locked { file, of: self, _in_use: in_use };
-        self.announce_lock()?;
+        let locked = Locked { file, state: self, _in_use: in_use };
+        self.write_lock_info()?;
         Ok(Box::new(locked))
+    }
+
+    fn file_written_in_place(&self) -> Option<&Path> {
+        Some(&self.path)
     }
 
     fn stamp(&self) -> Option<Stamp> {
@@ -108,18 +112,25 @@ impl Backend for LocalFile {
 
 impl LockedBackend for Locked<'_> {
     fn read(&mut self) -> Result<Vec<u8>, StoreError> {
-        self.file.rewind().and_then(|()| disk::read_bounded(&self.file)).map_err(StoreError::io("read", &self.of.path))
+        self.file
+            .rewind()
+            .and_then(|()| disk::read_bounded(&self.file))
+            .map_err(StoreError::io("read", &self.state.path))
+    }
+
+    fn mark_unfinished(&mut self) -> Result<(), StoreError> {
+        disk::mark_unfinished(&self.file).map_err(StoreError::io("write", &self.state.path))
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), StoreError> {
-        disk::overwrite(&self.file, bytes).map_err(StoreError::io("write", &self.of.path))
+        disk::overwrite(&self.file, bytes).map_err(StoreError::io("write", &self.state.path))
     }
 }
 
 impl Drop for Locked<'_> {
-    /// Neither failure matters: a stale note blocks nobody, and closing the file unlocks it too.
+    /// Neither failure matters: a stale lock-info file blocks nobody, and closing the file unlocks it too.
     fn drop(&mut self) {
-        let _ = fs::remove_file(self.of.lock_info());
+        let _ = fs::remove_file(self.state.lock_info());
         let _ = platform::unlock(&self.file);
     }
 }

@@ -10,7 +10,11 @@ mod find;
 mod history;
 mod local;
 mod lock;
+mod migrate;
+mod place;
+mod prune;
 mod pulumi;
+mod record;
 mod recover;
 mod remote;
 mod undo;
@@ -18,6 +22,7 @@ mod write;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 use std::{env, thread};
 
@@ -27,16 +32,21 @@ pub use error::StoreError;
 use etcetera::BaseStrategy;
 pub use files::update_file;
 use history::History;
-pub use history::HistoryEntry;
-pub use recover::{Interrupted, Recovery};
+use lock::ProcessLock;
+pub use lock::lock_side_file;
+pub use prune::{Pruned, Retention};
+pub use record::HistoryEntry;
+use record::Record;
+pub use recover::{Interrupted, Recovered, Recovery};
 pub use undo::Undo;
 pub use write::{FileEdit, Write};
 
 use crate::state::State;
 use crate::tool::Terraform;
 use crate::tool::terraform::RootModule;
+use crate::tool::terragrunt::{self, Unit};
 
-/// An apply empties the file before each save, so a reader gives it this many chances, a pause apart.
+/// An apply empties the file before each save, so a reader tries this many times, with a pause between.
 const READ_ATTEMPTS: u32 = 20;
 const READ_PAUSE: Duration = Duration::from_millis(50);
 
@@ -50,7 +60,7 @@ pub struct Options {
     pub workspace: Option<String>,
     /// Consent to back up an encrypted state in clear.
     pub clear_backups: bool,
-    /// `-var` and `-var-file` arguments for plans and imports.
+    /// `-var` and `-var-file` arguments for the tool.
     pub plan_arguments: Vec<String>,
 }
 
@@ -58,6 +68,10 @@ pub struct Options {
 pub struct Location {
     /// The project folder, or the folder of a state file.
     pub project: PathBuf,
+    /// The root module's source. It differs from `project` only under Terragrunt.
+    pub code: PathBuf,
+    /// Where the tool runs, with `.terraform` and any generated files. It differs only under Terragrunt too.
+    pub working_folder: PathBuf,
     pub name: String,
     pub workspace: String,
     pub backend: String,
@@ -72,15 +86,13 @@ pub struct Loaded {
     stamp: Option<Stamp>,
 }
 
-impl Loaded {
-    fn bytes(&self) -> &[u8] {
-        self.raw.as_deref().map_or(self.state.text().as_bytes(), Vec::as_slice)
-    }
-}
-
 pub struct Store {
     backend: Box<dyn Backend>,
     history: History,
+    /// Where an earlier release would have filed this state's history, if not in the same folder.
+    old_history: Option<History>,
+    is_migrated: AtomicBool,
+    unit: Option<Arc<Unit>>,
     options: Options,
 }
 
@@ -96,14 +108,31 @@ pub fn default_home() -> Result<PathBuf, StoreError> {
     Ok(folders.state_dir().unwrap_or_else(|| folders.cache_dir()).join("statemend"))
 }
 
-impl Store {
-    /// Opens a state file of any name, or a project folder. Nothing is read from the backend yet.
-    pub fn open(path: &Path, options: &Options) -> Result<Self, StoreError> {
-        Ok(Self::on(find::backend(path, options)?, options))
+impl Location {
+    fn new(project: &Path, name: String, workspace: String, backend: &str) -> Self {
+        let [project, code, working_folder] = [project; 3].map(Path::to_owned);
+        Self { project, code, working_folder, name, workspace, backend: backend.to_owned() }
     }
+}
 
-    fn on(backend: Box<dyn Backend>, options: &Options) -> Self {
-        Self { history: History::new(&options.home, backend.identity()), backend, options: options.clone() }
+impl Loaded {
+    fn bytes(&self) -> &[u8] {
+        self.raw.as_deref().map_or(self.state.text().as_bytes(), Vec::as_slice)
+    }
+}
+
+impl Store {
+    /// Opens a state file of any name, or a project folder. The state itself is not read yet.
+    pub fn open(path: &Path, options: &Options) -> Result<Self, StoreError> {
+        let found = find::backend(path, options)?;
+        Ok(Self {
+            history: History::new(&options.home, &found.backend.history_key()),
+            old_history: found.old_history_key.map(|key| History::new(&options.home, &key)),
+            is_migrated: AtomicBool::new(false),
+            backend: found.backend,
+            unit: found.unit,
+            options: options.clone(),
+        })
     }
 
     pub fn location(&self) -> &Location {
@@ -115,14 +144,26 @@ impl Store {
         loop {
             let stamp = self.backend.stamp();
             let loaded = self.parse(self.backend.read()?, stamp);
-            let has_moved = self.backend.stamp() != stamp;
+            let has_changed = self.backend.stamp() != stamp;
             match loaded {
-                Err(_) if self.is_interrupted() => return Err(StoreError::Interrupted),
-                _ if attempt == READ_ATTEMPTS => return loaded,
-                Ok(_) if !has_moved => return loaded,
-                Err(_) if !has_moved && !self.backend.is_being_written() => return loaded,
-                _ => thread::sleep(READ_PAUSE),
+                Ok(loaded) if !has_changed || attempt == READ_ATTEMPTS => {
+                    self.migrate_history(Some(loaded.bytes()));
+                    return Ok(loaded);
+                }
+                Ok(_) => {}
+                Err(_) if self.has_interrupted_copy() || self.history.has_interrupted_write() => {
+                    return Err(StoreError::Interrupted);
+                }
+                Err(error) if attempt == READ_ATTEMPTS => return Err(error),
+                Err(error) if !has_changed && !self.backend.is_being_written() => {
+                    // A writer may have finished since the stamp was compared.
+                    if self.backend.stamp() == stamp {
+                        return Err(error);
+                    }
+                }
+                Err(_) => self.wait_for_other_run()?,
             }
+            thread::sleep(READ_PAUSE);
             attempt += 1;
         }
     }
@@ -132,7 +173,7 @@ impl Store {
         if loaded.stamp.is_some() && loaded.stamp == self.backend.stamp() {
             return Ok(false);
         }
-        Ok(!self.backend.is_same(&self.backend.read()?, loaded.bytes()))
+        Ok(!self.backend.is_same_version(&self.backend.read()?, loaded.bytes()))
     }
 
     /// Whether [`Store::has_changed`] runs no program.
@@ -140,31 +181,86 @@ impl Store {
         self.backend.stamp().is_some()
     }
 
-    /// Oldest first.
+    /// This state's writes, oldest first. If it cannot be read, also those of any other that was kept in its place.
     pub fn history(&self) -> Result<Vec<HistoryEntry>, StoreError> {
-        self.history.entries()
+        let mut records = self.records()?;
+        if records.iter().any(|record| record.lineage.is_some()) {
+            match self.backend.read().map(|current| compare::Header::of(&current).lineage) {
+                Ok(None) => {}
+                Ok(lineage) => records.retain(|record| record.lineage.is_none() || record.lineage == lineage),
+                Err(error) => tracing::debug!(%error, "could not check the history against the state's lineage"),
+            }
+        }
+        Ok(records.into_iter().map(|record| record.entry).collect())
     }
 
     /// The file that holds the state as it was before this write.
     pub fn backup(&self, entry: &HistoryEntry) -> Option<PathBuf> {
-        entry.changes_state.then(|| self.history.saved(entry.number).backup())
+        entry.changes_state.then(|| self.history.numbered(entry.number).backup())
     }
 
     /// The project's own program, or why there is none.
     pub fn terraform(&self) -> Result<Terraform, StoreError> {
         let Location { project: folder, workspace, .. } = self.location();
-        let project = RootModule::read(folder, Some(workspace))?;
-        if !project.has_configuration() && !project.is_wrapped() {
+        let module = match &self.unit {
+            Some(unit) => RootModule::of_unit(Arc::clone(unit), Some(workspace))?,
+            None if terragrunt::is_unit(folder) => return Err(StoreError::NeedsTerragrunt(folder.clone())),
+            None => RootModule::read(folder, Some(workspace))?,
+        };
+        if !module.has_configuration() {
             return Err(StoreError::NoConfiguration(folder.clone()));
         }
-        if !project.is_wrapped() {
-            project.backend()?;
+        module.backend()?;
+        Ok(find::terraform(module, &self.options))
+    }
+
+    /// What Terragrunt adds to the tool's environment, with its inputs as `TF_VAR_*`. These can be secrets.
+    pub fn wrapper_variables(&self) -> &[(String, String)] {
+        self.unit.as_ref().map_or(&[], |unit| &unit.environment)
+    }
+
+    /// The `-var` and `-var-file` arguments that Terragrunt gives a plan.
+    pub fn wrapper_arguments(&self) -> &[String] {
+        self.unit.as_ref().map_or(&[], |unit| &unit.arguments)
+    }
+
+    /// Every finished write in this place, oldest first, with its files in the checkout that is open.
+    fn records(&self) -> Result<Vec<Record>, StoreError> {
+        self.migrate_history(None);
+        let base = self.base_folder();
+        Ok(self.history.records()?.into_iter().map(|record| record.moved_to(&base)).collect())
+    }
+
+    /// What the files of a write are recorded relative to.
+    fn base_folder(&self) -> PathBuf {
+        let file = self.backend.file_written_in_place().and_then(|file| files::real_path(file).ok());
+        let folder = file.as_deref().map_or(self.location().project.as_path(), disk::folder_of);
+        folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
+    }
+
+    /// Names the state in a record. It holds none of the backend's settings, since those can hide a credential.
+    fn description(&self) -> String {
+        let Location { project, workspace, backend, .. } = self.location();
+        match self.backend.file_written_in_place() {
+            Some(file) => file.display().to_string(),
+            None => format!("{} {backend} {workspace}", project.display()),
         }
-        Ok(find::terraform(project, &self.options))
+    }
+
+    fn wait_for_other_run(&self) -> Result<(), StoreError> {
+        match self.recovery_copy().map(|copy| ProcessLock::on_folder(&copy.0)) {
+            Some(Err(busy @ StoreError::Busy(_))) => Err(busy),
+            _ => Ok(()),
+        }
     }
 
     /// Plain UTF-8 becomes the state's own text, so that a large file is held once.
     fn parse(&self, bytes: Vec<u8>, stamp: Option<Stamp>) -> Result<Loaded, StoreError> {
+        if disk::is_marked_unfinished(&bytes)
+            && let Some(copy) = self.recovery_copy()
+        {
+            return Err(StoreError::TornWithoutRecord { name: self.location().name.clone(), copy: copy.0 });
+        }
         let decode = |bytes: Vec<u8>| (State::read(&bytes), Some(Arc::new(bytes)));
         let (state, raw) = match String::from_utf8(bytes) {
             Ok(text) if text.starts_with('{') => (State::parse(text), None),

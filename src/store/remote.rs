@@ -1,10 +1,11 @@
 //! Any backend of Terraform or OpenTofu, reached through `state pull` and `state push`.
 //!
-//! Only the push takes the backend's lock. What guards the time before it is the serial: we push exactly one more than
-//! we pulled, which the tool refuses once anyone else has written.
+//! Only the push takes the backend's lock. Until then the serial is the guard: we push exactly one more than we
+//! pulled, which the tool refuses once anyone else has written.
 
 use super::backend::{Backend, LockedBackend};
-use super::{Location, StoreError, compare};
+use super::{Location, StoreError, compare, place};
+use crate::hint::Notice;
 use crate::state::State;
 use crate::tool::{Cancel, Terraform};
 use crate::value::Value;
@@ -12,7 +13,14 @@ use crate::value::Value;
 pub struct Remote {
     pub tool: Terraform,
     pub location: Location,
-    pub is_encrypted: bool,
+    /// Where the backend kept the state when it was opened.
+    pub place: String,
+}
+
+/// A push that is under way. The tool takes and releases the lock by itself.
+struct Pushing<'r> {
+    remote: &'r Remote,
+    cautions: Vec<Notice>,
 }
 
 impl Backend for Remote {
@@ -20,12 +28,16 @@ impl Backend for Remote {
         &self.location
     }
 
-    fn identity(&self) -> String {
-        let Location { project, workspace, backend, .. } = &self.location;
-        format!("{} {backend} {workspace}", project.canonicalize().as_deref().unwrap_or(project).display())
+    fn history_key(&self) -> String {
+        self.place.clone()
     }
 
     fn read(&self) -> Result<Vec<u8>, StoreError> {
+        // The tool follows an `init -reconfigure` at once, but the history and the staged repairs must not.
+        let module = self.tool.root_module().reread()?;
+        if place::of_root_module(&module, module.backend()?) != self.place {
+            return Err(StoreError::BackendSwitched);
+        }
         let pulled = self.tool.pull(&Cancel::default())?;
         if pulled.trim_ascii().is_empty() {
             return Err(StoreError::NoState(self.location.project.clone()));
@@ -34,11 +46,11 @@ impl Backend for Remote {
     }
 
     fn lock(&self) -> Result<Box<dyn LockedBackend + '_>, StoreError> {
-        Ok(Box::new(self))
+        Ok(Box::new(Pushing { remote: self, cautions: Vec::new() }))
     }
 
-    fn is_same(&self, one: &[u8], other: &[u8]) -> bool {
-        one == other || steady_part(one).is_some_and(|one| Some(one) == steady_part(other))
+    fn is_same_version(&self, one: &[u8], other: &[u8]) -> bool {
+        one == other || stable_part(one).is_some_and(|one| Some(one) == stable_part(other))
     }
 
     /// The tool encodes the state anew, and gives it a serial of its own.
@@ -50,28 +62,34 @@ impl Backend for Remote {
     }
 
     fn is_encrypted(&self) -> bool {
-        self.is_encrypted
+        self.tool.root_module().is_encrypted()
     }
 }
 
-impl LockedBackend for &Remote {
+impl LockedBackend for Pushing<'_> {
     fn read(&mut self) -> Result<Vec<u8>, StoreError> {
-        Backend::read(*self)
+        self.remote.read()
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), StoreError> {
-        if State::read(bytes).ok().is_none_or(|state| state.lineage().is_none()) {
+        if compare::Header::of(bytes).lineage.is_none() {
             return Err(StoreError::Refused(format!(
                 "the backend's state has no lineage, so a push could overwrite anyone's work; run `{} apply` first",
-                self.tool.name()
+                self.remote.tool.name()
             )));
         }
-        Ok(self.tool.push(bytes, &Cancel::default())?)
+        let upload = self.remote.tool.push(bytes);
+        self.cautions.extend(upload.lock_warning.map(Notice::from));
+        Ok(upload.result?)
+    }
+
+    fn release(self: Box<Self>) -> Vec<Notice> {
+        self.cautions
     }
 }
 
 /// A pulled state without the parts that differ from one pull to the next.
-fn steady_part(pulled: &[u8]) -> Option<Value> {
+fn stable_part(pulled: &[u8]) -> Option<Value> {
     let mut state: Value = serde_json::from_slice(pulled).ok()?;
     let members = state.as_object_mut()?;
     members.shift_remove("terraform_version");

@@ -99,7 +99,7 @@ fn a_state_or_file_that_moved_since_it_was_read_stops_the_whole_write() {
 /// Elsewhere a process is never kept out by its own lock.
 #[cfg(target_os = "linux")]
 #[test]
-fn a_held_lock_names_its_holder_and_keeps_its_note() {
+fn a_held_lock_names_its_holder_and_keeps_its_info_file() {
     let (folder, store) = Folder::with_state();
     let theirs = fs::OpenOptions::new().write(true).open(folder.path("terraform.tfstate")).unwrap();
     assert!(crate::tool::platform::try_lock(&theirs).unwrap());
@@ -119,12 +119,14 @@ fn links_owner_and_mode_survive_and_backups_are_private() {
         fs::set_permissions(target, fs::Permissions::from_mode(0o664)).unwrap();
         symlink(target, folder.path(link)).unwrap();
     }
-    let facts = |path: &PathBuf| fs::metadata(path).map(|it| (it.ino(), it.uid(), it.mode())).unwrap();
+    let facts = |path: &PathBuf| fs::metadata(path).map(|it| (it.uid(), it.mode())).unwrap();
     let (before, store) = (targets.each_ref().map(facts), folder.open("", None).unwrap());
+    let inode = fs::metadata(&targets[0]).unwrap().ino();
     let edit = FileEdit { before: Some(b"old".to_vec()), ..creation(folder.path("main.tf")) };
     let entry = forget(&store, &store.load().unwrap(), "a", &[edit]).unwrap().entry;
     assert_eq!([folder.get("real/prod.json"), folder.get("real/main.tf")], [state(2, &["b"]), "new".to_owned()]);
     assert_eq!(targets.each_ref().map(facts), before);
+    assert_eq!(fs::metadata(&targets[0]).unwrap().ino(), inode);
     let backup = store.backup(&entry).unwrap();
     assert!(backup.ancestors().take(5).all(|path| fs::metadata(path).unwrap().mode() & 0o077 == 0));
 }
@@ -155,7 +157,7 @@ fn an_undo_returns_old_content_under_a_new_serial_and_names_what_goes_with_it() 
 }
 
 #[test]
-fn an_undo_owns_up_to_discarding_what_others_wrote_between_or_after() {
+fn an_undo_warns_of_discarding_what_others_wrote_between_or_after() {
     let (folder, store) = Folder::with_state();
     forget(&store, &store.load().unwrap(), "a", &[creation(folder.path("new.tf"))]).unwrap();
     folder.put("terraform.tfstate", state(3, &["b", "c", "between"]));
@@ -187,15 +189,18 @@ fn recovery_leaves_alone_what_someone_wrote_after_the_crash() {
         folder.put("terraform.tfstate", state(3, &["b", "c", "applied"]));
         folder.put("new.tf", "edited by hand");
         assert!(matches!(forget(&store, &store.load().unwrap(), "b", &[]), Err(StoreError::Interrupted)));
-        assert_eq!(store.interrupted().unwrap().unwrap().state, Some(Progress::Overtaken));
-        store.recover(how).unwrap();
+        assert_eq!(store.interrupted().unwrap().unwrap().state, Some(Progress::ChangedSince));
+        let summary = store.recover(how).unwrap().summary();
+        assert!(summary.contains("left alone: the state, ") && summary.contains("new.tf"), "{summary}");
+        assert!(!summary.contains("Restored") && !summary.contains("Finished"), "{summary}");
+        assert!(!store.history().unwrap()[0].abandoned);
         assert_eq!(folder.get("terraform.tfstate"), state(3, &["b", "c", "applied"]));
         assert_eq!(folder.get("new.tf"), "edited by hand");
     }
 }
 
 #[test]
-fn a_torn_state_points_to_recovery() {
+fn a_state_torn_by_an_earlier_release_points_to_recovery() {
     let (folder, store) = Folder::with_state();
     interrupt(&store, &forget(&store, &store.load().unwrap(), "a", &[]).unwrap().entry);
     let (old, new) = (state(1, &["a", "b", "c"]), state(2, &["b", "c"]));
@@ -227,7 +232,8 @@ fn a_leftover_file_is_never_taken_for_a_backend() {
         assert!(refusal.contains("not initialised"), "{refusal}");
     }
     let folder = Folder::with(&[("terraform.tfstate", &leftover), ("terragrunt.hcl", "")]);
-    assert!(folder.refusal().contains("Terragrunt knows"));
+    let options = Options { program: Some(folder.path("absent/terragrunt")), ..Options::default() };
+    assert!(Store::open(folder.0.path(), &options).err().unwrap().to_string().contains("could not run"));
 
     let saved = (".terraform/terraform.tfstate", r#"{"version": 3, "backend": {"type": "s3", "config": {}}}"#);
     let store = Folder::with(&[("terraform.tfstate", &leftover), declarations[0], saved]).open("", None).unwrap();
@@ -247,7 +253,75 @@ fn a_local_workspace_is_found_by_selection_or_by_name() {
     ]);
     let serial = |workspace| folder.open("", workspace).unwrap().load().unwrap().state.serial();
     assert_eq!([serial(None), serial(Some("default"))], [Some(2), Some(1)]);
-    assert!(matches!(folder.open("", Some("mistyped")), Err(StoreError::NoState(_))));
+    let refusal = folder.open("", Some("mistyped")).err().unwrap().to_string();
+    assert!(refusal.ends_with("the backend has default, staging"), "{refusal}");
+    assert!(!folder.path("terraform.tfstate.d/mistyped").exists());
     let by_file = folder.open("terraform.tfstate.d/staging/terraform.tfstate", None).unwrap();
     assert_eq!((&*by_file.location().project, &*by_file.location().workspace), (folder.0.path(), "staging"));
+}
+
+#[test]
+fn a_comment_in_another_encoding_hides_neither_the_state_nor_the_backend() {
+    let (folder, _) = Folder::with_state();
+    folder.put("notes.tf", b"# caf\xe9\n");
+    assert!(folder.open("", None).unwrap().load().is_ok());
+    folder.put("notes.tf", b"# caf\xe9\nterraform {\n  backend \"s3\" {}\n}\n");
+    assert!(folder.refusal().contains("declares the s3 backend"));
+}
+
+#[test]
+fn the_holder_of_a_side_files_lock_can_write_it() {
+    let (folder, store) = Folder::with_state();
+    let _lock = lock_side_file(&folder.path("statemend.toml")).unwrap();
+    forget(&store, &store.load().unwrap(), "a", &[creation(folder.path("statemend.toml"))]).unwrap();
+    assert_eq!(folder.get("statemend.toml"), "new");
+}
+
+#[test]
+fn a_file_in_terragrunts_cache_is_never_edited() {
+    let (folder, store) = Folder::with_state();
+    folder.put(".terragrunt-cache/a/b/main.tf", "");
+    folder.put("moved-cache/a/.terragrunt-source-version", "");
+    for name in [".terragrunt-cache/a/b/new.tf", "moved-cache/a/new.tf"] {
+        let outcome = forget(&store, &store.load().unwrap(), "a", &[creation(folder.path(name))]);
+        assert!(matches!(outcome, Err(StoreError::InCache(_))), "{name}");
+    }
+}
+
+#[test]
+fn a_torn_state_without_its_recovery_data_says_what_is_missing() {
+    let (folder, store) = Folder::with_state();
+    disk::mark_unfinished(&fs::OpenOptions::new().write(true).open(folder.path("terraform.tfstate")).unwrap()).unwrap();
+    let refusal = store.load().err().unwrap().to_string();
+    assert!(refusal.contains("half written") && refusal.contains("terraform.tfstate.statemend-recovery"), "{refusal}");
+}
+
+#[test]
+fn writes_to_another_lineage_are_neither_listed_nor_recovered() {
+    let (folder, store) = Folder::with_state();
+    let first = forget(&store, &store.load().unwrap(), "a", &[]).unwrap();
+    interrupt(&store, &forget(&store, &first.loaded, "b", &[creation(folder.path("new.tf"))]).unwrap().entry);
+    let other = state(9, &["x"]).replace("\"one\"", "\"another\"");
+    folder.put("terraform.tfstate", &other);
+    assert!(store.history().unwrap().is_empty());
+    assert_eq!(store.recover(Recovery::Restore).unwrap().left_alone.len(), 2);
+    assert_eq!([folder.get("terraform.tfstate"), folder.get("new.tf")], [other, "new".to_owned()]);
+}
+
+#[test]
+fn pruning_spares_an_unfinished_write_and_never_reuses_a_number() {
+    let (_folder, store) = Folder::with_state();
+    let forget_next = |name| forget(&store, &store.load().unwrap(), name, &[]).unwrap().entry;
+    let everything = Retention { newest: 0, since: None };
+    let first = forget_next("a");
+    assert!(store.prune(Retention { newest: 0, since: Some(first.time) }).unwrap().removed.is_empty());
+    assert_eq!(store.prune(everything).unwrap().removed, std::slice::from_ref(&first));
+    assert!(!store.backup(&first).unwrap().parent().unwrap().exists());
+
+    let second = forget_next("b");
+    assert_eq!(second.number, 2);
+    interrupt(&store, &second);
+    assert!(store.prune(everything).unwrap().removed.is_empty());
+    assert!(store.recover(Recovery::Restore).unwrap().is_complete());
+    assert!(store.load().unwrap().state.get("thing.b").is_some());
 }

@@ -14,7 +14,7 @@ pub struct Undo {
     pub files: Vec<FileEdit>,
     /// What else would be taken back with it.
     pub warnings: Vec<String>,
-    /// Some of that is not statemend's work, but an apply's or a person's. Get the user's consent first.
+    /// Some of that was written by an apply or by hand. Get the user's consent first.
     pub discards_others_work: bool,
 }
 
@@ -32,8 +32,9 @@ impl Undo {
 impl Store {
     /// `number` defaults to the last write. The writes after it are undone too.
     pub fn undoing(&self, number: Option<u32>, loaded: &Loaded) -> Result<Undo, StoreError> {
-        let mut entries = self.history()?;
-        entries.retain(|entry| !entry.abandoned);
+        let mut records = self.records()?;
+        records.retain(|record| !record.entry.abandoned);
+        let (entries, lineages): (Vec<_>, Vec<_>) = records.into_iter().map(|it| (it.entry, it.lineage)).unzip();
         let first = entries.iter().rposition(|entry| number.is_none_or(|number| entry.number == number));
         let Some(undone @ [entry, later @ ..]) = first.map(|first| &entries[first..]) else {
             return Err(number.map_or_else(
@@ -46,6 +47,11 @@ impl Store {
                 StoreError::NoSuchWrite,
             ));
         };
+        for (entry, lineage) in undone.iter().zip(&lineages[entries.len() - undone.len()..]) {
+            if lineage.is_some() && lineage.as_deref() != loaded.state.lineage() {
+                return Err(self.other_lineage(entry));
+            }
+        }
         let also =
             |entry: &HistoryEntry| format!("This also undoes write {}: {}", entry.number, entry.summary.join("; "));
         let warnings = later.iter().map(also).collect();
@@ -56,6 +62,14 @@ impl Store {
         Ok(undo)
     }
 
+    fn other_lineage(&self, entry: &HistoryEntry) -> StoreError {
+        StoreError::Refused(format!(
+            "write {} was to a state of another lineage that was kept in the same place; its backups are in {}",
+            entry.number,
+            self.history.numbered(entry.number).0.display()
+        ))
+    }
+
     fn undo_state(&self, undone: &[HistoryEntry], current: &State, undo: &mut Undo) -> Result<(), StoreError> {
         let read = |bytes: Vec<u8>| {
             State::read(&bytes).map_err(|cause| StoreError::Unreadable { name: "the backup".to_owned(), cause })
@@ -63,14 +77,10 @@ impl Store {
         let mut by_others = Vec::new();
         let mut last_written: Option<State> = None;
         for entry in undone.iter().filter(|entry| entry.changes_state) {
-            let saved = self.history.saved(entry.number);
+            let saved = self.history.numbered(entry.number);
             let before = read(saved.before()?)?;
             if before.lineage() != current.lineage() {
-                return Err(StoreError::Refused(format!(
-                    "write {} was to another state that was kept here, with another lineage; its backup is {}",
-                    entry.number,
-                    saved.backup().display()
-                )));
+                return Err(self.other_lineage(entry));
             }
             match last_written.replace(read(saved.after()?)?) {
                 Some(written) => by_others.extend(compare::differences(&written, &before)),
@@ -90,7 +100,7 @@ impl Store {
     fn undo_files(&self, undone: &[HistoryEntry], undo: &mut Undo) -> Result<(), StoreError> {
         let mut edits_by_file: IndexMap<PathBuf, Vec<FileEdit>> = IndexMap::new();
         for entry in undone {
-            for edit in self.history.saved(entry.number).files(entry)? {
+            for edit in self.history.numbered(entry.number).files(entry)? {
                 edits_by_file.entry(edit.path.clone()).or_default().push(edit);
             }
         }

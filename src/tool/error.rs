@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::hint::{Hint, Hinted};
 
-/// What a program said is passed on as it is, so scrub the state's secrets from a message before showing it.
+/// A program's output is quoted as it is, so mask a message before showing it.
 #[derive(Debug, thiserror::Error)]
 pub enum ToolError {
     #[error("could not run `{program}`: {cause}. Install it if it is missing")]
@@ -18,8 +18,17 @@ pub enum ToolError {
     Locked { holder: String },
     #[error("the backend holds a newer state than the one that was pushed")]
     Outdated,
+    #[error(
+        "{said}\nThe remote workspace is pinned to another version of {program}. Use that version, or, if its runs can \
+         read a state from this one, set TF_CLI_ARGS_state_push=-ignore-remote-version"
+    )]
+    PinnedVersion { program: String, said: String },
     #[error("no stack is selected")]
     NoStack,
+    #[error(
+        "`{program}` would not use a private copy of the state, so nothing was run. Use the tool itself, not a wrapper"
+    )]
+    NotIsolated { program: String },
     #[error("cancelled")]
     Cancelled,
     #[error("could not use {}: {cause}", .path.display())]
@@ -32,7 +41,7 @@ pub enum ToolError {
 impl Hinted for ToolError {
     fn hint(&self) -> Option<Hint> {
         match self {
-            Self::NotRun { .. } | Self::Unreadable { .. } => Some(Hint::NameProgram),
+            Self::NotRun { .. } | Self::Unreadable { .. } | Self::NotIsolated { .. } => Some(Hint::NameProgram),
             Self::NoStack => Some(Hint::NameWorkspace),
             _ => None,
         }

@@ -1,12 +1,15 @@
-//! All that differs between Linux, macOS and Windows: file locks, private files, links and signals.
+//! Everything that differs between Linux, macOS and Windows: file locks, private files, links and signals.
 
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;
 use std::path::Path;
 
 pub use os::{
-    copy_ownership, folder_lock_handle, interrupt, isolate, kill, link, stop_requested, sync_folder, try_lock, unlock,
+    copy_ownership, die_of, folder_lock_handle, interrupt, kill, link, sync_folder, try_lock, unlock,
+    use_own_process_group, watch_signals,
 };
+
+pub use super::signals::stop_requested;
 
 /// Creates a folder, and any missing parents, that only this user can enter.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
@@ -91,25 +94,37 @@ mod os {
         std::os::unix::fs::symlink(target, link)
     }
 
-    /// Ready once the user or the system asks this process to stop, which from now on does not end it by itself.
-    /// Must be called on the runtime.
-    pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
-        use tokio::signal::unix::{SignalKind, signal};
-        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        let mut hangup = signal(SignalKind::hangup())?;
-        Ok(async move {
-            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
-        })
+    /// Calls `handle` on a thread of its own for each SIGINT, SIGTERM and SIGHUP, which then no longer end the process.
+    pub fn watch_signals(handle: fn(i32)) -> io::Result<()> {
+        let mut watched = vec![libc::SIGINT, libc::SIGTERM];
+        if !is_under_nohup() {
+            watched.push(libc::SIGHUP);
+        }
+        let mut signals = signal_hook::iterator::Signals::new(watched)?;
+        std::thread::Builder::new().spawn(move || signals.forever().for_each(handle)).map(drop)
     }
 
-    /// Gives a child its own process group, so that Ctrl-C cannot cut a push short and `kill` reaches its plugins.
-    pub fn isolate(command: &mut Command) {
+    /// Only Linux can tell without unsafe code.
+    fn is_under_nohup() -> bool {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let ignored =
+            status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+        ignored.is_some_and(|mask| mask & (1 << (libc::SIGHUP - 1)) != 0)
+    }
+
+    /// Ends the process as the signal would have, so that a calling script stops too.
+    pub fn die_of(signal: i32) -> ! {
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
+        std::process::exit(128 + signal)
+    }
+
+    pub fn use_own_process_group(command: &mut Command) {
         command.process_group(0);
     }
 
-    /// Asks a child to stop. It may have gone already, so failure is no news.
+    /// Sends Ctrl-C to a child and its own children. They may have ended already, so errors are ignored.
     pub fn interrupt(child: &mut Child) {
-        let _ = signal::kill(Pid::from_raw(child.id().cast_signed()), Signal::SIGINT);
+        let _ = signal::killpg(Pid::from_raw(child.id().cast_signed()), Signal::SIGINT);
     }
 
     pub fn kill(child: &mut Child) {
@@ -127,7 +142,7 @@ mod os {
 
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
-    /// What lies under the user's profile inherits its access list, which is private.
+    /// A new folder inherits its parent's access list, which is private under the user's profile.
     pub fn private_folder(builder: &mut DirBuilder) -> &mut DirBuilder {
         builder
     }
@@ -177,14 +192,23 @@ mod os {
         if target.is_dir() { symlink_dir(target, link) } else { symlink_file(target, link) }
     }
 
-    pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
-        let mut ctrl_c = tokio::signal::windows::ctrl_c()?;
-        Ok(async move {
-            ctrl_c.recv().await;
-        })
+    pub fn watch_signals(handle: fn(i32)) -> io::Result<()> {
+        const SIGINT: i32 = 2;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let mut ctrl_c = runtime.block_on(async { tokio::signal::windows::ctrl_c() })?;
+        let watch = move || {
+            while runtime.block_on(ctrl_c.recv()).is_some() {
+                handle(SIGINT);
+            }
+        };
+        std::thread::Builder::new().spawn(watch).map(drop)
     }
 
-    pub fn isolate(command: &mut Command) {
+    pub fn die_of(signal: i32) -> ! {
+        std::process::exit(128 + signal)
+    }
+
+    pub fn use_own_process_group(command: &mut Command) {
         command.creation_flags(CREATE_NEW_PROCESS_GROUP);
     }
 

@@ -1,14 +1,14 @@
-//! Runs one child process to its end, or until it is cancelled.
+//! Runs one child process, in a process group of its own so that Ctrl-C reaches it only through statemend.
 
-use std::io::{self, Read, Write};
-use std::path::Path;
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{ToolError, platform};
+use super::{ToolError, platform, signals};
 use crate::state::MAX_BYTES;
 use crate::value::text;
 
@@ -17,7 +17,7 @@ const POLL: Duration = Duration::from_millis(10);
 const GRACE: Duration = Duration::from_secs(3);
 const MOST_LINES_SHOWN: usize = 30;
 
-/// A switch shared with the thread that does the work.
+/// Lets one thread cancel the work of another.
 #[derive(Debug, Clone, Default)]
 pub struct Cancel(Arc<AtomicBool>);
 
@@ -31,17 +31,24 @@ impl Cancel {
     }
 }
 
-/// What a program left behind. Its output may hold secrets.
+/// A program's exit status and output, which may hold secrets.
 pub struct Finished {
-    /// The program and its subcommand, without the arguments, which may hold secrets too.
+    /// The program and its subcommand, without the other arguments.
     pub command: String,
     pub status: ExitStatus,
     pub stdout: Vec<u8>,
     pub stderr: String,
 }
 
+/// The result of having a program store a state. Releasing the lock can fail whether or not the state was stored.
+pub struct Upload {
+    pub result: Result<(), ToolError>,
+    /// Says that the backend is still locked, and how to unlock it.
+    pub lock_warning: Option<String>,
+}
+
 impl Finished {
-    /// The output of a run that succeeded.
+    /// The standard output, if the program succeeded.
     pub fn output(self) -> Result<Vec<u8>, ToolError> {
         if self.status.success() { Ok(self.stdout) } else { Err(self.failure()) }
     }
@@ -52,33 +59,78 @@ impl Finished {
         let said = if lines.is_empty() { format!("  {}", self.status) } else { lines.join("\n") };
         ToolError::Failed { command: self.command.clone(), said }
     }
+
+    /// Standard error on one line, since the tools wrap their messages at any word.
+    pub fn unwrapped_stderr(&self) -> String {
+        self.stderr.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// Whether standard error holds this phrase.
+    pub fn says(&self, phrase: &str) -> bool {
+        self.unwrapped_stderr().contains(phrase)
+    }
 }
 
-/// Feeds `input` to the program and gathers what it prints.
+/// Runs a program that takes no lock. `cancel` or a signal stops it.
 pub fn run(command: &mut Command, input: &[u8], cancel: &Cancel) -> Result<Finished, ToolError> {
-    if cancel.is_cancelled() {
+    let _delay = signals::delay_exit();
+    let should_stop = || cancel.is_cancelled() || signals::should_stop();
+    if should_stop() {
         return Err(ToolError::Cancelled);
     }
-    let program = command.get_program().to_string_lossy().into_owned();
-    let not_run = |cause| ToolError::NotRun { program: program.clone(), cause };
-    platform::isolate(command);
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(not_run)?;
-    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let (status, stdout, stderr) = thread::scope(|scope| {
-        // A program that fails early closes its input, and its own message is the better one.
-        scope.spawn(move || stdin.map(|mut pipe| pipe.write_all(input)));
-        let (stdout, stderr) = (scope.spawn(|| drain(stdout)), scope.spawn(|| drain(stderr)));
-        (wait(&mut child, cancel), joined(stdout), joined(stderr))
-    });
-    let status = status.map_err(not_run)?.ok_or(ToolError::Cancelled)?;
-    let stderr = String::from_utf8_lossy(&stderr.map_err(not_run)?).into_owned();
-    Ok(Finished { command: describe(command), status, stdout: stdout.map_err(not_run)?, stderr })
+    execute(command.stdout(Stdio::piped()).stderr(Stdio::piped()), input, should_stop)
+}
+
+/// Runs a program that may hold a backend's lock, so nothing stops it.
+///
+/// Its errors go to a nameless file in `folder`, and its other output is dropped. With a pipe it would die of SIGPIPE
+/// if statemend were killed, and leave the backend locked.
+pub fn run_to_end(command: &mut Command, input: &[u8], folder: &Path) -> Result<Finished, ToolError> {
+    let _delay = signals::delay_exit();
+    let mut log = tempfile::tempfile_in(folder).map_err(ToolError::io(folder))?;
+    command.stdout(Stdio::null()).stderr(log.try_clone().map_err(ToolError::io(folder))?);
+    let mut finished = execute(command, input, || false)?;
+    let stderr = log.rewind().and_then(|()| drain(Some(log))).map_err(ToolError::io(folder))?;
+    finished.stderr = String::from_utf8_lossy(&stderr).into_owned();
+    Ok(finished)
+}
+
+/// A bare name stays as it is, to be looked up. A path becomes absolute, since the child starts in another folder.
+pub fn locate(program: &Path) -> PathBuf {
+    if program.components().count() > 1 {
+        std::path::absolute(program).unwrap_or_else(|_| program.to_owned())
+    } else {
+        program.to_owned()
+    }
 }
 
 /// A thread's result. Its panic becomes the caller's.
 pub fn joined<T>(thread: thread::ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn execute(command: &mut Command, input: &[u8], should_stop: impl Fn() -> bool) -> Result<Finished, ToolError> {
+    let (description, start) = (describe(command), Instant::now());
+    let program = command.get_program().to_string_lossy().into_owned();
+    let not_run = |cause: io::Error| {
+        tracing::debug!(command = description, %cause, "could not run a tool");
+        ToolError::NotRun { program: program.clone(), cause }
+    };
+    platform::use_own_process_group(command);
+    let mut child = command.stdin(Stdio::piped()).spawn().map_err(not_run)?;
+    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    let (status, stdout, stderr) = thread::scope(|scope| {
+        // A program that fails early closes its input, and its own message is better than the broken pipe.
+        scope.spawn(move || stdin.map(|mut pipe| pipe.write_all(input)));
+        let (stdout, stderr) = (scope.spawn(|| drain(stdout)), scope.spawn(|| drain(stderr)));
+        (wait(&mut child, should_stop), joined(stdout), joined(stderr))
+    });
+    let status = status.map_err(not_run)?;
+    let exit = status.map_or_else(|| "cancelled".to_owned(), |status| status.to_string());
+    tracing::debug!(command = description, exit, duration = ?start.elapsed(), "ran a tool");
+    let status = status.ok_or(ToolError::Cancelled)?;
+    let (stdout, stderr) = (stdout.map_err(not_run)?, stderr.map_err(not_run)?);
+    Ok(Finished { command: description, status, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
 }
 
 fn drain(pipe: Option<impl Read>) -> io::Result<Vec<u8>> {
@@ -89,9 +141,9 @@ fn drain(pipe: Option<impl Read>) -> io::Result<Vec<u8>> {
     if bytes.len() > MAX_BYTES { Err(io::Error::other("it printed more than 1 GiB")) } else { Ok(bytes) }
 }
 
-/// `None` if the child was cancelled.
-fn wait(child: &mut Child, cancel: &Cancel) -> io::Result<Option<ExitStatus>> {
-    while !cancel.is_cancelled() {
+/// `None` if the child had to be stopped.
+fn wait(child: &mut Child, should_stop: impl Fn() -> bool) -> io::Result<Option<ExitStatus>> {
+    while !should_stop() {
         if let Some(status) = child.try_wait()? {
             return Ok(Some(status));
         }

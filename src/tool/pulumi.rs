@@ -3,56 +3,91 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Cancel, ToolError, process};
+use super::process::{self, Finished};
+use super::{Cancel, ToolError, Upload};
+use crate::value::{Value, text};
 
 pub const PROJECT_FILES: [&str; 3] = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
 
-/// Without it a self-managed backend will not even export a stack that breaks a rule. An import still checks them all.
-const LOAD_ANY_STACK: &str = "--disable-integrity-checking";
+/// Lets statemend read a stack that breaks a rule. On an import it would also switch off Pulumi's check of our work.
+const READ_BROKEN_STACKS: &str = "--disable-integrity-checking";
 
 pub struct Pulumi {
     program: PathBuf,
     folder: PathBuf,
-    /// Named in every call, so that a `pulumi stack select` meanwhile cannot redirect a write.
-    pub stack: String,
+    /// statemend's private folder.
+    home: PathBuf,
+    /// `ORGANIZATION/PROJECT/STACK`. Every call names it, since a bare name means the default organization's stack,
+    /// and the selection can change at any time.
+    stack: String,
 }
 
 impl Pulumi {
-    /// Without a `stack`, this asks which one is selected.
-    pub fn new(folder: &Path, program: Option<&Path>, stack: Option<&str>) -> Result<Self, ToolError> {
-        let program = match program {
-            // A path is relative to where statemend runs, and a bare name is looked up.
-            Some(path) if path.components().count() > 1 => std::path::absolute(path).map_err(ToolError::io(path))?,
-            other => other.unwrap_or(Path::new("pulumi")).to_owned(),
-        };
-        let mut tool = Self { program, folder: folder.to_owned(), stack: stack.unwrap_or_default().to_owned() };
-        if tool.stack.is_empty() {
-            let said = tool.run(&["stack", "--show-name"], b"")?;
-            let name = String::from_utf8_lossy(&said).split_whitespace().last().map(str::to_owned);
-            tool.stack = name.ok_or(ToolError::NoStack)?;
+    /// Asks for the full name of `stack`, or of the selected one.
+    pub fn new(folder: &Path, program: Option<&Path>, stack: Option<&str>, home: &Path) -> Result<Self, ToolError> {
+        let program = process::locate(program.unwrap_or(Path::new("pulumi")));
+        let mut tool = Self { program, folder: folder.to_owned(), home: home.to_owned(), stack: String::new() };
+        let mut command = tool.command(&["stack", "--show-name", "--fully-qualify-stack-names", READ_BROKEN_STACKS]);
+        if let Some(stack) = stack.filter(|name| !name.is_empty()) {
+            command.arg(format!("--stack={stack}"));
         }
+        let printed = read(&mut command)?;
+        let name = String::from_utf8_lossy(&printed).split_whitespace().last().map(str::to_owned);
+        tool.stack = name.ok_or(ToolError::NoStack)?;
         Ok(tool)
+    }
+
+    pub fn stack(&self) -> &str {
+        &self.stack
+    }
+
+    /// The URL of the backend that the project is logged in to. It may hold credentials.
+    pub fn backend_url(&self) -> Result<String, ToolError> {
+        let user: Value = serde_json::from_slice(&read(&mut self.command(&["whoami", "--json"]))?).unwrap_or_default();
+        let url = user["url"].as_str().map(str::to_owned);
+        url.ok_or_else(|| ToolError::Unreadable { command: "pulumi whoami".to_owned() })
     }
 
     /// Secrets stay encrypted.
     pub fn export(&self) -> Result<Vec<u8>, ToolError> {
-        self.run(&["stack", "export", &format!("--stack={}", self.stack)], b"")
+        read(&mut self.command(&["stack", "export", &format!("--stack={}", self.stack), READ_BROKEN_STACKS]))
     }
 
     /// Replaces the stack, whatever it holds by now.
-    pub fn import(&self, deployment: &[u8]) -> Result<(), ToolError> {
-        self.run(&["stack", "import", &format!("--stack={}", self.stack)], deployment).map(drop)
+    pub fn import(&self, deployment: &[u8]) -> Upload {
+        let mut command = self.command(&["stack", "import", &format!("--stack={}", self.stack)]);
+        match process::run_to_end(&mut command, deployment, &self.home) {
+            Ok(finished) => Upload { lock_warning: self.lock_warning(&finished), result: import_result(finished) },
+            Err(error) => Upload { result: Err(error), lock_warning: None },
+        }
     }
 
-    fn run(&self, words: &[&str], input: &[u8]) -> Result<Vec<u8>, ToolError> {
-        let mut command = Command::new(&self.program);
-        command.args(words).args(["--non-interactive", "--color=never", LOAD_ANY_STACK]);
-        command.current_dir(&self.folder).env("PULUMI_SKIP_UPDATE_CHECK", "true");
-        let finished = process::run(&mut command, input, &Cancel::default())?;
-        if !finished.status.success() && finished.stderr.contains("the stack is currently locked") {
-            let holder = finished.stderr.lines().find_map(|line| Some(line.split_once(": created by ")?.1));
-            return Err(ToolError::Locked { holder: holder.unwrap_or("another process").to_owned() });
-        }
-        finished.output()
+    fn lock_warning(&self, import: &Finished) -> Option<String> {
+        let (_, rest) = import.stderr.split_once("there was a problem deleting the lock at ")?;
+        let lock = rest.split([',', '?', '\n']).next().unwrap_or_default().rsplit('/').next().unwrap_or_default();
+        let stack = shlex::try_quote(&self.stack).ok()?;
+        let warning = format!(
+            "Pulumi could not remove its lock {lock}. If no update is running, run `pulumi cancel --stack {stack}`."
+        );
+        Some(text::printable(&warning).into_owned())
     }
+
+    fn command(&self, words: &[&str]) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(words).args(["--non-interactive", "--color=never"]);
+        command.current_dir(&self.folder).env("PULUMI_SKIP_UPDATE_CHECK", "true");
+        command
+    }
+}
+
+fn read(command: &mut Command) -> Result<Vec<u8>, ToolError> {
+    process::run(command, b"", &Cancel::default())?.output()
+}
+
+fn import_result(finished: Finished) -> Result<(), ToolError> {
+    if !finished.status.success() && finished.says("the stack is currently locked") {
+        let holder = finished.stderr.lines().find_map(|line| Some(line.split_once(": created by ")?.1));
+        return Err(ToolError::Locked { holder: holder.unwrap_or("another process").to_owned() });
+    }
+    finished.output().map(drop)
 }

@@ -1,4 +1,4 @@
-//! Private folders for candidate states and plans, which hold secrets, and twins of a project inside them.
+//! Private folders for candidate states and plans, which hold secrets, and linked copies of a project inside them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -8,21 +8,24 @@ use std::path::{Component, Path, PathBuf};
 
 use tempfile::TempDir;
 
+use super::signals::{self, ExitDelay};
 use super::{ToolError, platform};
 
-/// Files that a twin has in place of the real ones. `None` leaves a file or folder out.
+/// Files that a linked copy has in place of the real ones. `None` leaves a file or folder out.
 pub type Overlay = BTreeMap<PathBuf, Option<Vec<u8>>>;
 
-/// Removed when dropped. One that a killed run left behind is removed by the next run that is alone.
+/// Removed when dropped, also on a signal. A run that finds no other in progress removes what killed runs left.
 pub struct Scratch {
     folder: TempDir,
     _in_use: File,
+    _delay: ExitDelay,
 }
 
 impl Scratch {
     pub fn new(home: &Path) -> Result<Self, ToolError> {
         let all = home.join("scratch");
         let create = || {
+            let delay = signals::delay_exit();
             platform::create_private_folder(&all)?;
             let in_use = platform::create_private_file(&home.join("scratch.lock"))?;
             if in_use.try_lock().is_ok() {
@@ -30,7 +33,7 @@ impl Scratch {
                 in_use.unlock()?;
             }
             in_use.lock_shared()?;
-            Ok(Self { folder: TempDir::new_in(&all)?, _in_use: in_use })
+            Ok(Self { folder: TempDir::new_in(&all)?, _in_use: in_use, _delay: delay })
         };
         create().map_err(ToolError::io(&all))
     }
@@ -39,11 +42,11 @@ impl Scratch {
         self.folder.path().join(name)
     }
 
-    /// A stand-in for `folder` that differs only by the overlay. Every folder above it is rebuilt from links too, so
-    /// that `../modules` still leads somewhere.
-    pub fn twin(&self, name: &str, folder: &Path, overlay: &Overlay) -> Result<PathBuf, ToolError> {
+    /// A copy of `folder` that consists of symbolic links, except for the overlay's files. The folders above it are
+    /// copied the same way, so that a path such as `../modules` still works.
+    pub fn linked_copy(&self, name: &str, folder: &Path, overlay: &Overlay) -> Result<PathBuf, ToolError> {
         let root = self.join(name);
-        let in_twin = |real: &Path| {
+        let in_copy = |real: &Path| {
             root.join(real.components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>())
         };
         let build = || {
@@ -56,23 +59,23 @@ impl Scratch {
             let lowest = replaced.keys().filter_map(|path| path.parent()).chain([folder.as_path()]);
             let rebuilt: BTreeSet<&Path> = lowest.flat_map(Path::ancestors).collect();
             for real in &rebuilt {
-                platform::create_private_folder(&in_twin(real))?;
+                platform::create_private_folder(&in_copy(real))?;
                 for path in names_in(real).map(|name| real.join(name)) {
                     if !rebuilt.contains(path.as_path()) && !replaced.contains_key(&path) {
-                        platform::link(&path, &in_twin(&path))?;
+                        platform::link(&path, &in_copy(&path))?;
                     }
                 }
             }
             for (path, content) in &replaced {
-                content.as_ref().map_or(Ok(()), |bytes| write_private(&in_twin(path), bytes))?;
+                content.as_ref().map_or(Ok(()), |bytes| write_private(&in_copy(path), bytes))?;
             }
-            Ok(in_twin(&folder))
+            Ok(in_copy(&folder))
         };
         build().map_err(ToolError::io(&root))
     }
 }
 
-/// A folder far above the project may allow passing through but not listing, and then has nothing to offer.
+/// A folder far above the project may not be listable, and then counts as empty.
 fn names_in(folder: &Path) -> impl Iterator<Item = OsString> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name())
 }
@@ -88,7 +91,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_twin_differs_by_its_overlay_and_leaves_the_real_files_alone() {
+    fn a_linked_copy_differs_by_its_overlay_and_leaves_the_real_files_alone() {
         let (real, home) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let names = ["root/main.tf", "root/kept.tf", "root/hidden.tf", "modules/a/main.tf", "modules/b/main.tf"];
         for name in names {
@@ -100,8 +103,8 @@ mod tests {
         let overlay = edited.into_iter().chain([(root.join("hidden.tf"), None)]).collect();
 
         let scratch = Scratch::new(home.path()).unwrap();
-        let twin = scratch.twin("tree", &root, &overlay).unwrap();
-        let read = |name| fs::read_to_string(twin.join(name)).unwrap_or_default();
+        let copy = scratch.linked_copy("tree", &root, &overlay).unwrap();
+        let read = |name| fs::read_to_string(copy.join(name)).unwrap_or_default();
         let seen =
             ["main.tf", "new.tf", "../modules/a/main.tf", "kept.tf", "../modules/b/main.tf", "hidden.tf"].map(read);
         assert_eq!(seen, ["edit", "edit", "edit", "real", "real", ""]);

@@ -104,7 +104,7 @@ async fn attempt(job: Job, session: &Session, cancel: &Cancel, tell: Tell<'_>) -
             }
         }
         Job::RollBack(rollback) => {
-            let (next, entry) = session.roll_back(&rollback)?;
+            let (next, entry, _cautions) = session.roll_back(&rollback)?;
             tell(Message::Changed(next, Change::RolledBack(rollback.project, entry)));
         }
         Job::Rehearse => {

@@ -81,7 +81,7 @@ impl Bench {
         bench
     }
 
-    /// Permissions do not bind root, so under root the runs are nobody's.
+    /// Permissions do not bind root, so under root statemend runs as `nobody`.
     pub fn unprivileged(mut self) -> Self {
         if fs::metadata(self.root.path()).unwrap().uid() == 0 {
             let copy = self.path("statemend");
@@ -128,9 +128,45 @@ impl Bench {
         self.project() == self.before
     }
 
+    /// Fails if a tool could load anything but the project as it was, or as it should become.
+    #[track_caller]
+    pub fn require_never_wrong(&self) {
+        let known = |files: &Files| {
+            let mut files = without_serial(files.clone());
+            files.retain(|path, _| self.before.contains_key(path) || self.after.contains_key(path));
+            files
+        };
+        let (now, before, after) = (known(&self.project()), known(&self.before), known(&self.after));
+        let state = self.path("project").join(STATE);
+        for path in before.keys().chain(after.keys()).filter(|path| **path != state) {
+            assert!([before.get(path), after.get(path)].contains(&now.get(path)), "{path:?} is neither old nor new");
+        }
+        if !self.is_state_torn() && before[&state] != after[&state] {
+            assert!(now == before || now == after, "the state loads, but is wrong or disagrees with the code");
+        }
+    }
+
+    /// An empty file does not count, since Terraform takes it for an empty state.
+    pub fn is_state_torn(&self) -> bool {
+        let content = fs::read(self.path("project").join(STATE)).unwrap();
+        let first_value = serde_json::Deserializer::from_slice(&content).into_iter::<Value>().next();
+        first_value.is_some_and(|value| value.is_err())
+    }
+
+    pub fn is_as_after(&self) -> bool {
+        self.project() == self.after
+    }
+
+    /// The first fault point at which a kill leaves the state torn.
+    pub fn first_tearing_step(&self) -> u32 {
+        let tears = |step: &u32| self.reset().write_with(&format!("kill:{step}")) == KILLED && self.is_state_torn();
+        (1..100).find(tears).unwrap()
+    }
+
     /// Fails unless every file is old or every file is new, after a recovery if one is offered. Says whether it was.
     #[track_caller]
     pub fn require_whole(&self, way: Way) -> bool {
+        self.require_never_wrong();
         let is_restored = || without_serial(self.project()) == without_serial(self.before.clone());
         match self.run(&["recover"]) {
             0 => assert!(is_restored() || self.project() == self.after, "a write is half done, and nothing says so"),
@@ -157,7 +193,7 @@ impl Bench {
         command
     }
 
-    /// A note about the lock that a kill left behind blocks nobody.
+    /// A lock-info file that a kill left behind blocks nobody.
     fn project(&self) -> Files {
         let mut files = files(&self.path("project"));
         files.retain(|path, _| !path.to_str().unwrap().ends_with(".lock.info"));

@@ -1,5 +1,5 @@
-//! Writes that are killed, run out of disk or are not allowed: the old files or the new ones are always there, or
-//! `statemend recover` brings them back. The fault points exist only in a debug build.
+//! Writes that are killed, signalled, run out of disk or are not allowed. No tool can ever load a wrong state, and
+//! `statemend recover` brings back the old files or the new ones. The fault points exist only in a debug build.
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
@@ -7,11 +7,14 @@ mod bench;
 
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Stdio};
 use std::time::Instant;
 use std::{env, fs, thread};
 
 use bench::{Bench, KILLED, Way};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 
 #[test]
 #[cfg_attr(not(debug_assertions), ignore = "needs a debug build")]
@@ -77,12 +80,118 @@ fn a_kill_at_a_random_moment_is_recovered() {
 
 /// A run that has just begun its write.
 fn writing(bench: &Bench) -> Child {
-    let mut command = bench.command(bench.arguments);
-    command.env("STATEMEND_FAULT", "wait:1").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-    assert!(BufReader::new(child.stderr.as_mut().unwrap()).lines().any(|line| line.unwrap().contains("waiting")));
+    let mut child = waiting_at(bench, bench.arguments, 1).unwrap();
     drop(child.stdin.take());
     child
+}
+
+/// A run that stands at a fault point until its input is closed. `None` if it ended without reaching that point.
+fn waiting_at(bench: &Bench, arguments: &[&str], step: u32) -> Option<Child> {
+    let mut command = bench.command(arguments);
+    command.env("STATEMEND_FAULT", format!("wait:{step}")).stdin(Stdio::piped()).stdout(Stdio::null());
+    let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+    if says(&mut child, "waiting") {
+        return Some(child);
+    }
+    assert!(child.wait().unwrap().success());
+    None
+}
+
+fn says(child: &mut Child, text: &str) -> bool {
+    BufReader::new(child.stderr.as_mut().unwrap()).lines().any(|line| line.unwrap().contains(text))
+}
+
+fn send(signal: Signal, child: &Child) {
+    kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "needs a debug build")]
+fn a_signal_at_any_step_leaves_nothing_to_recover() {
+    let bench = Bench::growing();
+    for (step, signal) in (1..).zip([Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP].into_iter().cycle()) {
+        let Some(mut child) = waiting_at(bench.reset(), bench.arguments, step) else {
+            assert!(step > 10, "the write has only {step} steps");
+            break;
+        };
+        send(signal, &child);
+        child.wait().unwrap();
+        assert!(bench.is_as_before() || bench.is_as_after(), "{signal} at step {step}");
+        assert!(!bench.path("project/.terraform.tfstate.lock.info").exists());
+        assert_eq!(bench.run(&["recover"]), 0);
+    }
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "needs a debug build")]
+fn a_signal_is_obeyed_once_the_write_or_recovery_is_done_and_reported() {
+    let bench = Bench::shrinking();
+    let tearing = bench.first_tearing_step();
+    let runs: [(&[&str], u32, &str); 2] =
+        [(&["recover", "--finish"], 1, "Finished"), (bench.arguments, tearing, "Written")];
+    for (arguments, step, report) in runs {
+        let mut child = waiting_at(&bench, arguments, step).unwrap();
+        send(Signal::SIGTERM, &child);
+        assert!(says(&mut child, "Finishing the write"));
+        drop(child.stdin.take());
+        assert!(says(&mut child, report));
+        assert_eq!(child.wait().unwrap().signal(), Some(Signal::SIGTERM as i32));
+        assert!(bench.is_as_after());
+        bench.reset();
+    }
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "needs a debug build")]
+fn a_torn_state_is_recovered_on_another_machine() {
+    let bench = Bench::growing();
+    let tearing = bench.first_tearing_step();
+    let steps = (tearing..)
+        .take_while(|step| bench.reset().write_with(&format!("kill:{step}")) == KILLED && bench.is_state_torn());
+    for (_, way) in steps.zip([Way::Finish, Way::Restore].into_iter().cycle()) {
+        let copy = bench.path("project/terraform.tfstate.statemend-recovery");
+        let parts = fs::read_dir(&copy).unwrap().map(|entry| entry.unwrap().path()).chain([copy]);
+        parts.for_each(|path| assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o077, 0));
+
+        fs::remove_dir_all(bench.path("home")).unwrap();
+        fs::rename(bench.path("project"), bench.path("elsewhere")).unwrap();
+        fs::create_dir(bench.path("project")).unwrap();
+        let listing = bench.command(&["list", "--state", "../elsewhere"]).output().unwrap();
+        assert!(String::from_utf8(listing.stderr).unwrap().contains("statemend recover"));
+        assert_eq!(bench.run(&["recover", way.flag(), "--state", "../elsewhere"]), 0);
+        fs::rename(bench.path("elsewhere"), bench.path("project")).unwrap();
+
+        assert!(if way == Way::Finish { bench.is_as_after() } else { bench.is_as_before() }, "{way:?}");
+    }
+}
+
+#[test]
+#[cfg_attr(not(debug_assertions), ignore = "needs a debug build")]
+fn a_restore_that_leaves_something_alone_says_so() {
+    let bench = Bench::growing();
+    bench.first_tearing_step();
+    fs::write(bench.path("project/main.tf"), "# edited by hand\n").unwrap();
+    let output = bench.command(&["recover", "--restore"]).output().unwrap();
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.code() == Some(1) && said.contains("main.tf") && !said.contains("Restored"), "{said}");
+    assert!(!bench.is_state_torn());
+}
+
+#[test]
+fn pruning_removes_the_backups_and_says_which() {
+    let bench = Bench::growing();
+    let said = |arguments: &[&str]| {
+        let output = bench.command(&[&["history", "--prune"], arguments].concat()).output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    assert!(said(&[]).contains("Removed 0 writes and kept 2"));
+    assert!(said(&["--keep", "0", "--older-than", "2w"]).contains("Removed 0 writes"));
+    assert!(said(&["--keep", "0", "--read-only"]).contains("read-only"));
+    assert!(said(&["--older-than", "soon"]).contains("give a duration"));
+    let report = said(&["--keep", "1"]);
+    assert!(report.contains("write 1") && report.contains("Removed 1 write and kept 1"), "{report}");
+    assert_eq!(bench.run(&["rollback", "1"]), 1);
+    assert!(said(&["--older-than", "0s"]).contains("forget terraform_data.bulk"));
 }
 
 #[test]

@@ -111,12 +111,31 @@ mod through_the_cli {
     #[test]
     fn a_write_exports_again_imports_and_reads_back() {
         let world = project(&export(&[group("a", "a")]));
-        forget_a(&world, 0, &["· dev"]);
-        assert_eq!(world.text("calls"), "--show-name\nexport\nexport\nimport\nexport\n");
+        forget_a(&world, 0, &["· acme/shop/dev"]);
+        assert_eq!(world.text("calls"), "--show-name\n--json\nexport\nexport\nimport\nexport\n");
         assert!(world.text("incoming.json").contains("\"v1:first\"") && world.entry(&urn(GROUP, "a")).is_null());
         world.says(0, &["rollback", "--write", STAND_IN], &[]);
         assert_eq!(world.entry(&urn(GROUP, "a")), group("a", "a"));
         world.says(1, &["list", "--stack", "prod", STAND_IN], &["no stack named 'prod'"]);
+    }
+
+    #[test]
+    fn each_backend_has_its_own_history_however_the_stack_is_spelled() {
+        let world = project(&export(&[group("a", "a")]));
+        world.put("backend", "postgres://ci:old@prod/states");
+        forget_a(&world, 0, &[]);
+        world.put("backend", "postgres://ci:new@prod/states");
+        world.says(0, &["history", "--stack", "acme/dev", STAND_IN], &["write 1"]);
+        world.put("backend", "postgres://ci:new@staging/states");
+        world.says(0, &["history", STAND_IN], &["has not written"]);
+    }
+
+    #[test]
+    fn a_lock_that_stays_is_reported() {
+        let world = project(&export(&[group("a", "a")]));
+        forget_a(&world, 0, &[]);
+        world.put("keeps-lock", "");
+        world.says(0, &["rollback", "--write", STAND_IN], &["7.json", "pulumi cancel --stack acme/shop/dev"]);
     }
 
     #[test]

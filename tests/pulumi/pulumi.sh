@@ -1,14 +1,16 @@
 #!/bin/sh
-# Stands in for the `pulumi stack` commands that statemend runs, after pkg/cmd/pulumi/stack in Pulumi's source.
-# The stack `dev` is stack.json in the current folder.
+# Stands in for the `pulumi` commands that statemend runs, after pkg/cmd/pulumi/stack in Pulumi's source.
+# The selected stack, acme/shop/dev, is stack.json in the current folder. A bare `dev` means the default organization's.
 set -eu
 fail() { printf 'error: %b\n' "$1" >&2; exit 255; }
 
-action=$2
+action=$2 name=dev stack=acme/shop/dev
 for word in "$@"; do
   case $word in
-    stack | export | import | --show-name | --stack=dev) ;;
-    --non-interactive | --color=never | --disable-integrity-checking) ;;
+    stack | export | import | whoami | --json | --show-name | --non-interactive | --color=never) ;;
+    --stack=acme/shop/dev | --stack=acme/dev) ;;
+    --fully-qualify-stack-names) name=$stack ;;
+    --disable-integrity-checking) if [ "$action" = import ]; then fail "this import would skip the integrity check"; fi ;;
     --stack=*) fail "no stack named '${word#--stack=}' found" ;;
     *) fail "unknown flag: $word" ;;
   esac
@@ -16,7 +18,8 @@ done
 echo "$action" >> calls
 
 case $action in
-  --show-name) echo dev ;;
+  --show-name) echo "$name" ;;
+  --json) printf '{"user": "ci", "url": "%s"}\n' "$(cat backend 2>/dev/null || echo https://app.pulumi.com/ci)" ;;
   export)
     cat stack.json
     # Someone else's update ends just after this export.
@@ -31,5 +34,8 @@ case $action in
     if grep -q pending_operations incoming.json; then touch dropped; fi
     # It encrypts each secret anew, and lays the JSON out in its own way.
     sed -e 's/"ciphertext": "v1:/&again-/' -e 's/^ */&&/' incoming.json > stack.json
+    if [ -f keeps-lock ]; then
+      echo "error: there was a problem deleting the lock at s3://b/locks/7.json, manual clean up may be required: denied" >&2
+    fi
     echo "Import complete." ;;
 esac

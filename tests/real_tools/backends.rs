@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use std::os::unix::process::ExitStatusExt;
+
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
@@ -13,11 +15,12 @@ for_both_tools!(
     a_held_lock_refuses_the_write_but_not_the_rehearsal,
     a_competing_write_is_never_overwritten,
     a_cancelled_rehearsal_leaves_nothing_behind,
+    an_interrupted_read_ends_its_child,
 );
 
 const BACKEND: &str = "terraform {\n  backend \"pg\" {}\n}\n";
 const TWO: &str = "resource \"terraform_data\" \"a\" {}\nresource \"terraform_data\" \"b\" {}\n";
-const SECRET: &str = "marker-of-a-secret";
+pub const SECRET: &str = "marker-of-a-secret";
 
 fn on_postgres(tool: Tool) -> (Postgres, Project) {
     let postgres = Postgres::start();
@@ -27,7 +30,7 @@ fn on_postgres(tool: Tool) -> (Postgres, Project) {
 }
 
 /// An apply that holds the lock until the file `release` appears.
-fn stalled_apply(project: &Project) -> Running {
+pub fn stalled_apply(project: &Project) -> Running {
     let stall = "touch ../started; for i in $(seq 1200); do [ -e ../release ] && break; sleep 0.1; done";
     let resource =
         format!("resource \"terraform_data\" \"slow\" {{\n provisioner \"local-exec\" {{ command = {stall:?} }}\n}}");
@@ -37,7 +40,7 @@ fn stalled_apply(project: &Project) -> Running {
     apply
 }
 
-fn release(project: &Project, mut apply: Running) {
+pub fn release(project: &Project, mut apply: Running) {
     fs::write(project.outside("release"), "").unwrap();
     assert_eq!(apply.exit_code(), Some(0));
 }
@@ -123,7 +126,19 @@ fn a_cancelled_rehearsal_leaves_nothing_behind(tool: Tool) {
     assert_eq!(project.read("terraform.tfstate"), stored);
 }
 
-fn encrypted(backend: &str) -> String {
+fn an_interrupted_read_ends_its_child(tool: Tool) {
+    let project = Project::new(tool, BACKEND);
+    project.write(".terraform/terraform.tfstate", r#"{"backend": {"type": "pg", "config": {}}}"#);
+    let slow = project.script("slow", "echo $$ > ../draft-pid; mv ../draft-pid ../pid; exec sleep 600");
+    let mut list = Running::start(&mut project.statemend_command(&["list", "--program", &slow]));
+    wait_until("the pull runs", || project.outside("pid").exists());
+    kill(Pid::from_raw(list.0.id().cast_signed()), Signal::SIGINT).unwrap();
+    assert_eq!(list.0.wait().unwrap().signal(), Some(Signal::SIGINT as i32));
+    let child = Pid::from_raw(project.read("../pid").trim().parse().unwrap());
+    assert!(kill(child, None).is_err(), "the pull is still running");
+}
+
+pub fn encrypted(backend: &str) -> String {
     format!(
         r#"
 variable "passphrase" {{ sensitive = true }}

@@ -156,17 +156,19 @@ impl Project {
         files
     }
 
-    /// Only the chosen tool is on the path, as on most machines.
-    fn command(&self, program: &Path) -> Command {
+    /// Of Terraform and OpenTofu, only the chosen one is on the path, as on most machines.
+    pub fn command(&self, program: &Path) -> Command {
         let bin = self.outside("bin");
         if fs::create_dir(&bin).is_ok() {
-            symlink(tools().join("bin").join(self.tool.program()), bin.join(self.tool.program())).unwrap();
+            for name in [self.tool.program(), "terragrunt"] {
+                symlink(tools().join("bin").join(name), bin.join(name)).unwrap();
+            }
         }
         let mut command = Command::new(program);
         command.current_dir(self.path("")).env_clear().stdin(Stdio::null());
         command.env("PATH", format!("{}:/usr/bin:/bin", bin.display())).env("HOME", self.root.path());
         command.env("TF_CLI_CONFIG_FILE", self.outside("cli.tfrc")).env("STATEMEND_HOME", self.outside("home"));
-        command.env("CHECKPOINT_DISABLE", "1").envs(&self.variables);
+        command.env("CHECKPOINT_DISABLE", "1").env("AWS_EC2_METADATA_DISABLED", "true").envs(&self.variables);
         command
     }
 }

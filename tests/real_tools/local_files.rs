@@ -1,10 +1,11 @@
 //! State files on disk: the tool reads what we write, and shares their lock with us.
 
-use crate::harness::{Project, Running, Tool, read_until};
+use crate::harness::{Project, Running, Tool, finish, read_until};
 
 for_both_tools!(
     the_tool_lists_the_same_addresses_after_each_write,
     an_apply_that_waits_for_our_lock_loses_nothing,
+    the_tool_refuses_a_half_written_state_and_leaves_it_recoverable,
     a_rehearsal_uses_the_workspace_the_variables_and_the_staged_code,
 );
 
@@ -67,6 +68,23 @@ fn an_apply_that_waits_for_our_lock_loses_nothing(tool: Tool) {
     assert_eq!(project.attributes("kept")["id"], id, "the apply missed the untaint, and replaced the object");
     assert!(project.is_clean());
     project.statemend(&["rollback", "--write"], 1).says("terraform_data.added").says("--discard-newer");
+}
+
+fn the_tool_refuses_a_half_written_state_and_leaves_it_recoverable(tool: Tool) {
+    let project = Project::new(tool, "resource \"terraform_data\" \"old\" {}\n").applied();
+    let id = project.attributes("old")["id"].clone();
+    let mut rename = project.statemend_command(&["move", "terraform_data.old", "terraform_data.new", "--write"]);
+    for step in 1.. {
+        assert!(!rename.env("STATEMEND_FAULT", format!("kill:{step}")).output().unwrap().status.success());
+        if project.read("main.tf").contains("\"new\"") {
+            break;
+        }
+        project.statemend(&["recover", "--restore"], 0);
+    }
+    finish(&mut project.tool_command(&["apply", "-auto-approve"]), 1);
+    project.statemend(&["recover", "--finish"], 0).says("Finished");
+    assert_eq!(project.attributes("new")["id"], id);
+    assert!(project.is_clean());
 }
 
 fn a_rehearsal_uses_the_workspace_the_variables_and_the_staged_code(tool: Tool) {

@@ -1,4 +1,4 @@
-//! The binary against the real Terraform, OpenTofu, Vault and PostgreSQL, with `plan -detailed-exitcode` as the judge.
+//! The binary against the real Terraform, OpenTofu, Terragrunt and their servers, with `plan -detailed-exitcode` as the judge.
 //!
 //! Run them with `STATEMEND_TEST_TOOLS=PREFIX cargo test --test real_tools -- --ignored`, after `.ci/install-tools PREFIX`.
 #![cfg(unix)]
@@ -27,6 +27,9 @@ mod backends;
 pub mod code;
 mod explain;
 mod harness;
+mod http;
 mod local_files;
 mod providers;
+mod s3;
 mod servers;
+mod terragrunt;

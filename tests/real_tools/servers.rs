@@ -1,7 +1,8 @@
 //! Real servers on loopback, which stop when dropped.
 
 use std::fs;
-use std::net::TcpListener;
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::{MetadataExt, chown};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
@@ -26,6 +27,50 @@ pub struct Vault {
     home: TempDir,
     port: u16,
     token: String,
+}
+
+/// MinIO, with one bucket named `states`.
+pub struct S3 {
+    _server: Running,
+    folder: TempDir,
+    port: u16,
+    password: String,
+}
+
+impl S3 {
+    pub fn start() -> Self {
+        let (folder, port, password) = (TempDir::new().unwrap(), free_port(), uuid::Uuid::new_v4().to_string());
+        let mut server = Command::new(tools().join("bin/minio"));
+        server.args(["server", "--quiet", "--address", &format!("127.0.0.1:{port}")]).arg(folder.path().join("data"));
+        server.env_clear().env("HOME", folder.path()).env("PATH", "/usr/bin:/bin");
+        // By default it looks for updates online, and serves a console on every interface.
+        server.envs([("MINIO_UPDATE", "off"), ("MINIO_BROWSER", "off"), ("MINIO_CALLHOME_ENABLE", "off")]);
+        server.env("MINIO_ROOT_USER", "tests").env("MINIO_ROOT_PASSWORD", &password);
+        let server = Running(server.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+        let s3 = Self { _server: server, folder, port, password };
+        wait_until("MinIO is ready", || s3.health().is_ok_and(|answer| answer.contains("200 OK")));
+        fs::create_dir(s3.folder.path().join("data/states")).unwrap();
+        s3
+    }
+
+    pub fn variables(&self) -> [(&'static str, String); 3] {
+        [
+            ("AWS_ENDPOINT_URL", format!("http://127.0.0.1:{}", self.port)),
+            ("AWS_ACCESS_KEY_ID", "tests".to_owned()),
+            ("AWS_SECRET_ACCESS_KEY", self.password.clone()),
+        ]
+    }
+
+    /// Whether the bucket has an object with this key, or any below it.
+    pub fn has(&self, key: &str) -> bool {
+        self.folder.path().join("data/states").join(key).exists()
+    }
+
+    fn health(&self) -> std::io::Result<String> {
+        let (mut stream, mut answer) = (TcpStream::connect(("127.0.0.1", self.port))?, String::new());
+        stream.write_all(b"GET /minio/health/cluster HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n")?;
+        stream.read_to_string(&mut answer).map(|_| answer)
+    }
 }
 
 fn free_port() -> u16 {

@@ -133,7 +133,7 @@ impl<'d> Draft<'d> {
         let typed = Secrets::new(self.repair.secrets.clone());
         let listings = edits.iter().map(|edit| format!("{heading}{}", edit.diff())).chain(self.offers);
         let listings = listings.map(|text| typed.scrub(&session.secrets().scrub(&text)).into_owned()).collect();
-        let root = &session.location(self.project).project;
+        let root = &session.location(self.project).code;
         let files = edits.into_iter().filter(|_| is_written).map(|edit| FileEdit {
             path: root.join(edit.path),
             before: edit.before.map(String::into_bytes),

@@ -33,7 +33,7 @@ pub struct CodeEdits {
 
 /// The literal arguments of the project's provider blocks.
 pub(super) fn provider_literals(project: &Project) -> HashMap<Tenant, HashMap<String, String>> {
-    let files = DiskFiles::new(&project.store.location().project, Vec::new());
+    let files = DiskFiles::new(&project.store.location().working_folder, Vec::new());
     let providers = hcl::provider_arguments(&files, is_opentofu(&project.loaded.state));
     let tenant = |(name, alias, arguments): (String, _, _)| {
         Some((Tenant { service: Service::of_provider(&name)?, alias }, arguments))
@@ -72,7 +72,7 @@ impl Session {
 
     /// A project's configuration, with the staged edits.
     fn configuration(&self, project: usize) -> Configuration {
-        let files = DiskFiles::new(&self.location(project).project, self.staged_files(project));
+        let files = DiskFiles::new(&self.location(project).code, self.staged_files(project));
         let data = self.options.variables.get("TF_DATA_DIR").filter(|folder| !folder.is_empty());
         let manifest = files.read(&Path::new(data.map_or(".terraform", String::as_str)).join(hcl::MODULE_MANIFEST));
         Configuration::load(Arc::new(files), manifest.as_deref().ok(), is_opentofu(&self.states()[project]))

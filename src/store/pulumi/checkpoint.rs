@@ -5,9 +5,10 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::lock::Lock;
+use crate::hint::Notice;
 use crate::state::MAX_BYTES;
 use crate::store::backend::{Backend, LockedBackend, Stamp};
-use crate::store::{Location, StoreError, disk};
+use crate::store::{Location, StoreError, disk, files};
 
 const ENDINGS: [&str; 3] = [".json.zst", ".json.gz", ".json"];
 
@@ -20,8 +21,8 @@ pub struct Checkpoint {
 }
 
 struct Locked<'c> {
-    of: &'c Checkpoint,
-    _lock: Option<Lock>,
+    checkpoint: &'c Checkpoint,
+    lock: Option<Lock>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,12 +78,8 @@ impl Checkpoint {
             return Ok(Some(found));
         }
         let is_packed = Compression::of(path).map_err(StoreError::io("read", path))? != Compression::None;
-        let location = Location {
-            project: path.parent().unwrap_or(path).to_owned(),
-            name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            workspace: String::new(),
-            backend: "local".to_owned(),
-        };
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let location = Location::new(disk::folder_of(path), name, String::new(), "local");
         Ok(is_packed.then(|| Self { variants: vec![real], locks: None, location }))
     }
 
@@ -92,15 +89,11 @@ impl Checkpoint {
         let stacks = folder.ancestors().take(2).find(|outer| outer.ends_with(".pulumi/stacks"))?;
         let (project, bookkeeping) = (folder.strip_prefix(stacks).ok()?, stacks.parent()?);
         let scope = if folder == stacks { PathBuf::new() } else { Path::new("organization").join(project) };
+        let name = if folder == stacks { file.to_owned() } else { project.to_string_lossy().into_owned() };
         Some(Self {
             variants: ENDINGS.iter().map(|ending| folder.join(format!("{stack}{ending}"))).collect(),
             locks: Some(bookkeeping.join("locks").join(scope).join(stack)),
-            location: Location {
-                project: bookkeeping.parent()?.to_owned(),
-                name: if folder == stacks { file.to_owned() } else { project.to_string_lossy().into_owned() },
-                workspace: stack.to_owned(),
-                backend: "diy".to_owned(),
-            },
+            location: Location::new(bookkeeping.parent()?, name, stack.to_owned(), "diy"),
         })
     }
 
@@ -116,7 +109,7 @@ impl Backend for Checkpoint {
         &self.location
     }
 
-    fn identity(&self) -> String {
+    fn history_key(&self) -> String {
         self.variants.last().map(|plain| plain.display().to_string()).unwrap_or_default()
     }
 
@@ -126,7 +119,7 @@ impl Backend for Checkpoint {
     }
 
     fn lock(&self) -> Result<Box<dyn LockedBackend + '_>, StoreError> {
-        Ok(Box::new(Locked { of: self, _lock: self.locks.as_deref().map(Lock::take).transpose()? }))
+        Ok(Box::new(Locked { checkpoint: self, lock: self.locks.as_deref().map(Lock::take).transpose()? }))
     }
 
     fn stamp(&self) -> Option<Stamp> {
@@ -137,12 +130,12 @@ impl Backend for Checkpoint {
 
 impl LockedBackend for Locked<'_> {
     fn read(&mut self) -> Result<Vec<u8>, StoreError> {
-        self.of.read()
+        self.checkpoint.read()
     }
 
-    /// By a rename, as Pulumi writes it: a preview reads without the lock, and must never see half a file.
+    /// Replaces the file by a rename, as Pulumi does: a preview reads without the lock, and must never see half a file.
     fn write(&mut self, bytes: &[u8]) -> Result<(), StoreError> {
-        let (path, metadata) = self.of.newest()?;
+        let (path, metadata) = self.checkpoint.newest()?;
         let real = path.canonicalize().map_err(StoreError::io("write", path))?;
         let prepare = || {
             let draft = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
@@ -154,11 +147,15 @@ impl LockedBackend for Locked<'_> {
             Ok(draft.into_temp_path())
         };
         let draft = prepare().map_err(StoreError::io("write", path))?;
-        // The sidecar holds the old content's hash, and Pulumi does without one.
+        // The sidecar holds the old content's hash, and Pulumi works without one.
         let sidecar = path.with_added_extension("attrs");
         if sidecar.exists() {
-            disk::put(&sidecar, None)?;
+            files::put(&sidecar, None)?;
         }
         disk::rename(&draft, &real)
+    }
+
+    fn release(self: Box<Self>) -> Vec<Notice> {
+        self.lock.and_then(Lock::release).into_iter().collect()
     }
 }

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::store::StoreError;
+use crate::hint::Notice;
+use crate::store::{StoreError, disk};
 use crate::value::Value;
 
 pub struct Lock(PathBuf);
 
 impl Lock {
-    /// Look, write one's own, and look again: of two who race, at least one sees the other and withdraws.
+    /// Checks for another lock both before and after writing ours. Of two racing processes, at least one then gives up.
     pub fn take(folder: &Path) -> Result<Self, StoreError> {
         fs::create_dir_all(folder).map_err(StoreError::io("lock", folder))?;
         let lock = Self(folder.join(format!("{}.json", uuid::Uuid::new_v4())));
@@ -24,6 +25,18 @@ impl Lock {
         });
         fs::write(&lock.0, content.to_string()).map_err(StoreError::io("lock", &lock.0))?;
         lock.require_alone(folder).map(|()| lock)
+    }
+
+    /// Says so if the lock stays in place.
+    pub fn release(self) -> Option<Notice> {
+        let error = disk::remove_if_present(&self.0).err()?;
+        Some(
+            format!(
+                "Could not remove the lock {}: {error}. It blocks every update until you delete it",
+                self.0.display()
+            )
+            .into(),
+        )
     }
 
     fn require_alone(&self, folder: &Path) -> Result<(), StoreError> {
@@ -49,7 +62,7 @@ fn holder(lock: &Path) -> String {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // It may never have been written. One that cannot be removed is reported by whoever meets it next.
+        // The file may be released already, or never have been written.
         let _ = fs::remove_file(&self.0);
     }
 }

@@ -6,14 +6,14 @@ mod project;
 
 use std::path::Path;
 
-use super::backend::Backend;
+use super::find::Found;
 use super::{Options, StoreError};
 use crate::tool::pulumi::PROJECT_FILES;
 
-/// `None` if the path is no Pulumi project or checkpoint.
-pub(super) fn backend(path: &Path, options: &Options) -> Result<Option<Box<dyn Backend>>, StoreError> {
+/// `None` if the path is not a Pulumi project or checkpoint.
+pub(super) fn backend(path: &Path, options: &Options) -> Result<Option<Found>, StoreError> {
     if PROJECT_FILES.iter().any(|name| path.join(name).is_file()) {
-        return Ok(Some(Box::new(project::PulumiProject::open(path, options)?)));
+        return project::open(path, options).map(Some);
     }
-    Ok(checkpoint::Checkpoint::at(path)?.map(|found| Box::new(found) as Box<dyn Backend>))
+    Ok(checkpoint::Checkpoint::at(path)?.map(Found::plain))
 }

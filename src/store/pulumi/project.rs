@@ -5,30 +5,52 @@
 
 use std::path::Path;
 
+use crate::hint::Notice;
 use crate::state::State;
 use crate::store::backend::{Backend, LockedBackend};
-use crate::store::{Location, Options, StoreError};
+use crate::store::find::Found;
+use crate::store::{Location, Options, StoreError, place};
 use crate::tool::pulumi::Pulumi;
-use crate::value::text::counted;
+
 use crate::value::{MASK, Value, is_sealed, is_unset, plain_digits};
 
 /// What an import must keep of each entry. It may drop fields that its own version does not know.
 const KEPT: [&str; 10] =
     ["urn", "id", "delete", "parent", "provider", "dependencies", "protect", "taint", "inputs", "outputs"];
 
-pub struct PulumiProject {
+struct PulumiProject {
     tool: Pulumi,
     location: Location,
+    history_key: String,
 }
 
-impl PulumiProject {
-    pub fn open(folder: &Path, options: &Options) -> Result<Self, StoreError> {
-        let tool = Pulumi::new(folder, options.program.as_deref(), options.workspace.as_deref())?;
-        let real = folder.canonicalize().map_err(StoreError::io("open", folder))?;
-        let name = real.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let location = Location { project: real, name, workspace: tool.stack.clone(), backend: "pulumi".to_owned() };
-        Ok(Self { tool, location })
-    }
+/// An import that is under way. Pulumi takes and releases the lock by itself.
+struct Importing<'p> {
+    project: &'p PulumiProject,
+    cautions: Vec<Notice>,
+}
+
+pub fn open(folder: &Path, options: &Options) -> Result<Found, StoreError> {
+    let tool = Pulumi::new(folder, options.program.as_deref(), options.workspace.as_deref(), &options.home)?;
+    let real = folder.canonicalize().map_err(StoreError::io("open", folder))?;
+    let name = real.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let bare_name = tool.stack().rsplit('/').next().unwrap_or_default();
+    // On a self-managed backend the organization is always this word.
+    let shown = if tool.stack().starts_with("organization/") { bare_name } else { tool.stack() };
+    let location = Location::new(&real, name, shown.to_owned(), "pulumi");
+    let old_key = format!("{} pulumi {}", real.display(), options.workspace.as_deref().unwrap_or(bare_name));
+
+    let backend = match tool.backend_url() {
+        // A relative URL means another place in each project.
+        Ok(url) if url.starts_with("file://.") => format!("{url} in {}", real.display()),
+        Ok(url) => place::without_credentials(&url),
+        Err(error) => {
+            tracing::debug!(%error, "the backend is unknown, so the history is filed under the project's folder");
+            real.display().to_string()
+        }
+    };
+    let history_key = format!("pulumi\n{backend}\n{}", tool.stack());
+    Ok(Found { old_history_key: Some(old_key), ..Found::plain(PulumiProject { tool, location, history_key }) })
 }
 
 impl Backend for PulumiProject {
@@ -36,8 +58,8 @@ impl Backend for PulumiProject {
         &self.location
     }
 
-    fn identity(&self) -> String {
-        format!("{} pulumi {}", self.location.project.display(), self.location.workspace)
+    fn history_key(&self) -> String {
+        self.history_key.clone()
     }
 
     fn read(&self) -> Result<Vec<u8>, StoreError> {
@@ -45,47 +67,62 @@ impl Backend for PulumiProject {
     }
 
     fn lock(&self) -> Result<Box<dyn LockedBackend + '_>, StoreError> {
-        Ok(Box::new(self))
+        Ok(Box::new(Importing { project: self, cautions: Vec::new() }))
+    }
+
+    fn is_same_lineage(&self, one: &[u8], other: &[u8]) -> bool {
+        origin(one) == origin(other)
     }
 
     fn confirms(&self, written: &[u8], stored: &[u8]) -> bool {
-        lasting_part(written).is_some_and(|written| Some(written) == lasting_part(stored))
+        stable_part(written).is_some_and(|written| Some(written) == stable_part(stored))
     }
 }
 
-impl LockedBackend for &PulumiProject {
+impl LockedBackend for Importing<'_> {
     fn read(&mut self) -> Result<Vec<u8>, StoreError> {
-        Backend::read(*self)
+        self.project.read()
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), StoreError> {
         let pending = State::read(bytes).ok().and_then(|state| Some(state.stack()?.pending().len())).unwrap_or(0);
         if pending > 0 {
-            return Err(StoreError::Refused(format!(
-                "`pulumi stack import` would drop the stack's {}, so nothing was written. If no update is running, \
-                 end them all at once with `statemend stack settle`",
-                counted(pending, "pending operation")
-            )));
+            return Err(StoreError::PendingOperations(pending));
         }
-        Ok(self.tool.import(bytes)?)
+        let upload = self.project.tool.import(bytes);
+        self.cautions.extend(upload.lock_warning.map(Notice::from));
+        Ok(upload.result?)
+    }
+
+    fn release(self: Box<Self>) -> Vec<Notice> {
+        self.cautions
     }
 }
 
+/// A stack has no lineage. The nearest thing is its root resource, and its owner where Pulumi Cloud holds the secrets.
+fn origin(export: &[u8]) -> [Value; 4] {
+    let export: Value = serde_json::from_slice(export).unwrap_or_default();
+    let resources = export["deployment"]["resources"].as_array().map_or(&[][..], Vec::as_slice);
+    let root = resources.iter().find(|entry| entry["type"] == "pulumi:pulumi:Stack").unwrap_or(&Value::Null);
+    let secrets = &export["deployment"]["secrets_providers"]["state"];
+    [&root["urn"], &root["created"], &secrets["url"], &secrets["owner"]].map(Value::clone)
+}
+
 /// The entries and the count of pending operations, without what differs each time that Pulumi stores them.
-fn lasting_part(export: &[u8]) -> Option<(Vec<[Value; KEPT.len()]>, usize)> {
+fn stable_part(export: &[u8]) -> Option<(Vec<[Value; KEPT.len()]>, usize)> {
     let export: Value = serde_json::from_slice(export).ok()?;
     let list = |name: &str| export["deployment"][name].as_array().map_or(&[][..], Vec::as_slice);
-    let field = |value: &Value| if is_unset(value) { Value::Null } else { steady(value) };
+    let field = |value: &Value| if is_unset(value) { Value::Null } else { normalised(value) };
     let entries = list("resources").iter().map(|entry| KEPT.map(|name| field(&entry[name])));
     Some((entries.collect(), list("pending_operations").len()))
 }
 
 /// An import encrypts each secret anew, and spells numbers in its own way.
-fn steady(value: &Value) -> Value {
+fn normalised(value: &Value) -> Value {
     match value {
         _ if is_sealed(value) => MASK.into(),
-        Value::Array(items) => items.iter().map(steady).collect(),
-        Value::Object(members) => members.iter().map(|(name, member)| (name, steady(member))).collect(),
+        Value::Array(items) => items.iter().map(normalised).collect(),
+        Value::Object(members) => members.iter().map(|(name, member)| (name, normalised(member))).collect(),
         Value::Number(number) => plain_digits(number).parse::<f64>().map_or_else(|_| value.clone(), Value::from),
         other => other.clone(),
     }

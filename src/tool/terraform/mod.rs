@@ -1,21 +1,28 @@
-//! The user's `terraform` or `tofu`, run in one project and workspace.
+//! The user's `terraform` or `tofu`, run in one root module and workspace.
 
+mod lock;
 mod plan;
 pub mod project;
+mod push;
 mod sandbox;
 mod schema;
-mod variables;
+pub(super) mod variables;
 
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use lock::describe_holder;
 pub use plan::{Diagnostic, PlanOptions, Refresh};
 pub use project::RootModule;
 
 use super::process::{self, Finished};
 use super::{Cancel, ToolError};
-use crate::value::text;
+
+/// How a command that may not need variables rejects them. Each comes before it reaches the backend.
+const VARIABLES_REJECTED: [&str; 3] =
+    ["flag provided but not defined: -var", "Value for undeclared variable", "Failed to read variables file"];
 
 #[derive(Clone)]
 pub struct Terraform {
@@ -29,14 +36,13 @@ pub struct Terraform {
 
 impl Terraform {
     pub fn new(project: RootModule, program: Option<&Path>, home: &Path, variables: &[String]) -> Self {
-        // The child starts in the project, where a relative path would mean something else.
-        let anchored = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-        let program = match program {
-            Some(path) if path.components().count() > 1 => anchored(path),
-            Some(name) => name.to_owned(),
-            None => project.program(),
+        let program = match (&project.unit, program) {
+            (Some(unit), _) => unit.tool.clone(),
+            (None, Some(program)) => process::locate(program),
+            (None, None) => project.program(),
         };
-        Self { program, project, home: anchored(home), variables: variables.to_vec() }
+        let home = std::path::absolute(home).unwrap_or_else(|_| home.to_owned());
+        Self { program, project, home, variables: variables.to_vec() }
     }
 
     /// `terraform`, `tofu`, or whatever the user named.
@@ -44,48 +50,60 @@ impl Terraform {
         self.program.file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// The backend's state, decrypted. Takes no lock.
-    pub fn pull(&self, cancel: &Cancel) -> Result<Vec<u8>, ToolError> {
-        process::run(self.command(&["state", "pull"]).args(self.key_variables()), b"", cancel)?.output()
+    pub fn root_module(&self) -> &RootModule {
+        &self.project
     }
 
-    /// Stores a state under the backend's lock. Never forced, so the tool refuses one that is not the newest.
-    pub fn push(&self, state: &[u8], cancel: &Cancel) -> Result<(), ToolError> {
-        let finished =
-            process::run(self.command(&["state", "push"]).args(self.key_variables()).arg("-"), state, cancel)?;
-        if finished.status.success() { Ok(()) } else { Err(push_refusal(&finished)) }
+    /// The backend's state, decrypted. It takes no lock, but several backends create a workspace that they lack.
+    pub fn pull(&self, cancel: &Cancel) -> Result<Vec<u8>, ToolError> {
+        run_reader(&mut self.command(&["state", "pull"]), b"", cancel)?.output()
+    }
+
+    /// The workspaces that the backend has. It creates none.
+    pub fn workspaces(&self, cancel: &Cancel) -> Result<Vec<String>, ToolError> {
+        let finished = run_reader(&mut self.command(&["workspace", "list"]), b"", cancel)?;
+        if !finished.status.success() && finished.says("workspaces not supported") {
+            return Ok(vec![project::DEFAULT_WORKSPACE.to_owned()]);
+        }
+        let printed = finished.output()?;
+        let printed = String::from_utf8_lossy(&printed);
+        let names = printed.lines().filter_map(|line| line.strip_prefix("* ").or_else(|| line.strip_prefix("  ")));
+        Ok(names.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty() && !name.contains(' ')).collect())
     }
 
     /// The JSON form of a saved plan, which holds secrets in clear.
     pub fn show_plan(&self, plan: &Path, cancel: &Cancel) -> Result<Vec<u8>, ToolError> {
         let plan = std::path::absolute(plan).map_err(ToolError::io(plan))?;
-        process::run(self.command(&["show"]).args(self.key_variables()).arg("-json").arg(plan), b"", cancel)?.output()
+        run_reader(self.command(&["show"]).arg("-json").arg(plan), b"", cancel)?.output()
     }
 
-    /// Those that the environment gives this subcommand, then ours, which win.
-    fn variables_for(&self, subcommand: &str) -> Vec<String> {
-        let mut names =
-            vec!["TF_CLI_ARGS".to_owned(), "TF_CLI_ARGS_plan".to_owned(), format!("TF_CLI_ARGS_{subcommand}")];
-        names.dedup();
-        let inherited = names.iter().filter_map(|name| env::var(name).ok()).flat_map(|line| variables::among(&line));
-        inherited.chain(self.variables.iter().cloned()).collect()
-    }
-
-    /// OpenTofu may need a variable for the key. Terraform takes none outside plans and imports.
-    fn key_variables(&self) -> Vec<String> {
-        if self.project.is_encrypted() { self.variables_for("plan") } else { Vec::new() }
+    /// Terragrunt's, those that the environment gives a plan or this subcommand, and then ours. The last one wins.
+    fn variables_for(&self, own_setting: &str) -> Vec<String> {
+        let mut settings = vec!["TF_CLI_ARGS", "TF_CLI_ARGS_plan", own_setting];
+        settings.dedup();
+        let lines = settings.into_iter().filter_map(|name| self.project.variable(name));
+        let mut arguments: Vec<String> = lines.flat_map(|line| variables::among(&line)).collect();
+        arguments.extend(self.project.unit.iter().flat_map(|unit| unit.arguments.iter().cloned()));
+        arguments.extend(self.variables.iter().cloned());
+        arguments
     }
 
     /// Inherited arguments are dropped: a `-target` fakes a clean plan, and a `-force` or `-lock=false` loses writes.
     fn command(&self, subcommand: &[&str]) -> Command {
         let mut command = Command::new(&self.program);
         command.args(subcommand).arg("-no-color").current_dir(&self.project.folder);
-        for (name, _) in env::vars_os() {
-            if ["TF_CLI_ARGS", "TF_LOG"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
-                command.env_remove(name);
-            }
-        }
+        command.envs(self.project.unit.iter().flat_map(|unit| unit.environment.iter().cloned()));
+        remove_from_environment(&mut command, &["TF_CLI_ARGS", "TF_LOG"]);
         command.envs([("CHECKPOINT_DISABLE", "1"), ("TF_IN_AUTOMATION", "1"), ("TF_INPUT", "0")]);
+
+        // Every user of the machine can read a process's arguments, but not its environment.
+        let setting = format!("TF_CLI_ARGS_{}", subcommand.join("_"));
+        let variables = self.variables_for(&setting);
+        if !variables.is_empty() {
+            let line = shlex::Quoter::new().allow_nul(true).join(variables.iter().map(String::as_str));
+            command.env(setting, line.unwrap_or_default());
+        }
+
         // HCP refuses `default` as a name, and unset means the same unless another workspace is selected.
         if self.project.workspace == project::DEFAULT_WORKSPACE && !self.project.data.join("environment").exists() {
             command.env_remove("TF_WORKSPACE");
@@ -96,32 +114,36 @@ impl Terraform {
     }
 }
 
-fn push_refusal(finished: &Finished) -> ToolError {
-    let said = finished.stderr.split_whitespace().collect::<Vec<_>>().join(" ");
-    // The pg backend keeps no record of the holder, and prints the asker's own details in its place.
-    if said.contains("Workspace is already locked") || said.contains("locked for workspace creation") {
-        return ToolError::Locked { holder: describe_holder("", "", "") };
-    }
-    if said.contains("Error acquiring the state lock") && said.contains("Lock Info:") {
-        return ToolError::Locked { holder: lock_holder(&finished.stderr) };
-    }
-    let is_outdated = ["cannot import state with", "cannot overwrite existing state"].iter().any(|s| said.contains(s));
-    if is_outdated { ToolError::Outdated } else { finished.failure() }
+/// Runs any subcommand but `plan` and `import` that takes no lock on the real state.
+fn run_reader(command: &mut Command, input: &[u8], cancel: &Cancel) -> Result<Finished, ToolError> {
+    with_optional_variables(command, |command| process::run(command, input, cancel))
 }
 
-fn lock_holder(said: &str) -> String {
-    let field = |name: &str| said.lines().find_map(|line| line.trim().strip_prefix(name)).map_or("", str::trim);
-    describe_holder(field("Who:"), field("Operation:"), field("Created:"))
+/// Newer releases need variables outside plans too, for a backend, a module source or a key. Older ones reject them,
+/// so after a rejection the command runs again without.
+fn with_optional_variables(
+    command: &mut Command,
+    run: impl Fn(&mut Command) -> Result<Finished, ToolError>,
+) -> Result<Finished, ToolError> {
+    let first = run(command)?;
+    let is_rejected = VARIABLES_REJECTED.iter().any(|phrase| first.says(phrase));
+    if first.status.success() || !is_rejected || first.says("the state lock") {
+        return Ok(first);
+    }
+    tracing::debug!(command = first.command, "the tool rejected the variables, so it runs again without them");
+    remove_from_environment(command, &["TF_CLI_ARGS"]);
+    let mut second = run(command)?;
+    if !second.status.success() && !first.says(VARIABLES_REJECTED[0]) {
+        second.stderr += &first.stderr;
+    }
+    Ok(second)
 }
 
-/// The fields of Terraform's lock information, any of which may be empty, as a phrase.
-pub fn describe_holder(who: &str, operation: &str, since: &str) -> String {
-    let mut holder = if who.is_empty() { "another program" } else { who }.to_owned();
-    if !operation.is_empty() {
-        holder += &format!(" for {}", operation.trim_start_matches("OperationType").to_lowercase());
+fn remove_from_environment(command: &mut Command, prefixes: &[&str]) {
+    let added: Vec<OsString> = command.get_envs().map(|(name, _)| name.to_owned()).collect();
+    for name in env::vars_os().map(|(name, _)| name).chain(added) {
+        if prefixes.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            command.env_remove(name);
+        }
     }
-    if !since.is_empty() {
-        holder += &format!(" since {since}");
-    }
-    text::printable(&holder).into_owned()
 }

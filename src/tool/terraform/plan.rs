@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::Terraform;
 use super::sandbox::{Sandbox, flag};
+use super::{Terraform, run_reader};
 use crate::state::State;
 use crate::tool::{Cancel, Overlay, ToolError, process};
 use crate::value::{Value, text};
@@ -21,9 +21,9 @@ pub enum Refresh {
 #[derive(Default)]
 pub struct PlanOptions<'a> {
     pub refresh: Refresh,
-    /// With none, everything.
+    /// Empty to plan everything.
     pub targets: &'a [String],
-    /// Plans in a twin of the project with these files changed. There `abspath(path.root)` has another value.
+    /// Plans in a linked copy of the project with these files changed. `abspath(path.root)` has another value there.
     pub overlay: Option<&'a Overlay>,
 }
 
@@ -31,7 +31,7 @@ pub struct PlanOptions<'a> {
 pub struct Planned {
     /// What `show -json` prints.
     pub json: Vec<u8>,
-    /// The addresses whose read came to its end. Any other keeps its stored values in the plan, and looks in sync.
+    /// The addresses that were refreshed successfully. Any other keeps its stored values in the plan, and looks in sync.
     pub read: HashSet<String>,
     pub errors: Vec<Diagnostic>,
 }
@@ -45,6 +45,7 @@ pub struct Diagnostic {
 impl Terraform {
     /// What the next plan would do if `state` were the stored one. It runs the project's providers and data sources.
     pub fn plan(&self, state: &State, options: &PlanOptions, cancel: &Cancel) -> Result<Planned, ToolError> {
+        self.project.refresh_cache(cancel)?;
         let sandbox = Sandbox::new(self, options.overlay)?.with_state(state, cancel)?;
         let file = sandbox.scratch.join("plan");
         let mut plan = sandbox.operation("plan");
@@ -61,13 +62,13 @@ impl Terraform {
             finished.stderr.extend(errors.iter().map(|error| format!("\n{}", error.message)));
             return Err(finished.failure());
         }
-        let mut show = sandbox.command(&["show"]);
-        let json = process::run(show.args(self.key_variables()).arg("-json").arg(&file), b"", cancel)?.output()?;
+        let json = run_reader(sandbox.command(&["show"]).arg("-json").arg(&file), b"", cancel)?.output()?;
         Ok(Planned { json, read, errors })
     }
 
     /// `state` with one more object, as the provider itself imports it. Its lineage is not the real one.
     pub fn import(&self, state: &State, address: &str, id: &str, cancel: &Cancel) -> Result<State, ToolError> {
+        self.project.refresh_cache(cancel)?;
         let sandbox = Sandbox::new(self, None)?.with_state(state, cancel)?;
         process::run(sandbox.operation("import").args(["-backup=-", "--", address, id]), b"", cancel)?.output()?;
         State::read(&sandbox.pull(cancel)?).map_err(|_| ToolError::Unreadable { command: self.name() })

@@ -1,24 +1,29 @@
-//! What a folder's files say about its backend, workspace and tool. No program is run.
+//! What a root module's files say about its backend, workspace and tool.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{env, fs, io};
 
 use hcl_edit::structure::Body;
 
 use crate::state::terraform::OPENTOFU_HOST;
-use crate::tool::ToolError;
+use crate::tool::terragrunt::Unit;
+use crate::tool::{Cancel, ToolError};
 use crate::value::{Value, text};
 
 pub const DEFAULT_WORKSPACE: &str = "default";
 pub const STATE_FILE: &str = "terraform.tfstate";
 pub const WORKSPACES_FOLDER: &str = "terraform.tfstate.d";
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
+const STATE_STORE: &str = "state_store";
 
 /// A root module. It has no `Debug`, since the saved settings hold the backend's credentials.
 #[derive(Clone)]
 pub struct RootModule {
     pub folder: PathBuf,
     pub workspace: String,
+    /// The Terragrunt unit whose working folder this is.
+    pub unit: Option<Arc<Unit>>,
     /// `.terraform`, unless `TF_DATA_DIR` moves it.
     pub(super) data: PathBuf,
     /// The backend settings that `init` saved.
@@ -38,6 +43,20 @@ pub(super) struct Declared {
 impl RootModule {
     /// `folder` is absolute. The workspace is resolved once, here, and set on every child process.
     pub fn read(folder: &Path, workspace: Option<&str>) -> Result<Self, ToolError> {
+        Self::read_in(folder, workspace, None)
+    }
+
+    pub fn of_unit(unit: Arc<Unit>, workspace: Option<&str>) -> Result<Self, ToolError> {
+        Self::read_in(&unit.working_folder.clone(), workspace, Some(unit))
+    }
+
+    /// The same module and workspace, as the files are now.
+    pub fn reread(&self) -> Result<Self, ToolError> {
+        Self::read_in(&self.folder, Some(&self.workspace), self.unit.clone())
+    }
+
+    fn read_in(folder: &Path, workspace: Option<&str>, unit: Option<Arc<Unit>>) -> Result<Self, ToolError> {
+        let variable = |name| variable(unit.as_deref(), name);
         let data = folder.join(variable("TF_DATA_DIR").unwrap_or_else(|| ".terraform".to_owned()));
         let selected = read_text(&data.join("environment"))?.map(|name| name.trim().to_owned());
         let workspace = (workspace.map(str::to_owned).or_else(|| variable("TF_WORKSPACE")).or(selected))
@@ -49,13 +68,38 @@ impl RootModule {
                 text::printable(&workspace)
             )));
         }
-        Ok(Self { folder: folder.to_owned(), workspace, saved: saved(&data)?, data, declared: declared(folder)? })
+        let (saved, declared) = (saved(&data)?, declared(folder)?);
+        Ok(Self { folder: folder.to_owned(), workspace, unit, data, saved, declared })
+    }
+
+    /// The folder in which the user runs commands.
+    pub fn user_folder(&self) -> &Path {
+        self.unit.as_ref().map_or(&self.folder, |unit| &unit.folder)
+    }
+
+    /// An environment variable as the tool will see it. An empty one counts as unset.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        variable(self.unit.as_deref(), name)
+    }
+
+    /// The backend's settings as `init` saved them, credentials included.
+    pub fn backend_settings(&self) -> &Value {
+        self.saved.as_ref().map_or(&Value::Null, |saved| &saved["backend"]["config"])
+    }
+
+    /// Under Terragrunt, brings the cached copy of the code up to date.
+    pub(super) fn refresh_cache(&self, cancel: &Cancel) -> Result<(), ToolError> {
+        self.unit.as_ref().map_or(Ok(()), |unit| unit.refresh(cancel))
     }
 
     /// The backend's type, such as `local` or `s3`.
     pub fn backend(&self) -> Result<&str, ToolError> {
         let saved = self.saved.as_ref().and_then(|saved| saved["backend"]["type"].as_str());
         match (self.declared.backend.as_deref(), saved) {
+            (Some(STATE_STORE), _) => Err(ToolError::Refused(format!(
+                "{} keeps its state in a `state_store`, which statemend cannot reach; open a file from `state pull` instead",
+                self.folder.display()
+            ))),
             (None, None) => Ok("local"),
             (Some(declared), Some(saved)) if declared == saved => Ok(saved),
             (None, Some(saved)) => Ok(saved),
@@ -70,27 +114,35 @@ impl RootModule {
 
     /// Where the local backend keeps this workspace's state.
     pub fn local_file(&self) -> PathBuf {
-        let setting = |name: &str| self.saved.as_ref()?["backend"]["config"][name].as_str().filter(|s| !s.is_empty());
         if self.workspace == DEFAULT_WORKSPACE {
-            return self.folder.join(setting("path").unwrap_or(STATE_FILE));
+            return self.local_path("path", STATE_FILE);
         }
-        self.folder.join(setting("workspace_dir").unwrap_or(WORKSPACES_FOLDER)).join(&self.workspace).join(STATE_FILE)
+        self.local_path("workspace_dir", WORKSPACES_FOLDER).join(&self.workspace).join(STATE_FILE)
+    }
+
+    /// The local backend's workspaces, in order.
+    pub fn local_workspaces(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.local_path("workspace_dir", WORKSPACES_FOLDER)).into_iter().flatten().flatten();
+        let folders = entries.filter(|entry| entry.path().is_dir());
+        let mut names: Vec<String> = folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.sort();
+        names.insert(0, DEFAULT_WORKSPACE.to_owned());
+        names
+    }
+
+    fn local_path(&self, setting: &str, default: &str) -> PathBuf {
+        self.folder.join(self.backend_settings()[setting].as_str().filter(|path| !path.is_empty()).unwrap_or(default))
     }
 
     pub fn is_encrypted(&self) -> bool {
-        self.declared.encryption || (self.declared.has_files && variable("TF_ENCRYPTION").is_some())
-    }
-
-    /// Terragrunt keeps the backend and the working folder to itself.
-    pub fn is_wrapped(&self) -> bool {
-        self.folder.join("terragrunt.hcl").is_file()
+        self.declared.encryption || (self.declared.has_files && self.variable("TF_ENCRYPTION").is_some())
     }
 
     pub fn has_configuration(&self) -> bool {
         self.declared.has_files
     }
 
-    /// The tool that initialised the project. The other one can drop resources from the state without a word.
+    /// The tool that initialised the project. The other one can silently drop resources from the state.
     pub fn program(&self) -> PathBuf {
         let locked = fs::read_to_string(self.folder.join(LOCK_FILE)).unwrap_or_default();
         let is_opentofu = self.is_encrypted()
@@ -103,8 +155,9 @@ impl RootModule {
     }
 }
 
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
+fn variable(unit: Option<&Unit>, name: &str) -> Option<String> {
+    let from_unit = unit.and_then(|unit| unit.environment.iter().rfind(|(own, _)| own == name));
+    from_unit.map(|(_, value)| value.clone()).or_else(|| env::var(name).ok()).filter(|value| !value.is_empty())
 }
 
 fn is_on_path(program: &str) -> bool {
@@ -112,12 +165,10 @@ fn is_on_path(program: &str) -> bool {
     env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(&name).is_file())
 }
 
+/// Invalid bytes are replaced, since Terraform accepts them in comments and this text is never written back.
 fn read_text(path: &Path) -> Result<Option<String>, ToolError> {
     match fs::read(path) {
-        Ok(bytes) => match text::decode(&bytes) {
-            Ok(text) => Ok(Some(text.into_owned())),
-            Err(error) => Err(ToolError::Refused(format!("{}: {error}", path.display()))),
-        },
+        Ok(bytes) => Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(ToolError::io(path)(error)),
     }
@@ -131,36 +182,46 @@ fn saved(data: &Path) -> Result<Option<Value>, ToolError> {
     Ok(settings["backend"]["type"].as_str().is_some_and(|kind| !kind.is_empty()).then_some(settings))
 }
 
+/// The names of a module's configuration files.
+pub fn source_files(folder: &Path) -> io::Result<Vec<String>> {
+    let is_source = |name: &String| {
+        let stem = name.strip_suffix(".json").unwrap_or(name);
+        !name.starts_with('.') && (stem.ends_with(".tf") || stem.ends_with(".tofu")) && folder.join(name).is_file()
+    };
+    let names = fs::read_dir(folder)?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    Ok(names.filter(is_source).collect())
+}
+
 fn declared(folder: &Path) -> Result<Declared, ToolError> {
-    let entries = fs::read_dir(folder).map_err(ToolError::io(folder))?;
-    let mut names: Vec<String> = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let mut names = source_files(folder).map_err(ToolError::io(folder))?;
     // An override file's backend wins, so those are read last.
     names.sort_by_key(|name| name.starts_with("override.") || name.contains("_override."));
-    let mut declared = Declared::default();
+    let mut declared = Declared { has_files: !names.is_empty(), ..Declared::default() };
     for name in &names {
-        let stem = name.strip_suffix(".json").unwrap_or(name);
-        let path = folder.join(name);
-        if name.starts_with('.') || !(stem.ends_with(".tf") || stem.ends_with(".tofu")) || !path.is_file() {
-            continue;
-        }
-        declared.has_files = true;
-        declared.has_tofu_files |= stem.ends_with(".tofu");
-        let source = read_text(&path)?.unwrap_or_default();
-        if !source.contains("terraform") || !["backend", "cloud", "encryption"].iter().any(|word| source.contains(word))
-        {
-            continue;
-        }
-        let understood = if stem == name {
-            source.parse().ok().map(|body| declared.add_hcl(&body))
-        } else {
-            serde_json::from_str(&source).ok().map(|body| declared.add_json(&body))
+        let (path, is_json) = (folder.join(name), name.ends_with(".json"));
+        declared.has_tofu_files |= name.trim_end_matches(".json").ends_with(".tofu");
+        let source = match read_text(&path) {
+            Ok(source) => source.unwrap_or_default(),
+            Err(error) => {
+                tracing::debug!(%error, "skipped a configuration file");
+                continue;
+            }
         };
-        understood.ok_or_else(|| {
-            ToolError::Refused(format!(
-                "{} has a syntax error, so its backend is unknown; mend it, or pass the state file itself",
+        let may_matter = ["backend", "cloud", "encryption", STATE_STORE].iter().any(|word| source.contains(word));
+        if !may_matter || !source.contains("terraform") {
+            continue;
+        }
+        let parsed = if is_json {
+            serde_json::from_str(&source).ok().map(|body| declared.add_json(&body))
+        } else {
+            source.parse().ok().map(|body| declared.add_hcl(&body))
+        };
+        if parsed.is_none() {
+            return Err(ToolError::Refused(format!(
+                "{} has a syntax error, so the backend is unknown; fix it, or open the state file itself",
                 path.display()
-            ))
-        })?;
+            )));
+        }
     }
     Ok(declared)
 }
@@ -181,7 +242,7 @@ impl Declared {
     fn add(&mut self, block: &str, label: Option<&str>) {
         match block {
             "backend" => self.backend = label.map(str::to_owned),
-            "cloud" => self.backend = Some("cloud".to_owned()),
+            "cloud" | STATE_STORE => self.backend = Some(block.to_owned()),
             "encryption" => self.encryption = true,
             _ => {}
         }

@@ -1,8 +1,8 @@
 //! Runs the tool against a candidate state, away from the backend, its lock and the project's files.
 //!
 //! With a backend, the tool ignores `-state`. So it gets a private data folder whose saved settings name a local
-//! backend under the real one's hash, which it takes without a new `init`. That file is the tool's own business, so
-//! before anything else runs, a pull has to return the candidate.
+//! backend but keep the real backend's hash, which the tool accepts without a new `init`. That relies on an
+//! undocumented file, so nothing else runs until a pull has returned the candidate.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -10,17 +10,17 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::Terraform;
 use super::project::{DEFAULT_WORKSPACE, STATE_FILE, WORKSPACES_FOLDER};
+use super::{Terraform, run_reader};
 use crate::state::State;
 use crate::tool::scratch::{Overlay, Scratch, write_private};
-use crate::tool::{Cancel, ToolError, platform, process};
+use crate::tool::{Cancel, ToolError, platform};
 use crate::value::splice::{self, ShapeError, Style};
 
 pub struct Sandbox<'t> {
     tool: &'t Terraform,
     pub scratch: Scratch,
-    /// Where the tool plans: the project, or its twin.
+    /// Where the tool plans: the project, or a linked copy of it.
     folder: PathBuf,
     /// Where `state pull` and `state push` reach the candidate, if anywhere.
     state_folder: Option<PathBuf>,
@@ -28,37 +28,35 @@ pub struct Sandbox<'t> {
 }
 
 impl<'t> Sandbox<'t> {
-    /// With no state in it yet.
+    /// The sandbox has no state until [`Self::with_state`].
     pub fn new(tool: &'t Terraform, overlay: Option<&Overlay>) -> Result<Self, ToolError> {
         let project = &tool.project;
-        if project.is_wrapped() {
-            return Err(ToolError::Refused(
-                "statemend cannot keep Terragrunt away from the real backend, so it runs no plan through it; pass \
-                 the initialised folder under .terragrunt-cache with --state"
-                    .to_owned(),
-            ));
-        }
         project.backend()?;
         let scratch = Scratch::new(&tool.home)?;
-        let twin = overlay.map(|overlay| scratch.twin("configuration", &project.folder, overlay)).transpose()?;
-        let folder = twin.unwrap_or_else(|| project.folder.clone());
-        let (state_folder, home_of_state) = if project.saved.is_some() {
+        let folder = match (overlay, &project.unit) {
+            (None, _) => project.folder.clone(),
+            (Some(overlay), None) => scratch.linked_copy("configuration", &project.folder, overlay)?,
+            (Some(overlay), Some(unit)) => {
+                scratch.linked_copy("configuration", &project.folder, &unit.overlay_in_cache(overlay))?
+            }
+        };
+        let (state_folder, state_root) = if project.saved.is_some() {
             (Some(folder.clone()), scratch.join("state"))
         } else if project.is_encrypted() {
             // Only a push can encrypt the candidate, and with no backend it writes beside the configuration.
             let own_files = [STATE_FILE, WORKSPACES_FOLDER, "terraform.tfstate.backup", ".terraform.tfstate.lock.info"];
             let stateless = own_files.map(|name| (project.folder.join(name), None)).into();
-            let twin = scratch.twin("state", &project.folder, &stateless)?;
-            (Some(twin.clone()), twin)
+            let copy = scratch.linked_copy("state", &project.folder, &stateless)?;
+            (Some(copy.clone()), copy)
         } else {
             (None, scratch.join("state"))
         };
         let candidate = match project.workspace.as_str() {
-            DEFAULT_WORKSPACE => home_of_state.join(STATE_FILE),
-            other => home_of_state.join(WORKSPACES_FOLDER).join(other).join(STATE_FILE),
+            DEFAULT_WORKSPACE => state_root.join(STATE_FILE),
+            other => state_root.join(WORKSPACES_FOLDER).join(other).join(STATE_FILE),
         };
         let sandbox = Self { tool, scratch, folder, state_folder, candidate };
-        sandbox.furnish(&home_of_state).map_err(ToolError::io(&sandbox.scratch.join("data")))?;
+        sandbox.create_data_folder(&state_root).map_err(ToolError::io(&sandbox.scratch.join("data")))?;
         Ok(sandbox)
     }
 
@@ -70,13 +68,13 @@ impl<'t> Sandbox<'t> {
         });
         let text = text.map_err(|error: ShapeError| ToolError::Refused(error.to_string()))?;
         if self.tool.project.is_encrypted() {
-            self.require(self.pull(cancel)?.trim_ascii().is_empty())?;
-            process::run(self.state_command("push").arg("-"), text.as_bytes(), cancel)?.output()?;
-            self.require(self.candidate.exists())?;
+            self.require_isolation(self.pull(cancel)?.trim_ascii().is_empty())?;
+            run_reader(self.state_command("push").arg("-"), text.as_bytes(), cancel)?.output()?;
+            self.require_isolation(self.candidate.exists())?;
         } else {
             write_private(&self.candidate, text.as_bytes()).map_err(ToolError::io(&self.candidate))?;
             if self.state_folder.is_some() {
-                self.require(memchr::memmem::find(&self.pull(cancel)?, mark.as_bytes()).is_some())?;
+                self.require_isolation(memchr::memmem::find(&self.pull(cancel)?, mark.as_bytes()).is_some())?;
             }
         }
         Ok(self)
@@ -85,7 +83,7 @@ impl<'t> Sandbox<'t> {
     /// The candidate as it is now, decrypted.
     pub fn pull(&self, cancel: &Cancel) -> Result<Vec<u8>, ToolError> {
         match self.state_folder {
-            Some(_) => process::run(&mut self.state_command("pull"), b"", cancel)?.output(),
+            Some(_) => run_reader(&mut self.state_command("pull"), b"", cancel)?.output(),
             None => std::fs::read(&self.candidate).map_err(ToolError::io(&self.candidate)),
         }
     }
@@ -100,7 +98,7 @@ impl<'t> Sandbox<'t> {
     /// `plan` or `import`, on the candidate.
     pub fn operation(&self, subcommand: &str) -> Command {
         let mut command = self.command(&[subcommand]);
-        command.args(["-input=false", "-lock=false"]).args(self.tool.variables_for(subcommand));
+        command.args(["-input=false", "-lock=false"]);
         if self.tool.project.saved.is_none() {
             command.arg(flag("-state=", &self.candidate));
         }
@@ -109,11 +107,11 @@ impl<'t> Sandbox<'t> {
 
     fn state_command(&self, verb: &str) -> Command {
         let mut command = self.command(&["state", verb]);
-        command.current_dir(self.state_folder.as_ref().unwrap_or(&self.folder)).args(self.tool.key_variables());
+        command.current_dir(self.state_folder.as_ref().unwrap_or(&self.folder));
         command
     }
 
-    fn furnish(&self, home_of_state: &Path) -> std::io::Result<()> {
+    fn create_data_folder(&self, state_root: &Path) -> std::io::Result<()> {
         let (project, data) = (&self.tool.project, self.scratch.join("data"));
         platform::create_private_folder(&data)?;
         self.candidate.parent().map_or(Ok(()), platform::create_private_folder)?;
@@ -121,20 +119,14 @@ impl<'t> Sandbox<'t> {
             platform::link(&project.data.join(shared), &data.join(shared))?;
         }
         let Some(mut settings) = project.saved.clone() else { return Ok(()) };
-        let place = |name| home_of_state.join(name).to_string_lossy().into_owned();
+        let place = |name| state_root.join(name).to_string_lossy().into_owned();
         settings["backend"]["type"] = "local".into();
         settings["backend"]["config"] = json!({"path": place(STATE_FILE), "workspace_dir": place(WORKSPACES_FOLDER)});
         write_private(&data.join(STATE_FILE), settings.to_string().as_bytes())
     }
 
-    fn require(&self, is_isolated: bool) -> Result<(), ToolError> {
-        is_isolated.then_some(()).ok_or_else(|| {
-            ToolError::Refused(format!(
-                "`{}` would not use a private copy of the state, so nothing was run; name the tool itself, and no \
-                 wrapper, with --program",
-                self.tool.name()
-            ))
-        })
+    fn require_isolation(&self, is_isolated: bool) -> Result<(), ToolError> {
+        if is_isolated { Ok(()) } else { Err(ToolError::NotIsolated { program: self.tool.name() }) }
     }
 }
 

@@ -9,7 +9,7 @@ use super::project::LOCK_FILE;
 use super::sandbox::Sandbox;
 use crate::state::terraform::schema::ProviderSchemas;
 use crate::tool::scratch::write_private;
-use crate::tool::{Cancel, ToolError, process};
+use crate::tool::{Cancel, ToolError};
 
 impl Terraform {
     /// Whether the project has locked providers and has installed them.
@@ -28,7 +28,7 @@ impl Terraform {
         }
         let sandbox = Sandbox::new(self, None)?;
         let mut command = sandbox.command(&["providers", "schema"]);
-        let finished = process::run(command.args(self.key_variables()).arg("-json"), b"", cancel)?;
+        let finished = super::run_reader(command.arg("-json"), b"", cancel)?;
         let command = finished.command.clone();
         let json = finished.output()?;
         let schemas = serde_json::from_slice(&json).map_err(|_| ToolError::Unreadable { command })?;

@@ -1,8 +1,12 @@
-//! Picks the variables out of `TF_CLI_ARGS`, whose other arguments are dropped.
+//! Picks the variables out of arguments that were meant for Terraform. The other arguments are dropped.
 
 /// The `-var` and `-var-file` arguments in a line of shell words, each as one word.
 pub fn among(line: &str) -> Vec<String> {
-    let (mut words, mut kept) = (shlex::Shlex::new(line), Vec::new());
+    among_words(shlex::Shlex::new(line))
+}
+
+pub fn among_words(words: impl IntoIterator<Item = String>) -> Vec<String> {
+    let (mut words, mut kept) = (words.into_iter(), Vec::new());
     while let Some(word) = words.next() {
         let (name, value) = word.split_once('=').map_or((&*word, None), |(name, value)| (name, Some(value)));
         if let "-var" | "--var" | "-var-file" | "--var-file" = name {

@@ -1,0 +1,101 @@
+//! Terragrunt units, whose code Terragrunt copies into a cache before it runs the tool there.
+
+use std::process::Command;
+
+use crate::backends::{SECRET, encrypted};
+use crate::harness::{Project, Tool, finish, tools};
+
+for_both_tools!(a_repair_is_rehearsed_with_the_units_inputs_and_edits_the_real_source);
+
+const MODULE: &str = r#"variable "note" {}
+variable "extra" {}
+
+resource "terraform_data" "a" {
+  input = "${var.note} ${var.extra}"
+}
+"#;
+
+const STATE_IN_UNIT: &str = r#"
+remote_state {
+  backend  = "local"
+  generate = { path = "backend.tf", if_exists = "overwrite" }
+  config   = { path = "${get_terragrunt_dir()}/../unit.tfstate" }
+}
+"#;
+
+fn unit(tool: Tool, module: &str, settings: &str) -> Project {
+    let project = Project::new(tool, "");
+    std::fs::remove_file(project.path("main.tf")).unwrap();
+    project.write("../modules/app/main.tf", module);
+    project.write("terragrunt.hcl", &format!("terraform_binary = {:?}\n{settings}{STATE_IN_UNIT}", tool.program()));
+    finish(&mut terragrunt(&project, &["apply", "-auto-approve"]), 0);
+    finish(&mut terragrunt(&project, &["run", "--", "taint", "terraform_data.a"]), 0);
+    project
+}
+
+fn terragrunt(project: &Project, arguments: &[&str]) -> Command {
+    let mut command = project.command(&tools().join("bin/terragrunt"));
+    command.args(arguments);
+    command
+}
+
+fn require_clean_plan(project: &Project) {
+    finish(&mut terragrunt(project, &["plan", "-detailed-exitcode"]), 0);
+}
+
+fn a_repair_is_rehearsed_with_the_units_inputs_and_edits_the_real_source(tool: Tool) {
+    let settings = r#"
+terraform {
+  source = "../modules//app"
+  before_hook "chatter" {
+    commands = ["exec", "state"]
+    execute  = ["echo", "{ not JSON"]
+  }
+  extra_arguments "variables" {
+    commands  = ["plan", "apply"]
+    arguments = ["-var", "extra=from arguments"]
+  }
+}
+inputs = { note = "from inputs" }
+"#;
+    let project = unit(tool, MODULE, settings);
+    project.statemend(&["untaint", "terraform_data.a", "--verify", "--write"], 0).says("replace -> no change");
+    let rename = ["move", "terraform_data.a", "terraform_data.b", "--verify", "--write", "--program", "terragrunt"];
+    project.statemend(&rename, 0).says("The plan is clean");
+    assert!(project.read("../modules/app/main.tf").contains("\"terraform_data\" \"b\""));
+    require_clean_plan(&project);
+    project.statemend(&["rollback", "--write"], 0);
+    assert_eq!(project.read("../modules/app/main.tf"), MODULE);
+}
+
+#[test]
+#[ignore = "needs the tools in STATEMEND_TEST_TOOLS"]
+fn code_that_exists_only_in_the_cache_is_not_edited() {
+    let settings = "terraform {\n  source = \"../modules//app\"\n}\ninputs = { note = 1, extra = 2 }\n";
+    let project = unit(Tool::Terraform, MODULE, settings);
+    project.write("more.tf", "output \"id\" {\n  value = terraform_data.a.id\n}\n");
+    let protect = ["protect", "terraform_data.a", "--write"];
+    project.statemend(&protect, 1).says("Terragrunt's cache");
+
+    let cached = Project::files_under(&project.path(".terragrunt-cache"));
+    let main = cached.keys().find(|path| path.ends_with("app/main.tf")).unwrap();
+    let in_cache = ["--state", main.parent().unwrap().to_str().unwrap()];
+    project.statemend(&[&protect[..], &in_cache].concat(), 1).says("Terragrunt's cache");
+    project.statemend(&[&["untaint", "terraform_data.a", "--write"], &in_cache[..]].concat(), 0);
+    assert_eq!([std::fs::read_to_string(main).unwrap(), project.read("../modules/app/main.tf")], [MODULE; 2]);
+}
+
+#[test]
+#[ignore = "needs the tools in STATEMEND_TEST_TOOLS"]
+fn an_encrypted_state_is_not_backed_up_without_consent() {
+    let settings =
+        "terraform {\n  source = \"../modules//app\"\n}\ninputs = { passphrase = \"a passphrase for tests\" }\n";
+    let project = unit(Tool::OpenTofu, &encrypted(""), settings);
+    let untaint = ["untaint", "terraform_data.a", "--write"];
+    project.statemend(&untaint, 1).says("--clear-backups");
+    let stored = Project::files_under(&project.outside("home"));
+    assert!(stored.values().all(|content| !String::from_utf8_lossy(content).contains(SECRET)));
+    project.statemend(&[&untaint[..], &["--verify", "--clear-backups"]].concat(), 0);
+    assert!(project.read("../unit.tfstate").contains("encrypted_data"));
+    require_clean_plan(&project);
+}
