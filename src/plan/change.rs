@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::catalog::{Attributes, ResourceType};
 use crate::value::{Path, Step, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
@@ -17,7 +18,7 @@ pub enum Action {
     Delete,
     /// Dropped from state, and left in the tenant.
     Forget,
-    /// An action from a newer tool. It is pending, and nothing more is claimed.
+    /// An action from a newer tool. It counts as pending, but is not explained.
     Other,
 }
 
@@ -60,10 +61,12 @@ pub struct ResourceChange {
     pub type_name: String,
     /// The provider's source address.
     pub provider: String,
+    /// `None` if the catalog lacks the type, or describes another provider's type of that name.
+    pub resource_type: Option<&'static ResourceType>,
     pub action: Action,
     /// The old object is deleted, and not merely forgotten.
     pub destroys: bool,
-    /// `action_reason`, an open set.
+    /// `action_reason`. Newer tools may add values.
     pub reason: Option<String>,
     /// An `import` block brings it in.
     pub is_import: bool,
@@ -82,6 +85,10 @@ pub struct ResourceChange {
 impl ResourceChange {
     pub fn is_pending(&self) -> bool {
         self.action != Action::NoOp
+    }
+
+    pub(super) fn catalog_attributes(&self) -> Option<&'static Attributes> {
+        Some(&self.resource_type?.attributes)
     }
 
     pub fn has_reason(&self, reason: &str) -> bool {
@@ -104,13 +111,13 @@ impl ResourceChange {
     }
 }
 
-/// Whether one path holds the other.
+/// Whether one path is a prefix of the other.
 pub(super) fn overlap(one: &Path, other: &Path) -> bool {
     one.starts_with(other) || other.starts_with(one)
 }
 
 /// The paths at which a mask, such as `after_unknown`, is `true`.
-pub(super) fn flagged(mask: &Value) -> Vec<Path> {
+pub(super) fn true_paths(mask: &Value) -> Vec<Path> {
     fn walk(mask: &Value, at: &mut Path, found: &mut Vec<Path>) {
         let mut below = |step: Step, inner: &Value| {
             at.push(step);
@@ -129,7 +136,7 @@ pub(super) fn flagged(mask: &Value) -> Vec<Path> {
     found
 }
 
-/// A path spelt as an array of names and numbers. It ends at a step into a set, which is spelt as the element itself.
+/// Reads a path written as an array of names and numbers. It stops at a step into a set, which is neither.
 pub(super) fn path_of(steps: &[Value]) -> Path {
     let step = |step: &Value| match step {
         Value::String(name) => Some(Step::Name(name.clone())),

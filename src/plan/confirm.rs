@@ -7,7 +7,7 @@ use super::listed;
 
 use super::{
     Action, Cause, DifferenceKind, Evidence, Explained, Explanation, Fix, Plan, Remedy, RemedyKind, ResourceChange,
-    Verdict, Warning, WarningKind, delta,
+    Verdict, Warning, WarningKind, delta, unknown,
 };
 use crate::catalog::{self, Object, Reader};
 use crate::diff;
@@ -92,7 +92,7 @@ impl TenantCheck<'_> {
                 explained.evidence = tenant_evidence(Verdict::Needed, "The object is gone from the tenant.".to_owned());
                 return Ok(());
             };
-            let planned = delta::supposing(self.change, &self.change.before);
+            let planned = unknown::filled_from(self.change, &self.change.before);
             let comparison = diff::compare(
                 diff::Sides::PLAN_LIVE,
                 Some(&reader.resource_type.attributes),
@@ -203,8 +203,8 @@ impl TenantCheck<'_> {
             explained.evidence = Some(Evidence { verdict: Verdict::Needed, from_tenant: false, text });
             return Ok(());
         }
-        let has_same_arguments = !read.has_reason("read_because_config_unknown")
-            && last.is_some_and(|last| !delta::compare(read, last).iter().any(|change| change.is_drift()));
+        let has_same_arguments =
+            !read.has_reason("read_because_config_unknown") && last.is_some_and(|last| !delta::has_drift(read, last));
         if !has_same_arguments {
             return Ok(());
         }
@@ -264,7 +264,7 @@ impl TenantCheck<'_> {
 
     /// Does nothing for a type that the catalog does not know.
     fn with_reader(&self, change: &ResourceChange, work: impl FnOnce(&Reader) -> Result<(), Halt>) -> Result<(), Halt> {
-        let Some(known) = catalog::find(&change.type_name) else { return Ok(()) };
+        let Some(known) = change.resource_type else { return Ok(()) };
         let Some(tenant) = self.tenant_of(change, known) else { return Ok(()) };
         work(&self.inspector.reader(known, &tenant))
     }

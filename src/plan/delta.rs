@@ -1,93 +1,62 @@
-//! Planned values against current ones, by the semantic diff. Nothing here is masked.
+//! Compares planned values with current ones, using the semantic diff. Nothing here is masked.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{Difference, DifferenceKind, ResourceChange};
-use crate::catalog::{self, Attributes};
-use crate::diff::{self, Change, ChangeKind, Effect};
+use super::unknown::filled_from;
+use super::{Difference, DifferenceKind, NoiseReason, ResourceChange};
+use crate::catalog::Attributes;
+use crate::diff::{self, Change, Effect, Sides};
 use crate::value::{Path, Step, Value, is_empty};
 
-pub(super) const PHANTOM: &str = "a block that names nothing, which the provider leaves behind when it reorders a set";
-const ASSIGNED: &str = "the configuration does not set it, so the service chose it";
-const ORDER: &str = "the same members in another order, which is harmless unless the service goes by their order";
-/// Past this many trials, an element with unknown parts is paired by its position alone.
-const MOST_TRIALS: usize = 100_000;
-
-fn attributes_of(change: &ResourceChange) -> Option<&'static Attributes> {
-    catalog::find(&change.type_name).map(|known| &known.attributes)
+/// A difference with the planned value on the left and the current one on the right.
+struct Delta {
+    change: Change,
+    /// `None` for a real difference. This overrides the diff's own verdict in `change`.
+    noise: Option<NoiseReason>,
 }
 
-/// The planned values, supposing that each unknown one turns out as it is in `current`.
-pub(super) fn supposing(change: &ResourceChange, current: &Value) -> Value {
-    let unknown: Vec<&[Step]> = change.unknown.iter().map(Path::steps).collect();
-    fill(&change.after, current, &unknown)
+/// How the known part of what is planned differs from `current`.
+fn compare(planned: &ResourceChange, current: &Value) -> Vec<Delta> {
+    let attributes = planned.catalog_attributes();
+    let changes = diff::compare(Sides::PLAN_STATE, attributes, &filled_from(planned, current), current).changes;
+    let unknown: HashSet<&[Step]> = planned.unknown.iter().map(Path::steps).collect();
+    let known = changes.into_iter().filter(|change| !unknown.contains(change.path.steps()));
+    known.map(|change| Delta { noise: noise_reason(planned, attributes, &change), change }).collect()
 }
 
-fn fill(planned: &Value, current: &Value, unknown: &[&[Step]]) -> Value {
-    let mut below: BTreeMap<&Step, Vec<&[Step]>> = BTreeMap::new();
-    for steps in unknown {
-        let Some((first, rest)) = steps.split_first() else { return current.clone() };
-        below.entry(first).or_default().push(rest);
-    }
-    let mut filled = planned.clone();
-    match &mut filled {
-        Value::Object(members) => {
-            for (step, unknown) in &below {
-                if let Step::Name(name) = step {
-                    members.insert(name.clone(), fill(&planned[name], &current[name], unknown));
-                }
+/// Whether any known planned value really differs from `current`.
+pub(super) fn has_drift(planned: &ResourceChange, current: &Value) -> bool {
+    compare(planned, current).iter().any(|delta| delta.noise.is_none())
+}
+
+/// Corrects the diff's verdict with what only holds for a plan.
+fn noise_reason(planned: &ResourceChange, attributes: Option<&Attributes>, change: &Change) -> Option<NoiseReason> {
+    let attribute = attributes.and_then(|attributes| attributes.at(&change.path));
+    let is_in_catalog = attribute.is_some();
+    if change.is_drift() {
+        return match (&change.left, &change.right) {
+            (Value::Array(one), Value::Array(other)) if !is_in_catalog && is_reordering(one, other) => {
+                Some(NoiseReason::Order)
             }
-        }
-        Value::Array(items) if !below.is_empty() => fill_elements(items, current, &below),
-        _ => {}
-    }
-    filled
-}
-
-/// The tool sorts the unknown elements of a set last, so each takes the leftover element that agrees with it.
-fn fill_elements(items: &mut [Value], current: &Value, unknown: &BTreeMap<&Step, Vec<&[Step]>>) {
-    let is_known = |at: usize| !unknown.contains_key(&Step::Index(at));
-    let known: HashSet<&Value> =
-        items.iter().enumerate().filter(|(at, _)| is_known(*at)).map(|(_, item)| item).collect();
-    let current = current.as_array().into_iter().flatten().enumerate();
-    let mut left: BTreeMap<usize, &Value> = current.filter(|(_, item)| !known.contains(item)).collect();
-    let may_search = left.len().saturating_mul(unknown.len()) <= MOST_TRIALS;
-    for (at, item) in items.iter_mut().enumerate() {
-        let Some(unknown) = unknown.get(&Step::Index(at)) else { continue };
-        let agrees = |other: &usize| left.get(other).is_some_and(|other| fill(item, other, unknown) == **other);
-        let searched = || left.keys().copied().filter(|_| may_search).find(agrees);
-        let partner = Some(at).filter(agrees).or_else(searched).unwrap_or(at);
-        *item = fill(item, left.remove(&partner).unwrap_or(&Value::Null), unknown);
-    }
-}
-
-/// How the known part of what is planned differs from `current`. `stored` is the planned side of each change.
-pub(super) fn compare(change: &ResourceChange, current: &Value) -> Vec<Change> {
-    let (attributes, planned) = (attributes_of(change), supposing(change, current));
-    let mut changes = diff::compare(diff::Sides::PLAN_STATE, attributes, &planned, current).changes;
-    let unknown: HashSet<&[Step]> = change.unknown.iter().map(Path::steps).collect();
-    changes.retain(|found| !unknown.contains(found.path.steps()));
-    for found in &mut changes {
-        let attribute = attributes.and_then(|attributes| attributes.at(&found.path));
-        let is_described = attribute.is_some();
-        let reason = match (&found.left, &found.right, found.is_drift()) {
-            (Value::Array(one), Value::Array(other), true) if !is_described && is_reordering(one, other) => Some(ORDER),
-            (_, _, true) if is_phantom(change, found) => Some(PHANTOM),
-            (Value::Object(_), _, false) if is_added_element(found) => Some(PHANTOM),
-            (Value::Null, _, false) if attribute.is_some_and(|it| it.assigned || it.rank) => Some(ASSIGNED),
-            // With no default known, a `false` or 0 that somebody wrote, or took out of JSON, may well mean something.
-            (Value::Bool(_) | Value::Number(_), Value::Null, false) if !is_described => None,
-            (Value::Null, Value::Bool(_), false) if !is_described && found.effect == Effect::Add => None,
-            _ => continue,
+            _ => is_phantom_block(planned, attributes, change).then_some(NoiseReason::PhantomBlock),
         };
-        found.kind = if reason.is_some() { ChangeKind::Noise } else { ChangeKind::Drift };
-        found.reason = reason.map(diff::Reason::from);
     }
-    changes
+    match (&change.left, &change.right) {
+        (Value::Object(_), _) if list_of_planned_element(change).is_some() => Some(NoiseReason::PhantomBlock),
+        (Value::Null, _) if attribute.is_some_and(|it| it.assigned || it.rank) => Some(NoiseReason::Assigned),
+        // With no default known, a `false` or 0 that somebody wrote, or took out of JSON, may well mean something.
+        (Value::Bool(_) | Value::Number(_), Value::Null) if !is_in_catalog => None,
+        (Value::Null, Value::Bool(_)) if !is_in_catalog && change.effect == Effect::Add => None,
+        _ => change.reason.clone().map(NoiseReason::Diff),
+    }
 }
 
-fn is_added_element(found: &Change) -> bool {
-    found.effect == Effect::Remove && matches!(found.path.steps().last(), Some(Step::Index(_)))
+/// If the change is a list element that only the planned side has, the path of that list.
+fn list_of_planned_element(change: &Change) -> Option<Path> {
+    match (&change.effect, change.path.steps().split_last()) {
+        (Effect::Remove, Some((Step::Index(_), list))) => Some(list.iter().cloned().collect()),
+        _ => None,
+    }
 }
 
 fn is_reordering(one: &[Value], other: &[Value]) -> bool {
@@ -98,63 +67,48 @@ fn is_reordering(one: &[Value], other: &[Value]) -> bool {
 }
 
 /// A planned block without the key that the service requires. It may still carry another block's leftover values.
-fn is_phantom(change: &ResourceChange, found: &Change) -> bool {
-    let Some((Step::Index(_), outer)) = found.path.steps().split_last() else { return false };
-    let list = attributes_of(change).and_then(|attributes| attributes.at(&outer.iter().cloned().collect()));
-    let Some((list, fields)) = list.and_then(|list| Some((list, list.element()?.fields()?))) else { return false };
+fn is_phantom_block(planned: &ResourceChange, attributes: Option<&Attributes>, change: &Change) -> bool {
+    let Some(list) = list_of_planned_element(change).and_then(|path| attributes?.at(&path)) else { return false };
+    let Some(fields) = list.element().and_then(|element| element.fields()) else { return false };
     let is_missing = |key: &Path| {
-        fields.at(key).is_some_and(|field| field.required) && key.get(&found.left).is_none_or(|value| is_empty(&value))
+        fields.at(key).is_some_and(|field| field.required) && key.get(&change.left).is_none_or(|value| is_empty(&value))
     };
-    let is_whole_block = found.effect == Effect::Remove && change.unknown_around(&found.path).next().is_none();
-    is_whole_block && !list.key.is_empty() && list.key.iter().all(is_missing)
+    !list.key.is_empty() && list.key.iter().all(is_missing) && planned.unknown_around(&change.path).next().is_none()
 }
 
-/// The known differences of a change. `stored` is the state before the refresh, where the refresh changed it.
-pub(super) fn differences(change: &ResourceChange, stored: Option<&Value>) -> Vec<Difference> {
-    let against_stored: BTreeMap<Path, Change> =
-        stored.into_iter().flat_map(|stored| compare(change, stored)).map(|it| (it.path.clone(), it)).collect();
-    let is_asked_for = |path: &Path| {
+/// The known differences of a change. `stored` is the state before the refresh, if the refresh changed it.
+pub(super) fn differences(planned: &ResourceChange, stored: Option<&Value>) -> Vec<Difference> {
+    let against_stored = stored.into_iter().flat_map(|stored| compare(planned, stored));
+    let against_stored: BTreeMap<Path, Delta> = against_stored.map(|it| (it.change.path.clone(), it)).collect();
+    // What differs from the stored state too was changed in the configuration. The rest was changed in the tenant.
+    let is_newly_configured = |path: &Path| {
         let above = (1..path.steps().len())
             .filter_map(|depth| against_stored.get(&path.steps()[..depth].iter().cloned().collect()));
         let below = against_stored.range(path.clone()..).take_while(|(other, _)| other.starts_with(path));
-        above.chain(below.map(|(_, found)| found)).any(Change::is_drift)
+        above.chain(below.map(|(_, delta)| delta)).any(|delta| delta.noise.is_none())
     };
-    let difference = |found: Change| {
+    let difference = |Delta { change: Change { path, left: planned_value, right: live, .. }, noise }| {
         let kind = match stored {
-            _ if !found.is_drift() => DifferenceKind::Noise,
-            Some(_) if !is_asked_for(&found.path) => DifferenceKind::Revert,
+            _ if noise.is_some() => DifferenceKind::Noise,
+            Some(_) if !is_newly_configured(&path) => DifferenceKind::Revert,
             _ => DifferenceKind::Change,
         };
-        let state = match (stored, against_stored.get(&found.path)) {
-            (None, _) => found.right.clone(),
-            (_, Some(same_place)) => same_place.right.clone(),
-            (Some(stored), None) if is_asked_for(&found.path) => {
-                found.path.get(stored).unwrap_or_default().into_owned()
-            }
-            (Some(_), None) => found.left.clone(),
+        let state = match (stored, against_stored.get(&path)) {
+            (None, _) => live.clone(),
+            (_, Some(same_path)) => same_path.change.right.clone(),
+            (Some(stored), None) if is_newly_configured(&path) => path.get(stored).unwrap_or_default().into_owned(),
+            (Some(_), None) => planned_value.clone(),
         };
-        Difference {
-            forces_replacement: change.forces(&found.path),
-            path: found.path,
-            kind,
-            state,
-            live: found.right,
-            planned: found.left,
-            reason: found.reason.map(|reason| reason.to_string()),
-        }
+        let forces_replacement = planned.forces(&path);
+        Difference { path, kind, state, live, planned: planned_value, forces_replacement, reason: noise }
     };
-    compare(change, &change.before).into_iter().map(difference).collect()
+    compare(planned, &planned.before).into_iter().map(difference).collect()
 }
 
 /// What the configuration asks for, as far as the plan shows it: no unknown values, and no phantom blocks.
-pub fn pinnable(change: &ResourceChange) -> Value {
-    let planned = supposing(change, &change.before);
-    let changes = compare(change, &change.before);
-    let phantoms = changes.iter().filter(|found| found.reason.as_deref() == Some(PHANTOM));
-    diff::take_right(&planned, phantoms).unwrap_or(planned)
-}
-
-/// Whether any known planned value really differs from `current`.
-pub(super) fn has_drift(change: &ResourceChange, current: &Value) -> bool {
-    compare(change, current).iter().any(Change::is_drift)
+pub fn pinnable(planned: &ResourceChange) -> Value {
+    let values = filled_from(planned, &planned.before);
+    let deltas = compare(planned, &planned.before);
+    let phantoms = deltas.iter().filter(|delta| delta.noise == Some(NoiseReason::PhantomBlock));
+    diff::take_right(&values, phantoms.map(|delta| &delta.change)).unwrap_or(values)
 }

@@ -6,19 +6,19 @@ use std::rc::Rc;
 
 use super::dangers::Dangers;
 use super::listed;
-use super::remedies::Case;
+use super::remedies::Diagnosis;
 use super::trace::{Source, Tracer};
 use super::{
     Action, Cause, Difference, DifferenceKind, Explained, Explanation, Link, Plan, ResourceChange, Shape, UNKNOWN,
-    delta, renames,
+    delta, renames, unknown,
 };
 use crate::catalog;
 use crate::state::terraform::TerraformAddress;
 use crate::state::terraform::schema::ProviderSchemas;
 use crate::value::{Mask, Path, Secrets, Step, Value};
 
-/// The search for roots meets no more changes than this, so that one long chain is not walked for each of its links.
-const MOST_VISITED: usize = 200;
+/// The search for roots stops after this many changes, so that a long chain is not walked in full for each link.
+const MAX_VISITED: usize = 200;
 
 pub struct Explainer<'p> {
     plan: &'p Plan,
@@ -33,11 +33,11 @@ pub struct Explainer<'p> {
 pub(super) struct Analysis<'p> {
     pub cause: Cause,
     pub differences: Vec<Difference>,
-    /// What it waits for, where that is its cause.
+    /// The pending changes that its unknown values wait for.
     sources: Vec<Source<'p>>,
 }
 
-/// The way to the likeliest root, and every root found.
+/// The steps to the likeliest root, and every root that was found. A root is a change with a cause of its own.
 #[derive(Default)]
 pub(super) struct Chain<'p> {
     pub links: Vec<Source<'p>>,
@@ -60,19 +60,20 @@ impl<'p> Explainer<'p> {
     fn explained(&self, change: &'p ResourceChange) -> Explained {
         let analysis = self.analysis(change);
         let chain = if analysis.cause == Cause::UnknownValue { self.chain(change) } else { Chain::default() };
-        let partner = self.renames.get(change.address.as_str()).copied().filter(|_| analysis.cause == Cause::Renamed);
+        let partner = if analysis.cause == Cause::Renamed { self.renames.get(&*change.address).copied() } else { None };
         let mask = self.plan.mask(self.secrets, change);
         let differences = masked(&mask, &marks_of(self.plan, change), &analysis.differences);
-        let is_stated = |name: &str| self.expressions_at(change, &Path::name(name)).is_some_and(|it| !it.is_empty());
-        let case = Case {
+        let is_configured =
+            |name: &str| self.expressions_at(change, &Path::name(name)).is_some_and(|it| !it.is_empty());
+        let diagnosis = Diagnosis {
             change,
             cause: analysis.cause,
             program: self.plan.program,
             differences: &differences,
             chain: &chain,
             partner,
-            shape: Shape::of(&change.type_name, self.schemas.resource(&change.provider, &change.type_name)),
-            is_stated: &is_stated,
+            shape: Shape::of(change.resource_type, self.schemas.resource(&change.provider, &change.type_name)),
+            is_configured: &is_configured,
         };
         Explained {
             address: change.address.clone(),
@@ -80,11 +81,11 @@ impl<'p> Explainer<'p> {
             action: change.action,
             cause: analysis.cause,
             root: partner.or(chain.roots.first().copied()).map(|root| root.address.clone()),
-            why: case.why(),
+            why: diagnosis.why(),
             chain: chain.links.iter().map(|source| self.link(source)).collect(),
-            evidence: case.evidence(),
+            evidence: diagnosis.evidence(),
             warnings: Vec::new(),
-            remedies: case.remedies(),
+            remedies: diagnosis.remedies(),
             differences,
         }
     }
@@ -119,7 +120,9 @@ impl<'p> Explainer<'p> {
         for (path, found) in self.unknown_inputs(change) {
             let at = |side: &Value| path.get(side).unwrap_or_default().into_owned();
             let forces_replacement = change.forces(path);
-            sources.extend(found.into_iter().filter(|_| forces_replacement || !is_forced));
+            if forces_replacement || !is_forced {
+                sources.extend(found);
+            }
             differences.push(Difference {
                 path: path.clone(),
                 kind: DifferenceKind::Unknown,
@@ -147,44 +150,50 @@ impl<'p> Explainer<'p> {
         Analysis { cause, differences, sources }
     }
 
-    /// Whether finding no difference means that there is none, rather than one that the diff could not see.
+    /// Whether the two sides are equal, and not merely different in a way that the diff cannot see.
     fn shows_everything(&self, change: &ResourceChange) -> bool {
-        delta::supposing(change, &change.before) == change.before
+        unknown::filled_from(change, &change.before) == change.before
     }
 
     /// The unknown values that the configuration supplies, each with its sources. The others are results of the change.
     fn unknown_inputs(&self, change: &'p ResourceChange) -> Vec<(&'p Path, Vec<Source<'p>>)> {
-        let attributes = catalog::find(&change.type_name).map(|known| &known.attributes);
+        let attributes = change.catalog_attributes();
         // Every element of a list shares one expression, so it is traced once.
         let mut traced: HashMap<Vec<&Step>, Vec<Source<'p>>> = HashMap::new();
-        let input = |path: &'p Path| {
+        let mut inputs = Vec::new();
+        for path in &change.unknown {
             let is_nested = path.steps().len() > 1;
-            if is_nested && !change.forces(path) && attributes.and_then(|it| it.at(path)).is_some_and(|it| it.computed)
-            {
-                return None;
+            let is_computed = attributes.and_then(|it| it.at(path)).is_some_and(|it| it.computed);
+            if is_nested && is_computed && !change.forces(path) {
+                continue;
             }
             let names = path.steps().iter().filter(|step| matches!(step, Step::Name(_))).collect();
             let is_first = !traced.contains_key(&names);
             let sources = traced.entry(names).or_insert_with(|| self.tracer.sources_of(change, path));
-            let is_computed_here = |expression: &&Value| expression.get("constant_value").is_none();
-            let is_stated = self.expressions_at(change, path).is_some_and(|found| found.iter().any(is_computed_here));
-            let is_input = change.forces(path) || !sources.is_empty() || is_stated && !is_nested;
-            is_input.then(|| (path, if is_first { sources.clone() } else { Vec::new() }))
-        };
-        change.unknown.iter().filter_map(input).collect()
+            let has_expression = || {
+                let expressions = self.expressions_at(change, path).unwrap_or_default();
+                expressions.iter().any(|expression| expression.get("constant_value").is_none())
+            };
+            if change.forces(path) || !sources.is_empty() || !is_nested && has_expression() {
+                inputs.push((path, if is_first { sources.clone() } else { Vec::new() }));
+            }
+        }
+        inputs
     }
 
     fn expressions_at(&self, change: &ResourceChange, path: &Path) -> Option<Vec<&'p Value>> {
         Some(self.plan.root_module.block(&change.address.parse::<TerraformAddress>().ok()?)?.expressions_at(path))
     }
 
-    /// Depth first, so that the first root found is at the end of the likeliest source of each step.
+    /// Searches depth first, so that the first root found is reached by taking the likeliest source at each step.
     fn chain(&self, start: &'p ResourceChange) -> Chain<'p> {
         let (mut chain, mut way) = (Chain::default(), Vec::new());
         let mut seen = HashSet::from([start.address.as_str()]);
         let mut waiting: Vec<(usize, Source)> =
             self.analysis(start).sources.iter().rev().map(|it| (0, it.clone())).collect();
-        while let Some((depth, source)) = waiting.pop().filter(|_| seen.len() < MOST_VISITED) {
+        while seen.len() < MAX_VISITED
+            && let Some((depth, source)) = waiting.pop()
+        {
             let change = source.change;
             if !seen.insert(&change.address) {
                 continue;
@@ -228,6 +237,7 @@ impl<'p> Explainer<'p> {
             Action::Forget | Action::NoOp | Action::Other => "has a pending change".to_owned(),
         };
         let Source { attribute, through, inferred, .. } = source.clone();
+        let through = through.iter().map(ToString::to_string).collect();
         Link { address: change.address.clone(), attribute, through, what, inferred }
     }
 }
@@ -237,6 +247,7 @@ fn sides_of<'p>(plan: &'p Plan, change: &'p ResourceChange) -> impl Iterator<Ite
 }
 
 fn marks_of(plan: &Plan, change: &ResourceChange) -> Vec<Path> {
+    // By name alone: another provider's type of that name most likely has the same secrets.
     let declared = catalog::find(&change.type_name).into_iter();
     let declared =
         declared.flat_map(|known| sides_of(plan, change).flat_map(|side| known.attributes.secret_paths(side)));

@@ -1,10 +1,11 @@
-//! What is said about a plan. Everything here is masked.
+//! The result of explaining a plan. Everything here is masked.
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::{Action, IgnorePath};
+use crate::diff;
 use crate::value::{Path, Value};
 
 /// Stands for a planned value that is not known yet.
@@ -29,7 +30,7 @@ pub struct Explained {
     pub root: Option<String>,
     /// The cause, in plain sentences.
     pub why: String,
-    /// From what the unknown value reads, back to the root.
+    /// For an unknown value, the steps from what it refers to back to the root.
     pub chain: Vec<Link>,
     pub differences: Vec<Difference>,
     pub evidence: Option<Evidence>,
@@ -54,13 +55,13 @@ pub enum Cause {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Link {
     pub address: String,
-    /// The attribute of it that is read, where the plan says.
+    /// The attribute that is referred to, if the plan says.
     pub attribute: Option<Path>,
     /// The variables, outputs and locals on the way to it.
     pub through: Vec<String>,
     /// What happens to it, as the rest of a sentence.
     pub what: String,
-    /// The plan does not show this link; it follows from what depends on what.
+    /// The plan does not show this link; it was inferred from the resources' dependencies.
     pub inferred: bool,
 }
 
@@ -74,8 +75,36 @@ pub struct Difference {
     pub live: Value,
     pub planned: Value,
     pub forces_replacement: bool,
-    /// Why it is noise.
-    pub reason: Option<String>,
+    pub reason: Option<NoiseReason>,
+}
+
+/// Why a difference in a plan is harmless.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum NoiseReason {
+    PhantomBlock,
+    Assigned,
+    Order,
+    /// One of the reasons that hold outside plans too.
+    Diff(diff::Reason),
+}
+
+impl fmt::Display for NoiseReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::PhantomBlock => "a block that names nothing, which the provider leaves behind when it reorders a set",
+            Self::Assigned => "the configuration does not set it, so the service chose it",
+            Self::Order => {
+                "the same members in another order, which is harmless unless the service goes by their order"
+            }
+            Self::Diff(reason) => reason,
+        })
+    }
+}
+
+impl Serialize for NoiseReason {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -89,7 +118,7 @@ pub enum DifferenceKind {
     Noise,
 }
 
-/// What the tenant, or failing that the state, adds to the plan.
+/// What the tenant shows about a change, or else what the state or the plan itself does.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Evidence {
     pub verdict: Verdict,
@@ -221,9 +250,12 @@ impl fmt::Display for RemedyKind {
 impl fmt::Display for Link {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.address, self.what)?;
-        let through = (!self.through.is_empty()).then(|| format!("through {}", self.through.join(", ")));
-        let notes: Vec<String> = through.into_iter().chain(self.inferred.then(|| "inferred".to_owned())).collect();
-        if notes.is_empty() { Ok(()) } else { write!(f, " ({})", notes.join("; ")) }
+        match (self.through.join(", ").as_str(), self.inferred) {
+            ("", false) => Ok(()),
+            ("", true) => write!(f, " (inferred)"),
+            (through, false) => write!(f, " (through {through})"),
+            (through, true) => write!(f, " (through {through}; inferred)"),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::catalog::{self, Attribute, Attributes, Kind};
+use crate::catalog::{Attribute, Attributes, Kind, ResourceType};
 use crate::state::terraform::schema::{ResourceSchema, Type};
 use crate::state::terraform::{is_identifier, quote};
 use crate::value::{Path, Pattern, Segment, Step, Value, embedded_json};
@@ -59,8 +59,8 @@ impl fmt::Display for Obstacle {
 }
 
 impl<'a> Shape<'a> {
-    pub fn of(type_name: &str, schema: Option<&'a ResourceSchema>) -> Self {
-        Self { schema, catalog: catalog::find(type_name).map(|known| &known.attributes) }
+    pub fn of(resource_type: Option<&'a ResourceType>, schema: Option<&'a ResourceSchema>) -> Self {
+        Self { schema, catalog: resource_type.map(|known| &known.attributes) }
     }
 
     /// What to write so that everything that `pattern` covers is ignored. `sides` are the attributes as they are and

@@ -13,6 +13,7 @@ mod references;
 mod remedies;
 mod renames;
 mod trace;
+mod unknown;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -22,8 +23,8 @@ pub use confirm::confirm;
 pub use delta::pinnable;
 pub use explain::Explainer;
 pub use explanation::{
-    Cause, Difference, DifferenceKind, Evidence, Explained, Explanation, Fix, Link, Remedy, RemedyKind, UNKNOWN,
-    Verdict, Warning, WarningKind, listed,
+    Cause, Difference, DifferenceKind, Evidence, Explained, Explanation, Fix, Link, NoiseReason, Remedy, RemedyKind,
+    UNKNOWN, Verdict, Warning, WarningKind, listed,
 };
 pub use ignorable::{IgnorePath, Shape};
 pub use read::{MAX_BYTES, PlanError, is_binary};
@@ -34,11 +35,11 @@ use crate::value::{Path, Secrets, Value, collect_named_secrets, collect_texts};
 pub struct Plan {
     /// Planning stopped at an error, so changes may be missing.
     pub errored: bool,
-    /// `resource_changes`: no-ops and deferred reads too.
+    /// `resource_changes`, including no-ops and deferred reads.
     pub changes: Vec<ResourceChange>,
     /// `resource_drift`: the stored state against the refreshed one.
     pub drift: Vec<ResourceChange>,
-    /// `tofu` where the providers come from its registry, and otherwise `terraform`.
+    /// `tofu` if the providers come from OpenTofu's registry, and otherwise `terraform`.
     program: &'static str,
     prior: HashMap<String, Prior>,
     change_at: HashMap<String, usize>,
@@ -46,20 +47,20 @@ pub struct Plan {
     root_module: references::Module,
     /// For each resource, the attributes that something with a pending change reads.
     relevant: HashMap<String, Vec<Path>>,
-    /// What sensitive variables, outputs and provider arguments hold.
-    loose_secrets: Vec<String>,
+    /// The secrets outside resources: in sensitive variables, outputs and provider arguments.
+    other_secrets: Vec<String>,
 }
 
 /// A resource after the refresh and before any change. A failed or skipped read leaves its old values here.
 pub struct Prior {
     pub values: Value,
     pub marks: Vec<Path>,
-    /// Every block that it depends on, however indirectly.
+    /// Every block that it depends on, directly or not.
     pub depends_on: Vec<String>,
 }
 
 impl Plan {
-    /// The managed resources that the plan would do something to, deposed objects included.
+    /// The managed resources that the plan would do something to, including deposed objects.
     pub fn pending(&self) -> impl Iterator<Item = &ResourceChange> {
         self.changes.iter().filter(|change| !change.is_data && change.is_pending())
     }
@@ -80,7 +81,7 @@ impl Plan {
 
     /// Every text that the plan marks or names as secret, to be hidden wherever a copy turns up.
     pub fn secret_texts(&self) -> Vec<String> {
-        let mut found = self.loose_secrets.clone();
+        let mut found = self.other_secrets.clone();
         let of_changes = self
             .changes
             .iter()

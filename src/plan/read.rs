@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::change::{flagged, path_of};
+use super::change::{path_of, true_paths};
 use super::references::Module;
 use super::{Action, Plan, Prior, ResourceChange};
+use crate::catalog;
+use crate::hint::{Hint, Hinted};
 use crate::state::terraform::OPENTOFU_HOST;
 use crate::value::{Path, Value, collect_texts, is_secret_name, text};
 
@@ -28,7 +30,7 @@ pub enum PlanError {
     Binary,
     #[error("it is the event stream of `plan -json`, which holds no values; {HOW}")]
     EventStream,
-    #[error("it is a state, not a plan; `statemend check -s FILE` reads a state. For a plan, {HOW}")]
+    #[error("it is a state, not a plan. For a plan, {HOW}")]
     State,
     #[error("it is what `show -json` prints for the state when it is given no plan file; {HOW}")]
     ShownState,
@@ -44,6 +46,12 @@ pub enum PlanError {
     TooDeep,
     #[error("it is {problem} at line {line}, column {column}; {HOW}")]
     Malformed { problem: &'static str, line: usize, column: usize },
+}
+
+impl Hinted for PlanError {
+    fn hint(&self) -> Option<Hint> {
+        matches!(self, Self::State).then_some(Hint::OpenAsState)
+    }
 }
 
 /// A saved plan is a zip archive, or OpenTofu's encrypted envelope around one. Only its tool can read either.
@@ -69,11 +77,11 @@ impl Plan {
         }
         let text = text::decode(bytes)?;
         recognise(&text)?;
-        Ok(serde_json::from_str::<Document>(&text).map_err(malformed)?.into())
+        Ok(serde_json::from_str::<PlanJson>(&text).map_err(malformed)?.into())
     }
 }
 
-/// Goes by the names at the top of the first JSON value, so that a stream of them is recognised too.
+/// Fails unless the text is a plan. Only the first JSON value is looked at, so that a stream of them is recognised too.
 fn recognise(text: &str) -> Result<(), PlanError> {
     if !text.trim_start().starts_with('{') {
         return Err(if text.trim().is_empty() { PlanError::Empty } else { PlanError::NotJson });
@@ -95,7 +103,7 @@ fn recognise(text: &str) -> Result<(), PlanError> {
     }
 }
 
-/// The parser's own message may quote a value, which may be a secret.
+/// Drops the parser's own message, which could quote a secret. `serde_json` has no category for its depth limit.
 fn malformed(error: serde_json::Error) -> PlanError {
     if error.to_string().starts_with("recursion limit") {
         return PlanError::TooDeep;
@@ -110,25 +118,25 @@ fn malformed(error: serde_json::Error) -> PlanError {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Document {
+struct PlanJson {
     errored: bool,
-    variables: HashMap<String, Held>,
-    resource_changes: Option<Vec<Entry>>,
-    resource_drift: Option<Vec<Entry>>,
-    output_changes: HashMap<String, Change>,
+    variables: HashMap<String, VariableJson>,
+    resource_changes: Option<Vec<ResourceChangeJson>>,
+    resource_drift: Option<Vec<ResourceChangeJson>>,
+    output_changes: HashMap<String, ChangeJson>,
     prior_state: Option<PriorState>,
     configuration: Configuration,
-    relevant_attributes: Option<Vec<Relevant>>,
+    relevant_attributes: Option<Vec<RelevantAttribute>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Held {
+struct VariableJson {
     value: Value,
 }
 
 #[derive(Deserialize)]
-struct Entry {
+struct ResourceChangeJson {
     address: String,
     previous_address: Option<String>,
     deposed: Option<String>,
@@ -137,13 +145,13 @@ struct Entry {
     type_name: String,
     #[serde(default)]
     provider_name: String,
-    change: Change,
+    change: ChangeJson,
     action_reason: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Change {
+struct ChangeJson {
     actions: Vec<String>,
     before: Value,
     after: Value,
@@ -198,16 +206,18 @@ struct ProviderConfig {
 }
 
 #[derive(Deserialize)]
-struct Relevant {
+struct RelevantAttribute {
     resource: String,
     attribute: Option<Vec<Value>>,
 }
 
-impl From<Entry> for ResourceChange {
-    fn from(entry: Entry) -> Self {
+impl From<ResourceChangeJson> for ResourceChange {
+    fn from(entry: ResourceChangeJson) -> Self {
         let change = entry.change;
         let action = Action::from_verbs(&change.actions);
+        let values = if change.before.is_null() { &change.after } else { &change.before };
         Self {
+            resource_type: catalog::type_in_plan(&entry.type_name, &entry.provider_name, values).ok(),
             previous_address: entry.previous_address.filter(|previous| *previous != entry.address),
             address: entry.address,
             deposed: entry.deposed,
@@ -218,9 +228,9 @@ impl From<Entry> for ResourceChange {
             destroys: change.actions.iter().any(|verb| verb == "delete"),
             reason: entry.action_reason,
             is_import: change.importing.is_some(),
-            unknown: flagged(&change.after_unknown),
-            before_marks: flagged(&change.before_sensitive),
-            after_marks: flagged(&change.after_sensitive),
+            unknown: true_paths(&change.after_unknown),
+            before_marks: true_paths(&change.before_sensitive),
+            after_marks: true_paths(&change.after_sensitive),
             replace_paths: change.replace_paths.iter().flatten().map(|steps| path_of(steps)).collect(),
             before: change.before,
             after: change.after,
@@ -228,10 +238,10 @@ impl From<Entry> for ResourceChange {
     }
 }
 
-impl From<Document> for Plan {
-    fn from(document: Document) -> Self {
-        let loose_secrets = document.loose_secrets();
-        let entries = |entries: Option<Vec<Entry>>| -> Vec<ResourceChange> {
+impl From<PlanJson> for Plan {
+    fn from(document: PlanJson) -> Self {
+        let other_secrets = document.other_secrets();
+        let entries = |entries: Option<Vec<ResourceChangeJson>>| -> Vec<ResourceChange> {
             entries.into_iter().flatten().map(ResourceChange::from).collect()
         };
         let index = |changes: &[ResourceChange]| {
@@ -256,7 +266,7 @@ impl From<Document> for Plan {
             drift,
             root_module: document.configuration.root_module,
             relevant,
-            loose_secrets,
+            other_secrets,
         }
     }
 }
@@ -266,20 +276,20 @@ fn flatten(root: PriorModule) -> HashMap<String, Prior> {
     while let Some(module) = modules.pop() {
         modules.extend(module.child_modules);
         for resource in module.resources.into_iter().filter(|resource| resource.deposed_key.is_none()) {
-            let marks = flagged(&resource.sensitive_values);
+            let marks = true_paths(&resource.sensitive_values);
             prior.insert(resource.address, Prior { values: resource.values, marks, depends_on: resource.depends_on });
         }
     }
     prior
 }
 
-impl Document {
-    fn loose_secrets(&self) -> Vec<String> {
+impl PlanJson {
+    fn other_secrets(&self) -> Vec<String> {
         let mut found = Vec::new();
         let root = &self.configuration.root_module;
-        for (name, held) in &self.variables {
-            if is_secret_name(name) || root.variables.get(name).is_some_and(|variable| variable.sensitive) {
-                collect_texts(&held.value, &mut found);
+        for (name, variable) in &self.variables {
+            if is_secret_name(name) || root.variables.get(name).is_some_and(|declared| declared.sensitive) {
+                collect_texts(&variable.value, &mut found);
             }
         }
         let mut modules = vec![root];
@@ -299,7 +309,7 @@ impl Document {
         }
         for output in self.output_changes.values() {
             for (side, mask) in [(&output.before, &output.before_sensitive), (&output.after, &output.after_sensitive)] {
-                let marked = flagged(mask);
+                let marked = true_paths(mask);
                 marked.iter().filter_map(|mark| mark.get(side)).for_each(|value| collect_texts(&value, &mut found));
             }
         }

@@ -60,7 +60,7 @@ impl Module {
         steps.iter().try_fold(self, |module, step| Some(&module.module_calls.get(&step.name)?.module))
     }
 
-    /// The call that makes the last of these modules.
+    /// The `module` block of the innermost of these modules.
     pub fn call(&self, steps: &[ModuleStep]) -> Option<&Call> {
         let (last, outer) = steps.split_last()?;
         self.at(outer)?.module_calls.get(&last.name)
@@ -75,7 +75,7 @@ impl Module {
 
 impl Block {
     /// The expressions that could give the value at a path. The blocks of a set are in no known order, so all count.
-    /// Empty where the configuration is silent, which it also is about `dynamic` blocks.
+    /// Empty if the configuration does not set it, or sets it in a `dynamic` block, which a plan leaves out.
     pub fn expressions_at<'b>(&'b self, path: &Path) -> Vec<&'b Value> {
         let mut found: Vec<&Value> = self.expressions.get(path.attribute()).into_iter().collect();
         for step in path.steps().iter().skip(1) {

@@ -1,18 +1,17 @@
-//! The words for each cause, and what would end it.
+//! Puts the cause of a change into words, and works out its remedies.
 
 use std::collections::BTreeSet;
 
-use super::delta::PHANTOM;
 use super::explain::Chain;
 use super::listed;
 use super::{
-    Action, Cause, Difference, DifferenceKind, Evidence, Fix, IgnorePath, Remedy, RemedyKind, ResourceChange, Shape,
-    Verdict, delta,
+    Action, Cause, Difference, DifferenceKind, Evidence, Fix, IgnorePath, NoiseReason, Remedy, RemedyKind,
+    ResourceChange, Shape, Verdict, unknown,
 };
 use crate::value::{Pattern, Step};
 
 /// One pending change and what was found out about it.
-pub(super) struct Case<'c> {
+pub(super) struct Diagnosis<'c> {
     pub change: &'c ResourceChange,
     pub cause: Cause,
     pub program: &'static str,
@@ -22,10 +21,10 @@ pub(super) struct Case<'c> {
     /// The other half of a rename.
     pub partner: Option<&'c ResourceChange>,
     pub shape: Shape<'c>,
-    pub is_stated: &'c dyn Fn(&str) -> bool,
+    pub is_configured: &'c dyn Fn(&str) -> bool,
 }
 
-impl Case<'_> {
+impl Diagnosis<'_> {
     pub fn why(&self) -> String {
         let change = self.change;
         let verb = if change.action == Action::Replace { "replaced" } else { "updated" };
@@ -139,85 +138,87 @@ impl Case<'_> {
     pub fn remedies(&self) -> Vec<Remedy> {
         use RemedyKind::{Apply, ConfigurationChange, ConsoleChange, ProviderUpgrade, StateRepair};
         let change = self.change;
-        let offered = match (self.cause, self.partner) {
-            (Cause::UnknownValue, _) => self.for_unknown(),
+        let mut remedies = Vec::new();
+        match (self.cause, self.partner) {
+            (Cause::UnknownValue, _) => return self.remedies_for_unknown(),
             (Cause::Tainted, _) if change.has_reason("replace_because_tainted") => {
                 let text = "Untaint it, if its creation did finish. The next plan then changes only what differs.";
-                vec![Some(Remedy::new(StateRepair, text, Some(Fix::Untaint)))]
+                remedies.push(Remedy::new(StateRepair, text, Some(Fix::Untaint)));
             }
             (Cause::Renamed, Some(other)) => {
                 let (old, new) = if change.action == Action::Create { (other, change) } else { (change, other) };
                 let (from, to) = (old.address.clone(), new.address.clone());
-                let (block, moved) =
-                    (format!("Add a `moved` block from {from} to {to}."), format!("Move {from} to {to}."));
-                vec![
-                    Some(Remedy::new(
-                        ConfigurationChange,
-                        block,
-                        Some(Fix::MovedBlock { from: from.clone(), to: to.clone() }),
-                    )),
-                    Some(Remedy::new(StateRepair, moved, Some(Fix::Move { from, to }))),
-                ]
+                let text = format!("Add a `moved` block from {from} to {to}.");
+                let block = Fix::MovedBlock { from: from.clone(), to: to.clone() };
+                remedies.push(Remedy::new(ConfigurationChange, text, Some(block)));
+                remedies.push(Remedy::new(StateRepair, format!("Move {from} to {to}."), Some(Fix::Move { from, to })));
             }
             (Cause::Noise, _) => {
-                let is_providers_doing = self.differences.iter().any(|it| it.reason.as_deref() == Some(PHANTOM))
-                    || self.differences.is_empty() && change.before_marks == change.after_marks;
-                let upgrade = "Try a newer provider. No state repair helps, since the provider plans this by itself.";
-                vec![
-                    self.keep(DifferenceKind::Noise, "Pin"),
-                    self.ignore(DifferenceKind::Noise, ""),
-                    is_providers_doing.then(|| Remedy::new(ProviderUpgrade, upgrade, None)),
-                ]
+                remedies.extend(self.keep_live(DifferenceKind::Noise, "Pin"));
+                remedies.extend(self.ignore_changes(DifferenceKind::Noise, ""));
+                let changes_nothing = self.differences.is_empty() && change.before_marks == change.after_marks;
+                if changes_nothing || self.differences.iter().any(is_phantom_block) {
+                    let text = "Try a newer provider. No state repair helps, since the provider plans this by itself.";
+                    remedies.push(Remedy::new(ProviderUpgrade, text, None));
+                }
             }
-            (Cause::Drift, _) if change.action == Action::Create => vec![
-                Some(Remedy::new(Apply, "Apply the plan, if it is really gone and should be back.", None)),
-                Some(Remedy::new(
-                    ConfigurationChange,
-                    "Remove it from the configuration, if it should stay gone.",
-                    None,
-                )),
-            ],
-            (Cause::Drift, _) => vec![
-                self.keep(DifferenceKind::Revert, "Keep the live value: write"),
-                self.ignore(DifferenceKind::Revert, ", to leave it to the console from now on"),
-                Some(Remedy::new(Apply, "Apply the plan, and let it revert.", None)),
-                (change.action == Action::Replace).then(|| {
-                    Remedy::new(ConsoleChange, "Change it back in the console, which spares the replacement.", None)
-                }),
-            ],
-            (Cause::ChangedValue, _) => vec![self.keep(DifferenceKind::Revert, "Keep the live value: write")],
-            _ => Vec::new(),
-        };
-        offered.into_iter().flatten().collect()
+            (Cause::Drift, _) if change.action == Action::Create => {
+                remedies.push(Remedy::new(Apply, "Apply the plan, if it is really gone and should be back.", None));
+                let text = "Remove it from the configuration, if it should stay gone.";
+                remedies.push(Remedy::new(ConfigurationChange, text, None));
+            }
+            (Cause::Drift, _) => {
+                remedies.extend(self.keep_live(DifferenceKind::Revert, "Keep the live value: write"));
+                remedies
+                    .extend(self.ignore_changes(DifferenceKind::Revert, ", to leave it to the console from now on"));
+                remedies.push(Remedy::new(Apply, "Apply the plan, and let it revert.", None));
+                if change.action == Action::Replace {
+                    let text = "Change it back in the console, which spares the replacement.";
+                    remedies.push(Remedy::new(ConsoleChange, text, None));
+                }
+            }
+            (Cause::ChangedValue, _) => {
+                remedies.extend(self.keep_live(DifferenceKind::Revert, "Keep the live value: write"));
+            }
+            (Cause::Tainted | Cause::Renamed | Cause::Added | Cause::Removed, _) => {}
+        }
+        remedies
     }
 
-    fn for_unknown(&self) -> Vec<Option<Remedy>> {
-        let may_be_needless = !self.really_changes();
-        let targets: Vec<String> =
-            self.chain.roots.iter().map(|root| format!("-target='{}'", root.address.replace('\'', r"'\''"))).collect();
-        let first = format!("Apply the root alone, then plan again: `{} apply {}`.", self.program, targets.join(" "));
-        let waits_by_choice =
-            self.chain.links.iter().flat_map(|link| &link.through).find(|it| it.starts_with("depends_on"));
-        let read = self.chain.links.iter().rfind(|link| link.change.is_data).map(|link| &link.change.address);
-        let stop_waiting = waits_by_choice.zip(read).map(|(place, read)| {
-            format!("Drop the {place} that makes {read} wait, if what it reads does not depend on that change.")
-        });
-        let guard = "Add `prevent_destroy`. It only guards: a plan that would replace it then fails instead.";
-        let tainted = self.chain.roots.iter().find(|root| root.has_reason("replace_because_tainted"));
-        let untaint = tainted.map(|root| format!("Untaint {}, if it is sound, and this goes with it.", root.address));
-        vec![
-            untaint.map(|text| Remedy::new(RemedyKind::StateRepair, text, None)),
-            (may_be_needless && !targets.is_empty()).then(|| Remedy::new(RemedyKind::Apply, first, None)),
-            self.ignore(DifferenceKind::Unknown, ". A real change there would go unnoticed too")
-                .filter(|_| may_be_needless),
-            stop_waiting.map(|text| Remedy::new(RemedyKind::ConfigurationChange, text, None)),
-            self.change
-                .destroys
-                .then(|| Remedy::new(RemedyKind::ConfigurationChange, guard, Some(Fix::PreventDestroy))),
-        ]
+    fn remedies_for_unknown(&self) -> Vec<Remedy> {
+        let Chain { links, roots } = self.chain;
+        let mut remedies = Vec::new();
+        if let Some(root) = roots.iter().find(|root| root.has_reason("replace_because_tainted")) {
+            let text = format!("Untaint {}, if it is sound, and this goes with it.", root.address);
+            remedies.push(Remedy::new(RemedyKind::StateRepair, text, None));
+        }
+        if !self.really_changes() {
+            if !roots.is_empty() {
+                let target = |root: &&ResourceChange| format!("-target='{}'", root.address.replace('\'', r"'\''"));
+                let targets = roots.iter().map(target).collect::<Vec<_>>().join(" ");
+                let text = format!("Apply the root alone, then plan again: `{} apply {targets}`.", self.program);
+                remedies.push(Remedy::new(RemedyKind::Apply, text, None));
+            }
+            remedies
+                .extend(self.ignore_changes(DifferenceKind::Unknown, ". A real change there would go unnoticed too"));
+        }
+        if let Some(depends_on) = links.iter().flat_map(|link| &link.through).find(|hop| hop.is_depends_on())
+            && let Some(read) = links.iter().rfind(|link| link.change.is_data)
+        {
+            let text = format!(
+                "Drop the {depends_on} that makes {} wait, if what it reads does not depend on that change.",
+                read.change.address
+            );
+            remedies.push(Remedy::new(RemedyKind::ConfigurationChange, text, None));
+        }
+        if self.change.destroys {
+            let text = "Add `prevent_destroy`. It only guards: a plan that would replace it then fails instead.";
+            remedies.push(Remedy::new(RemedyKind::ConfigurationChange, text, Some(Fix::PreventDestroy)));
+        }
+        remedies
     }
 
-    /// The value is a result of an object that is made anew, with no lookup between.
+    /// Whether the unknown value comes from an object that is created or replaced, with no data source in between.
     fn really_changes(&self) -> bool {
         let is_new = |root: &&ResourceChange| matches!(root.action, Action::Create | Action::Replace);
         self.chain.roots.first().is_some_and(is_new) && !self.chain.links.iter().any(|link| link.change.is_data)
@@ -236,20 +237,21 @@ impl Case<'_> {
         listed(paths)
     }
 
-    /// The values themselves are among the differences.
-    fn keep(&self, kind: DifferenceKind, verb: &str) -> Option<Remedy> {
-        let pinnable = self.differences.iter().filter(|it| it.kind == kind && it.reason.as_deref() != Some(PHANTOM));
+    /// Writes the live values into the configuration. The text does not repeat them, since the differences show them.
+    fn keep_live(&self, kind: DifferenceKind, verb: &str) -> Option<Remedy> {
+        let pinnable = self.differences.iter().filter(|it| it.kind == kind && !is_phantom_block(it));
         let attributes: BTreeSet<&str> = pinnable.map(|difference| difference.path.attribute()).collect();
-        let text = format!(
-            "{verb} {} in the configuration exactly as it is live.",
-            listed(attributes.iter().map(|it| format!("`{it}`")))
-        );
-        let fix = Fix::KeepLive { attributes: attributes.iter().map(|name| (*name).to_owned()).collect() };
-        (!attributes.is_empty()).then(|| Remedy::new(RemedyKind::ConfigurationChange, text, Some(fix)))
+        if attributes.is_empty() {
+            return None;
+        }
+        let names = listed(attributes.iter().map(|name| format!("`{name}`")));
+        let text = format!("{verb} {names} in the configuration exactly as it is live.");
+        let fix = Fix::KeepLive { attributes: attributes.into_iter().map(str::to_owned).collect() };
+        Some(Remedy::new(RemedyKind::ConfigurationChange, text, Some(fix)))
     }
 
-    fn ignore(&self, kind: DifferenceKind, purpose: &str) -> Option<Remedy> {
-        let planned = delta::supposing(self.change, &self.change.before);
+    fn ignore_changes(&self, kind: DifferenceKind, purpose: &str) -> Option<Remedy> {
+        let planned = unknown::filled_from(self.change, &self.change.before);
         let mut paths: Vec<IgnorePath> = Vec::new();
         for difference in self.deciding(kind) {
             let sides = [&self.change.before, &planned];
@@ -260,9 +262,11 @@ impl Case<'_> {
             if shifts {
                 path.pop();
             }
-            for mut found in self.shape.ignorable(&Pattern::from(&path), &sides, self.is_stated).ok()? {
-                let wider = || format!("It hides every change to `{}`, additions and removals too.", found.hcl);
-                found.also_hides = found.also_hides.take().or_else(|| shifts.then(wider));
+            for mut found in self.shape.ignorable(&Pattern::from(&path), &sides, self.is_configured).ok()? {
+                if shifts && found.also_hides.is_none() {
+                    found.also_hides =
+                        Some(format!("It hides every change to `{}`, additions and removals too.", found.hcl));
+                }
                 paths.push(found);
             }
         }
@@ -270,11 +274,17 @@ impl Case<'_> {
         paths.dedup_by(|inner, outer| {
             inner.hcl.strip_prefix(&outer.hcl).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         });
+        if paths.is_empty() {
+            return None;
+        }
         let list = paths.iter().map(|path| path.hcl.as_str()).collect::<Vec<_>>().join(", ");
         let wider: String =
             paths.iter().filter_map(|path| path.also_hides.as_ref()).map(|it| format!(" {it}")).collect();
         let text = format!("Add `ignore_changes = [{list}]`{purpose}.{wider}");
-        (!paths.is_empty())
-            .then(|| Remedy::new(RemedyKind::ConfigurationChange, text, Some(Fix::IgnoreChanges { paths })))
+        Some(Remedy::new(RemedyKind::ConfigurationChange, text, Some(Fix::IgnoreChanges { paths })))
     }
+}
+
+fn is_phantom_block(difference: &Difference) -> bool {
+    difference.reason == Some(NoiseReason::PhantomBlock)
 }

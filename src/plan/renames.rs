@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::delta;
 use super::trace::Tracer;
 use super::{Action, Plan, ResourceChange};
-use crate::catalog;
+
 use crate::inspect::NaturalKey;
 use crate::state::terraform::{Key, TerraformAddress};
 use crate::value::{Path, Value, embedded_json, is_unset, scalar_text};
@@ -18,17 +18,16 @@ type Pair<'p> = (&'p ResourceChange, &'p ResourceChange);
 
 /// For each half of a rename, the other half. A change with several possible partners gets none.
 pub(super) fn pair<'p>(plan: &'p Plan, tracer: &Tracer<'p>) -> HashMap<&'p str, &'p ResourceChange> {
-    let mut by_type: BTreeMap<&str, Pairing> = BTreeMap::new();
+    let mut by_type: BTreeMap<(&str, &str), Pairing> = BTreeMap::new();
     for change in plan.pending().filter(|change| change.deposed.is_none()) {
+        let pairing = by_type.entry((&change.provider, &change.type_name)).or_default();
         match change.action {
-            Action::Delete => by_type.entry(&change.type_name).or_default().deletes.push(change),
-            Action::Create if plan.drift_of(&change.address).is_none() => {
-                by_type.entry(&change.type_name).or_default().creates.push(change);
-            }
+            Action::Delete => pairing.deletes.push(change),
+            Action::Create if plan.drift_of(&change.address).is_none() => pairing.creates.push(change),
             _ => {}
         }
     }
-    let mut pairs: Vec<Pair> = by_type.into_iter().flat_map(|(type_name, pairing)| pairing.run(type_name)).collect();
+    let mut pairs: Vec<Pair> = by_type.into_values().flat_map(Pairing::run).collect();
     // The child of a parent that is really new is new too, however much it looks like a deleted one.
     let created_parents = |create: &'p ResourceChange| -> Vec<&'p str> {
         let sources = create.unknown.iter().flat_map(|path| tracer.sources_of(create, path));
@@ -66,7 +65,7 @@ const TIE_BREAKERS: [fn(TerraformAddress) -> AddressParts; 4] = [
 ];
 
 impl<'p> Pairing<'p> {
-    fn run(mut self, type_name: &str) -> Vec<Pair<'p>> {
+    fn run(mut self) -> Vec<Pair<'p>> {
         // First by all the values that the create knows. Which ones those are differs between blocks.
         let name_sets: BTreeSet<Vec<Path>> = self.creates.iter().map(|create| known_attributes(create)).collect();
         for names in &name_sets {
@@ -77,7 +76,7 @@ impl<'p> Pairing<'p> {
             self.pair_by(signature, |(old, new)| !delta::has_drift(new, &old.before));
         }
         // Then by natural key: the same key under the same parent is the same object, whatever else changes.
-        let Some(resource_type) = catalog::find(type_name) else { return self.pairs };
+        let Some(resource_type) = self.deletes.first().and_then(|old| old.resource_type) else { return self.pairs };
         let parents = resource_type.locating.iter().filter(|name| **name != resource_type.identity.attribute);
         let parents: Vec<Path> = parents.map(Path::name).collect();
         for position in 0..resource_type.keys.len() {

@@ -17,8 +17,8 @@ impl Explanation {
     }
 }
 
-fn only(draft: Draft) -> Explained {
-    let [change] = <[Explained; 1]>::try_from(draft.explain().changes).unwrap();
+fn only(built: Draft) -> Explained {
+    let [change] = <[Explained; 1]>::try_from(built.explain().changes).unwrap();
     change
 }
 
@@ -136,14 +136,14 @@ fn with_follower() -> Draft {
 
 #[test]
 fn an_unknown_value_is_traced_through_a_module_and_its_depends_on() {
-    let draft = with_follower()
+    let built = with_follower()
         .update("a_b.unrelated", json!({"n": 1}), json!({"n": 2}))
         .read("module.find.data.a_b.it", "dependency_pending", json!({"id": LATER}))
         .configuration(json!({
             "resources": [block("a_b.follower", "keepers", &["module.find.id", "module.find"])],
             "module_calls": {"find": {"depends_on": ["a_b.root"], "module": {
                 "outputs": {"id": {"expression": {"references": ["data.a_b.it.id", "data.a_b.it"]}}}}}}}));
-    let explanation = draft.explain();
+    let explanation = built.explain();
     let follower = explanation.get("a_b.follower").unwrap();
     assert_eq!((follower.cause, follower.root.as_deref()), (Cause::UnknownValue, Some("a_b.root")));
     assert_eq!(follower.chain[0].through, ["module.find.id"]);
@@ -158,25 +158,25 @@ fn an_unknown_value_is_traced_through_a_module_and_its_depends_on() {
 
 #[test]
 fn past_a_local_the_link_is_inferred_and_said_to_be() {
-    let draft = with_follower()
+    let built = with_follower()
         .update("a_b.waited_for", json!({"n": 1, "out": 1}), json!({"n": 2, "out": LATER}))
         .depends_on("a_b.follower", &["a_b.root", "a_b.waited_for"])
         .relevant("a_b.root", "out")
         .configuration(json!({"resources": [block("a_b.follower", "keepers", &["local.id"])]}));
-    let explanation = draft.explain();
+    let explanation = built.explain();
     let [link] = &explanation.get("a_b.follower").unwrap().chain[..] else { panic!() };
     assert_eq!(link.to_string(), "a_b.root is updated in place for `note` (through local.id; inferred)");
 }
 
 #[test]
 fn each_instance_follows_its_own_key_to_the_start_of_the_chain() {
-    let mut draft = Draft::new().configuration(json!({"resources": [
+    let mut built = Draft::new().configuration(json!({"resources": [
         block("a_b.middle", "x", &["a_b.first", "each.key"]), block("a_b.last", "x", &["a_b.middle", "each.key"])]}));
     for key in ["[\"a\"]", "[\"b\"]"] {
-        draft =
-            draft.replace(&format!("a_b.first{key}"), "x", json!({"id": "1", "x": 1}), json!({"id": LATER, "x": 2}));
+        built =
+            built.replace(&format!("a_b.first{key}"), "x", json!({"id": "1", "x": 1}), json!({"id": LATER, "x": 2}));
         for name in ["middle", "last"] {
-            draft = draft.replace(
+            built = built.replace(
                 &format!("a_b.{name}{key}"),
                 "x",
                 json!({"id": "2", "x": "1"}),
@@ -184,7 +184,7 @@ fn each_instance_follows_its_own_key_to_the_start_of_the_chain() {
             );
         }
     }
-    let explanation = draft.explain();
+    let explanation = built.explain();
     let last = explanation.get("a_b.last[\"b\"]").unwrap();
     assert_eq!((last.root.as_deref(), last.chain.len()), (Some("a_b.first[\"b\"]"), 2));
     assert_eq!(fixes(last), [&Fix::PreventDestroy], "the value really changes, so ignoring it would be wrong");
@@ -192,8 +192,8 @@ fn each_instance_follows_its_own_key_to_the_start_of_the_chain() {
 
 #[test]
 fn an_inferred_link_prefers_the_instance_with_the_same_key() {
-    let roots = (0..30).fold(Draft::new(), |draft, key| {
-        draft.update(&format!("module.m[{key}].a_b.root"), json!({"n": 1, "out": 1}), json!({"n": 2, "out": LATER}))
+    let roots = (0..30).fold(Draft::new(), |built, key| {
+        built.update(&format!("module.m[{key}].a_b.root"), json!({"n": 1, "out": 1}), json!({"n": 2, "out": LATER}))
     });
     let explanation = roots
         .replace("a_b.c[25]", "x", json!({"x": 1}), json!({"x": LATER}))
@@ -267,12 +267,22 @@ fn warnings_come_first_and_name_what_goes_with_a_parent() {
 }
 
 #[test]
+fn another_providers_type_of_the_same_name_gets_none_of_the_catalogs_warnings() {
+    let warnings = |source: &str| {
+        let plan = Draft::new().delete("okta_app_oauth.a", json!({"id": "0oa1"}));
+        only(plan.with("/provider_name", source.into())).warnings.len()
+    };
+    assert!(warnings("registry.terraform.io/okta/okta") > 0);
+    assert_eq!(warnings("registry.terraform.io/someone/okta"), 0);
+}
+
+#[test]
 fn no_secret_survives_by_mark_name_variable_or_key() {
     let side = |n: u8| json!({"marked": format!(r#"{{"inner-key-{n}":{n}}}"#), "api_token": format!("named-{n}"), "copy": format!("is from-variable {n}")});
-    let mut draft =
+    let mut built =
         Draft::new().update("a_b.c", side(1), side(2)).with("/change/after_sensitive", json!({"marked": true}));
-    draft.0["variables"] = json!({"plain": {"value": "from-variable"}});
-    let change = only(draft.configuration(json!({"variables": {"plain": {"sensitive": true}}})));
+    built.0["variables"] = json!({"plain": {"value": "from-variable"}});
+    let change = only(built.configuration(json!({"variables": {"plain": {"sensitive": true}}})));
     let shown = serde_json::to_string(&change).unwrap();
     assert_eq!(change.cause, Cause::ChangedValue);
     assert!(!["inner-key", "named-", "from-variable"].iter().any(|secret| shown.contains(secret)), "{shown}");
@@ -299,7 +309,7 @@ fn an_ignored_path_goes_only_as_deep_as_it_would_work() {
         )
     };
     let schema = serde_json::from_value(json!({"block": schema})).unwrap();
-    let known = Shape::of("a_b", Some(&schema));
+    let known = Shape::of(None, Some(&schema));
     for (pattern, expected) in [
         ("map.key", "map[\"key\"]"),
         ("map[\"${a}\"]", "map[\"$${a}\"]"),
@@ -318,7 +328,7 @@ fn an_ignored_path_goes_only_as_deep_as_it_would_work() {
     assert!(nearest(known, "made").unwrap_err().contains("would do nothing"));
     assert!(nearest(known, "typo").unwrap_err().contains("no attribute"));
     assert_eq!(nearest(Shape::default(), "map.key").as_deref(), Ok("map+"));
-    let rule = Shape::of("okta_app_group_assignments", None);
+    let rule = Shape::of(crate::catalog::find("okta_app_group_assignments"), None);
     let paths = rule.ignorable(&"group[0].priority".parse().unwrap(), &[&json!({"group": [{}]})], |_| true).unwrap();
     assert!(paths[0].also_hides.as_ref().unwrap().contains("needs the provider's schema"));
 }
@@ -329,7 +339,7 @@ fn live_group(id: &str, name: &str) -> Value {
     json!({"id": id, "type": "OKTA_GROUP", "profile": {"name": name, "description": "live"}})
 }
 
-fn confirmed(draft: &Draft, stored: &[(&str, Value)], tenant: Value) -> Explanation {
+fn confirmed(built: &Draft, stored: &[(&str, Value)], tenant: Value) -> Explanation {
     let mut text = state_of(stored).text().to_owned();
     // A resource named `found` stands for the data source of that name.
     let mut state: Value = serde_json::from_str(&text).unwrap();
@@ -341,7 +351,7 @@ fn confirmed(draft: &Draft, stored: &[(&str, Value)], tenant: Value) -> Explanat
         .for_each(|it| it["mode"] = json!("data"));
     text = state.to_string();
     let world = World::new(vec![crate::state::State::parse(text).unwrap().into()], tenant);
-    let (plan, offline) = (draft.plan(), draft.explain());
+    let (plan, offline) = (built.plan(), built.explain());
     world.ask(|inspector| confirm(inspector, 0, &plan, &offline)).unwrap()
 }
 
@@ -349,12 +359,12 @@ fn confirmed(draft: &Draft, stored: &[(&str, Value)], tenant: Value) -> Explanat
 fn the_tenant_says_whether_a_tainted_object_is_as_planned() {
     let before = json!({"id": OPS, "name": "Ops", "description": "live"});
     let verdict = |description: &str, tenant: Value| {
-        let draft = Draft::new().tainted(
+        let built = Draft::new().tainted(
             "okta_group.ops",
             before.clone(),
             json!({"id": LATER, "name": "Ops", "description": description}),
         );
-        let change = confirmed(&draft, &[("okta_group.ops", before.clone())], tenant).changes.remove(0);
+        let change = confirmed(&built, &[("okta_group.ops", before.clone())], tenant).changes.remove(0);
         change.evidence.as_ref().map(|it| (it.verdict, it.from_tenant, fixes(&change).len())).unwrap()
     };
     let tenant = json!({format!("/groups/{OPS}"): live_group(OPS, "Ops")});
@@ -366,9 +376,9 @@ fn the_tenant_says_whether_a_tainted_object_is_as_planned() {
 
 #[test]
 fn a_create_whose_object_exists_is_imported_or_rebound() {
-    let draft = Draft::new().create("okta_group.ops", json!({"id": LATER, "name": "ops"}));
+    let built = Draft::new().create("okta_group.ops", json!({"id": LATER, "name": "ops"}));
     let tenant = json!({format!("/groups/{OPS}"): live_group(OPS, "Ops")});
-    let explain = |stored: &[(&str, Value)]| confirmed(&draft, stored, tenant.clone()).changes.remove(0);
+    let explain = |stored: &[(&str, Value)]| confirmed(&built, stored, tenant.clone()).changes.remove(0);
     let orphan = explain(&[]);
     assert_eq!((fixes(&orphan), orphan.warnings.len()), (vec![&Fix::Import { import_id: OPS.into() }], 1));
     assert_eq!(fixes(&explain(&[("okta_group.ops", json!({"id": "00gold"}))])), [&Fix::Rebind { id: OPS.into() }]);
@@ -377,9 +387,9 @@ fn a_create_whose_object_exists_is_imported_or_rebound() {
 
 #[test]
 fn the_only_object_of_its_kind_is_found_without_a_name() {
-    let draft = Draft::new().create("okta_theme.it", json!({"id": LATER, "brand_id": "bnd1"}));
+    let built = Draft::new().create("okta_theme.it", json!({"id": LATER, "brand_id": "bnd1"}));
     let tenant = json!({"/brands/bnd1/themes/thd2": {"id": "thd2"}});
-    let explain = |stored: &[(&str, Value)]| confirmed(&draft, stored, tenant.clone()).changes.remove(0);
+    let explain = |stored: &[(&str, Value)]| confirmed(&built, stored, tenant.clone()).changes.remove(0);
     assert_eq!(fixes(&explain(&[])), [&Fix::Import { import_id: "bnd1/thd2".into() }]);
     let lost = explain(&[("okta_theme.it", json!({"id": "thd1", "brand_id": "bnd1"}))]);
     assert_eq!((fixes(&lost), lost.warnings.len()), (vec![&Fix::Rebind { id: "thd2".into() }], 0));
@@ -389,11 +399,11 @@ fn the_only_object_of_its_kind_is_found_without_a_name() {
 fn a_lost_child_is_found_under_what_replaced_its_parent() {
     let stored =
         [("okta_auth_server.api", okta::server(1, "api")), ("okta_auth_server_scope.s", okta::scope(1, 1, "read"))];
-    let draft = Draft::new()
+    let built = Draft::new()
         .create("okta_auth_server_scope.s", json!({"id": LATER, "auth_server_id": LATER, "name": "read"}))
         .drift("okta_auth_server_scope.s", stored[1].1.clone(), Value::Null);
     let tenant = [okta::live_server(2, "api"), okta::live_scope(2, 2, "read")].into_iter().collect();
-    let child = confirmed(&draft, &stored, tenant).changes.remove(0);
+    let child = confirmed(&built, &stored, tenant).changes.remove(0);
     assert_eq!(fixes(&child), [&Fix::Rebind { id: okta::id("scp", 2) }]);
     assert!(child.warnings.is_empty(), "under a parent that is created too, the create would succeed");
 }
@@ -415,7 +425,7 @@ fn a_rename_goes_by_the_same_natural_key_as_a_lost_object() {
 #[test]
 fn the_tenant_says_whether_a_deferred_lookup_will_find_the_same_id() {
     let role = json!({"id": "gra1", "group_id": OPS, "role_type": "READ_ONLY_ADMIN"});
-    let draft = Draft::new()
+    let built = Draft::new()
         .update("a_b.root", json!({"note": "a"}), json!({"note": "b"}))
         .read("data.okta_group.found", "dependency_pending", json!({"id": LATER, "name": "Ops"}))
         .replace(
@@ -430,7 +440,7 @@ fn the_tenant_says_whether_a_deferred_lookup_will_find_the_same_id() {
     let explain = |named_ops: &str| {
         let tenant = json!({format!("/groups/{named_ops}"): live_group(named_ops, "Ops"),
             format!("/groups/{OPS}/roles/gra1"): {"id": "gra1", "type": "READ_ONLY_ADMIN"}});
-        let change = confirmed(&draft, &stored, tenant).get("okta_group_role.r").unwrap().clone();
+        let change = confirmed(&built, &stored, tenant).get("okta_group_role.r").unwrap().clone();
         (change.evidence.as_ref().map(|it| (it.verdict, it.from_tenant)), ignored(&change).len())
     };
     assert_eq!(explain(OPS), (Some((Verdict::Needless, true)), 1));

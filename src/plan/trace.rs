@@ -5,6 +5,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt;
 
 use super::change::overlap;
 use super::references::referred_to;
@@ -12,15 +13,41 @@ use super::{Action, Plan, ResourceChange};
 use crate::state::terraform::{Key, ModuleStep, TerraformAddress};
 use crate::value::{Path, Step, Value};
 
-/// More sources than anyone would read, and a bound on the work for a value that gathers thousands.
-const MOST_SOURCES: usize = 20;
+/// More than anyone would read. It bounds the work for a value that is built from thousands of resources.
+const MAX_SOURCES: usize = 20;
 
-/// One step back along a chain.
+/// Something that lies between a value and the resource that it waits for.
+#[derive(Clone)]
+pub(super) enum Hop {
+    /// A variable, a module's output or a local.
+    Reference(String),
+    DependsOn,
+    /// The `depends_on` of the module call with this name.
+    ModuleDependsOn(String),
+}
+
+impl Hop {
+    pub fn is_depends_on(&self) -> bool {
+        !matches!(self, Self::Reference(_))
+    }
+}
+
+impl fmt::Display for Hop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Reference(reference) => f.write_str(reference),
+            Self::DependsOn => f.write_str("depends_on"),
+            Self::ModuleDependsOn(name) => write!(f, "depends_on of module.{name}"),
+        }
+    }
+}
+
+/// A pending change that an unknown value waits for: one step back along a chain.
 #[derive(Clone)]
 pub(super) struct Source<'p> {
     pub change: &'p ResourceChange,
     pub attribute: Option<Path>,
-    pub through: Vec<String>,
+    pub through: Vec<Hop>,
     pub inferred: bool,
 }
 
@@ -29,9 +56,10 @@ pub(super) struct Tracer<'p> {
     /// Pending changes and deferred reads, by their resource within a module instance, and by their block.
     by_resource: BTreeMap<String, Vec<&'p ResourceChange>>,
     by_block: BTreeMap<String, Vec<&'p ResourceChange>>,
-    /// And by their block with each key in their address.
+    /// The same, by their block and each key in their address.
     by_key: HashMap<(String, Key), Vec<&'p ResourceChange>>,
-    /// For each block, the shortest list of dependencies that has it, and so has all of its own.
+    /// For each block, the shortest dependency list that names it. Those lists are transitive, so it includes the
+    /// block's own dependencies.
     enclosing: OnceCell<HashMap<&'p str, &'p [String]>>,
 }
 
@@ -43,14 +71,14 @@ struct Scope<'p> {
     is_exact: bool,
     key: Option<Key>,
     for_each: &'p Value,
-    through: Vec<String>,
+    through: Vec<Hop>,
 }
 
 #[derive(Default)]
 struct Trail<'p> {
     sources: Vec<Source<'p>>,
-    /// What led to the first local.
-    lost_at: Option<Vec<String>>,
+    /// The hops up to the first local or `dynamic` block, which the plan does not describe.
+    lost_at: Option<Vec<Hop>>,
     seen: HashSet<(Vec<ModuleStep>, &'p str)>,
 }
 
@@ -83,8 +111,8 @@ impl<'p> Tracer<'p> {
         if let Some(block) = block {
             self.follow(&scope_of(&address, &block.for_each_expression), block.expressions_at(path), &mut trail);
         }
-        let is_stated = block.is_some_and(|block| block.expressions.contains_key(path.attribute()));
-        if !is_stated && (path.steps().len() > 1 || change.forces(path)) {
+        let is_configured = block.is_some_and(|block| block.expressions.contains_key(path.attribute()));
+        if !is_configured && (path.steps().len() > 1 || change.forces(path)) {
             trail.lost_at = Some(Vec::new());
         }
         match trail.lost_at {
@@ -100,7 +128,7 @@ impl<'p> Tracer<'p> {
         let Ok(address) = read.address.parse::<TerraformAddress>() else { return Vec::new() };
         let mut sources = Vec::new();
         if !read.has_reason("read_because_dependency_pending") {
-            sources.extend(read.unknown.iter().flat_map(|path| self.sources_of(read, path)).take(MOST_SOURCES));
+            sources.extend(read.unknown.iter().flat_map(|path| self.sources_of(read, path)).take(MAX_SOURCES));
         }
         if sources.is_empty() {
             sources = self.pending_dependencies(&address);
@@ -111,9 +139,9 @@ impl<'p> Tracer<'p> {
     fn follow(&self, scope: &Scope<'p>, expressions: Vec<&'p Value>, trail: &mut Trail<'p>) {
         let references = referred_to(expressions);
         let is_keyed = references.iter().any(|reference| reference.starts_with("each.") || *reference == "count.index");
-        let own_key = scope.key.as_ref().filter(|_| is_keyed);
+        let own_key = if is_keyed { scope.key.as_ref() } else { None };
         for reference in references {
-            if trail.sources.len() < MOST_SOURCES && trail.seen.insert((scope.module.clone(), reference)) {
+            if trail.sources.len() < MAX_SOURCES && trail.seen.insert((scope.module.clone(), reference)) {
                 self.follow_one(scope, reference, own_key, trail);
             }
         }
@@ -122,7 +150,8 @@ impl<'p> Tracer<'p> {
     fn follow_one(&self, scope: &Scope<'p>, reference: &'p str, own_key: Option<&Key>, trail: &mut Trail<'p>) {
         let Ok(path) = reference.parse::<Path>() else { return };
         let root = &self.plan.root_module;
-        let through = || scope.through.iter().cloned().chain([reference.to_owned()]).collect::<Vec<_>>();
+        let through =
+            || scope.through.iter().cloned().chain([Hop::Reference(reference.to_owned())]).collect::<Vec<_>>();
         match (path.attribute(), path.steps()) {
             ("local", _) => drop(trail.lost_at.get_or_insert_with(through)),
             ("each", [_, Step::Name(part), ..]) if part == "value" => {
@@ -144,7 +173,7 @@ impl<'p> Tracer<'p> {
                 };
                 let is_repeated = !call.for_each_expression.is_null() || !call.count_expression.is_null();
                 let (key, rest) = split_key(rest, is_repeated);
-                let key = key.or_else(|| own_key.filter(|_| is_repeated).cloned());
+                let key = if is_repeated { key.or_else(|| own_key.cloned()) } else { None };
                 let is_exact = scope.is_exact && (key.is_some() || !is_repeated);
                 let module = scope.module.iter().cloned().chain([ModuleStep { name: name.clone(), key }]).collect();
                 let is_read = |output: &String| rest.first().is_none_or(|step| *step == Step::Name(output.clone()));
@@ -160,7 +189,7 @@ impl<'p> Tracer<'p> {
         }
     }
 
-    /// The instances of a resource in which what `rest` names is unknown.
+    /// The instances of a resource in which the value at `rest` is unknown. `rest` may start with an instance's key.
     fn unknown_instances(
         &self,
         scope: &Scope,
@@ -175,7 +204,7 @@ impl<'p> Tracer<'p> {
         let source = |change: &'p ResourceChange| {
             change.unknown_around(&read).next().map(|_| Source {
                 change,
-                attribute: (!rest.is_empty()).then(|| read.clone()),
+                attribute: if rest.is_empty() { None } else { Some(read.clone()) },
                 through: scope.through.clone(),
                 inferred: false,
             })
@@ -188,7 +217,7 @@ impl<'p> Tracer<'p> {
             (None, None) => {
                 let has_key =
                     |change: &ResourceChange| key.iter().all(|key| change.address.ends_with(&key.to_string()));
-                all.iter().copied().filter(|change| has_key(change)).filter_map(source).take(MOST_SOURCES).collect()
+                all.iter().copied().filter(|change| has_key(change)).filter_map(source).take(MAX_SOURCES).collect()
             }
         }
     }
@@ -204,24 +233,22 @@ impl<'p> Tracer<'p> {
     /// The pending changes that a data source names directly, or that it or a module around it has in `depends_on`.
     fn pending_dependencies(&self, address: &TerraformAddress) -> Vec<Source<'p>> {
         let root = &self.plan.root_module;
-        let mut named: Vec<(&[ModuleStep], &str, Option<String>)> = Vec::new();
+        let mut named: Vec<(&[ModuleStep], &str, Option<Hop>)> = Vec::new();
         if let Some(block) = root.block(address) {
             let direct = referred_to(block.expressions.values().chain([&block.for_each_expression]));
             let is_managed = |reference: &&str| !reference.starts_with("data.") && !reference.starts_with("module.");
             named.extend(direct.into_iter().filter(is_managed).map(|it| (&address.module[..], it, None)));
-            named.extend(
-                block.depends_on.iter().map(|it| (&address.module[..], it.as_str(), Some("depends_on".to_owned()))),
-            );
+            named.extend(block.depends_on.iter().map(|it| (&address.module[..], it.as_str(), Some(Hop::DependsOn))));
         }
         for (depth, step) in address.module.iter().enumerate().rev() {
             let entries = root.call(&address.module[..=depth]).into_iter().flat_map(|call| &call.depends_on);
-            let through = format!("depends_on of module.{}", step.name);
+            let through = Hop::ModuleDependsOn(step.name.clone());
             named.extend(entries.map(|entry| (&address.module[..depth], entry.as_str(), Some(through.clone()))));
         }
         let mut sources = Vec::new();
         for (module, reference, through) in named {
             let changes = reference.parse().map(|path| self.pending_at(module, &path)).unwrap_or_default();
-            let through: Vec<String> = through.into_iter().collect();
+            let through: Vec<Hop> = through.into_iter().collect();
             sources.extend(changes.into_iter().map(|change| Source {
                 change,
                 attribute: None,
@@ -230,7 +257,7 @@ impl<'p> Tracer<'p> {
             }));
         }
         sources.sort_by_key(|source| source.change.is_data);
-        sources.truncate(MOST_SOURCES);
+        sources.truncate(MAX_SOURCES);
         sources
     }
 
@@ -243,20 +270,20 @@ impl<'p> Tracer<'p> {
             return inside
                 .flat_map(|(_, changes)| changes)
                 .filter(|it| !it.is_data)
-                .take(MOST_SOURCES)
+                .take(MAX_SOURCES)
                 .copied()
                 .collect();
         }
         let Some((resource, _)) = resource_in(module, reference) else { return Vec::new() };
         let found = Some(self.instances(&resource, true)).filter(|same_module| !same_module.is_empty());
-        found.unwrap_or_else(|| self.instances(&resource, false)).iter().take(MOST_SOURCES).copied().collect()
+        found.unwrap_or_else(|| self.instances(&resource, false)).iter().take(MAX_SOURCES).copied().collect()
     }
 
     /// The pending changes among all that a resource depends on, the likeliest first.
     fn infer(
         &self,
         address: &TerraformAddress,
-        through: &[String],
+        through: &[Hop],
         fits: impl Fn(&ResourceChange) -> bool,
     ) -> Vec<Source<'p>> {
         let own = address.block().to_string();
@@ -266,29 +293,29 @@ impl<'p> Tracer<'p> {
             // Of a repeated block, the instances that share a key with this one are the likely ones.
             let alike = keys_in(address).filter_map(|key| self.by_key.get(&(block.clone(), key.clone())));
             let fitting = |changes: &Vec<&'p ResourceChange>| -> Vec<_> {
-                changes.iter().filter(|change| fits(change)).take(MOST_SOURCES).map(|change| (block, *change)).collect()
+                changes.iter().filter(|change| fits(change)).take(MAX_SOURCES).map(|change| (block, *change)).collect()
             };
             found.extend(
                 alike.chain(self.by_block.get(block)).map(fitting).find(|it| !it.is_empty()).unwrap_or_default(),
             );
         }
-        found.truncate(MOST_SOURCES);
+        found.truncate(MAX_SOURCES);
         let upstream: HashSet<&String> = found
             .iter()
             .filter(|(_, change)| !change.is_data)
             .filter_map(|(_, change)| self.plan.prior(&change.address))
             .flat_map(|prior| &prior.depends_on)
             .collect();
-        // What the block names in plain sight needs no local to explain why it is a dependency.
+        // A dependency that the block names directly is explained already, so it is less likely to be the local's.
         let block = self.plan.root_module.block(address);
-        let in_sight = block.into_iter().flat_map(|it| {
+        let named_directly = block.into_iter().flat_map(|it| {
             referred_to(it.expressions.values()).into_iter().chain(it.depends_on.iter().map(String::as_str))
         });
-        let in_sight: HashSet<String> = in_sight
+        let named_directly: HashSet<String> = named_directly
             .filter_map(|it| Some(resource_in(&address.module, &it.parse().ok()?)?.0.block().to_string()))
             .collect();
         let unlikeliness = |(block, change): &(&String, &ResourceChange)| {
-            (upstream.contains(block), in_sight.contains(*block), change.is_data == address.is_data)
+            (upstream.contains(block), named_directly.contains(*block), change.is_data == address.is_data)
         };
         let likeliest = found.iter().map(unlikeliness).min();
         found.retain(|candidate| Some(unlikeliness(candidate)) == likeliest);
@@ -301,10 +328,10 @@ impl<'p> Tracer<'p> {
         found.into_iter().map(source).collect()
     }
 
-    /// A deferred data source is not in the prior state, so its dependencies are among those of whatever depends on it.
+    /// A deferred data source is not in the prior state, so it gets the dependencies of something that depends on it.
     fn dependencies(&self, address: &TerraformAddress) -> &'p [String] {
-        if let Some(prior) = self.plan.prior(&address.to_string()).filter(|_| !address.is_data) {
-            return &prior.depends_on;
+        if !address.is_data {
+            return self.plan.prior(&address.to_string()).map_or(&[], |prior| &prior.depends_on);
         }
         let enclosing = self.enclosing.get_or_init(|| {
             let mut enclosing: HashMap<&str, &[String]> = HashMap::new();
@@ -318,7 +345,7 @@ impl<'p> Tracer<'p> {
             }
             enclosing
         });
-        enclosing.get(address.block().to_string().as_str()).filter(|_| address.is_data).copied().unwrap_or_default()
+        enclosing.get(address.block().to_string().as_str()).copied().unwrap_or_default()
     }
 
     fn is_read_unknown(&self, change: &ResourceChange) -> bool {
@@ -362,9 +389,9 @@ fn resource_in<'s>(module: &[ModuleStep], reference: &'s Path) -> Option<(Terraf
 }
 
 fn split_key(steps: &[Step], is_repeated: bool) -> (Option<Key>, &[Step]) {
-    match steps.split_first().filter(|_| is_repeated) {
-        Some((Step::Index(index), rest)) => (Some(Key::Number(*index as u64)), rest),
-        Some((Step::Name(key), rest)) => (Some(Key::Text(key.clone())), rest),
-        None => (None, steps),
+    match steps {
+        [Step::Index(index), rest @ ..] if is_repeated => (Some(Key::Number(*index as u64)), rest),
+        [Step::Name(key), rest @ ..] if is_repeated => (Some(Key::Text(key.clone())), rest),
+        _ => (None, steps),
     }
 }

@@ -8,7 +8,7 @@ use crate::value::{Path, Value};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Edit {
-    /// Replaces a top-level attribute. Where the format keeps a second copy of it, that follows.
+    /// Replaces a top-level attribute, and any copy that the format keeps: Terraform's `identity`, Pulumi's input.
     Set {
         address: Address,
         attribute: String,
@@ -40,7 +40,7 @@ pub struct NewResource {
     pub schema_version: u64,
     /// An object with every attribute, `id` included.
     pub attributes: Value,
-    /// The top-level attributes that the configuration would state.
+    /// The top-level attributes that the code would set.
     pub configured: Vec<String>,
     pub secret_paths: Vec<Path>,
     /// Each managed resource that it refers to: the attribute, and that resource's address.

@@ -46,7 +46,7 @@ pub struct Resource {
     pub deposed: Option<String>,
     /// The attributes are a string map left from format 3: they can be shown, but not compared or edited.
     pub flat: bool,
-    /// The positions of its resource and of the instance within that.
+    /// Its position in the file's `resources`, and for Terraform its position in that entry's `instances`.
     pub(super) place: (usize, usize),
     pub(super) stored: Stored,
 }
@@ -110,8 +110,8 @@ impl fmt::Debug for Output {
     }
 }
 
-/// Whether JSON text that is known to be well formed would also parse. Only deep nesting and broken surrogate escapes
-/// can stop it, so the parse itself is tried only where a quick scan finds a sign of one.
+/// Whether well-formed JSON would also parse into a value. Only deep nesting or a broken surrogate escape can prevent
+/// that, so the text is parsed only if a quick scan finds a sign of either.
 pub(super) fn would_parse(json: &str) -> bool {
     let bytes = json.as_bytes();
     let may_be_deep = memchr::memchr2_iter(b'[', b'{', bytes).nth(100).is_some();

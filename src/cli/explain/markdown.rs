@@ -36,7 +36,9 @@ fn section(change: &Explained) -> String {
         section += "\n| path | state | live | planned | note |\n| --- | --- | --- | --- | --- |\n";
         section.extend(differences.into_iter().map(row));
     }
-    section.extend((more > 0).then(|| format!("\nAnd {more} more.\n")));
+    if more > 0 {
+        section += &format!("\nAnd {more} more.\n");
+    }
     section.extend(change.evidence.iter().map(|evidence| format!("\n{}\n", prose(&evidence.text))));
     if !change.remedies.is_empty() {
         section.push('\n');
@@ -55,7 +57,7 @@ fn row(difference: &Difference) -> String {
     )
 }
 
-/// A sentence whose quoted parts become code. A backtick in somebody's text only shifts which parts those are.
+/// Escapes a sentence, and shows its backticked parts as code. A backtick in a user's text only changes which parts.
 fn prose(sentence: &str) -> String {
     let part = |(at, part): (usize, &str)| match at % 2 {
         1 => code(part),

@@ -130,10 +130,13 @@ fn chosen(differences: &[Difference]) -> (Vec<&Difference>, usize) {
 }
 
 fn remarks(difference: &Difference) -> String {
-    let remarks = [
-        difference.forces_replacement.then(|| "forces replacement".to_owned()),
-        (difference.kind == DifferenceKind::Revert).then(|| "reverts drift".to_owned()),
-        difference.reason.as_ref().map(|reason| format!("noise: {reason}")),
-    ];
-    remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    let mut remarks = Vec::new();
+    if difference.forces_replacement {
+        remarks.push("forces replacement".to_owned());
+    }
+    if difference.kind == DifferenceKind::Revert {
+        remarks.push("reverts drift".to_owned());
+    }
+    remarks.extend(difference.reason.iter().map(|reason| format!("noise: {reason}")));
+    remarks.join("; ")
 }

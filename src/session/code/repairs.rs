@@ -51,7 +51,8 @@ impl Draft<'_> {
         let schemas = session.schemas(self.project).and_then(Result::ok).unwrap_or_default();
         let (mut refusals, block_count) = (Vec::new(), blocks.len());
         for (block, covered) in blocks {
-            let shape = Shape::of(&block.type_name, covered.first().and_then(|resource| schemas.of(resource)));
+            let shape =
+                Shape::of(catalog::find(&block.type_name), covered.first().and_then(|resource| schemas.of(resource)));
             let done = self.ignorable(rule, &block, &covered, shape).and_then(|paths| {
                 self.configuration
                     .ignore_changes(&block, &paths.iter().map(|it| it.hcl.clone()).collect::<Vec<_>>())?;

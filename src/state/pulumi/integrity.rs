@@ -8,11 +8,12 @@ use sha2::{Digest, Sha256};
 
 use super::{Stack, StackEntry, Urn};
 
+/// One broken rule.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Breach {
     pub urn: Option<String>,
     pub rule: Rule,
-    /// [`super::StackEdit::Mend`] ends it, and changes nothing that an update would act on.
+    /// [`super::StackEdit::Mend`] fixes it, without changing what the next update does.
     pub is_mendable: bool,
 }
 
@@ -44,15 +45,15 @@ pub(super) fn magic(cli_version: &str) -> String {
     Sha256::digest(cli_version).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// What must stand before an entry: URNs, and a provider's reference.
+/// What must come before an entry: the URNs that it names, and its provider's reference.
 fn prerequisites(entry: &StackEntry) -> IndexSet<(Link, &str)> {
     let parent = Some((Link::Parent, &*entry.parent)).filter(|(_, urn)| !urn.is_empty());
-    let provider = Urn::of_provider(&entry.provider).filter(|_| !entry.pending_replacement);
-    let provider = provider.map(|_| (Link::Provider, &*entry.provider));
+    let needs_provider = !entry.pending_replacement && Urn::of_provider(&entry.provider).is_some();
+    let provider = needs_provider.then_some((Link::Provider, &*entry.provider));
     parent.into_iter().chain(provider).chain(entry.all_dependencies().map(|urn| (Link::Dependency, urn))).collect()
 }
 
-/// Where each URN and each provider reference first stands.
+/// Looks up the first position of a URN or a provider reference.
 fn first_positions(entries: &[StackEntry]) -> impl Fn(Link, &str) -> Option<usize> {
     let last_first = || entries.iter().enumerate().rev();
     let urns: HashMap<&str, usize> = last_first().map(|(at, entry)| (&*entry.urn, at)).collect();
@@ -61,20 +62,21 @@ fn first_positions(entries: &[StackEntry]) -> impl Fn(Link, &str) -> Option<usiz
     move |link, target| if link == Link::Provider { providers.get(target) } else { urns.get(target) }.copied()
 }
 
-/// The positions of the entries, each after its prerequisites unless a cycle prevents that, and otherwise as they were.
+/// The entries' positions, sorted so that each follows its prerequisites unless a cycle prevents that. An order that
+/// is valid already is kept.
 pub(super) fn dependency_order(entries: &[StackEntry]) -> Vec<usize> {
     let position = first_positions(entries);
     let before = |at: usize| prerequisites(&entries[at]).into_iter().filter_map(|(link, to)| position(link, to));
-    let (mut order, mut is_met) = (Vec::with_capacity(entries.len()), vec![false; entries.len()]);
+    let (mut order, mut is_visited) = (Vec::with_capacity(entries.len()), vec![false; entries.len()]);
     for start in 0..entries.len() {
-        if std::mem::replace(&mut is_met[start], true) {
+        if std::mem::replace(&mut is_visited[start], true) {
             continue;
         }
         let mut waiting = vec![(start, before(start))];
         while let Some((at, needed)) = waiting.last_mut() {
-            match needed.find(|next| !is_met[*next]) {
+            match needed.find(|next| !is_visited[*next]) {
                 Some(next) => {
-                    is_met[next] = true;
+                    is_visited[next] = true;
                     waiting.push((next, before(next)));
                 }
                 None => {
@@ -87,7 +89,7 @@ pub(super) fn dependency_order(entries: &[StackEntry]) -> Vec<usize> {
     order
 }
 
-/// A parent's type is part of its children's URNs, so only the root can be let go without renaming anything.
+/// A parent's type is part of its children's URNs, so only a child of the root can lose its parent and keep its URN.
 pub(super) fn can_lose_parent(entry: &StackEntry) -> bool {
     Urn::parse(&entry.urn).is_ok_and(|urn| urn.parent_types().is_none())
 }

@@ -45,7 +45,7 @@ pub(super) const CONVENTIONS: Conventions = Conventions {
 #[derive(Debug)]
 pub struct Stack {
     wrapper: Wrapper,
-    /// `organization/PROJECT/STACK` or `STACK`. Only a checkpoint says.
+    /// `organization/PROJECT/STACK` or `STACK`. Only a checkpoint has it.
     name: Option<String>,
     cli_version: String,
     magic: String,
@@ -70,7 +70,7 @@ enum Wrapper {
     Checkpoint,
 }
 
-/// A change that Pulumi began and never recorded the end of.
+/// An operation that Pulumi began, and whose end it never recorded.
 pub struct Pending {
     /// `creating`, `updating`, `deleting`, `reading` or `importing`.
     pub operation: String,
@@ -128,7 +128,7 @@ impl Stack {
         &self.unknown_features
     }
 
-    /// The stack's name and its project's, as far as the state says them.
+    /// The stack's name and its project's, if the state has them.
     pub fn names(&self) -> (Option<&str>, Option<&str>) {
         let first = self.entries.iter().chain(self.pending.iter().map(|pending| &pending.entry)).next();
         if let Some(urn) = first.and_then(|entry| Urn::parse(&entry.urn).ok()) {
@@ -166,7 +166,7 @@ impl Stack {
         found
     }
 
-    /// A feature may tie entries together in ways that an edit would break.
+    /// An unknown feature may link entries in ways that an edit would break.
     pub fn require_known_features(&self) -> Result<(), EditError> {
         if self.unknown_features.is_empty() {
             return Ok(());

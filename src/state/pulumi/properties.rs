@@ -1,4 +1,5 @@
-//! An entry's inputs and outputs: the bridge's bookkeeping among them, their secrets, and how inputs follow outputs.
+//! An entry's inputs and outputs: setting them, keeping secrets encrypted, and hiding the fields that Pulumi's Terraform
+//! bridge keeps among them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,8 +10,8 @@ use crate::state::{EditError, NewResource};
 use crate::value::splice::{Node, ShapeError};
 use crate::value::{Map, SIGNATURE_KEY, Value, collect_named_secrets, embedded_json, is_empty, is_sealed, scalar_text};
 
-/// The bridge's record of how to turn outputs back into Terraform's state. An edit under a stale one is ignored or
-/// crashes the provider, and without one the bridge goes by the schema.
+/// The bridge's record of how to turn outputs back into Terraform's state. If it is stale, an edit is ignored or crashes
+/// the provider. If it is missing, the bridge uses the schema instead, so every edit removes it.
 const DELTA: &str = "__pulumi_raw_state_delta";
 const META: &str = "__meta";
 const DEFAULTS: &str = "__defaults";
@@ -18,8 +19,8 @@ pub(super) const REFERENCE_SIGNATURE: &str = "5cf8f73096256a8f31e491e813e4eb8e";
 /// The bridge's ID for a type that has none.
 pub(super) const MISSING_ID: &str = "missing ID";
 
-/// Inputs that equal no output are looked for among the others only up to this many pairs.
-const MOST_TRIALS: usize = 1_000_000;
+/// With more pairs than this to try, an input is paired only with an output that is exactly equal to it.
+const MAX_TRIALS: usize = 1_000_000;
 
 pub(super) fn drop_bookkeeping(properties: &mut Value) {
     properties.as_object_mut().into_iter().for_each(|top| top.retain(|name, _| name != META && name != DELTA));
@@ -105,26 +106,26 @@ fn would_expose(name: &str, old: &Value, new: &Value) -> bool {
         collect_named_secrets(&json!({ name: value }), &mut found);
         found.into_iter().collect::<HashSet<_>>()
     };
-    unseals(old, new) || !named_secrets(new).is_subset(&named_secrets(old))
+    overwrites_secret(old, new) || !named_secrets(new).is_subset(&named_secrets(old))
 }
 
-/// Whether something else takes the place of a secret. A list may lose or move an element, secrets and all.
-fn unseals(old: &Value, new: &Value) -> bool {
+/// Whether an encrypted value is overwritten. Removing or moving a list element that holds one does not count.
+fn overwrites_secret(old: &Value, new: &Value) -> bool {
     match (old, new) {
         _ if is_sealed(old) => old != new,
         (Value::Object(old), Value::Object(new)) => {
-            old.iter().any(|(name, old)| new.get(name).is_some_and(|new| unseals(old, new)))
+            old.iter().any(|(name, old)| new.get(name).is_some_and(|new| overwrites_secret(old, new)))
         }
         (Value::Array(old), Value::Array(new)) => {
             let (all_old, all_new): (HashSet<_>, HashSet<_>) = (old.iter().collect(), new.iter().collect());
             let gone = old.iter().filter(|item| !all_new.contains(item));
-            gone.zip(new.iter().filter(|item| !all_old.contains(item))).any(|(old, new)| unseals(old, new))
+            gone.zip(new.iter().filter(|item| !all_old.contains(item))).any(|(old, new)| overwrites_secret(old, new))
         }
         _ => false,
     }
 }
 
-/// Like a refresh, this changes only inputs that are there. Unlike one, it leaves those that already differed.
+/// Updates an input after its output changed. Only an input that exists and agreed with the old output is changed.
 fn follow_member(inputs: &mut Map<String, Value>, name: &str, old: &Value, new: &Value) {
     match inputs.get_mut(name) {
         Some(input) if new.is_null() && !old.is_null() && is_part_of(input, old) => drop(inputs.shift_remove(name)),
@@ -160,16 +161,19 @@ fn follow_elements(inputs: &mut Vec<Value>, old: &[Value], new: &[Value]) {
     let (was_whole, is_rewrite) = (inputs.len() == old.len(), old.len() == new.len());
     let mut successors: HashMap<&Value, Option<&Value>> =
         gone.iter().map(|item| (*item, if is_rewrite { added.next() } else { None })).collect();
-    let may_search = inputs.len().saturating_mul(gone.len()) <= MOST_TRIALS;
+    let may_search = inputs.len().saturating_mul(gone.len()) <= MAX_TRIALS;
     inputs.retain_mut(|input| {
         let is_origin = |item: &&Value| successors.contains_key(item) && is_part_of(input, item);
         let origin = successors.get_key_value(&*input).map(|(item, _)| *item);
-        let Some(origin) = origin.or_else(|| gone.iter().copied().take_while(|_| may_search).find(is_origin)) else {
+        let searchable = if may_search { gone.as_slice() } else { &[] };
+        let Some(origin) = origin.or_else(|| searchable.iter().copied().find(is_origin)) else {
             return true;
         };
         successors.remove(origin).flatten().map(|successor| follow(input, origin, successor)).is_some()
     });
-    inputs.extend(added.filter(|_| was_whole).map(without_nulls));
+    if was_whole {
+        inputs.extend(added.map(without_nulls));
+    }
 }
 
 /// Whether an output holds all that an input says. It may hold more, which the provider computed.
@@ -220,7 +224,9 @@ pub(super) fn new_outputs(new: &NewResource) -> Result<Value, EditError> {
     }
     let mut outputs = without_nulls(&outputs);
     // Without this the Plugin Framework assumes version 0, and upgrades what is already current.
-    if let Some(members) = outputs.as_object_mut().filter(|_| new.schema_version > 0) {
+    if new.schema_version > 0
+        && let Some(members) = outputs.as_object_mut()
+    {
         members.insert(META.to_owned(), json!({ "schema_version": new.schema_version.to_string() }).to_string().into());
     }
     outputs.sort_all_objects();

@@ -6,8 +6,10 @@ use serde_json::json;
 use super::read::mark;
 use crate::value::{Path, Step, Value};
 
-/// The marks after an attribute went from `old` to `new`, if they must change. A mark names a position, and nothing
-/// says where a changed secret went, so it then covers that place in every element until the next apply.
+/// The new marks after an attribute changed from `old` to `new`, or `None` if they are still right.
+///
+/// A mark names a list position, and it is not known where a secret moved. So the mark is copied to every element,
+/// until the next apply writes exact ones again.
 pub fn spread(marks: &Value, attribute: &str, old: &Value, new: &Value) -> Option<Value> {
     let (old, new) = (json!({attribute: old}), json!({attribute: new}));
     let all = marks.as_array()?.iter().map(|steps| (steps, mark(steps)));
@@ -24,7 +26,12 @@ pub fn spread(marks: &Value, attribute: &str, old: &Value, new: &Value) -> Optio
     }
     let is_index = |step: &Value| step["value"]["value"].is_u64();
     let shape = |steps: &Value| -> Vec<Option<Value>> {
-        steps.as_array().into_iter().flatten().map(|step| (!is_index(step)).then(|| step.clone())).collect()
+        steps
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|step| if is_index(step) { None } else { Some(step.clone()) })
+            .collect()
     };
     let mut spread: IndexSet<Value> = marks.as_array()?.iter().cloned().collect();
     for shape in positional.iter().map(|(steps, _)| shape(steps)).collect::<IndexSet<_>>() {

@@ -120,7 +120,7 @@ impl Spans {
 /// simply parsed.
 const ENTRIES_TRIED: usize = 16;
 
-struct Reading<'t> {
+struct Scanner<'t> {
     text: &'t Arc<String>,
     earlier: Option<&'t State>,
     next_earlier: usize,
@@ -133,18 +133,18 @@ struct Reading<'t> {
 /// Entries that are byte for byte those of `earlier` are taken from it.
 pub fn parse(text: Arc<String>, earlier: Option<&State>) -> Result<State, ReadError> {
     let (providers, objects, spans) = Default::default();
-    let mut reading = Reading { text: &text, earlier, next_earlier: 0, providers, objects, spans, unparsable: None };
-    let rest = reading
+    let mut scanner = Scanner { text: &text, earlier, next_earlier: 0, providers, objects, spans, unparsable: None };
+    let rest = scanner
         .document()
-        .map(|()| [&text[..reading.spans.resources.start], "[]", &text[reading.spans.resources.end..]].concat());
+        .map(|()| [&text[..scanner.spans.resources.start], "[]", &text[scanner.spans.resources.end..]].concat());
     let Some(file) = rest.as_deref().and_then(|rest| serde_json::from_str::<File>(rest).ok()) else {
         return Err(diagnose(&text));
     };
-    if let Some(refusal) = file.refusal().or(reading.unparsable.map(|address| ReadError::Unparsable { address })) {
+    if let Some(refusal) = file.refusal().or(scanner.unparsable.map(|address| ReadError::Unparsable { address })) {
         return Err(refusal);
     }
     let outputs = file.outputs.unwrap_or_default().into_iter();
-    let Reading { objects, spans, .. } = reading;
+    let Scanner { objects, spans, .. } = scanner;
     Ok(State {
         serial: Some(file.serial.unwrap_or(0)),
         lineage: file.lineage.filter(|lineage| !lineage.is_empty()),
@@ -181,7 +181,7 @@ impl File<'_> {
     }
 }
 
-impl<'t> Reading<'t> {
+impl<'t> Scanner<'t> {
     /// `None` unless the document is an object with well-formed resources.
     fn document(&mut self) -> Option<()> {
         outline::walk(outline::after_space(self.text), |name, rest| {
