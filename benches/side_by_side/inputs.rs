@@ -11,6 +11,9 @@ use crate::Outcome;
 
 pub const STATE: &str = "terraform.tfstate";
 pub const MIRROR_SETTINGS: &str = "mirror.tfrc";
+pub const LINEAGE: &str = "5d6f1c0e-0000-4000-8000-000000000000";
+pub const PROVIDER: &str = "provider[\"registry.terraform.io/okta/okta\"]";
+const PINGFEDERATE_PROVIDER: &str = "provider[\"registry.terraform.io/pingidentity/pingfederate\"]";
 const PER_RESOURCE: usize = 100;
 
 pub struct Case {
@@ -19,8 +22,33 @@ pub struct Case {
     pub lists: HashMap<String, Vec<Value>>,
 }
 
-fn id(prefix: &str, number: usize) -> String {
-    format!("{prefix}{number:017}")
+/// Twenty characters long, like Okta's.
+pub fn id(prefix: &str, number: usize) -> String {
+    format!("{prefix}{number:0width$}", width = 20 - prefix.len())
+}
+
+pub fn state_text(resources: Value) -> String {
+    let state = json!({
+        "version": 4, "terraform_version": "1.11.4", "serial": 1, "lineage": LINEAGE,
+        "outputs": {}, "resources": resources, "check_results": null,
+    });
+    format!("{state:#}\n")
+}
+
+pub fn stored_group(id: &str, number: usize, description: &str) -> Value {
+    let name = format!("Team {number}");
+    json!({"custom_profile_attributes": "{}", "description": description, "id": id, "name": name, "skip_users": false})
+}
+
+pub fn live_group(id: &str, number: usize, description: &str) -> Value {
+    json!({"id": id, "type": "OKTA_GROUP", "profile": {"name": format!("Team {number}"), "description": description}})
+}
+
+/// Syncs the file, so that a timed command does not pay for this write.
+pub fn write_synced(path: &Path, text: &str) -> Outcome<()> {
+    let mut file = fs::File::create(path)?;
+    file.write_all(text.as_bytes())?;
+    Ok(file.sync_all()?)
 }
 
 pub fn user_address(number: usize) -> String {
@@ -32,15 +60,11 @@ impl Case {
         let instance = |(number, attributes): (usize, Value)| json!({"index_key": format!("n{number:06}"), "schema_version": 0, "attributes": attributes, "sensitive_attributes": [], "private": "bnVsbA=="});
         let instances: Vec<Value> = attributes.into_iter().enumerate().map(instance).collect();
         let resource = |(number, instances): (usize, &[Value])| {
-            let provider = "provider[\"registry.terraform.io/okta/okta\"]";
+            let provider = if type_name.starts_with("okta_") { PROVIDER } else { PINGFEDERATE_PROVIDER };
             json!({"mode": "managed", "type": type_name, "name": format!("team_{number:04}"), "provider": provider, "instances": instances})
         };
         let resources: Value = instances.chunks(PER_RESOURCE).enumerate().map(resource).collect();
-        let state = json!({
-            "version": 4, "terraform_version": "1.11.4", "serial": 1, "lineage": "5d6f1c0e-0000-4000-8000-000000000000",
-            "outputs": {}, "resources": resources, "check_results": null,
-        });
-        Self { state: format!("{state:#}\n"), lists: [(path, items)].into() }
+        Self { state: state_text(resources), lists: [(path, items)].into() }
     }
 
     /// About 1.5 kB each. One in a hundred has drifted.
@@ -69,12 +93,8 @@ impl Case {
 
     pub fn groups(count: usize) -> Self {
         let group = |number: usize| {
-            let (id, name) = (id("00g", number), format!("Team {number}"));
-            let live = json!({"id": id, "type": "OKTA_GROUP", "profile": {"name": name, "description": "A team"}});
-            (
-                json!({"custom_profile_attributes": "{}", "description": "A team", "id": id, "name": name, "skip_users": false}),
-                live,
-            )
+            let id = id("00g", number);
+            (stored_group(&id, number, "A team"), live_group(&id, number, "A team"))
         };
         let (stored, live) = (0..count).map(group).unzip();
         Self::new("okta_group", stored, "groups".to_owned(), live)
@@ -92,7 +112,44 @@ impl Case {
         Self::new("okta_group_memberships", vec![stored], format!("groups/{group}/users"), live)
     }
 
-    /// One app's groups, likewise, with every priority renumbered.
+    /// One group, with a resource for each of its members.
+    pub fn memberships(count: usize) -> Self {
+        let group = id("00g", 1);
+        let stored =
+            |number| json!({"group_id": group, "id": group, "track_all_users": false, "users": [id("00u", number)]});
+        let live = (0..count).map(|number| json!({"id": id("00u", swapped(number, count)), "status": "ACTIVE"}));
+        Self::new(
+            "okta_group_memberships",
+            (0..count).map(stored).collect(),
+            format!("groups/{group}/users"),
+            live.collect(),
+        )
+    }
+
+    /// A PingFederate plugin's table, with one row inserted near the top.
+    pub fn table(count: usize) -> Self {
+        let fields = |number: usize| json!([{"name": "Username", "value": format!("user{number}")}]);
+        let stored =
+            (0..count).map(|number| json!({"default_row": false, "fields": fields(number), "sensitive_fields": []}));
+        let stored = json!({
+            "id": "staff", "validator_id": "staff", "name": "Staff",
+            "configuration": {"fields": [], "sensitive_fields": [], "tables": [{"name": "Users", "rows": stored.collect::<Value>()}]},
+        });
+        let live =
+            [0, count].into_iter().chain(1..count).map(|number| json!({"defaultRow": false, "fields": fields(number)}));
+        let live = json!({
+            "id": "staff", "name": "Staff",
+            "configuration": {"fields": [], "tables": [{"name": "Users", "rows": live.collect::<Value>()}]},
+        });
+        Self::new(
+            "pingfederate_password_credential_validator",
+            vec![stored],
+            "passwordCredentialValidators".to_owned(),
+            vec![live],
+        )
+    }
+
+    /// One app's groups, listed in the opposite order, with one in a hundred swapped and every priority renumbered.
     pub fn assignments(count: usize) -> Self {
         let app = id("0oa", 1);
         let blocks: Value = (0..count)
@@ -106,11 +163,8 @@ impl Case {
         Self::new("okta_app_group_assignments", vec![stored], format!("apps/{app}/groups"), live)
     }
 
-    /// Synced, so that a timed command does not pay for this write.
     pub fn write(&self, folder: &Path) -> Outcome<()> {
-        let mut file = fs::File::create(folder.join(STATE))?;
-        file.write_all(self.state.as_bytes())?;
-        Ok(file.sync_all()?)
+        write_synced(&folder.join(STATE), &self.state)
     }
 }
 

@@ -1,7 +1,9 @@
 //! `cargo bench`: statemend beside the real Terraform, on generated inputs. `docs/speed.md` gives the method.
 //!
-//! Words after `--` pick the parts to run: `list`, `forget`, `check`, `ui`, `scale`.
+//! Words after `--` pick the parts to run: `list`, `forget`, `check`, `ui`, `scale`, `bulk`. The first three
+//! need Terraform.
 
+mod bulk;
 mod inputs;
 mod measure;
 mod screen;
@@ -12,8 +14,9 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 use std::{env, fs};
 
+use bulk::{Bulk, Repair};
 use inputs::Case;
-use measure::{Cost, median_cost};
+use measure::{Cost, median_checked_cost, median_cost};
 use tempfile::TempDir;
 use tenant::Tenant;
 
@@ -23,10 +26,14 @@ type CaseOfSize = fn(usize) -> Case;
 
 const RUNS: usize = 7;
 const SLOW_RUNS: usize = 3;
+/// Ten times the work may cost this many times as much.
+const MAX_GROWTH: f64 = 12.0;
+const BULK_COUNT: usize = 5_000;
+const MAX_BULK_SECONDS: f64 = 3.0;
 
 struct Bench {
     folder: TempDir,
-    tools: PathBuf,
+
     has_missed: bool,
 }
 
@@ -35,17 +42,20 @@ fn main() -> Outcome<ExitCode> {
     if let Some((measure::FLAG, command)) = words.split_first().map(|(first, rest)| (first.as_str(), rest)) {
         return measure::run_and_report(command);
     }
-    let tools = env::var_os("STATEMEND_TEST_TOOLS")
-        .ok_or("run `.ci/install-tools PREFIX`, and set STATEMEND_TEST_TOOLS=PREFIX")?;
-    let mut bench =
-        Bench { folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?, tools: tools.into(), has_missed: false };
-    let parts: [(&str, Part); 5] = [
+    let mut bench = Bench { folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?, has_missed: false };
+    let parts: [(&str, Part); 6] = [
         ("list", Bench::list),
         ("forget", Bench::forget),
         ("check", Bench::check),
         ("ui", Bench::ui),
         ("scale", Bench::scale),
+        ("bulk", Bench::bulk),
     ];
+    if let Some(unknown) = words.iter().find(|word| parts.iter().all(|(name, _)| name != word)) {
+        return Err(
+            format!("there is no part `{unknown}`; the parts are {}", parts.map(|(name, _)| name).join(", ")).into()
+        );
+    }
     println!("| work | statemend | beside | result | must reach | |\n| --- | --- | --- | --- | --- | --- |");
     for (_, part) in parts.iter().filter(|(name, _)| words.is_empty() || words.iter().any(|word| word == name)) {
         part(&mut bench)?;
@@ -53,11 +63,16 @@ fn main() -> Outcome<ExitCode> {
     Ok(ExitCode::from(u8::from(bench.has_missed)))
 }
 
+fn tools() -> Outcome<PathBuf> {
+    let prefix = env::var_os("STATEMEND_TEST_TOOLS");
+    Ok(prefix.ok_or("run `.ci/install-tools PREFIX`, and set STATEMEND_TEST_TOOLS=PREFIX")?.into())
+}
+
 impl Bench {
     fn list(&mut self) -> Outcome<()> {
         let folder = self.project("list", &Case::users(10_000))?;
         let ours = median_cost(RUNS, || Ok(self.statemend(&folder, None, &["list"])))?;
-        let theirs = median_cost(RUNS, || Ok(self.terraform(&folder, &["state", "list"])))?;
+        let theirs = median_cost(RUNS, || self.terraform(&folder, &["state", "list"]))?;
         let megabytes = fs::metadata(folder.join(inputs::STATE))?.len() / 1_000_000;
         self.compare(&format!("`list`, 10,000 resources ({megabytes} MB)"), ours, theirs, 6.0, true);
         Ok(())
@@ -68,28 +83,28 @@ impl Bench {
         let (folder, address) = (self.project("forget", &case)?, inputs::user_address(5_000));
         let afresh = |command| case.write(&folder).map(|()| command);
         let ours = median_cost(RUNS, || afresh(self.statemend(&folder, None, &["forget", &address, "--write"])))?;
-        let theirs = median_cost(RUNS, || afresh(self.terraform(&folder, &["state", "rm", &address])))?;
+        let theirs = median_cost(RUNS, || afresh(self.terraform(&folder, &["state", "rm", &address])?))?;
         self.compare("`forget --write`, the same state", ours, theirs, 10.0, true);
         Ok(())
     }
 
     fn check(&mut self) -> Outcome<()> {
         let case = Case::groups(1_000);
-        let (folder, tenant) = (self.project("check", &case)?, Tenant::serve(case)?);
+        let (folder, tenant) = (self.project("check", &case)?, Tenant::serve(case.lists)?);
         let peer = self.folder.path().join("restapi");
-        inputs::write_restapi_project(&peer, &self.tools, &tenant.url, 1_000)?;
-        measure::succeed(self.terraform(&peer, &["init"]))?;
-        measure::succeed(self.terraform(&peer, &["apply", "-auto-approve"]))?;
+        inputs::write_restapi_project(&peer, &tools()?, &tenant.url, 1_000)?;
+        measure::succeed(self.terraform(&peer, &["init"])?)?;
+        measure::succeed(self.terraform(&peer, &["apply", "-auto-approve"])?)?;
         tenant.set_latency(Duration::from_millis(50));
         let ours = median_cost(RUNS, || Ok(self.statemend(&folder, Some(&tenant), &["check"])))?;
-        let theirs = median_cost(SLOW_RUNS, || Ok(self.terraform(&peer, &["plan", "-refresh-only"])))?;
+        let theirs = median_cost(SLOW_RUNS, || self.terraform(&peer, &["plan", "-refresh-only"]))?;
         self.compare("`check`, 1,000 groups at 50 ms", ours, theirs, 30.0, false);
         Ok(())
     }
 
     fn ui(&mut self) -> Outcome<()> {
         let case = Case::users(10_000);
-        let (folder, tenant) = (self.project("ui", &case)?, Tenant::serve(case)?);
+        let (folder, tenant) = (self.project("ui", &case)?, Tenant::serve(case.lists)?);
         let timings = screen::time(RUNS, || self.statemend(&folder, Some(&tenant), &[]))?;
         for (work, taken, limit) in
             [("first frame", timings.first_frame, 200), ("slowest key, filtering included", timings.slowest_key, 16)]
@@ -101,23 +116,46 @@ impl Bench {
     }
 
     fn scale(&mut self) -> Outcome<()> {
-        let kinds: [(&str, CaseOfSize, usize); 3] = [
+        let kinds: [(&str, CaseOfSize, usize); 5] = [
             ("100,000 resources", Case::users, 100_000),
             ("a group of 100,000 members", Case::members, 100_000),
             ("a 5,000-block set", Case::assignments, 5_000),
+            ("5,000 membership resources on one group", Case::memberships, 5_000),
+            ("a row inserted in a 20,000-row table", Case::table, 20_000),
         ];
         for (work, case_of, size) in kinds {
             let cost_at = |size| {
                 let case = case_of(size);
-                let (folder, tenant) = (self.project("scale", &case)?, Tenant::serve(case)?);
+                let (folder, tenant) = (self.project("scale", &case)?, Tenant::serve(case.lists)?);
                 median_cost(SLOW_RUNS, || Ok(self.statemend(&folder, Some(&tenant), &["check"])))
             };
             let (tenth, whole) = (cost_at(size / 10)?, cost_at(size)?);
             let (time, memory) = whole.over(tenth);
             let row = format!(
-                "`check`, {work} | {whole} | a tenth: {tenth} | {time:.1} times the time, {memory:.1} the memory | 12 at most"
+                "`check`, {work} | {whole} | a tenth: {tenth} | {time:.1} times the time, {memory:.1} the memory | {MAX_GROWTH} at most"
             );
-            self.print(&row, time <= 12.0 && memory <= 12.0);
+            self.print(&row, time <= MAX_GROWTH && memory <= MAX_GROWTH);
+        }
+        Ok(())
+    }
+
+    fn bulk(&mut self) -> Outcome<()> {
+        let folder = self.folder.path().join("bulk");
+        for (repair, work) in Repair::ALL {
+            let cost_at = |count| {
+                let case = Bulk { repair, count };
+                let tenant = Tenant::serve(case.lists())?;
+                let afresh =
+                    || case.write(&folder).map(|()| self.statemend(&folder, Some(&tenant), repair.arguments()));
+                median_checked_cost(RUNS, afresh, || case.check(&folder))
+            };
+            let (tenth, whole) = (cost_at(BULK_COUNT / 10)?, cost_at(BULK_COUNT)?);
+            let (time, processor) = (whole.over(tenth).0, whole.processor_seconds / tenth.processor_seconds);
+            let row = format!(
+                "5,000 {work} | {whole} | a tenth: {tenth} | {time:.1} times the time, {processor:.1} the processor \
+                 time | {MAX_BULK_SECONDS} s, {MAX_GROWTH} at most"
+            );
+            self.print(&row, whole.seconds < MAX_BULK_SECONDS && time <= MAX_GROWTH);
         }
         Ok(())
     }
@@ -146,22 +184,18 @@ impl Bench {
     fn statemend(&self, folder: &Path, tenant: Option<&Tenant>, words: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_statemend"));
         command.args(words).current_dir(folder).env("STATEMEND_HOME", self.folder.path().join("home"));
-        command.envs(
-            tenant
-                .into_iter()
-                .flat_map(|tenant| [("STATEMEND_OKTA_URL", tenant.url.as_str()), ("OKTA_API_TOKEN", "benchmark")]),
-        );
+        command.envs(tenant.into_iter().flat_map(Tenant::variables));
         command
     }
 
-    fn terraform(&self, folder: &Path, words: &[&str]) -> Command {
-        let mut command = Command::new(self.tools.join("bin/terraform"));
+    fn terraform(&self, folder: &Path, words: &[&str]) -> Outcome<Command> {
+        let mut command = Command::new(tools()?.join("bin/terraform"));
         command.args(words).current_dir(folder).env("CHECKPOINT_DISABLE", "1").env("HOME", self.folder.path());
         command.envs(
             Some(folder.join(inputs::MIRROR_SETTINGS))
                 .filter(|file| file.exists())
                 .map(|file| ("TF_CLI_CONFIG_FILE", file)),
         );
-        command
+        Ok(command)
     }
 }

@@ -1,4 +1,4 @@
-//! The wall time and peak memory of one command.
+//! The wall time, processor time and peak memory of one command.
 //!
 //! The system reports a peak only over all of a process's children, so each run goes through a fresh copy of this
 //! program.
@@ -8,6 +8,7 @@ use std::time::Instant;
 use std::{env, fmt};
 
 use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 
 use crate::Outcome;
 
@@ -15,7 +16,9 @@ pub const FLAG: &str = "--measure";
 
 #[derive(Clone, Copy)]
 pub struct Cost {
-    seconds: f64,
+    pub seconds: f64,
+    /// In user and system mode. On a busy machine this varies less than the wall time.
+    pub processor_seconds: f64,
     kilobytes: f64,
 }
 
@@ -34,7 +37,20 @@ impl fmt::Display for Cost {
 
 /// `prepare` runs before each run, untimed.
 pub fn median_cost(runs: usize, prepare: impl Fn() -> Outcome<Command>) -> Outcome<Cost> {
-    let mut costs = (0..runs).map(|_| cost(&prepare()?)).collect::<Outcome<Vec<_>>>()?;
+    median_checked_cost(runs, prepare, || Ok(()))
+}
+
+/// `check` runs after each run, untimed.
+pub fn median_checked_cost(
+    runs: usize,
+    prepare: impl Fn() -> Outcome<Command>,
+    check: impl Fn() -> Outcome<()>,
+) -> Outcome<Cost> {
+    let mut costs = Vec::new();
+    for _ in 0..runs {
+        costs.push(cost(&prepare()?)?);
+        check()?;
+    }
     costs.sort_by(|one, other| one.seconds.total_cmp(&other.seconds));
     Ok(costs[runs / 2])
 }
@@ -45,8 +61,9 @@ fn cost(command: &Command) -> Outcome<Cost> {
     wrapper.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
     wrapper.current_dir(command.get_current_dir().ok_or("the command has no folder")?);
     let report = succeed(wrapper)?;
-    let (seconds, kilobytes) = report.trim().split_once(' ').ok_or("the measurement is garbled")?;
-    Ok(Cost { seconds: seconds.parse()?, kilobytes: kilobytes.parse()? })
+    let numbers = report.split_whitespace().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+    let [seconds, processor_seconds, kilobytes] = numbers[..] else { return Err("the measurement is garbled".into()) };
+    Ok(Cost { seconds, processor_seconds, kilobytes })
 }
 
 pub fn succeed(mut command: Command) -> Outcome<String> {
@@ -62,6 +79,8 @@ pub fn run_and_report(words: &[String]) -> Outcome<ExitCode> {
     let (program, arguments) = words.split_first().ok_or("no command to measure")?;
     let started = Instant::now();
     let status = Command::new(program).args(arguments).stdout(Stdio::null()).status()?;
-    println!("{} {}", started.elapsed().as_secs_f64(), getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss());
+    let (elapsed, usage) = (started.elapsed(), getrusage(UsageWho::RUSAGE_CHILDREN)?);
+    let processor_seconds = (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6;
+    println!("{} {processor_seconds} {}", elapsed.as_secs_f64(), usage.max_rss());
     Ok(ExitCode::from(u8::from(!matches!(status.code(), Some(0 | 2)))))
 }

@@ -58,7 +58,7 @@ fn time_once(command: &Command) -> Outcome<Vec<Duration>> {
         let mut times = vec![started.elapsed()];
         terminal.wait_for(|screen| screen.contents().contains("10000/10000"))?;
         for key in KEYS.bytes() {
-            terminal.settle();
+            terminal.wait_until_quiet();
             let (before, pressed) = (terminal.screen.screen().contents_formatted(), Instant::now());
             keys.write_all(&[key])?;
             terminal.wait_for(|screen| screen.contents_formatted() != before)?;
@@ -83,7 +83,7 @@ impl Terminal {
     }
 
     /// Waits until nothing more is drawn, so that the next change is the key's.
-    fn settle(&mut self) {
+    fn wait_until_quiet(&mut self) {
         while let Ok(output) = self.output.recv_timeout(QUIET) {
             self.screen.process(&output);
         }

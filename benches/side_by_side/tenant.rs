@@ -1,4 +1,4 @@
-//! Okta's lists and single reads on loopback, with pages of 200 and an adjustable latency.
+//! A loopback server with an adjustable latency: Okta's lists, in pages of 200, and single reads of Okta and PingFederate.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -16,7 +16,6 @@ use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 
 use crate::Outcome;
-use crate::inputs::Case;
 
 const PAGE: usize = 200;
 
@@ -35,22 +34,37 @@ struct Data {
 }
 
 impl Tenant {
-    pub fn serve(case: Case) -> Outcome<Self> {
+    /// `lists` maps paths after the API's root to their items.
+    pub fn serve(lists: HashMap<String, Vec<Value>>) -> Outcome<Self> {
         let server = Runtime::new()?;
         let listener = server.block_on(TcpListener::bind("127.0.0.1:0"))?;
         let url = format!("http://{}", listener.local_addr()?);
-        let entries = case.lists.iter().flat_map(|(path, items)| items.iter().map(move |item| (path, item)));
+        let entries = lists.iter().flat_map(|(path, items)| items.iter().map(move |item| (path, item)));
         let items = entries
             .map(|(path, item)| (format!("{path}/{}", item["id"].as_str().unwrap_or_default()), item.to_string()))
             .collect();
         let lists =
-            case.lists.into_iter().map(|(path, items)| (path, items.iter().map(Value::to_string).collect())).collect();
+            lists.into_iter().map(|(path, items)| (path, items.iter().map(Value::to_string).collect())).collect();
         let data = Arc::new(Data { url: url.clone(), lists, items, latency_ms: AtomicU64::new(0) });
         // Terraform creates its objects once, before anything is timed.
         let create = async |Json(body): Json<Value>| Json(body);
-        let routes = Router::new().route("/api/v1/{*path}", get(read).post(create)).with_state(Arc::clone(&data));
+        let routes = Router::new()
+            .route("/api/v1/{*path}", get(read).post(create))
+            .route("/pf-admin-api/v1/{*path}", get(read))
+            .with_state(Arc::clone(&data));
         server.spawn(axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), routes).into_future());
         Ok(Self { url, data, _server: server })
+    }
+
+    /// The environment that points statemend at this server.
+    pub fn variables(&self) -> [(&str, &str); 5] {
+        [
+            ("STATEMEND_OKTA_URL", &self.url),
+            ("OKTA_API_TOKEN", "benchmark"),
+            ("PINGFEDERATE_PROVIDER_HTTPS_HOST", &self.url),
+            ("PINGFEDERATE_PROVIDER_USERNAME", "benchmark"),
+            ("PINGFEDERATE_PROVIDER_PASSWORD", "benchmark"),
+        ]
     }
 
     pub fn set_latency(&self, latency: Duration) {
@@ -85,7 +99,7 @@ async fn read(
     };
     let start = query.get("after").and_then(|after| after.parse().ok()).unwrap_or(0).min(items.len());
     let end = (start + PAGE).min(items.len());
-    let next = (end < items.len())
-        .then(|| [(header::LINK, format!("<{}/api/v1/{path}?after={end}>; rel=\"next\"", data.url))]);
+    let link = [(header::LINK, format!("<{}/api/v1/{path}?after={end}>; rel=\"next\"", data.url))];
+    let next = (end < items.len()).then_some(link);
     (headers, next, format!("[{}]", items[start..end].join(","))).into_response()
 }
