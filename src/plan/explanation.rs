@@ -1,6 +1,7 @@
 //! The result of explaining a plan. Everything here is masked.
 
 use std::fmt;
+use std::ops::Deref;
 
 use serde::{Serialize, Serializer};
 
@@ -78,7 +79,7 @@ pub struct Difference {
     pub reason: Option<NoiseReason>,
 }
 
-/// Why a difference in a plan is harmless.
+/// Why a difference in a plan is harmless. Like [`diff::Reason`], it dereferences to its text.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum NoiseReason {
     PhantomBlock,
@@ -88,16 +89,24 @@ pub enum NoiseReason {
     Diff(diff::Reason),
 }
 
-impl fmt::Display for NoiseReason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+impl Deref for NoiseReason {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        match self {
             Self::PhantomBlock => "a block that names nothing, which the provider leaves behind when it reorders a set",
             Self::Assigned => "the configuration does not set it, so the service chose it",
             Self::Order => {
                 "the same members in another order, which is harmless unless the service goes by their order"
             }
             Self::Diff(reason) => reason,
-        })
+        }
+    }
+}
+
+impl fmt::Display for NoiseReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
     }
 }
 
