@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
 use super::functions::{Equivalence, Named, Via};
@@ -40,7 +41,7 @@ impl Kind {
     }
 }
 
-/// What it means when a response lacks an attribute's source.
+/// What it means when a response lacks the attribute.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Absent {
@@ -50,7 +51,7 @@ pub enum Absent {
     Unknown,
 }
 
-/// Why an attribute has no source.
+/// Why an attribute is never read from the tenant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Unread {
@@ -70,7 +71,7 @@ pub struct Attribute {
     pub(super) of: Kind,
     pub(super) attributes: Option<Attributes>,
     pub(super) shape: Option<String>,
-    /// Set once by the loader, and shared, because a shape may hold itself.
+    /// Set by the loader. It is shared because a shape may contain itself.
     #[serde(skip)]
     pub(super) linked_shape: Arc<OnceLock<Attributes>>,
     /// What each element of a list, set or map is. Set by the loader.
@@ -141,7 +142,8 @@ impl Attribute {
         self.secret || self.unread == Some(Unread::Secret)
     }
 
-    /// One of several objects of which the response fills just one, so that even an empty one means something.
+    /// Whether this is one of several alternative blocks, of which a response fills just one. Such a block matters even
+    /// when it is empty.
     pub fn is_variant(&self) -> bool {
         self.when.is_some() && matches!(self.kind, Kind::Object | Kind::Single)
     }
@@ -160,7 +162,7 @@ impl Attribute {
         self.same.is_some()
     }
 
-    /// The definition that suits a stored value, where provider versions differ in shape.
+    /// The definition that matches a stored value's shape, where provider versions differ.
     pub fn suiting(&self, stored: &Value) -> &Attribute {
         match &self.alternative {
             Some(alternative) if !self.fits(stored) && alternative.fits(stored) => alternative,
@@ -178,7 +180,7 @@ impl Attribute {
             (_, Value::Null) | (Kind::String, Value::String(_)) => true,
             (Kind::Bool, Value::Bool(_)) | (Kind::Number, Value::Number(_)) => true,
             _ if is_sealed(value) => true,
-            (Kind::Json, Value::String(text)) => text.is_empty() || serde_json::from_str::<Value>(text).is_ok(),
+            (Kind::Json, Value::String(text)) => text.is_empty() || serde_json::from_str::<IgnoredAny>(text).is_ok(),
             (Kind::List | Kind::Set, Value::Array(items)) => items.iter().all(element_fits),
             (Kind::Map, Value::Object(members)) => members.values().all(element_fits),
             (Kind::Object | Kind::Single, Value::Object(members)) => members.iter().all(field_fits),
@@ -189,7 +191,7 @@ impl Attribute {
         }
     }
 
-    /// Whether a value says nothing that null would not: it is empty, the default, or holds only such values.
+    /// Whether a value means the same as null: it is empty, it is the default, or it contains only such values.
     pub fn is_vacant(&self, value: &Value) -> bool {
         let is_field_vacant =
             |(name, member): (&String, &Value)| match self.fields().and_then(|fields| fields.get(name)) {
@@ -212,8 +214,8 @@ impl Attribute {
         }
     }
 
-    /// A projected value as a state would store it. What the service left unsaid takes its default, and objects take
-    /// the names and the nesting of `like`, a value of this attribute from the same state.
+    /// Converts a projected value to the form that a state stores. Attributes that the service did not return take
+    /// their defaults. Objects take the names and nesting of `like`, a value of this attribute from the same state.
     pub fn storable(&self, projected: &Value, like: &Value) -> Value {
         let example = match like {
             Value::Array(items) => items.first(),
@@ -298,7 +300,11 @@ impl Attributes {
 
     pub fn secret_paths(&self, values: &Value) -> Vec<Path> {
         let mut paths = Vec::new();
-        self.visit(values, |path, attribute, _| paths.extend(attribute.is_secret().then(|| path.clone())));
+        self.visit(values, |path, attribute, _| {
+            if attribute.is_secret() {
+                paths.push(path.clone());
+            }
+        });
         paths
     }
 

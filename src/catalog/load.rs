@@ -8,7 +8,8 @@ use serde::Deserialize;
 use toml::Table;
 
 use super::functions::{Named, Via};
-use super::resource_type::{Danger, Extra, Form, Identity, Read};
+use super::reader::KEY_FIELD;
+use super::resource_type::{Danger, Extra, Identity, Read, ReadForm};
 use super::source::{Condition, Source};
 use super::template::Template;
 use super::{Attribute, Attributes, Kind, ResourceType};
@@ -191,7 +192,9 @@ fn resource_type(service: Service, name: &str, table: Table, shapes: &Shapes) ->
     let mut attributes = file.attributes;
     for section in file.sections {
         for (name, mut attribute) in section.attributes.0 {
-            attribute.needs = attribute.needs.or_else(|| section.optional.then(|| section.under.clone()));
+            if section.optional && attribute.needs.is_none() {
+                attribute.needs = Some(section.under.clone());
+            }
             attribute.under = Some(section.under.clone());
             attributes.0.insert(name, attribute);
         }
@@ -214,7 +217,7 @@ fn resource_type(service: Service, name: &str, table: Table, shapes: &Shapes) ->
         service,
         formerly: file.formerly,
         schema_version: file.schema_version,
-        answers_to: vec![name.to_owned(), object.clone()],
+        reference_names: vec![name.to_owned(), object.clone()],
         object,
         locating,
         self_locating,
@@ -234,10 +237,10 @@ fn resource_type(service: Service, name: &str, table: Table, shapes: &Shapes) ->
 
 fn read(table: ReadTable) -> Result<Read, String> {
     let form = match (table.list, table.get, table.document.zip(table.members), table.every) {
-        (Some(list), get, None, None) => Form::Member { list, get },
-        (None, Some(get), None, None) => Form::Document { get },
-        (None, None, Some((document, members)), None) => Form::Embedded { document, members },
-        (None, None, None, Some(every)) => Form::Aggregate { every },
+        (Some(list), get, None, None) => ReadForm::Member { list, get },
+        (None, Some(get), None, None) => ReadForm::Document { get },
+        (None, None, Some((document, members)), None) => ReadForm::Embedded { document, members },
+        (None, None, None, Some(every)) => ReadForm::Aggregate { every },
         _ => return Err("[read] needs `list`, `get`, `document` with `members`, or `every`".to_owned()),
     };
     Ok(Read {
@@ -252,9 +255,9 @@ fn read(table: ReadTable) -> Result<Read, String> {
     })
 }
 
-fn identity(table: IdentityTable, form: &Form) -> Result<Identity, String> {
+fn identity(table: IdentityTable, form: &ReadForm) -> Result<Identity, String> {
     let attribute = table.attribute.unwrap_or_else(|| "id".to_owned());
-    let usual_field = if matches!(form, Form::Embedded { .. }) { "_key" } else { "id" };
+    let usual_field = if matches!(form, ReadForm::Embedded { .. }) { KEY_FIELD } else { "id" };
     let state_id = table.state_id.unwrap_or_else(|| Template::hole(&attribute));
     Ok(Identity {
         field: table.field.map_or_else(|| usual_field.parse(), Ok).map_err(|error| error.to_string())?,
@@ -274,7 +277,8 @@ fn locating(read: &Read, identity: &Identity, parent: Option<&str>) -> Vec<Strin
         read.form.templates().into_iter().flat_map(Template::holes).filter(|name| !read.variables.contains_key(*name));
     let in_ids =
         identity.import_ids.iter().take(1).flat_map(Template::holes).filter(|name| *name != identity.attribute);
-    let own = matches!(read.form, Form::Member { .. } | Form::Embedded { .. }).then_some(identity.attribute.as_str());
+    let own =
+        matches!(read.form, ReadForm::Member { .. } | ReadForm::Embedded { .. }).then_some(identity.attribute.as_str());
     let mut names: Vec<&str> =
         in_paths.chain(in_ids).chain(parent).chain(own).collect::<indexmap::IndexSet<_>>().into_iter().collect();
     names.sort_by_key(|name| *name == identity.attribute);

@@ -7,11 +7,12 @@ use super::template::Template;
 use crate::tenant::Tenant;
 use crate::value::{Value, scalar_text};
 
-/// The locating attributes of one object, or of all the objects under one parent.
+/// The attribute values that say where one object is, or where all the objects under one parent are.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Locator(Vec<(String, String)>);
 
-/// Names one object in one tenant, whichever type holds it. An ID alone does not: children may share theirs.
+/// Identifies one object in one tenant, whichever type manages it. An ID alone is not enough, since children of
+/// different parents can have the same one.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct ObjectKey {
     pub tenant: Tenant,
@@ -52,12 +53,12 @@ impl fmt::Display for Locator {
 }
 
 impl ResourceType {
-    /// Where stored attributes say that their object is. The error is the attribute that does not say.
+    /// The location of the object with these stored attributes. The error names an attribute that is missing.
     pub fn locate(&self, attributes: &Value) -> Result<Locator, &str> {
         self.locate_by(self.locating.iter(), attributes)
     }
 
-    /// Where they say that its siblings are: the same, less what each listed object tells of itself.
+    /// The location of the list that has the object and its siblings.
     pub fn locate_siblings(&self, attributes: &Value) -> Result<Locator, &str> {
         let is_shared = |name: &&String| **name != self.identity.attribute && !self.self_locating.contains(name);
         self.locate_by(self.locating.iter().filter(is_shared), attributes)
@@ -69,7 +70,7 @@ impl ResourceType {
             let stored = self.spellings(name).map(|spelling| &attributes[spelling]);
             let fallback = attribute.and_then(|attribute| attribute.default.as_ref());
             // Pulumi and older providers may hold the service's ID only as `id`.
-            let plain_id = (self.identity.state_id == Template::hole(name)).then(|| &attributes["id"]);
+            let plain_id = if self.identity.state_id == Template::hole(name) { attributes.get("id") } else { None };
             stored
                 .chain(plain_id)
                 .chain(fallback)
@@ -94,13 +95,13 @@ impl ResourceType {
         ObjectKey { tenant: tenant.clone(), object: &self.object, path }
     }
 
-    /// What the state's `id` is for the object there, if the type has one.
+    /// The `id` that a state stores for the object at this location, if the type has one.
     pub fn state_id(&self, locator: &Locator) -> Option<String> {
         locator.fill(&self.identity.state_id)
     }
 
     pub fn import_id(&self, locator: &Locator) -> Option<String> {
-        self.identity.import_ids.first().filter(|_| self.identity.importable).and_then(|form| locator.fill(form))
+        if self.identity.importable { locator.fill(self.identity.import_ids.first()?) } else { None }
     }
 
     /// `AUTH_SERVER_ID/ID`.
@@ -115,7 +116,7 @@ impl ResourceType {
         forms.into_iter().find_map(|form| self.parse_as(form, text, known))
     }
 
-    /// Reads an ID in any form that someone may paste for an object that replaces the one at `known`.
+    /// Reads an import ID, a state ID or a bare ID, for an object that replaces the one at `known`.
     pub fn parse_any_id(&self, text: &str, known: &Locator) -> Option<Locator> {
         let own = Template::hole(self.locating.last()?);
         let mut forms: Vec<&Template> =
@@ -128,6 +129,9 @@ impl ResourceType {
         let given = if form.holes().next().is_none() { Vec::new() } else { form.split(text)? };
         let values: Value = known.iter().chain(given).collect();
         let is_sole_object = self.keys.iter().any(Vec::is_empty);
-        self.locate(&values).ok().or_else(|| self.locate_siblings(&values).ok().filter(|_| is_sole_object))
+        match self.locate(&values) {
+            Err(_) if is_sole_object => self.locate_siblings(&values).ok(),
+            located => located.ok(),
+        }
     }
 }

@@ -67,7 +67,7 @@ pub fn ids_within(service: Service, text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Text in which each whole word that equals `old` is `new`.
+/// Replaces each whole word that equals `old` with `new`.
 pub fn replace_id_within(text: &str, old: &str, new: &str) -> String {
     let replace = |piece: &str| match words(piece).next() {
         Some(word) if word == old => piece.replacen(old, new, 1),

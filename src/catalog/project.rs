@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use super::functions::Input;
+use super::functions::{Input, NameCache};
 use super::source::{Condition, Source, Start, is_allowed};
 use super::{Absent, Attribute, Attributes, Kind, Object, Reader};
 use crate::tenant::{Halt, gather};
@@ -20,11 +20,11 @@ impl Reader<'_> {
     /// The live values of an object that no state holds yet. `like` is a stored resource of the same type, or null.
     pub fn project_new(&self, object: &Object, like: &Value) -> Result<Value, Halt> {
         let located = object.locator.to_attributes();
-        let projection = Projection { reader: self, object, stored: &located, like };
+        let projection = Projection { reader: self, object, stored: &located, like, cache: NameCache::default() };
         projection.top(|name, attribute| if like.is_null() { !attribute.legacy } else { like.get(name).is_some() })
     }
 
-    /// Just what the natural keys and the label need, which costs no further read.
+    /// Only the attributes that the natural keys and the label use. These need no further read.
     pub fn project_names(&self, object: &Object) -> Result<Value, Halt> {
         let paths = || self.resource_type.keys.iter().flatten().chain(&self.resource_type.labels);
         let located = object.locator.to_attributes();
@@ -37,7 +37,7 @@ impl Reader<'_> {
         stored: &Value,
         wanted: impl Fn(&str, &Attribute) -> bool,
     ) -> Result<Value, Halt> {
-        Projection { reader: self, object, stored, like: stored }.top(wanted)
+        Projection { reader: self, object, stored, like: stored, cache: NameCache::default() }.top(wanted)
     }
 }
 
@@ -47,13 +47,14 @@ struct Projection<'a> {
     stored: &'a Value,
     /// Shows which shape each attribute has in this state.
     like: &'a Value,
+    cache: NameCache,
 }
 
-/// What looking for a source gave.
+/// The result of looking up a source path.
 enum Found<'v> {
     Value(Cow<'v, Value>),
     Absent,
-    /// It lies in an optional read that failed.
+    /// The path is in an optional read that failed.
     Unknown,
 }
 
@@ -68,7 +69,7 @@ impl<'a> Projection<'a> {
         };
         let project = |(name, attribute): (&'a String, &Attribute)| {
             let value = match located(name) {
-                // The state says where the object is under another spelling, or by default.
+                // The state locates the object by an older name of this attribute, or by its default.
                 Some(_) if self.stored.get(name).is_some_and(is_unset) => Some(self.stored[name].clone()),
                 Some((_, text)) => Some(self.convert(attribute, &text.into())?),
                 None => self.attribute(attribute.suiting(&self.like[name]), &self.object.body)?,
@@ -118,7 +119,14 @@ impl<'a> Projection<'a> {
         };
         if let Some(via) = &attribute.via {
             let (name, body) = (attribute.name.as_str(), &self.object.body);
-            let input = Input { name, value: &value, body, attributes: self.stored, reader: Some(self.reader) };
+            let input = Input {
+                name,
+                value: &value,
+                body,
+                attributes: self.stored,
+                reader: Some(self.reader),
+                cache: Some(&self.cache),
+            };
             let Some(derived) = (via.function)(&input)? else { return Ok(None) };
             value = Cow::Owned(derived);
         }
@@ -147,13 +155,13 @@ impl<'a> Projection<'a> {
     fn source<'v>(&'v self, attribute: &Attribute, here: &'v Value) -> Result<Found<'v>, Halt> {
         if attribute.from.is_empty() {
             return Ok(
-                namesake(here, &attribute.name).map_or(Found::Absent, |value| Found::Value(Cow::Borrowed(value)))
+                member_named(here, &attribute.name).map_or(Found::Absent, |value| Found::Value(Cow::Borrowed(value)))
             );
         }
         for source in attribute.from.iter() {
             match self.find(source, here)? {
                 Found::Absent => {}
-                settled => return Ok(settled),
+                found => return Ok(found),
             }
         }
         Ok(Found::Absent)
@@ -205,7 +213,7 @@ impl<'a> Projection<'a> {
 }
 
 /// The member with this name, ignoring case and underscores.
-fn namesake<'v>(object: &'v Value, name: &str) -> Option<&'v Value> {
+fn member_named<'v>(object: &'v Value, name: &str) -> Option<&'v Value> {
     fn letters(name: &str) -> impl Iterator<Item = u8> {
         name.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
     }

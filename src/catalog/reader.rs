@@ -6,13 +6,16 @@ use std::sync::Arc;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::functions::Input;
-use super::resource_type::Form;
+use super::resource_type::ReadForm;
 use super::source::Source;
 use super::template::Template;
 use super::{Locator, ResourceType};
 use crate::hint::Hint;
 use crate::tenant::{Answers, Failure, FailureKind, Halt, Listing, Membership, Request, Tenant};
-use crate::value::{Value, scalar_text};
+use crate::value::{Path, Pattern, Value, scalar_text};
+
+/// The field that an embedded member gains for its map key, or for its value if it is a bare scalar.
+pub(super) const KEY_FIELD: &str = "_key";
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
@@ -37,7 +40,7 @@ enum NoPath {
     Halt(Halt),
 }
 
-/// Text as one step of a request's path.
+/// Percent-encodes text for use as one segment of a path.
 pub fn encode_step(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
@@ -48,7 +51,7 @@ impl Reader<'_> {
         let identity = &self.resource_type.identity;
         let id = locator.get(&identity.attribute).unwrap_or_default();
         let body = match &self.resource_type.read.form {
-            Form::Document { get } => match self.document(get, locator, None)? {
+            ReadForm::Document { get } => match self.document(get, locator, None)? {
                 None if self.resource_type.locating.is_empty() => {
                     let name = &self.resource_type.name;
                     return Err(unreadable(format!(
@@ -57,21 +60,18 @@ impl Reader<'_> {
                 }
                 found => found,
             },
-            Form::Member { list, get: Some(get) } => {
-                let list = self.list_request(list, locator)?.filter(|_| !self.resource_type.read.list_is_partial);
+            ReadForm::Member { list, get: Some(get) } => {
+                let is_partial = self.resource_type.read.list_is_partial;
+                let list = if is_partial { None } else { self.list_request(list, locator)? };
                 let listed =
                     list.map(|list| Membership { list, id_field: identity.field.to_string(), id: id.to_owned() });
                 self.document(get, locator, listed)?
             }
-            Form::Member { list, get: None } => {
+            ReadForm::Member { list, get: None } => {
                 self.listing(list, locator)?.and_then(|listing| listing.find(&identity.field.to_string(), id).cloned())
             }
-            Form::Embedded { document, members } => self
-                .embedded(document, members, locator)?
-                .into_iter()
-                .flatten()
-                .find(|member| self.id_of(member).as_deref() == Some(id)),
-            Form::Aggregate { every } => self
+            ReadForm::Embedded { document, members } => self.embedded_member(document, members, locator, id)?,
+            ReadForm::Aggregate { every } => self
                 .listing(every, locator)?
                 .map(|listing| Arc::new(listing.items.iter().map(|item| Value::clone(item)).collect())),
         };
@@ -81,9 +81,9 @@ impl Reader<'_> {
     /// This type's objects under one parent, or `None` if the parent is gone.
     pub fn objects_under(&self, parent: &Locator) -> Result<Option<Vec<Object>>, Halt> {
         let bodies = match &self.resource_type.read.form {
-            Form::Member { list, .. } => self.listing(list, parent)?.map(|listing| listing.items.clone()),
-            Form::Embedded { document, members } => self.embedded(document, members, parent)?,
-            Form::Document { .. } | Form::Aggregate { .. } => Some(Vec::new()),
+            ReadForm::Member { list, .. } => self.listing(list, parent)?.map(|listing| listing.items.clone()),
+            ReadForm::Embedded { document, members } => self.embedded(document, members, parent)?,
+            ReadForm::Document { .. } | ReadForm::Aggregate { .. } => Some(Vec::new()),
         };
         let object = |body: Arc<Value>| {
             let mut locator = parent.clone();
@@ -103,7 +103,7 @@ impl Reader<'_> {
         Ok(bodies.map(|bodies| bodies.into_iter().filter(|body| self.is_of_type(body)).filter_map(object).collect()))
     }
 
-    /// The ID that the service gives the object, which is not the one asked for if that was a login or an alias.
+    /// The object's real ID. It differs from the one in the request if that was a login or an alias.
     pub fn id_of(&self, body: &Value) -> Option<String> {
         self.resource_type.identity.field.select(body).as_deref().and_then(scalar_text).map(str::to_owned)
     }
@@ -117,13 +117,16 @@ impl Reader<'_> {
         self.resource_type.read.builtin.any_holds_for(body)
     }
 
-    /// What an extra read gives: null where it does not apply, and `None` where an optional one failed.
+    /// The answer to an extra read: null if the read does not apply to the object, and `None` if it is optional and
+    /// failed.
     pub(super) fn extra(&self, name: &str, object: &Object) -> Result<Option<Arc<Value>>, Halt> {
         let Some(extra) = self.resource_type.read.extra.get(name) else { return Ok(None) };
-        let template = extra.get.as_ref().or(extra.list.as_ref()).filter(|_| extra.when.holds_for(&object.body));
-        let Some(template) = template else { return Ok(Some(Arc::default())) };
+        let template = match extra.get.as_ref().or(extra.list.as_ref()) {
+            Some(template) if extra.when.holds_for(&object.body) => template,
+            _ => return Ok(Some(Arc::default())),
+        };
         let Some(path) = self.path(template, &object.locator, &object.body)? else {
-            return Ok((!extra.optional).then(Arc::default));
+            return Ok(if extra.optional { None } else { Some(Arc::default()) });
         };
         let answer = match extra.get {
             Some(_) => self.answers.document(Request::document(self.tenant, &path), None),
@@ -172,23 +175,37 @@ impl Reader<'_> {
         locator: &Locator,
     ) -> Result<Option<Vec<Arc<Value>>>, Halt> {
         let Some(document) = self.document(document, locator, None)? else { return Ok(None) };
-        let keyed = |key: Value, member: &Value| {
-            let mut fields = member.as_object().cloned().unwrap_or_default();
-            fields.insert("_key".to_owned(), key);
-            Arc::new(Value::Object(fields))
-        };
         Ok(Some(match members.path.select(&document).as_deref() {
-            Some(Value::Object(entries)) => entries
-                .iter()
-                .filter(|(_, member)| !member.is_null())
-                .map(|(key, member)| keyed(key.as_str().into(), member))
-                .collect(),
-            Some(Value::Array(items)) => items
-                .iter()
-                .map(|item| if item.is_object() { Arc::new(item.clone()) } else { keyed(item.clone(), item) })
-                .collect(),
+            Some(Value::Object(entries)) => {
+                entries.iter().filter_map(|(key, member)| map_member(key, member)).collect()
+            }
+            Some(Value::Array(items)) => items.iter().map(array_member).collect(),
             _ => Vec::new(),
         }))
+    }
+
+    /// One member of a document, without copying the others: every one of them may be a resource that asks for its own.
+    fn embedded_member(
+        &self,
+        document: &Template,
+        members: &Source,
+        locator: &Locator,
+        id: &str,
+    ) -> Result<Option<Arc<Value>>, Halt> {
+        let Some(document) = self.document(document, locator, None)? else { return Ok(None) };
+        let is_keyed = self.resource_type.identity.field == Pattern::from(&Path::name(KEY_FIELD));
+        let has_id = |member: &Value| match scalar_text(member) {
+            Some(text) => is_keyed && text == id,
+            None => self.id_of(member).as_deref() == Some(id),
+        };
+        Ok(match members.path.select(&document).as_deref() {
+            Some(Value::Object(entries)) if is_keyed => entries.get(id).and_then(|member| map_member(id, member)),
+            Some(Value::Object(entries)) => {
+                entries.iter().find(|(_, member)| has_id(member)).and_then(|(key, member)| map_member(key, member))
+            }
+            Some(Value::Array(items)) => items.iter().find(|item| has_id(item)).map(array_member),
+            _ => None,
+        })
     }
 
     fn path(&self, template: &Template, locator: &Locator, body: &Value) -> Result<Option<String>, Halt> {
@@ -216,12 +233,26 @@ impl Reader<'_> {
         let text = |value: &Value| scalar_text(value).map(|text| Cow::Owned(text.to_owned()));
         if let Some(variable) = self.resource_type.read.variables.get(name) {
             let stored = locator.to_attributes();
-            let input = Input { name, value: &Value::Null, body, attributes: &stored, reader: Some(self) };
+            let input = Input { name, value: &Value::Null, body, attributes: &stored, reader: Some(self), cache: None };
             return Ok((variable.function)(&input)?.as_ref().and_then(text));
         }
         let source = Source::try_from(name.to_owned()).map_err(unreadable)?;
         Ok(source.path.select(body).as_deref().and_then(text))
     }
+}
+
+fn map_member(key: &str, member: &Value) -> Option<Arc<Value>> {
+    if member.is_null() { None } else { Some(with_key(key.into(), member)) }
+}
+
+fn array_member(item: &Value) -> Arc<Value> {
+    if item.is_object() { Arc::new(item.clone()) } else { with_key(item.clone(), item) }
+}
+
+fn with_key(key: Value, member: &Value) -> Arc<Value> {
+    let mut fields = member.as_object().cloned().unwrap_or_default();
+    fields.insert(KEY_FIELD.to_owned(), key);
+    Arc::new(Value::Object(fields))
 }
 
 fn unreadable(message: String) -> Halt {

@@ -21,8 +21,8 @@ pub struct ResourceType {
     pub schema_version: u64,
     /// The kind of object, which several types may share.
     pub object: String,
-    /// Every name by which a `ref` can mean this type.
-    pub(super) answers_to: Vec<String>,
+    /// Every name that a `ref` can use for this type. The provider's own name comes first.
+    pub(super) reference_names: Vec<String>,
     pub parent: Option<String>,
     pub keys: Vec<Vec<Path>>,
     pub(super) labels: Vec<Path>,
@@ -35,7 +35,7 @@ pub struct ResourceType {
     pub(super) read: Read,
     /// The attributes that say where the object is, outermost first.
     pub locating: Vec<String>,
-    /// Those of them that only the import ID needs, and that a response gives.
+    /// The locating attributes that are read from the object itself, because only the import ID needs them.
     pub(super) self_locating: Vec<String>,
     pub attributes: Attributes,
 }
@@ -55,7 +55,7 @@ pub struct Identity {
 }
 
 #[derive(Clone)]
-pub(super) enum Form {
+pub(super) enum ReadForm {
     Member { list: Template, get: Option<Template> },
     Document { get: Template },
     Embedded { document: Template, members: Source },
@@ -64,7 +64,7 @@ pub(super) enum Form {
 
 #[derive(Clone)]
 pub(super) struct Read {
-    pub form: Form,
+    pub form: ReadForm,
     pub envelope: Option<String>,
     pub list_is_partial: bool,
     pub only: Condition,
@@ -104,7 +104,7 @@ pub enum DangerEffect {
     NewCredentials,
 }
 
-impl Form {
+impl ReadForm {
     pub fn templates(&self) -> Vec<&Template> {
         match self {
             Self::Member { list, get } => [list].into_iter().chain(get).collect(),
@@ -124,8 +124,8 @@ impl ResourceType {
     /// The path of each list that reading this type may ask for, with `*` for a variable, and its envelope.
     pub fn lists(&self) -> impl Iterator<Item = (String, Option<&str>)> {
         let own = match &self.read.form {
-            Form::Member { list, .. } | Form::Aggregate { every: list } => Some((list, &self.read.envelope)),
-            Form::Document { .. } | Form::Embedded { .. } => None,
+            ReadForm::Member { list, .. } | ReadForm::Aggregate { every: list } => Some((list, &self.read.envelope)),
+            ReadForm::Document { .. } | ReadForm::Embedded { .. } => None,
         };
         let extra = self.read.extra.values().filter_map(|extra| Some((extra.list.as_ref()?, &extra.envelope)));
         let starred = |list: &Template| list.fill(|_| Ok::<_, ()>("*".to_owned())).unwrap_or_default();
@@ -134,17 +134,17 @@ impl ResourceType {
 
     /// Whether a `ref` with these targets can mean an object of this type.
     pub fn is_one_of(&self, targets: &[String]) -> bool {
-        targets.iter().any(|target| self.answers_to.contains(target))
+        targets.iter().any(|target| self.reference_names.contains(target))
     }
 
     /// Whether the service can list objects of this type.
     pub fn is_listable(&self) -> bool {
-        matches!(self.read.form, Form::Member { .. } | Form::Embedded { .. })
+        matches!(self.read.form, ReadForm::Member { .. } | ReadForm::Embedded { .. })
     }
 
-    /// Whether the object is a whole list, whose members exist because the service just listed them.
+    /// Whether the resource manages a whole list, such as a group's members.
     pub fn is_aggregate(&self) -> bool {
-        matches!(self.read.form, Form::Aggregate { .. })
+        matches!(self.read.form, ReadForm::Aggregate { .. })
     }
 
     /// Whether everything else in the service lives inside objects of this type: PingOne's environments.

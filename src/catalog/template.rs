@@ -52,7 +52,7 @@ impl Template {
         text.is_empty().then_some(found)
     }
 
-    /// The form for people: `AUTH_SERVER_ID/ID`.
+    /// The syntax as help text: `AUTH_SERVER_ID/ID`.
     pub fn usage(&self) -> String {
         self.fill(|name| Ok::<_, ()>(name.to_uppercase())).unwrap_or_default()
     }
@@ -65,7 +65,9 @@ impl TryFrom<String> for Template {
         let (mut parts, mut rest) = (Vec::new(), text.as_str());
         while !rest.is_empty() {
             let (literal, after) = rest.split_at(rest.find('{').unwrap_or(rest.len()));
-            parts.extend((!literal.is_empty()).then(|| Part::Text(literal.to_owned())));
+            if !literal.is_empty() {
+                parts.push(Part::Text(literal.to_owned()));
+            }
             rest = after;
             if let Some(inside) = after.strip_prefix('{') {
                 let (name, after) = inside.split_once('}').ok_or_else(|| format!("`{text}` lacks a closing brace"))?;

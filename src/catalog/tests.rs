@@ -46,13 +46,22 @@ fn every_file_loads() {
 }
 
 #[test]
+fn every_service_has_types_and_all_are_named_after_its_provider() {
+    for service in Service::ALL {
+        let types = &of_service(service).types;
+        assert!(!types.is_empty(), "add the types of {service} under assets/catalog/{}/", service.provider());
+        assert!(types.iter().all(|found| find(&found.name).is_some_and(|same| same.service == service)));
+    }
+}
+
+#[test]
 fn every_name_in_a_file_leads_somewhere() {
     let mut problems = Vec::new();
     for found in chosen_types() {
         let mut require =
             |holds: bool, what: String| problems.extend((!holds).then(|| format!("{}: {what}", found.name)));
         let is_type =
-            |name: &String| of_service(found.service).types.iter().any(|other| other.answers_to.contains(name));
+            |name: &String| of_service(found.service).types.iter().any(|other| other.reference_names.contains(name));
         let is_attribute = |name: &str| name == "id" || found.attributes.get(name).is_some();
         let paths = found.keys.iter().flatten().chain(&found.labels).chain(&found.identity.twins);
         for path in paths {

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::resource_type::Form;
+use super::resource_type::ReadForm;
 use super::source::Start;
 use super::{Attribute, Locator, Object, Reader};
 use crate::tenant::Halt;
@@ -31,7 +31,7 @@ impl Reader<'_> {
         stored: &Value,
     ) -> Result<Option<(Object, Option<Untracked>)>, Halt> {
         let whole = || Ok(self.object(locator)?.map(|object| (object, None)));
-        let Form::Aggregate { every } = &self.resource_type.read.form else { return whole() };
+        let ReadForm::Aggregate { every } = &self.resource_type.read.form else { return whole() };
         let Some((attribute, id_field)) = self.member_attribute(stored) else { return whole() };
         let members = stored[attribute].as_array().map_or(&[][..], Vec::as_slice);
         let Some(ids) = members.iter().map(scalar_text).collect::<Option<Vec<_>>>() else { return whole() };
@@ -71,6 +71,47 @@ impl Reader<'_> {
                 Some((name, field))
             }
             _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::diff::{Sides, compare};
+    use crate::tenant::{Answer, Answers, Listing, Request, Service};
+
+    #[test]
+    fn comparing_with_the_tracked_members_finds_what_comparing_with_all_does() {
+        let (tenant, answers) = (Service::Okta.into(), Answers::default());
+        let members = (0..100).map(|number| Arc::new(json!({"id": format!("u{number}")}))).collect();
+        let list = Request::list(&tenant, "/groups/g1/users?limit=200", None);
+        answers.record(list, Answer::List(Arc::new(Listing::new(members))));
+        let resource_type = crate::catalog::find("okta_group_memberships").unwrap();
+        let reader = Reader { resource_type, tenant: &tenant, answers: &answers };
+        let everyone: Value = (0..100).map(|number| format!("u{number}")).collect();
+        for (users, tracks_all, body_length) in [
+            (json!(["u7", "gone", "u3", "u3"]), false, 2),
+            (json!([]), false, 0),
+            (json!(null), false, 100),
+            (json!(["u7"]), true, 100),
+            (everyone, false, 100),
+        ] {
+            let stored = json!({"group_id": "g1", "users": users, "track_all_users": tracks_all});
+            let locator = resource_type.locate(&stored).unwrap();
+            let against = |object: &Object| {
+                let live = reader.project(object, &stored).unwrap();
+                compare(Sides::STATE_LIVE, Some(&resource_type.attributes), &stored, &live)
+            };
+            let (object, untracked) = reader.tracked_object(&locator, &stored).unwrap().unwrap();
+            assert_eq!(object.body.as_array().unwrap().len(), body_length);
+            let mut narrowed = against(&object);
+            if let Some(untracked) = &untracked {
+                narrowed.note_untracked(untracked);
+            }
+            assert_eq!(narrowed.changes, against(&reader.object(&locator).unwrap().unwrap()).changes, "{stored}");
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The commands, and the flags that all of them take.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -83,6 +84,9 @@ pub struct Global {
     /// Allow an encrypted state to be backed up unencrypted, in statemend's private folder
     #[arg(long, global = true)]
     clear_backups: bool,
+    /// Append a debug log of requests, retries, tool calls and skipped errors, with secrets masked
+    #[arg(long, global = true, value_name = "FILE")]
+    pub log: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -91,6 +95,12 @@ pub enum Format {
     Text,
     Json,
     Markdown,
+}
+
+pub fn environment() -> HashMap<String, String> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
 }
 
 impl Global {
@@ -111,11 +121,9 @@ impl Global {
             clear_backups: self.clear_backups,
             plan_arguments: files.chain(self.var.iter().map(|variable| format!("-var={variable}"))).collect(),
         };
-        let variables =
-            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         Ok(Options {
             store,
-            variables: variables.collect(),
+            variables: environment(),
             api_share: self.api_share,
             read_only: self.read_only,
             offline: self.offline,

@@ -8,6 +8,7 @@ mod explain;
 mod hints;
 mod history;
 mod list;
+mod log;
 mod manual;
 mod output;
 mod pulumi;
@@ -78,6 +79,9 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(Arguments { global, screen, command }: Arguments) -> Result<Outcome, CliError> {
+    if let Some(path) = &global.log {
+        log::start(path, crate::value::Secrets::new(crate::live::credentials_in(&args::environment())).into())?;
+    }
     match command {
         None => screen::run(&global, screen),
         Some(Command::Demo(arguments)) => demo::run(&global, arguments),

@@ -28,7 +28,7 @@ impl Events {
         Ok(Self(entries.into_iter().map(dated).collect()))
     }
 
-    /// Newest first. Of a filter it understands one clause, `TARGETS.id eq "ID"`.
+    /// Newest first. The only filter clause that it understands is `TARGETS.id eq "ID"`.
     pub fn matching(&self, targets: &str, filter: &str) -> Vec<Value> {
         let wanted = filter.split_once(&format!("{targets}.id eq \"")).and_then(|(_, rest)| rest.split('"').next());
         let names = |event: &Value, id: &str| {

@@ -1,4 +1,4 @@
-//! What one service holds, and what a path finds in it.
+//! The objects of one demo service, looked up by path.
 
 use std::collections::HashMap;
 

@@ -26,7 +26,7 @@ impl DemoProject {
         Ok(Self { folder: folder.to_owned() })
     }
 
-    /// Terraform's and Pulumi's. As files, so that no variable of the operator's can point at another workspace.
+    /// The two state files. They are opened as files, so that the operator's variables cannot select another workspace.
     pub fn states(&self) -> [PathBuf; 2] {
         [self.folder.join("terraform.tfstate"), self.folder.join("pulumi").join("stack.json")]
     }

@@ -118,5 +118,5 @@ impl Pairs {
 pub(super) fn key_of(element: &Value, key: &[Path]) -> Option<String> {
     let text_at = |path: &Path| path.get(element).as_deref().and_then(scalar_text).unwrap_or_default().to_owned();
     let parts: Vec<String> = key.iter().map(text_at).collect();
-    parts.iter().any(|part| !part.is_empty()).then(|| parts.join("\0"))
+    if parts.iter().all(String::is_empty) { None } else { Some(parts.join("\0")) }
 }

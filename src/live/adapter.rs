@@ -21,19 +21,19 @@ pub fn of(service: Service) -> &'static dyn Adapter {
     }
 }
 
-/// A `path` is always a request's own: what follows the API's root, with its query.
+/// Every `path` here is the part after the API's root, with its query.
 pub trait Adapter: Sync {
     fn endpoint(&self, variables: &Variables) -> Result<Endpoint, Failure>;
 
     fn pace(&self) -> Pace;
 
-    /// What a reply that is neither a success nor worth another try means.
+    /// Interprets an error reply that is not worth retrying.
     fn judge(&self, path: &str, reply: &Reply) -> Verdict;
 
     /// How to ask who changed an object.
     fn audit(&self, id: &str, environment: Option<&str>) -> Result<AuditQuery, Failure>;
 
-    /// Whether the path follows the API's root, rather than the origin.
+    /// Whether the path is relative to the API's root. If not, it is relative to the origin.
     fn is_under_root(&self, _path: &str) -> bool {
         true
     }
@@ -44,7 +44,7 @@ pub trait Adapter: Sync {
 
     fn add_headers(&self, _headers: &mut HeaderMap) {}
 
-    /// The rate bucket that the path is thought to draw on.
+    /// The rate bucket that the path probably draws on. The replies' headers correct a wrong guess.
     fn bucket(&self, _path: &str) -> &'static str {
         ""
     }
@@ -54,20 +54,21 @@ pub trait Adapter: Sync {
         None
     }
 
-    /// A path that takes this one with it when it goes, and after which the service refuses rather than says 404.
+    /// The object that contains this path. Once it is deleted, the service refuses reads inside it instead of answering
+    /// 404.
     fn container(&self, _path: &str) -> Option<String> {
         None
     }
 
-    /// A document that must exist, with the text member named, for a 404 to be believed.
-    fn landmark(&self) -> Option<Landmark> {
+    /// A read that must succeed before a 404 is believed, since under a wrong root every path is a 404.
+    fn root_check(&self) -> Option<RootCheck> {
         None
     }
 }
 
 pub struct Endpoint {
     pub origin: SafeUrl,
-    /// The tenant's own origin, which its links name, where `origin` only stands in front of it.
+    /// The tenant's real origin, where `origin` is a gateway in front of it. Links to next pages name this one.
     pub behind: Option<SafeUrl>,
     pub root: String,
     pub network: Network,
@@ -76,7 +77,7 @@ pub struct Endpoint {
     pub home_environment: Option<String>,
 }
 
-pub struct Landmark {
+pub struct RootCheck {
     pub path: &'static str,
     pub member: &'static str,
     /// What to check when it is not there.
@@ -86,12 +87,12 @@ pub struct Landmark {
 pub enum Verdict {
     /// The service's proof that the object, or a parent, does not exist.
     Gone,
-    /// The credential is no good, or no longer. Holds the service's words.
+    /// The credential is wrong or has expired. Holds the service's message.
     Rejected(String),
     /// This read was refused.
     Refused(FailureKind, String),
     /// Every read of this kind of object will be refused.
-    Barred(String),
+    KindForbidden(String),
 }
 
 /// The text at a JSON pointer, or nothing.

@@ -7,7 +7,7 @@ use percent_encoding::utf8_percent_encode;
 
 use super::adapter::{self, text_at};
 use super::budget::Priority;
-use super::client::Miss;
+use super::client::ReadError;
 use super::paging::{Pages, read_page};
 use super::sign_in::RESERVED;
 use super::tenants::Tenants;
@@ -16,9 +16,9 @@ use crate::tenant::{Failure, Tenant};
 use crate::value::text::printable;
 use crate::value::{Secrets, Value};
 
-pub const MOST_EVENTS: usize = 20;
+pub const MAX_EVENTS: usize = 20;
 
-/// Its texts are safe to draw, and empty where the log does not say.
+/// Its texts are masked and safe to print. A text is empty where the log lacks that field.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct AuditEvent {
     pub at: Timestamp,
@@ -52,7 +52,7 @@ pub async fn who_changed(
     id: &str,
     environment: Option<&str>,
 ) -> Result<Vec<AuditEvent>, Failure> {
-    // Filters differ in how they escape, and no real ID needs it.
+    // The services escape filter text differently, and no real ID has these characters, so they are refused.
     if id.is_empty() || id.contains(|c: char| matches!(c, '"' | '\\') || c.is_control()) {
         return Err(not_connected("the audit log cannot be searched for this ID; search it in the admin console"));
     }
@@ -61,15 +61,15 @@ pub async fn who_changed(
     let query = adapter::of(tenant.service).audit(id, environment.or(home))?;
     let client = client?;
     let priority = Priority::new(Urgency::First);
-    let _place = client.queue(&query.path, &priority).await;
+    let _slot = client.queue(&query.path, &priority).await;
     let mut pages = Pages::default();
     loop {
         let page = read_page(&client, &query.path, query.envelope, pages.next.clone(), &priority).await;
-        page.and_then(|page| pages.add(page, &client, &query.path)).map_err(|miss| match miss {
-            Miss::Gone => client.unavailable(&query.path, "there is no such log; check the environment"),
-            Miss::Failed(failure) | Miss::Barred(failure) => failure,
+        page.and_then(|page| pages.add(page, &client, &query.path)).map_err(|error| match error {
+            ReadError::Gone => client.unavailable(&query.path, "there is no such log; check the environment"),
+            ReadError::Failed(failure) | ReadError::KindForbidden(failure) => failure,
         })?;
-        if pages.is_complete() || query.is_newest_first && pages.items.len() >= MOST_EVENTS {
+        if pages.is_complete() || query.is_newest_first && pages.items.len() >= MAX_EVENTS {
             break;
         }
     }
@@ -78,7 +78,7 @@ pub async fn who_changed(
     let mut events =
         events.ok_or_else(|| client.unavailable(&query.path, "an event has no time; see the admin console"))?;
     events.sort_by_key(|event| Reverse(event.at));
-    events.truncate(MOST_EVENTS);
+    events.truncate(MAX_EVENTS);
     Ok(events)
 }
 
@@ -102,7 +102,7 @@ impl Fields {
     }
 }
 
-/// So many days ago and now, as both services spell times.
+/// The start and end of the last `days` days, in the time format that both services take.
 pub fn last_days(days: i64) -> [String; 2] {
     let now = Timestamp::now();
     [now - SignedDuration::from_hours(24 * days), now].map(|time| format!("{time:.3}"))

@@ -5,22 +5,22 @@ use std::sync::{Arc, Mutex};
 
 use percent_encoding::percent_decode_str;
 use reqwest::Url;
-use reqwest::header::{ACCEPT, HeaderMap, HeaderValue};
-use tokio::sync::OnceCell;
+use reqwest::header::{ACCEPT, HeaderValue};
+use tokio::sync::{Notify, OnceCell};
 
 use super::adapter::{Adapter, Endpoint, Verdict, segments, without_query};
-use super::budget::{Budget, Permit, Place, Priority};
+use super::body::{Body, BodyError};
+use super::budget::{Budget, Permit, Priority, QueueSlot};
 use super::health::Health;
 use super::limits::Limits;
-use super::sign_in::{MOST_ADAPTATIONS, Pass, SignIn, Vault};
+use super::memory::MemoryUse;
+use super::sign_in::{MAX_ADAPTATIONS, SignIn, SignedHeaders, Vault};
 use super::transport::{Api, Fault, Reply, SafeUrl};
 use super::{Connection, locked};
 use crate::tenant::{Answer, Failure, FailureKind};
-use crate::value::Value;
-use crate::value::text::decode;
 
 /// A second renewal covers a token that expires while the read waits for its next turn.
-const MOST_RENEWALS: u32 = 2;
+const MAX_RENEWALS: u32 = 2;
 
 pub struct Client {
     pub connection: Connection,
@@ -32,31 +32,28 @@ pub struct Client {
     sign_in: SignIn,
     budget: Arc<Budget>,
     vault: Arc<Vault>,
+    memory: Arc<MemoryUse>,
     health: Mutex<Health>,
-    /// The containers and landmarks that verdicts rest on, each read once.
-    witnesses: Mutex<HashMap<String, Arc<OnceCell<Answer>>>>,
-}
-
-pub struct Body {
-    pub value: Value,
-    pub headers: HeaderMap,
-    pub bytes: usize,
+    /// Wakes the reads that wait for a rate bucket when it is given up.
+    bucket_given_up: Notify,
+    /// The answers about containers and the API's root that decide whether an object is gone. Each is read once.
+    checks: Mutex<HashMap<String, Arc<OnceCell<Answer>>>>,
 }
 
 /// Why a read gave no body.
 #[derive(Debug, Clone)]
-pub enum Miss {
+pub enum ReadError {
     Gone,
     Failed(Failure),
-    /// Reads of the same kind of object are sure to fail alike.
-    Barred(Failure),
+    /// Every read of this kind of object will fail in the same way.
+    KindForbidden(Failure),
 }
 
-impl From<Miss> for Answer {
-    fn from(miss: Miss) -> Self {
-        match miss {
-            Miss::Gone => Self::Gone,
-            Miss::Failed(failure) | Miss::Barred(failure) => Self::Failed(failure),
+impl From<ReadError> for Answer {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::Gone => Self::Gone,
+            ReadError::Failed(failure) | ReadError::KindForbidden(failure) => Self::Failed(failure),
         }
     }
 }
@@ -69,11 +66,11 @@ struct Tries {
     renewed: u32,
 }
 
-/// How one try ended, short of a miss.
-enum Step {
+/// How one try ended, unless it ended the read with an error.
+enum TryOutcome {
     Done(Body),
     Again,
-    /// Worth another try after a pause, at the cost of so many tries.
+    /// A failure that uses up this many of the read's tries.
     Faulted(Failure, u32),
 }
 
@@ -83,6 +80,7 @@ impl Client {
         endpoint: Endpoint,
         budget: Arc<Budget>,
         vault: Arc<Vault>,
+        memory: Arc<MemoryUse>,
         limits: Limits,
     ) -> Self {
         let Endpoint { origin, behind, root, network, credential, warnings, home_environment } = endpoint;
@@ -96,17 +94,19 @@ impl Client {
             root,
             budget,
             vault,
+            memory,
             health: Mutex::new(Health::new(limits)),
-            witnesses: Mutex::default(),
+            bucket_given_up: Notify::new(),
+            checks: Mutex::default(),
         }
     }
 
-    pub async fn queue(&self, path: &str, priority: &Priority) -> Place<'_> {
+    pub async fn queue(&self, path: &str, priority: &Priority) -> QueueSlot<'_> {
         self.budget.queue(self.adapter.bucket(path), priority).await
     }
 
     pub async fn document(&self, path: &str, priority: &Priority) -> Answer {
-        let _place = self.queue(path, priority).await;
+        let _slot = self.queue(path, priority).await;
         // Boxed, so that a hundred thousand queued reads stay small.
         answer(Box::pin(self.read(path, &self.target(path), priority)).await)
     }
@@ -116,11 +116,15 @@ impl Client {
         if self.adapter.is_under_root(path) { format!("{}{path}", self.root) } else { path.to_owned() }
     }
 
-    /// The target of a link in the answer to `from`, unless it leads away from the tenant.
+    /// The path and query of a link in the answer to `from`. `None` if it leads to another origin.
     pub fn follow(&self, from: &str, link: &str) -> Option<String> {
         let url: Url = self.api.origin().at(from).url().join(link).ok()?;
         let is_ours = [self.api.origin()].into_iter().chain(&self.behind).any(|origin| origin.same_origin(&url));
-        is_ours.then(|| format!("{}{}", url.path(), url.query().map(|query| format!("?{query}")).unwrap_or_default()))
+        match url.query() {
+            _ if !is_ours => None,
+            Some(query) => Some(format!("{}?{query}", url.path())),
+            None => Some(url.path().to_owned()),
+        }
     }
 
     pub fn failure(&self, kind: FailureKind, path: &str, why: &str) -> Failure {
@@ -132,75 +136,92 @@ impl Client {
     }
 
     /// Reads `target`, which is `path` or one of its later pages.
-    pub async fn read(&self, path: &str, target: &str, priority: &Priority) -> Result<Body, Miss> {
-        // URLs drop such segments, and another object would answer.
+    pub async fn read(&self, path: &str, target: &str, priority: &Priority) -> Result<Body, ReadError> {
+        // URL parsers drop such segments, so the request would read another object.
         if segments(path).any(|word| matches!(&*percent_decode_str(word).decode_utf8_lossy(), "" | "." | "..")) {
-            return Err(Miss::Failed(self.unavailable(path, "an ID in it is empty or only dots; correct the ID")));
+            return Err(ReadError::Failed(self.unavailable(path, "an ID in it is empty or only dots; correct the ID")));
         }
         let container = self.adapter.container(path);
         if container.as_ref().is_some_and(|container| self.is_known_gone(container)) {
-            return Err(Miss::Gone);
+            return Err(ReadError::Gone);
         }
-        match (self.persist(path, target, priority).await, container) {
-            (Err(Miss::Gone), _) => {
-                Err(self.believe_gone(path, priority).await.map_or_else(Miss::Failed, |()| Miss::Gone))
+        let outcome = self.read_with_retries(path, target, priority).await;
+        if let Err(ReadError::Failed(failure) | ReadError::KindForbidden(failure)) = &outcome {
+            tracing::warn!(path = without_query(path), %failure, "read failed");
+        }
+        match (outcome, container) {
+            (Err(ReadError::Gone), _) => {
+                Err(self.confirm_gone(path, priority).await.map_or_else(ReadError::Failed, |()| ReadError::Gone))
             }
-            (Err(Miss::Failed(failure)), Some(container)) => match self.witness(&container, priority).await {
-                Answer::Gone => Err(Miss::Gone),
-                _ => Err(Miss::Failed(failure)),
+            (Err(ReadError::Failed(failure)), Some(container)) => match self.read_once(&container, priority).await {
+                Answer::Gone => Err(ReadError::Gone),
+                _ => Err(ReadError::Failed(failure)),
             },
             (outcome, _) => outcome,
         }
     }
 
-    async fn believe_gone(&self, path: &str, priority: &Priority) -> Result<(), Failure> {
-        let Some(landmark) = self.adapter.landmark() else { return Ok(()) };
-        match self.witness(landmark.path, priority).await {
-            Answer::Document(body) if body[landmark.member].is_string() => Ok(()),
+    async fn confirm_gone(&self, path: &str, priority: &Priority) -> Result<(), Failure> {
+        let Some(root_check) = self.adapter.root_check() else { return Ok(()) };
+        match self.read_once(root_check.path, priority).await {
+            Answer::Document(body) if body[root_check.member].is_string() => Ok(()),
             Answer::Failed(failure) => Err(failure),
-            _ => {
-                Err(self
-                    .unavailable(path, &format!("it is not found, but nor is {}; {}", landmark.path, landmark.advice)))
-            }
+            _ => Err(self
+                .unavailable(path, &format!("it is not found, but nor is {}; {}", root_check.path, root_check.advice))),
         }
     }
 
     fn is_known_gone(&self, path: &str) -> bool {
-        locked(&self.witnesses).get(path).is_some_and(|cell| matches!(cell.get(), Some(Answer::Gone)))
+        locked(&self.checks).get(path).is_some_and(|cell| matches!(cell.get(), Some(Answer::Gone)))
     }
 
-    async fn witness(&self, path: &str, priority: &Priority) -> Answer {
-        let cell = Arc::clone(locked(&self.witnesses).entry(path.to_owned()).or_default());
-        cell.get_or_init(async || answer(self.persist(path, &self.target(path), priority).await)).await.clone()
+    async fn read_once(&self, path: &str, priority: &Priority) -> Answer {
+        let cell = Arc::clone(locked(&self.checks).entry(path.to_owned()).or_default());
+        cell.get_or_init(async || answer(self.read_with_retries(path, &self.target(path), priority).await))
+            .await
+            .clone()
     }
 
-    async fn persist(&self, path: &str, target: &str, priority: &Priority) -> Result<Body, Miss> {
+    async fn read_with_retries(&self, path: &str, target: &str, priority: &Priority) -> Result<Body, ReadError> {
         let mut tries = Tries::default();
         loop {
             match self.try_once(path, target, priority, &mut tries).await? {
-                Step::Done(body) => return Ok(body),
-                Step::Again => {}
-                Step::Faulted(failure, cost) => {
+                TryOutcome::Done(body) => return Ok(body),
+                TryOutcome::Again => {}
+                TryOutcome::Faulted(failure, cost) => {
                     locked(&self.health).failed(path, &failure);
                     tries.failed = tries.failed.saturating_add(cost);
                     if tries.failed >= self.limits.tries {
-                        return Err(Miss::Failed(failure));
+                        return Err(ReadError::Failed(failure));
                     }
-                    tokio::time::sleep(self.limits.pause_after(tries.failed)).await;
+                    let pause = self.limits.pause_after(tries.failed);
+                    tracing::info!(pause_ms = pause.as_millis(), %failure, "trying again");
+                    tokio::time::sleep(pause).await;
                 }
             }
         }
     }
 
-    async fn try_once(&self, path: &str, target: &str, priority: &Priority, tries: &mut Tries) -> Result<Step, Miss> {
-        let is_worth_asking =
-            || locked(&self.health).objection(path).map_or(Ok(()), |failure| Err(Miss::Failed(failure)));
-        is_worth_asking()?;
-        // Held until the reply is judged, so that a rejected password is not sent again meanwhile.
-        let mut permit = self.budget.admit(self.adapter.bucket(path), priority).await;
-        is_worth_asking()?;
-        let pass = self.sign_in.pass_for(&self.api.origin().at(target)).await.map_err(|failure| self.stop(failure))?;
-        let mut headers = pass.headers.clone();
+    async fn try_once(
+        &self,
+        path: &str,
+        target: &str,
+        priority: &Priority,
+        tries: &mut Tries,
+    ) -> Result<TryOutcome, ReadError> {
+        let bucket = self.adapter.bucket(path);
+        // The permit is held until the reply is judged, so that a rejected password is not sent again meanwhile.
+        let mut permit = tokio::select! {
+            biased;
+            failure = self.until_given_up(path, bucket) => return Err(ReadError::Failed(failure)),
+            permit = self.budget.admit(bucket, priority) => permit,
+        };
+        if let Some(failure) = locked(&self.health).reason_not_to_send(path, bucket) {
+            return Err(ReadError::Failed(failure));
+        }
+        let signed =
+            self.sign_in.headers_for(&self.api.origin().at(target)).await.map_err(|failure| self.stop(failure))?;
+        let mut headers = signed.headers.clone();
         let wanted = if self.adapter.is_xml(path) { "application/xml" } else { "application/json" };
         headers.insert(ACCEPT, HeaderValue::from_static(wanted));
         self.adapter.add_headers(&mut headers);
@@ -208,122 +229,158 @@ impl Client {
             Ok(reply) => reply,
             Err(fault) => return self.on_fault(path, fault),
         };
-        locked(&self.health).heard();
-        self.book(&reply, &mut permit);
+        locked(&self.health).answered(bucket, reply.is_transient());
+        self.record_quota(&reply, &mut permit);
         if reply.status.is_success() {
             Ok(self.on_success(path, reply))
         } else if reply.is_transient() {
-            self.on_transient(path, &reply, tries)
+            Ok(self.on_transient(path, &reply, tries))
         } else if reply.status.is_redirection() {
             let why = format!("it answered {}, and redirects are not followed; check the address", reply.status);
-            Ok(Step::Faulted(self.unavailable(path, &why), u32::MAX))
+            Ok(TryOutcome::Faulted(self.unavailable(path, &why), u32::MAX))
         } else {
-            self.on_refusal(path, &reply, &pass, tries).await
+            self.on_refusal(path, &reply, &signed, tries).await
         }
     }
 
-    fn book(&self, reply: &Reply, permit: &mut Permit) {
+    async fn until_given_up(&self, path: &str, bucket: &str) -> Failure {
+        loop {
+            // Created before the check, so that a notice between the check and the wait is not lost.
+            let notice = self.bucket_given_up.notified();
+            if let Some(failure) = locked(&self.health).reason_not_to_send(path, bucket) {
+                return failure;
+            }
+            notice.await;
+        }
+    }
+
+    fn record_quota(&self, reply: &Reply, permit: &mut Permit) {
         permit.accepted = reply.status != 401 && !reply.is_transient();
         // A limit of 0 is about concurrency, and says nothing of the bucket.
         permit.quota = self.adapter.quota(reply).filter(|quota| quota.limit > 0);
-        permit.quota.iter_mut().for_each(|quota| quota.ends_in = quota.ends_in.min(self.limits.wait));
+        if let Some(quota) = &mut permit.quota {
+            quota.ends_in = quota.ends_in.min(self.limits.wait);
+        }
     }
 
-    fn stop(&self, failure: Failure) -> Miss {
+    fn stop(&self, failure: Failure) -> ReadError {
         locked(&self.health).stop(&failure);
-        Miss::Barred(failure)
+        ReadError::KindForbidden(failure)
     }
 
-    fn on_fault(&self, path: &str, fault: Fault) -> Result<Step, Miss> {
+    fn on_fault(&self, path: &str, fault: Fault) -> Result<TryOutcome, ReadError> {
         let failure = self.unavailable(path, &fault.to_string());
         match fault {
             Fault::Setup(failure) => return Err(self.stop(failure)),
             Fault::Untrusted(_) => return Err(self.stop(self.unavailable("anything", &fault.to_string()))),
-            Fault::Broken(_) | Fault::TimedOut => locked(&self.health).heard_nothing(path, &failure),
+            Fault::Broken(_) => locked(&self.health).disconnected(path, &failure),
+            Fault::TimedOut => locked(&self.health).timed_out(path, &failure, false),
+            Fault::Dripping(_) => locked(&self.health).timed_out(path, &failure, true),
             Fault::TooLarge(_) => {}
         }
-        Ok(Step::Faulted(failure, fault.cost()))
+        Ok(TryOutcome::Faulted(failure, fault.cost()))
     }
 
-    fn on_success(&self, path: &str, reply: Reply) -> Step {
-        let (form, value) = match self.adapter.is_xml(path) {
-            true => ("XML", xml_text(&reply.body)),
-            false => ("JSON", Some(reply.json()).filter(|value| value.is_object() || value.is_array())),
-        };
-        let Some(value) = value else {
-            let sent = reply.header("content-type").unwrap_or("no content type");
-            let why = format!("its answer ({sent}) is not whole {form}; check the address and any proxy");
-            return Step::Faulted(self.unavailable(path, &why), 1);
-        };
-        locked(&self.health).succeeded(path);
-        Step::Done(Body { value, bytes: reply.body.len(), headers: reply.headers })
+    fn on_success(&self, path: &str, reply: Reply) -> TryOutcome {
+        match Body::parse(reply, self.adapter.is_xml(path), &self.memory) {
+            Ok(body) => {
+                locked(&self.health).succeeded(path);
+                TryOutcome::Done(body)
+            }
+            Err(error) => {
+                // Only a body that was cut off may come whole next time.
+                let cost = if matches!(error, BodyError::Malformed { .. }) { 1 } else { u32::MAX };
+                TryOutcome::Faulted(self.unavailable(path, &error.to_string()), cost)
+            }
+        }
     }
 
-    fn on_transient(&self, path: &str, reply: &Reply, tries: &mut Tries) -> Result<Step, Miss> {
-        let is_throttled = reply.status == 429;
-        let reset = self.adapter.quota(reply).filter(|_| is_throttled).map(|quota| quota.ends_in);
-        let asked_wait = reply.retry_after().or(reset);
-        if let Some(wait) = asked_wait.filter(|wait| *wait > self.limits.wait) {
-            let why =
-                format!("it answered {} and asks for a wait of {} s; try again then", reply.status, wait.as_secs());
-            return Ok(Step::Faulted(self.unavailable(path, &why), u32::MAX));
+    fn on_transient(&self, path: &str, reply: &Reply, tries: &mut Tries) -> TryOutcome {
+        let (status, bucket) = (reply.status, self.adapter.bucket(path));
+        let is_throttled = status == 429;
+        let (wait, why) = if is_throttled {
+            tries.throttled += 1;
+            let asked = reply.retry_after().or(self.adapter.quota(reply).map(|quota| quota.ends_in));
+            let wait = self.limits.pause_after(tries.throttled).max(asked.unwrap_or_default());
+            (Some(wait), "the rate limit stays used up; try again when other clients are quieter".to_owned())
+        } else {
+            (reply.retry_after(), format!("it answered {status}; check the service's status and try again"))
+        };
+        let failure = match wait {
+            Some(wait) if wait > self.limits.wait => {
+                let why = format!("it answered {status} and asks for a wait of {} s; try again then", wait.as_secs());
+                self.unavailable(path, &why)
+            }
+            _ => self.unavailable(path, &why),
+        };
+        if let Some(wait) = wait {
+            if !locked(&self.health).may_wait(bucket, wait, &failure) {
+                self.bucket_given_up.notify_waiters();
+                return TryOutcome::Faulted(failure, u32::MAX);
+            }
+            tracing::info!(bucket, status = status.as_u16(), pause_ms = wait.as_millis(), "pausing the rate bucket");
+            self.budget.pause(bucket, wait);
         }
         if !is_throttled {
-            asked_wait.into_iter().for_each(|wait| self.budget.pause(self.adapter.bucket(path), wait));
-            let why = format!("it answered {}; check the service's status and try again", reply.status);
-            return Ok(Step::Faulted(self.unavailable(path, &why), 1));
+            TryOutcome::Faulted(failure, 1)
+        } else if tries.throttled < self.limits.throttled_tries {
+            TryOutcome::Again
+        } else {
+            TryOutcome::Faulted(failure, u32::MAX)
         }
-        tries.throttled += 1;
-        if tries.throttled >= self.limits.throttled_tries {
-            let why = "the rate limit stays used up; try again when other clients are quieter";
-            return Ok(Step::Faulted(self.unavailable(path, why), u32::MAX));
-        }
-        let wait = self.limits.pause_after(tries.throttled).max(asked_wait.unwrap_or_default());
-        self.budget.pause(self.adapter.bucket(path), wait);
-        Ok(Step::Again)
     }
 
-    async fn on_refusal(&self, path: &str, reply: &Reply, pass: &Pass, tries: &mut Tries) -> Result<Step, Miss> {
-        if tries.adapted < MOST_ADAPTATIONS && self.sign_in.adapt(reply) {
+    async fn on_refusal(
+        &self,
+        path: &str,
+        reply: &Reply,
+        signed: &SignedHeaders,
+        tries: &mut Tries,
+    ) -> Result<TryOutcome, ReadError> {
+        if tries.adapted < MAX_ADAPTATIONS && self.sign_in.adapt(reply) {
             tries.adapted += 1;
-            return Ok(Step::Again);
+            return Ok(TryOutcome::Again);
         }
         match self.adapter.judge(path, reply) {
             Verdict::Gone => {
                 locked(&self.health).succeeded(path);
-                Err(Miss::Gone)
+                Err(ReadError::Gone)
             }
-            Verdict::Barred(why) => Err(Miss::Barred(self.failure(FailureKind::Forbidden, path, &why))),
+            Verdict::KindForbidden(why) => {
+                Err(ReadError::KindForbidden(self.failure(FailureKind::Forbidden, path, &why)))
+            }
             Verdict::Refused(kind, why) => {
                 let failure = self.failure(kind, path, &why);
                 locked(&self.health).failed(path, &failure);
-                Err(Miss::Failed(failure))
+                Err(ReadError::Failed(failure))
             }
             Verdict::Rejected(said) => {
-                if let Some(token) = pass.token.as_ref().filter(|_| tries.renewed < MOST_RENEWALS) {
+                if let Some(token) = &signed.token
+                    && tries.renewed < MAX_RENEWALS
+                {
                     tries.renewed += 1;
+                    tracing::info!(path = without_query(path), "the token was rejected, so it is renewed");
                     self.sign_in.discard(token).await;
-                    return Ok(Step::Again);
+                    return Ok(TryOutcome::Again);
                 }
                 let (host, source) = (&self.connection.host, &self.sign_in.source);
                 let message = format!("{host} rejected the credentials (\"{said}\"); check {source}");
                 let failure = self.vault.failure(FailureKind::Unauthorized, &message);
                 // Inside a container the rejection may only mean that the container is gone. Reading that decides.
-                let is_doubtful = pass.token.is_some() || self.adapter.container(path).is_some();
+                let is_doubtful = signed.token.is_some() || self.adapter.container(path).is_some();
                 locked(&self.health).rejected(path, &failure, is_doubtful);
-                Err(Miss::Failed(failure))
+                Err(ReadError::Failed(failure))
             }
         }
     }
 }
 
-fn answer(outcome: Result<Body, Miss>) -> Answer {
-    outcome.map_or_else(Answer::from, |body| Answer::Document(Arc::new(body.value)))
-}
-
-/// The body as one string, if it is well-formed XML other than a web page.
-fn xml_text(body: &[u8]) -> Option<Value> {
-    let text = decode(body).ok()?;
-    let is_page = roxmltree::Document::parse(&text).ok()?.root_element().tag_name().name().eq_ignore_ascii_case("html");
-    (!is_page).then(|| text.as_ref().into())
+fn answer(outcome: Result<Body, ReadError>) -> Answer {
+    match outcome {
+        Ok(body) => {
+            body.reservation.keep();
+            Answer::Document(Arc::new(body.value))
+        }
+        Err(error) => error.into(),
+    }
 }

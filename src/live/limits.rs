@@ -10,18 +10,21 @@ pub struct Limits {
     /// One whole response, however steadily it drips.
     pub response: Duration,
     pub response_bytes: usize,
-    pub list_bytes: usize,
+    /// All the responses of one list, not counting waits for the rate limit.
+    pub list_time: Duration,
     pub pages: usize,
     pub empty_pages: usize,
-    /// Tries of one read that meets server faults. A time-out counts as three.
+    /// How often one read is tried after server faults. A time-out counts as three tries.
     pub tries: u32,
-    /// Tries of one read that meets 429.
+    /// How often one read is tried after 429.
     pub throttled_tries: u32,
     /// The pause before the second try, which doubles for each further one.
     pub backoff: Duration,
     /// The longest wait that a server may ask for.
     pub wait: Duration,
-    /// How long reads must keep failing before the rest are given up, so that a blip is outlasted.
+    /// The longest that a rate bucket or a token endpoint may go on asking for waits.
+    pub total_wait: Duration,
+    /// How long reads must keep failing before the rest are given up, so that a short outage is survived.
     pub patience: Duration,
     /// How long they stay given up.
     pub cooldown: Duration,
@@ -33,13 +36,14 @@ impl Limits {
         stall: Duration::from_secs(30),
         response: Duration::from_secs(60),
         response_bytes: 64 << 20,
-        list_bytes: 1 << 30,
+        list_time: Duration::from_secs(30 * 60),
         pages: 10_000,
         empty_pages: 100,
         tries: 5,
         throttled_tries: 8,
         backoff: Duration::from_millis(250),
         wait: Duration::from_secs(120),
+        total_wait: Duration::from_secs(180),
         patience: Duration::from_secs(3),
         cooldown: Duration::from_secs(15),
     };

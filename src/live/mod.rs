@@ -5,10 +5,12 @@
 
 mod adapter;
 mod audit;
+mod body;
 mod budget;
 mod client;
 mod health;
 mod limits;
+mod memory;
 mod okta;
 mod paging;
 mod pingfederate;
@@ -30,10 +32,12 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
 pub use audit::AuditEvent;
+pub use memory::MemoryLimit;
 pub use progress::Progress;
 pub use projects::ProjectSettings;
 pub use settings::Settings;
 pub use snapshot::Snapshot;
+pub use tenants::credentials_in;
 
 use self::limits::Limits;
 use self::schedule::Scheduler;
@@ -49,7 +53,7 @@ pub enum Urgency {
     Normal,
 }
 
-/// Where a tenant's reads go.
+/// The address that a tenant is read at.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Connection {
     pub host: String,

@@ -2,19 +2,22 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use reqwest::header::{HeaderMap, LINK};
 
 use super::adapter::text_at;
 use super::budget::Priority;
-use super::client::{Client, Miss};
+use super::client::{Client, ReadError};
+use super::memory::Reservation;
 use crate::value::{Value, is_empty, is_unset};
 
 pub struct Page {
     items: Vec<Arc<Value>>,
     target: String,
     next: Option<String>,
-    bytes: usize,
+    took: Duration,
+    reservation: Reservation,
 }
 
 /// Reads the page at `target`, or the first one.
@@ -24,14 +27,14 @@ pub async fn read_page(
     envelope: Option<&str>,
     target: Option<String>,
     priority: &Priority,
-) -> Result<Page, Miss> {
-    let fail = |why: &str| Miss::Failed(client.unavailable(path, why));
+) -> Result<Page, ReadError> {
+    let fail = |why: &str| ReadError::Failed(client.unavailable(path, why));
     let is_first = target.is_none();
     let target = target.unwrap_or_else(|| client.target(path));
-    let body = client.read(path, &target, priority).await.map_err(|miss| match miss {
-        // A stale cursor can be "not found" too.
-        Miss::Gone if !is_first => fail("a later page was not found; read the tenant again"),
-        miss => miss,
+    let body = client.read(path, &target, priority).await.map_err(|error| match error {
+        // An expired cursor also gives "not found", which says nothing about the list's parent.
+        ReadError::Gone if !is_first => fail("a later page was not found; read the tenant again"),
+        error => error,
     })?;
     let in_body = Some(text_at(&body.value, "/_links/next/href")).filter(|link| !link.is_empty());
     let next = next_in_headers(&body.headers).or(in_body).map(|link| {
@@ -39,7 +42,13 @@ pub async fn read_page(
     });
     let next = next.transpose()?;
     let items = items_in(body.value, envelope).ok_or_else(|| fail("its answer is not a list; check the address"))?;
-    Ok(Page { items: items.into_iter().map(Arc::new).collect(), target, next, bytes: body.bytes })
+    Ok(Page {
+        items: items.into_iter().map(Arc::new).collect(),
+        target,
+        next,
+        took: body.took,
+        reservation: body.reservation,
+    })
 }
 
 /// The `Link` with `rel="next"`, whether links come as several headers or as one.
@@ -53,7 +62,7 @@ fn next_in_headers(headers: &HeaderMap) -> Option<&str> {
     })
 }
 
-/// An empty list may leave its envelope out. A body that holds other data instead is not taken for an empty list.
+/// A service may omit the envelope of an empty list. A body with other data and no envelope is not a list.
 fn items_in(mut body: Value, envelope: Option<&str>) -> Option<Vec<Value>> {
     if let Value::Array(items) = body {
         return Some(items);
@@ -77,7 +86,8 @@ pub struct Pages {
     visited: HashSet<String>,
     last_page_starts: usize,
     empty_in_a_row: usize,
-    bytes: usize,
+    took: Duration,
+    reservation: Option<Reservation>,
 }
 
 impl Pages {
@@ -85,13 +95,21 @@ impl Pages {
         self.next.is_none() && !self.visited.is_empty()
     }
 
-    pub fn add(&mut self, page: Page, client: &Client, path: &str) -> Result<(), Miss> {
+    /// The items, which from now on count as an answer that the session keeps.
+    pub fn take_items(&mut self) -> Vec<Arc<Value>> {
+        if let Some(reservation) = self.reservation.take() {
+            reservation.keep();
+        }
+        std::mem::take(&mut self.items)
+    }
+
+    pub fn add(&mut self, page: Page, client: &Client, path: &str) -> Result<(), ReadError> {
         let limits = &client.limits;
         self.visited.insert(page.target);
-        self.bytes += page.bytes;
+        self.took += page.took;
         self.empty_in_a_row = if page.items.is_empty() { self.empty_in_a_row + 1 } else { 0 };
         let repeats = !page.items.is_empty() && page.items == self.items[self.last_page_starts..];
-        let fail = |why: &str| Err(Miss::Failed(client.unavailable(path, why)));
+        let fail = |why: &str| Err(ReadError::Failed(client.unavailable(path, why)));
         if repeats || page.next.as_ref().is_some_and(|next| self.visited.contains(next)) {
             return fail("its pages go round in a loop; check any proxy and try again");
         }
@@ -99,11 +117,18 @@ impl Pages {
             let passed = [
                 (self.visited.len() >= limits.pages, limits.pages, "pages"),
                 (self.empty_in_a_row >= limits.empty_pages, limits.empty_pages, "empty pages in a row"),
-                (self.bytes >= limits.list_bytes, limits.list_bytes >> 20, "MiB"),
+                (self.took >= limits.list_time, limits.list_time.as_secs() as usize / 60, "minutes"),
             ];
             if let Some((_, limit, unit)) = passed.into_iter().find(|(is_passed, ..)| *is_passed) {
                 return fail(&format!("the list goes on past the limit of {limit} {unit}; name the object by its ID"));
             }
+        }
+        if let Some(reservation) = &mut self.reservation {
+            if let Err(error) = reservation.extend(page.reservation) {
+                return fail(&error.to_string());
+            }
+        } else {
+            self.reservation = Some(page.reservation);
         }
         self.last_page_starts = self.items.len();
         self.items.extend(page.items);

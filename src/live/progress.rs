@@ -23,8 +23,8 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// Both together, where they run side by side.
-    pub(super) fn beside(self, other: Self) -> Self {
+    /// The combined progress of two sets of reads that run at the same time.
+    pub(super) fn merge(self, other: Self) -> Self {
         Self {
             requests_done: self.requests_done + other.requests_done,
             requests_queued: self.requests_queued + other.requests_queued,
@@ -36,12 +36,12 @@ impl Progress {
 }
 
 #[derive(Default)]
-pub struct Meter {
+pub struct ProgressMeter {
     tenants: Mutex<HashMap<Tenant, Progress>>,
     total: watch::Sender<Progress>,
 }
 
-impl Meter {
+impl ProgressMeter {
     pub fn subscribe(&self) -> watch::Receiver<Progress> {
         self.total.subscribe()
     }
@@ -49,7 +49,7 @@ impl Meter {
     pub fn report(&self, tenant: &Tenant, progress: Progress) {
         let mut tenants = locked(&self.tenants);
         tenants.insert(tenant.clone(), progress);
-        let total = tenants.values().copied().fold(Progress::default(), Progress::beside);
+        let total = tenants.values().copied().fold(Progress::default(), Progress::merge);
         self.total.send_if_modified(|shown| std::mem::replace(shown, total) != total);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::not_connected;
+use super::{MemoryLimit, not_connected};
 use crate::tenant::{Failure, Tenant, TenantSetting};
 use crate::value::text::printable;
 
@@ -14,6 +14,7 @@ pub struct Settings {
     /// The percentage of each rate bucket that may be in use, other clients' requests included.
     pub api_share: u8,
     pub offline: bool,
+    pub memory_limit: MemoryLimit,
     /// What the names of an alias's variables start with: `EU_` gives `EU_OKTA_API_TOKEN`.
     pub prefixes: HashMap<Tenant, String>,
     /// The literal arguments of each provider block.
@@ -28,6 +29,7 @@ impl Default for Settings {
             variables: HashMap::new(),
             api_share: 50,
             offline: false,
+            memory_limit: MemoryLimit::default(),
             prefixes: HashMap::new(),
             literals: HashMap::new(),
             doubts: HashMap::new(),
@@ -68,7 +70,7 @@ impl<'s> Variables<'s> {
         self.exactly(&format!("{}{variable}", self.prefix))
     }
 
-    /// A setting of the machine rather than of the tenant, which an alias shares unless it has its own.
+    /// A setting of the machine, such as the proxy. An alias uses the unprefixed variable unless it has its own.
     pub fn shared(&self, variable: &str) -> Option<&'s str> {
         self.get(variable).or_else(|| self.exactly(variable))
     }

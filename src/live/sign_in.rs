@@ -21,7 +21,7 @@ use crate::value::text::printable;
 /// Everything but what a URL never needs to escape.
 pub const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// How often a server may ask for a request in another form, such as with a new nonce.
-pub const MOST_ADAPTATIONS: u32 = 4;
+pub const MAX_ADAPTATIONS: u32 = 4;
 const LONGEST_MESSAGE: usize = 600;
 
 /// Every credential and token seen so far.
@@ -93,17 +93,17 @@ pub struct Token {
 }
 
 pub struct TokenRequest {
-    /// What goes beside `grant_type`.
+    /// The form's fields, apart from `grant_type`.
     pub form: Vec<(&'static str, String)>,
     pub headers: HeaderMap,
 }
 
 /// One way of proving who the client is in an OAuth client-credentials grant.
 pub trait Grant: Send + Sync {
-    /// Made anew for each try. What it sends that is secret goes into the vault.
+    /// Called for each try. It must add any secret that it sends to the vault.
     fn request(&self, vault: &Vault) -> Result<TokenRequest, Failure>;
 
-    /// Learns from the token endpoint's refusal, and says whether another try would differ.
+    /// Adjusts to the token endpoint's refusal, and says whether a retry would send something different.
     fn adapt(&self, refusal: &Reply) -> bool;
 
     /// The same for a refusal by the API.
@@ -153,15 +153,15 @@ impl Grant for ClientSecret {
 
 pub struct SignIn {
     pub source: String,
-    way: Way,
+    strategy: Strategy,
 }
 
-enum Way {
+enum Strategy {
     Fixed { scheme: &'static str, value: String },
-    Granted(Box<Granter>),
+    Granted(Box<TokenSource>),
 }
 
-struct Granter {
+struct TokenSource {
     endpoint: TokenEndpoint,
     grant: Box<dyn Grant>,
     limits: Limits,
@@ -171,19 +171,19 @@ struct Granter {
 }
 
 /// The headers for one try, and the token in them.
-pub struct Pass {
+pub struct SignedHeaders {
     pub headers: HeaderMap,
     pub token: Option<Arc<Token>>,
 }
 
 impl SignIn {
     pub fn new(credential: Credential, network: &Network, limits: Limits, vault: &Arc<Vault>) -> Self {
-        let way = match credential.method {
+        let strategy = match credential.method {
             Method::Fixed { scheme, value } => {
                 vault.keep(&value);
-                Way::Fixed { scheme, value }
+                Strategy::Fixed { scheme, value }
             }
-            Method::Granted { url, grant } => Way::Granted(Box::new(Granter {
+            Method::Granted { url, grant } => Strategy::Granted(Box::new(TokenSource {
                 endpoint: TokenEndpoint::new(url, network.clone(), limits),
                 grant,
                 limits,
@@ -191,42 +191,44 @@ impl SignIn {
                 current: tokio::sync::Mutex::default(),
             })),
         };
-        Self { source: credential.source, way }
+        Self { source: credential.source, strategy }
     }
 
-    pub async fn pass_for(&self, url: &SafeUrl) -> Result<Pass, Failure> {
-        let granter = match &self.way {
-            Way::Fixed { scheme, value } => return Ok(Pass { headers: authorization(scheme, value)?, token: None }),
-            Way::Granted(granter) => granter,
+    pub async fn headers_for(&self, url: &SafeUrl) -> Result<SignedHeaders, Failure> {
+        let tokens = match &self.strategy {
+            Strategy::Fixed { scheme, value } => {
+                return Ok(SignedHeaders { headers: authorization(scheme, value)?, token: None });
+            }
+            Strategy::Granted(tokens) => tokens,
         };
-        let mut current = granter.current.lock().await;
+        let mut current = tokens.current.lock().await;
         let token = match current.as_ref() {
             Some(Ok(token)) if Instant::now() < token.renew_at => Arc::clone(token),
             Some(Err(failure)) => return Err(failure.clone()),
-            _ => current.insert(granter.fetch(&self.source).await.map(Arc::new)).clone()?,
+            _ => current.insert(tokens.fetch(&self.source).await.map(Arc::new)).clone()?,
         };
         drop(current);
-        Ok(Pass { headers: granter.grant.present(&token, url)?, token: Some(token) })
+        Ok(SignedHeaders { headers: tokens.grant.present(&token, url)?, token: Some(token) })
     }
 
     /// Whether the API only wants the same token presented differently.
     pub fn adapt(&self, refusal: &Reply) -> bool {
-        matches!(&self.way, Way::Granted(granter) if granter.grant.adapt_to_api(refusal))
+        matches!(&self.strategy, Strategy::Granted(tokens) if tokens.grant.adapt_to_api(refusal))
     }
 
     /// Drops a token that the API rejected, unless another read has replaced it already.
     pub async fn discard(&self, rejected: &Arc<Token>) {
-        if let Way::Granted(granter) = &self.way {
-            granter.current.lock().await.take_if(|held| held.as_ref().is_ok_and(|held| Arc::ptr_eq(held, rejected)));
+        if let Strategy::Granted(tokens) = &self.strategy {
+            tokens.current.lock().await.take_if(|held| held.as_ref().is_ok_and(|held| Arc::ptr_eq(held, rejected)));
         }
     }
 }
 
-impl Granter {
+impl TokenSource {
     async fn fetch(&self, source: &str) -> Result<Token, Failure> {
         let fail =
             |kind, why: &str| self.vault.failure(kind, &format!("cannot sign in at {}: {why}", self.endpoint.host()));
-        let (mut failed, mut adapted) = (0_u32, 0);
+        let (mut failed, mut adapted, began) = (0_u32, 0, Instant::now());
         loop {
             let TokenRequest { mut form, headers } = self.grant.request(&self.vault)?;
             form.push(("grant_type", "client_credentials".to_owned()));
@@ -238,7 +240,7 @@ impl Granter {
                 }
                 Ok(reply) if reply.status.is_client_error() => {
                     adapted += 1;
-                    if adapted <= MOST_ADAPTATIONS && self.grant.adapt(&reply) {
+                    if adapted <= MAX_ADAPTATIONS && self.grant.adapt(&reply) {
                         continue;
                     }
                     let members = ["/error", "/error_description", "/errorCode", "/errorSummary"];
@@ -252,9 +254,11 @@ impl Granter {
             };
             failed = failed.saturating_add(cost);
             let wait = self.limits.pause_after(failed).max(asked_wait.unwrap_or_default());
-            if failed >= self.limits.tries || wait > self.limits.wait {
+            let limits = &self.limits;
+            if failed >= limits.tries || wait > limits.wait || began.elapsed() + wait > limits.total_wait {
                 return Err(fail(FailureKind::Unavailable, &why));
             }
+            tracing::info!(pause_ms = wait.as_millis(), why, "trying to sign in again");
             tokio::time::sleep(wait).await;
         }
     }

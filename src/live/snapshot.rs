@@ -1,18 +1,20 @@
 //! A masked copy of what was read, to be opened later without credentials.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Read};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::memory::{MemoryLimit, OverMemoryLimit};
 use super::{Connection, Live};
 use crate::tenant::{Answer, Answers, Failure, FailureKind, Listing, Request, Tenant};
 use crate::value::text::{NotText, decode, printable};
-use crate::value::{Mask, Path, Secrets, Value, collect_named_secrets};
+use crate::value::{Mask, Path, Secrets, Value, collect_named_secrets, parsed_size};
 
 const VERSION: u32 = 1;
-const MOST_BYTES: usize = 1 << 30;
+const MAX_BYTES: usize = 1 << 30;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Snapshot {
@@ -31,16 +33,20 @@ enum Saved {
     Failed(Failure),
 }
 
-/// What a snapshot knows beside its answers.
-pub struct Recording {
+/// When and from which hosts a snapshot was taken.
+pub struct SnapshotOrigin {
     pub taken: Timestamp,
     pub connections: BTreeMap<Tenant, Connection>,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum SnapshotError {
-    #[error("it is over the limit of {} MiB for a snapshot; take one of fewer resources", MOST_BYTES >> 20)]
+    #[error("it is over the limit of {} MiB for a snapshot; take one of fewer resources", MAX_BYTES >> 20)]
     TooLarge,
+    #[error(transparent)]
+    OverMemoryLimit(#[from] OverMemoryLimit),
+    #[error(transparent)]
+    Unreadable(#[from] io::Error),
     #[error(transparent)]
     NotText(#[from] NotText),
     #[error("it is not a statemend snapshot; name a file that statemend saved as one")]
@@ -67,7 +73,7 @@ impl Snapshot {
         answers.sort_by(|(a, _), (b, _)| a.cmp(b));
         let tenants: BTreeSet<_> = answers.iter().map(|(request, _)| request.tenant.clone()).collect();
 
-        // A secret that one object names may be copied into another under a harmless name.
+        // A value that is a secret in one object may also appear in another, under an ordinary name.
         let mut found = live.secrets();
         for (_, answer) in &answers {
             match answer {
@@ -99,8 +105,8 @@ impl Snapshot {
         }
     }
 
-    /// The file may have been edited, so what will be drawn as it is gets made printable again.
-    pub(super) fn open(self) -> (Recording, Answers) {
+    /// The file may have been edited, so text that is shown verbatim is made printable again.
+    pub(super) fn open(self) -> (SnapshotOrigin, Answers) {
         let answers = Answers::masked();
         for (request, saved) in self.reads {
             let answer = match saved {
@@ -115,7 +121,7 @@ impl Snapshot {
         for Connection { host, warnings, .. } in connections.values_mut() {
             warnings.iter_mut().chain([host]).for_each(|text| *text = printable(text).into_owned());
         }
-        (Recording { taken: self.taken, connections }, answers)
+        (SnapshotOrigin { taken: self.taken, connections }, answers)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -124,20 +130,24 @@ impl Snapshot {
         bytes
     }
 
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SnapshotError> {
+    pub fn read(file: impl Read, memory_limit: MemoryLimit) -> Result<Self, SnapshotError> {
         #[derive(Deserialize)]
         struct Head {
             statemend_snapshot: Option<u32>,
         }
-        if bytes.len() > MOST_BYTES {
+        let mut bytes = Vec::new();
+        if file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_BYTES {
             return Err(SnapshotError::TooLarge);
         }
-        let text = decode(bytes)?;
+        let text = decode(&bytes)?;
         if !text.trim_start().starts_with('{') {
             return Err(SnapshotError::Foreign);
         }
         match serde_json::from_str::<Head>(&text)?.statemend_snapshot {
-            Some(VERSION) => Ok(serde_json::from_str(&text)?),
+            Some(VERSION) => {
+                memory_limit.check_total("the snapshot", parsed_size(text.as_bytes()))?;
+                Ok(serde_json::from_str(&text)?)
+            }
             Some(newer) if newer > VERSION => Err(SnapshotError::Newer(newer)),
             _ => Err(SnapshotError::Foreign),
         }

@@ -10,10 +10,11 @@ use reqwest::Url;
 use super::budget::Budget;
 use super::client::Client;
 use super::limits::Limits;
-use super::progress::Meter;
+use super::memory::MemoryUse;
+use super::progress::ProgressMeter;
 use super::settings::{Settings, Variables, without_line_end};
 use super::sign_in::Vault;
-use super::snapshot::Recording;
+use super::snapshot::SnapshotOrigin;
 use super::transport::PROXY_VARIABLES;
 use super::{Connection, adapter, locked, not_connected};
 use crate::hint::Hint;
@@ -22,19 +23,26 @@ use crate::value::text::printable;
 
 pub struct Tenants {
     pub vault: Arc<Vault>,
-    pub meter: Arc<Meter>,
+    pub meter: Arc<ProgressMeter>,
     settings: Settings,
     limits: Limits,
-    recording: Option<Recording>,
+    recording: Option<SnapshotOrigin>,
     clients: Mutex<HashMap<Tenant, Result<Arc<Client>, Failure>>>,
+    /// Shared by the clients, and replaced with them.
+    memory: Mutex<Arc<MemoryUse>>,
     /// These outlive the clients: reloading does not refill a rate bucket.
     budgets: Mutex<HashMap<Tenant, Arc<Budget>>>,
 }
 
 impl Tenants {
     pub fn new(settings: Settings, limits: Limits) -> Self {
+        let vault = Vault::default();
+        for credential in credentials_in(&settings.variables) {
+            vault.keep(&credential);
+        }
         Self {
-            vault: Arc::new(credentials_in(&settings)),
+            vault: Arc::new(vault),
+            memory: Mutex::new(MemoryUse::new(settings.memory_limit)),
             meter: Arc::default(),
             settings,
             limits,
@@ -44,7 +52,7 @@ impl Tenants {
         }
     }
 
-    pub fn recorded(recording: Recording) -> Self {
+    pub fn recorded(recording: SnapshotOrigin) -> Self {
         Self { recording: Some(recording), ..Self::new(Settings::default(), Limits::STATED) }
     }
 
@@ -60,11 +68,13 @@ impl Tenants {
     }
 
     pub fn client(&self, tenant: &Tenant) -> Result<Arc<Client>, Failure> {
-        locked(&self.clients).entry(tenant.clone()).or_insert_with(|| self.connect(tenant)).clone()
+        let connect = || self.connect(tenant).inspect_err(|failure| tracing::info!(%tenant, %failure, "not connected"));
+        locked(&self.clients).entry(tenant.clone()).or_insert_with(connect).clone()
     }
 
     /// Drops each client, with its token and what it learnt of failures.
     pub fn forget(&self) {
+        *locked(&self.memory) = MemoryUse::new(self.settings.memory_limit);
         locked(&self.clients).clear();
     }
 
@@ -83,22 +93,24 @@ impl Tenants {
         let budget = Arc::clone(locked(&self.budgets).entry(tenant.clone()).or_insert_with(|| {
             Arc::new(Budget::new(tenant.clone(), adapter.pace(), self.settings.api_share, Arc::clone(&self.meter)))
         }));
-        Ok(Arc::new(Client::new(adapter, endpoint, budget, Arc::clone(&self.vault), self.limits)))
+        let memory = Arc::clone(&locked(&self.memory));
+        Ok(Arc::new(Client::new(adapter, endpoint, budget, Arc::clone(&self.vault), memory, self.limits)))
     }
 }
 
 /// Every credential under any prefix, whether or not it comes to be used.
-fn credentials_in(settings: &Settings) -> Vault {
-    let vault = Vault::default();
-    for (name, value) in &settings.variables {
+pub fn credentials_in(variables: &HashMap<String, String>) -> Vec<String> {
+    let mut credentials = Vec::new();
+    for (name, value) in variables {
         let is_among = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
         if Service::ALL.into_iter().any(|service| is_among(service.info().secret_variables)) {
-            vault.keep(without_line_end(value));
+            credentials.push(without_line_end(value).to_owned());
         } else if is_among(&PROXY_VARIABLES)
             && let Some(password) = Url::parse(value).ok().as_ref().and_then(Url::password)
         {
-            vault.keep(&percent_decode_str(password).decode_utf8_lossy());
+            credentials.push(percent_decode_str(password).decode_utf8_lossy().into_owned());
         }
     }
-    vault
+    credentials.retain(|credential| !credential.is_empty());
+    credentials
 }

@@ -3,10 +3,10 @@
 use std::error::Error;
 use std::net::IpAddr;
 use std::sync::OnceLock;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use reqwest::header::HeaderMap;
-use reqwest::{Certificate, NoProxy, Proxy, RequestBuilder, StatusCode, Url, redirect};
+use reqwest::{Certificate, NoProxy, Proxy, Request, RequestBuilder, StatusCode, Url, redirect};
 
 use super::limits::Limits;
 use super::not_connected;
@@ -16,6 +16,8 @@ use crate::value::Value;
 use crate::value::text::{decode, printable};
 
 const CA_VARIABLE: &str = "STATEMEND_CA_FILE";
+/// The most that is parsed of an error, a token or an XML document. Real ones take a few kilobytes.
+pub const MAX_SMALL_BODY: usize = 1 << 20;
 pub const PROXY_VARIABLES: [&str; 4] = ["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"];
 
 /// A URL that credentials may be sent to: TLS, or loopback.
@@ -127,8 +129,15 @@ impl Network {
             .read_timeout(limits.stall)
             .timeout(limits.response)
             .tls_danger_accept_invalid_certs(self.trust_all)
+            // A compressed body could unpack to any size.
+            .no_gzip()
+            .no_brotli()
+            .no_zstd()
+            .no_deflate()
             .no_proxy();
-        if let Some(proxy) = self.proxy.clone().filter(|_| !origin.is_loopback()) {
+        if !origin.is_loopback()
+            && let Some(proxy) = self.proxy.clone()
+        {
             builder = builder.proxy(proxy);
         }
         builder = match origin.0.scheme() {
@@ -146,6 +155,7 @@ pub struct Reply {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
+    pub took: Duration,
 }
 
 impl Reply {
@@ -153,9 +163,13 @@ impl Reply {
         self.headers.get(name)?.to_str().ok()
     }
 
-    /// The body, or null if it is not JSON.
+    /// The body of an error or a token. Null if it is not JSON, or is too long to be either.
     pub fn json(&self) -> Value {
-        serde_json::from_slice(&self.body).unwrap_or_default()
+        if self.body.len() > MAX_SMALL_BODY {
+            Value::Null
+        } else {
+            serde_json::from_slice(&self.body).unwrap_or_default()
+        }
     }
 
     /// How long until a moment, by the server's own clock, which may differ from ours.
@@ -187,6 +201,8 @@ pub enum Fault {
     Broken(String),
     #[error("it did not answer in time; check the network and the service's status")]
     TimedOut,
+    #[error("its answer did not end in time ({} s); check the network and the service's status", .0.as_secs())]
+    Dripping(Duration),
     #[error("its answer is over the limit of {} MiB; check that the address is the API's", .0 >> 20)]
     TooLarge(usize),
 }
@@ -197,7 +213,7 @@ impl Fault {
         match self {
             Self::Broken(_) => 1,
             Self::TimedOut => 3,
-            Self::Setup(_) | Self::Untrusted(_) | Self::TooLarge(_) => u32::MAX,
+            Self::Setup(_) | Self::Untrusted(_) | Self::Dripping(_) | Self::TooLarge(_) => u32::MAX,
         }
     }
 }
@@ -217,14 +233,14 @@ fn cause(error: &(dyn Error + 'static)) -> String {
     error.source().map_or_else(|| error.to_string(), cause)
 }
 
-struct Line {
+struct HttpClient {
     url: SafeUrl,
     network: Network,
     limits: Limits,
     http: OnceLock<Result<reqwest::Client, Failure>>,
 }
 
-impl Line {
+impl HttpClient {
     fn new(url: SafeUrl, network: Network, limits: Limits) -> Self {
         Self { url, network, limits, http: OnceLock::new() }
     }
@@ -235,27 +251,52 @@ impl Line {
     }
 
     async fn exchange(&self, request: RequestBuilder) -> Result<Reply, Fault> {
-        let most = self.limits.response_bytes;
-        let mut response = request.send().await?;
-        if response.content_length().is_some_and(|length| length > most as u64) {
-            return Err(Fault::TooLarge(most));
+        let request = request.build()?;
+        // The query is left out of the log, since a cursor or a filter in it may be sensitive.
+        let (method, path, began) = (request.method().clone(), request.url().path().to_owned(), Instant::now());
+        let outcome = match self.receive(request, began).await {
+            Err(Fault::TimedOut) if began.elapsed() >= self.limits.response => {
+                Err(Fault::Dripping(self.limits.response))
+            }
+            outcome => outcome,
+        };
+        let (host, ms) = (self.url.host(), began.elapsed().as_millis());
+        match &outcome {
+            Ok(reply) => {
+                let (status, bytes) = (reply.status.as_u16(), reply.body.len());
+                tracing::debug!(%method, host, path, status, bytes, ms, "request");
+            }
+            Err(fault) => tracing::debug!(%method, host, path, ms, %fault, "request"),
+        }
+        outcome
+    }
+
+    async fn receive(&self, request: Request, began: Instant) -> Result<Reply, Fault> {
+        let limit = self.limits.response_bytes;
+        let mut response = self.http()?.execute(request).await?;
+        if response.content_length().is_some_and(|length| length > limit as u64) {
+            return Err(Fault::TooLarge(limit));
         }
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
-            if body.len() + chunk.len() > most {
-                return Err(Fault::TooLarge(most));
+            let length = body.len() + chunk.len();
+            if length > limit {
+                return Err(Fault::TooLarge(limit));
             }
+            // Plain doubling could take nearly twice the limit.
+            body.reserve_exact(length.next_power_of_two().min(limit) - body.len());
             body.extend_from_slice(&chunk);
         }
-        Ok(Reply { status: response.status(), headers: std::mem::take(response.headers_mut()), body })
+        let headers = std::mem::take(response.headers_mut());
+        Ok(Reply { status: response.status(), headers, body, took: began.elapsed() })
     }
 }
 
-pub struct Api(Line);
+pub struct Api(HttpClient);
 
 impl Api {
     pub fn new(origin: SafeUrl, network: Network, limits: Limits) -> Self {
-        Self(Line::new(origin, network, limits))
+        Self(HttpClient::new(origin, network, limits))
     }
 
     pub fn origin(&self) -> &SafeUrl {
@@ -268,11 +309,11 @@ impl Api {
     }
 }
 
-pub struct TokenEndpoint(Line);
+pub struct TokenEndpoint(HttpClient);
 
 impl TokenEndpoint {
     pub fn new(url: SafeUrl, network: Network, limits: Limits) -> Self {
-        Self(Line::new(url, network, limits))
+        Self(HttpClient::new(url, network, limits))
     }
 
     pub fn host(&self) -> &str {

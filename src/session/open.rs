@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::error::read_if_present;
-use super::tenant_settings::live_settings;
+use super::tenant_settings::{live_settings, memory_limit};
 use super::{Options, Project, Session, SessionError, View};
 use crate::live::{Live, Snapshot};
 use crate::repair::{SETTINGS_FILE, Settings};
@@ -23,8 +23,8 @@ impl Session {
         }
         let live = match &options.snapshot {
             Some(path) => {
-                let bytes = std::fs::read(path).map_err(SessionError::file(path))?;
-                Live::from_snapshot(Snapshot::from_bytes(&bytes).map_err(SessionError::file(path))?)
+                let file = std::fs::File::open(path).map_err(SessionError::file(path))?;
+                Live::from_snapshot(Snapshot::read(file, memory_limit(&options)?).map_err(SessionError::file(path))?)
             }
             None => Live::new(live_settings(&projects, &options)?),
         };

@@ -21,11 +21,16 @@ pub(super) fn live_settings(projects: &[Project], options: &Options) -> Result<l
         variables: options.variables.clone(),
         api_share: options.api_share,
         offline: options.offline,
+        memory_limit: memory_limit(options)?,
         ..live::Settings::default()
     };
     settings
         .with_projects(&projects)
         .map_err(|error| SessionError::refused(format!("{error}; open them one at a time")))
+}
+
+pub(super) fn memory_limit(options: &Options) -> Result<live::MemoryLimit, SessionError> {
+    live::MemoryLimit::from_variables(&options.variables).map_err(SessionError::refused)
 }
 
 fn project_settings(project: &Project) -> Result<ProjectSettings, SessionError> {

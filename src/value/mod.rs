@@ -7,6 +7,7 @@ pub mod outline;
 mod path;
 mod pattern;
 mod secret_names;
+mod size;
 pub mod splice;
 pub mod text;
 
@@ -17,6 +18,10 @@ pub use path::{Path, PathError, Step};
 pub use pattern::{Pattern, Segment};
 pub use secret_names::is_secret_name;
 pub use serde_json::{Map, Value};
+pub use size::parsed_size;
+
+/// Text that would take more memory than this as JSON is treated as plain text.
+const MAX_EMBEDDED_SIZE: usize = 64 << 20;
 
 /// The key that marks one of Pulumi's special values, and its content for a secret.
 pub const SIGNATURE_KEY: &str = "4dabf18193072939515e22adb298388d";
@@ -68,7 +73,10 @@ pub fn scalar_text(value: &Value) -> Option<&str> {
 
 /// The object or array that a string holds as JSON.
 pub fn embedded_json(text: &str) -> Option<Value> {
-    text.trim_start().starts_with(['{', '[']).then(|| serde_json::from_str(text).ok()).flatten()
+    if !text.trim_start().starts_with(['{', '[']) || parsed_size(text.as_bytes()) > MAX_EMBEDDED_SIZE {
+        return None;
+    }
+    serde_json::from_str(text).ok()
 }
 
 /// JSON as Go providers store it inside a string: compact, keys sorted, `<>&` escaped.

@@ -98,7 +98,10 @@ impl Path {
     pub fn remove(&self, root: &mut Value) -> Result<(), PathError> {
         self.edit(root, |parent, last| match (parent, last) {
             (Value::Object(members), Step::Name(name)) => members.shift_remove(name).map(drop),
-            (Value::Array(items), Step::Index(index)) => (*index < items.len()).then(|| drop(items.remove(*index))),
+            (Value::Array(items), Step::Index(index)) if *index < items.len() => {
+                items.remove(*index);
+                Some(())
+            }
             _ => None,
         })
     }

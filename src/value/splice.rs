@@ -196,7 +196,7 @@ impl<'t> Container<'t> {
             end = start + length;
             Some(length)
         })?;
-        let closing = (!entries.is_empty()).then(|| &text[end..text.len() - 1]);
+        let closing = if entries.is_empty() { None } else { Some(&text[end..text.len() - 1]) };
         Some(Self { is_object: text.starts_with('{'), entries, closing })
     }
 

@@ -1,4 +1,4 @@
-//! Bytes into text, and text made safe to draw.
+//! Decodes bytes as text, and makes text safe to print.
 
 use std::borrow::Cow;
 
@@ -14,7 +14,8 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
     if malformed { Err(NotText) } else { Ok(text) }
 }
 
-/// Spells out control characters, line breaks and direction overrides, so that text cannot move the cursor or lie.
+/// Escapes control characters, line breaks and direction overrides, so that text cannot move the cursor or appear
+/// reordered.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.chars().any(is_invisible) {
         return Cow::Borrowed(text);

@@ -7,6 +7,7 @@ pub mod support;
 
 mod faults;
 mod formats;
+mod log;
 mod manual;
 mod project;
 mod properties;

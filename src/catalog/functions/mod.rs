@@ -1,4 +1,4 @@
-//! What the catalog's data cannot say, as functions that it names.
+//! Functions for the conversions that a catalog file cannot express as data. The files refer to them by name.
 
 mod okta_apps;
 mod okta_directory;
@@ -6,6 +6,10 @@ mod okta_org;
 mod okta_policies;
 mod pingfederate;
 mod pingone;
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use serde::{Deserialize, Deserializer};
 
@@ -26,6 +30,9 @@ const VIAS: &[Table<Via>] =
 const EQUIVALENCES: &[Table<Equivalence>] =
     &[okta_apps::SAME, okta_directory::SAME, okta_org::SAME, okta_policies::SAME, pingfederate::SAME, pingone::SAME];
 
+/// Sets of names that functions have collected from the stored attributes, kept for one projection.
+pub type NameCache = RefCell<HashMap<&'static str, Rc<HashSet<String>>>>;
+
 pub struct Input<'a> {
     /// The attribute or path variable that is being worked out.
     pub name: &'a str,
@@ -34,17 +41,27 @@ pub struct Input<'a> {
     pub body: &'a Value,
     pub(super) attributes: &'a Value,
     pub(super) reader: Option<&'a Reader<'a>>,
+    pub(super) cache: Option<&'a NameCache>,
 }
 
 impl Input<'_> {
     /// A top-level stored attribute, by the provider's own name for it.
     pub fn stored(&self, name: &str) -> &Value {
-        let respelt = || {
-            let mut attributes = self.reader?.resource_type.attributes.iter();
+        let under_other_spelling = || {
+            let attributes = self.reader?.resource_type.attributes.iter();
             attributes
-                .find_map(|(spelling, attribute)| self.attributes.get(spelling).filter(|_| attribute.name == name))
+                .filter(|(_, attribute)| attribute.name == name)
+                .find_map(|(spelling, _)| self.attributes.get(spelling))
         };
-        self.attributes.get(name).or_else(respelt).unwrap_or(&Value::Null)
+        self.attributes.get(name).or_else(under_other_spelling).unwrap_or(&Value::Null)
+    }
+
+    /// Runs `collect` once for the whole projection. A function that runs for each row must not search all rows each time.
+    pub fn cached_names(&self, key: &'static str, collect: impl FnOnce() -> HashSet<String>) -> Rc<HashSet<String>> {
+        match self.cache {
+            Some(cache) => Rc::clone(cache.borrow_mut().entry(key).or_insert_with(|| Rc::new(collect()))),
+            None => Rc::new(collect()),
+        }
     }
 
     /// A further read. Encode what goes into the path with [`super::reader::encode_step`].
@@ -63,7 +80,7 @@ impl Input<'_> {
 impl<'a> Input<'a> {
     /// An input for a function's own test. Further reads find nothing; the samples test those.
     pub fn of(value: &'a Value) -> Self {
-        Self { name: "", value, body: &Value::Null, attributes: &Value::Null, reader: None }
+        Self { name: "", value, body: &Value::Null, attributes: &Value::Null, reader: None, cache: None }
     }
 }
 

@@ -34,7 +34,7 @@ fn system_rule_id(rules: &Value) -> Option<Value> {
     items(rules).find(|rule| rule["system"] == true).map(|rule| rule["id"].clone())
 }
 
-/// Providers before 6.6 store the members of `settings.app`; later ones store what surrounds them too.
+/// Providers before 6.6 store only the members of `settings.app`. Later ones store other parts of `settings` too.
 fn oauth_app_settings(input: &Input) -> Value {
     let stored = stored_json(input, "app_settings_json");
     if stored.is_object() && OUTER_OAUTH_SETTINGS.iter().all(|name| stored.get(name).is_none()) {
@@ -43,7 +43,7 @@ fn oauth_app_settings(input: &Input) -> Value {
     members_where(input.value, |name, _| OUTER_OAUTH_SETTINGS.contains(&name) || stored.get(name).is_some())
 }
 
-/// Okta says "no limit" with `ANYWHERE` or with nothing, so the state's way of saying it is kept.
+/// Okta reports "no restriction" either as `ANYWHERE` or by omission, so this keeps whichever form the state has.
 fn client_network(input: &Input) -> Value {
     let is_open = |network: &Value| network.is_null() || network["connection"] == "ANYWHERE";
     let stored = input.stored("network");
@@ -102,7 +102,7 @@ fn saml_metadata(input: &Input) -> Option<Value> {
     })
 }
 
-/// Okta tries redirect URIs in order, which decides something only where one is a pattern.
+/// The order of redirect URIs matters only if one of them has a wildcard.
 fn same_redirect_uris(stored: &Value, live: &Value) -> Option<&'static str> {
     fn sorted_if_exact(uris: &Value) -> Option<Vec<&str>> {
         let exact = uris.as_array()?.iter().map(|uri| uri.as_str().filter(|uri| !uri.contains('*')));

@@ -90,7 +90,8 @@ fn time_as(time: &Value, layout: &str) -> Value {
     parsed.map_or_else(|| time.clone(), |parsed| parsed.strftime(layout).to_string().into())
 }
 
-/// An apply leaves ignored properties out of the state and a refresh puts them back, so the state decides.
+/// An apply leaves ignored properties out of the state and a refresh puts them back. So they are compared only if the
+/// state has them.
 fn custom_user_profile(input: &Input) -> Value {
     let stored = stored_json(input, "custom_profile_attributes");
     let is_ignored = |name: &str| {
@@ -104,7 +105,7 @@ fn custom_group_profile(profile: &Value) -> Value {
     members_where(profile, |name, _| !matches!(name, "name" | "description"))
 }
 
-/// Nobody chooses the members of a built-in or an imported group.
+/// Leaves out built-in and imported groups, whose members cannot be managed.
 fn own_group_ids(groups: &Value) -> Value {
     items(groups).filter(|group| group["type"] == "OKTA_GROUP").map(|group| group["id"].clone()).collect()
 }
@@ -134,7 +135,7 @@ fn user_schema_id(input: &Input) -> Result<Option<Value>, Halt> {
     }
 }
 
-/// A primary user's links are listed under the name of the other side.
+/// Okta lists a primary user's links under the name of the associated side of the link.
 fn associated_name(input: &Input) -> Result<Option<Value>, Halt> {
     let Some(primary) = input.stored("primary_name").as_str() else { return Ok(None) };
     let definition = input.get(&format!("/meta/schemas/user/linkedObjects/{}", encode_step(primary)))?;

@@ -1,4 +1,4 @@
-//! What Okta's zones, hooks, authenticators and other org-wide objects need beyond data.
+//! Named functions for Okta's zones, hooks, authenticators and other org-wide objects.
 
 use percent_encoding::percent_decode_str;
 use serde_json::json;
@@ -69,7 +69,7 @@ fn hook_channel(input: &Input) -> Result<Option<Value>, Halt> {
 }
 
 fn authenticator_settings(input: &Input) -> Result<Option<Value>, Halt> {
-    Ok(input.value.is_object().then(|| known_members(input.value, &AUTHENTICATOR_SETTINGS)))
+    Ok(if input.value.is_object() { Some(known_members(input.value, &AUTHENTICATOR_SETTINGS)) } else { None })
 }
 
 fn authenticator_provider(input: &Input) -> Result<Option<Value>, Halt> {
@@ -87,7 +87,8 @@ fn known_members(object: &Value, known: &[&str]) -> Value {
         .collect()
 }
 
-/// Copies the secrets that Okta withholds from the stored JSON, so that they neither differ nor get lost in an accept.
+/// Okta never returns these secrets. Copying them from the stored JSON keeps them from showing as drift or being lost
+/// in an accept.
 fn keep_secrets(live: &mut Value, input: &Input, secrets: &[(&str, &str)]) {
     let Some(stored) = input.stored(input.name).as_str().and_then(embedded_json) else { return };
     for (parent, name) in secrets {
@@ -110,7 +111,7 @@ fn same_link(stored: &Value, live: &Value) -> Option<&'static str> {
         .then_some("the same link, encoded differently or at another of the org's domains")
 }
 
-/// An email domain does not name its brand; the brands that send from it name the domain.
+/// An email domain does not refer to its brand, so this finds the brand that refers to the domain.
 fn sending_brand(input: &Input) -> Result<Option<Value>, Halt> {
     let brands = input.value.as_array().into_iter().flatten();
     let senders = brands.filter(|brand| brand["emailDomainId"] == input.body["id"]).map(|brand| &brand["id"]);

@@ -1,4 +1,4 @@
-//! What Okta's policies and their rules need beyond data.
+//! Named functions for Okta's policies and their rules.
 
 use serde_json::json;
 
@@ -40,13 +40,13 @@ fn enrollment(input: &Input) -> Result<Option<Value>, Halt> {
         .find(|authenticator| authenticator["key"] == input.name)
         .or_else(|| settings["factors"].get(input.name))
         .map_or(Value::Null, enrollment_map);
-    // A policy lists what the org has switched on, so "not allowed" comes and goes without changing anything.
+    // A policy lists only what the org has enabled, so a "not allowed" entry can appear or vanish without any effect.
     let stored = input.stored(input.name);
     let only_one_lists_it = live.is_null() != is_empty(stored);
     Ok(Some(if only_one_lists_it && is_off(&live) && is_off(stored) { stored.clone() } else { live }))
 }
 
-/// The authenticators that an org can have many of, without the unused ones that the state does not name.
+/// The authenticators that an org can have several of. Unused ones are left out unless the state lists them.
 fn enrollments(input: &Input) -> Result<Option<Value>, Halt> {
     let key = input.name.trim_end_matches('s');
     let is_stored = |id: &Value| items(input.stored(input.name)).any(|stored| stored["id"] == *id);
@@ -55,7 +55,7 @@ fn enrollments(input: &Input) -> Result<Option<Value>, Halt> {
         live["id"] = authenticator["id"].clone();
         (!is_off(&live) || is_stored(&live["id"])).then_some(live)
     });
-    Ok(input.value.is_array().then(|| listed.collect()))
+    Ok(if input.value.is_array() { Some(listed.collect()) } else { None })
 }
 
 fn enrollment_map(source: &Value) -> Value {
@@ -78,7 +78,7 @@ fn is_off(enrollment: &Value) -> bool {
 /// Unchecked where the state keeps the level under its old, misspelt name.
 fn risk_level(input: &Input) -> Result<Option<Value>, Halt> {
     let uses_old_name = is_empty(input.stored("risk_level")) && !is_empty(input.stored("risc_level"));
-    Ok((!uses_old_name).then(|| input.value.clone()))
+    Ok(if uses_old_name { None } else { Some(input.value.clone()) })
 }
 
 fn any_risk(stored: &Value, live: &Value) -> Option<&'static str> {

@@ -32,11 +32,14 @@ fn secret_fields(input: &Input) -> Result<Option<Value>, Halt> {
 
 /// The API has one list of fields and state has two. Like the provider, this leaves a field in the list that declares
 /// it, even the wrong one, and sorts the others by whether they are encrypted.
-fn fields_for(input: &Input, list: &str, belongs: fn(&Value) -> bool) -> Value {
-    let mut declared = HashSet::new();
-    for holder in PLUGIN_HOLDERS {
-        collect_declared(input.stored(holder), list, &mut declared);
-    }
+fn fields_for(input: &Input, list: &'static str, belongs: fn(&Value) -> bool) -> Value {
+    let declared = input.cached_names(list, || {
+        let mut names = HashSet::new();
+        for holder in PLUGIN_HOLDERS {
+            collect_declared(input.stored(holder), list, &mut names);
+        }
+        names.into_iter().map(str::to_owned).collect()
+    });
     let is_declared = |field: &Value| field["name"].as_str().is_some_and(|name| declared.contains(name));
     input.value.as_array().into_iter().flatten().filter(|field| belongs(field) || is_declared(field)).cloned().collect()
 }

@@ -1,4 +1,4 @@
-//! What the PingOne catalog cannot say as data.
+//! Named functions for PingOne.
 
 mod conditions;
 mod risk;
@@ -64,15 +64,18 @@ fn elements(array: &Value) -> impl Iterator<Item = &Value> {
     array.as_array().into_iter().flatten()
 }
 
-/// An array as a map keyed by one member, or `None` if an element would be lost that way.
+/// An array as a map keyed by one member, or `None` if a key is missing or repeated.
 fn by_member(array: &Value, member: &str) -> Option<Value> {
     let keyed = elements(array).map(|item| Some((item[member].as_str()?.to_owned(), item.clone())));
     let map: Map<String, Value> = keyed.collect::<Option<_>>()?;
-    (map.len() == elements(array).count()).then(|| if map.is_empty() { Value::Null } else { Value::Object(map) })
+    if map.len() != elements(array).count() {
+        return None;
+    }
+    Some(if map.is_empty() { Value::Null } else { Value::Object(map) })
 }
 
-/// The provider fills `password_policy_id` only where it is set already. With neither form set, the state may be too
-/// old to have the other one, so an attached policy leaves this one unchecked.
+/// The provider fills `password_policy_id` only if it is already set. If neither form is set, the state may predate the
+/// other form, so an attached policy leaves this attribute unchecked.
 fn flat_password_policy(live: &Value, stored_id: &Value, stored_object: &Value) -> Option<Value> {
     if !is_empty(stored_id) {
         Some(live.clone())

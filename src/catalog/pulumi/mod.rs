@@ -1,4 +1,5 @@
-//! The catalog in Pulumi's words. Each type is derived from Terraform's by the bridge's naming rules.
+//! The catalog under Pulumi's names. Each type is derived from the Terraform type by the naming rules of Pulumi's
+//! Terraform bridge.
 
 mod names;
 mod release;
@@ -65,7 +66,7 @@ fn of_service(service: Service) -> &'static Renamed {
 impl ResourceType {
     /// The provider's own name for the type, whatever a state calls it.
     pub fn provider_name(&self) -> &str {
-        self.answers_to.first().unwrap_or(&self.name)
+        self.reference_names.first().unwrap_or(&self.name)
     }
 }
 

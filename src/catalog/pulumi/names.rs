@@ -24,17 +24,17 @@ pub fn tokens(found: &ResourceType) -> (String, Vec<String>) {
 /// A list is named in the plural, unless a sibling has that name.
 pub fn property(name: &str, siblings: &Attributes) -> String {
     let is_list = siblings.get(name).is_some_and(|attribute| matches!(attribute.kind, Kind::List | Kind::Set));
-    let plural = is_list.then(|| plural(name)).filter(|plural| siblings.get(plural).is_none());
-    camel(plural.as_deref().unwrap_or(name))
+    let plural = plural(name);
+    if is_list && siblings.get(&plural).is_none() { camel(&plural) } else { camel(name) }
 }
 
 /// The name that pulumi-okta 7 gives a list where 6 had `groupsIncludeds` or `trusteds`.
 pub fn since_okta_7(attribute: &Attribute) -> Option<String> {
     let is_participle = matches!(attribute.name.rsplit('_').next(), Some("included" | "excluded" | "trusted"));
-    (is_participle && matches!(attribute.kind, Kind::List | Kind::Set)).then(|| camel(&attribute.name))
+    if is_participle && matches!(attribute.kind, Kind::List | Kind::Set) { Some(camel(&attribute.name)) } else { None }
 }
 
-/// Only a letter is raised, so `address_1` is `address1` and `x5c` stays.
+/// Only letters are capitalised, so `address_1` becomes `address1` and `x5c` is unchanged.
 fn camel(name: &str) -> String {
     let raise = |(at, word): (usize, &str)| {
         let (first, rest) = word.split_at(word.len().min(usize::from(at > 0)));
@@ -43,7 +43,8 @@ fn camel(name: &str) -> String {
     name.split('_').enumerate().map(raise).collect()
 }
 
-/// The rules of the bridge's inflector that an attribute's name can meet. It knows no grammar: `children` gains an `s`.
+/// The bridge's plural rules, as far as attribute names need them. They are not grammatical: `children` becomes
+/// `childrens`.
 fn plural(name: &str) -> String {
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     match name.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'i', 'o', 'u'])) {

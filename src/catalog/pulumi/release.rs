@@ -1,4 +1,4 @@
-//! Which attributes a release of the package has. A stack leaves null outputs out, so its entries cannot say.
+//! Which attributes each release of a Pulumi package has. A stack omits null outputs, so it does not show this itself.
 
 use serde::Deserialize;
 
@@ -11,7 +11,7 @@ use crate::value::{Map, Value};
 #[serde(try_from = "String")]
 pub struct Release([u32; 3]);
 
-/// The history starts here.
+/// The oldest release that `assets/pulumi/okta.toml` covers.
 const OKTA_4: Release = Release([4, 0, 0]);
 const OKTA_7: Release = Release([7, 0, 0]);
 
@@ -56,7 +56,7 @@ impl ResourceType {
         }
     }
 
-    /// Whether a program for this release may state an attribute that is configurable in others.
+    /// Whether a program can set the attribute in this release. Some attributes became read-only in later ones.
     pub fn release_takes(&self, release: Option<Release>, attribute: &Attribute) -> bool {
         let begun = OKTA.computed_since.iter().filter(|(first, _)| release >= Some(**first));
         !begun.filter_map(|(_, types)| types.get(self.provider_name())).any(|names| names.contains(&attribute.name))
@@ -70,10 +70,10 @@ impl ResourceType {
         }
     }
 
-    /// No Okta shape holds itself, so this ends.
+    /// The recursion ends, since no Okta shape contains itself.
     fn example_of(&self, attributes: &Attributes, release: Option<Release>) -> Value {
         let example = |attribute: &Attribute| {
-            let newer = attribute.alternative.as_deref().filter(|_| release >= Some(OKTA_7));
+            let newer = if release >= Some(OKTA_7) { attribute.alternative.as_deref() } else { None };
             let element = newer.unwrap_or(attribute).element().and_then(Attribute::fields);
             match (attribute.fields(), element) {
                 (Some(fields), _) => self.example_of(fields, release),

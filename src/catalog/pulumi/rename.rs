@@ -1,10 +1,10 @@
-//! Respells everything in a type that names a stored attribute. What names a part of a response stays.
+//! Renames every reference to a stored attribute in a type. Paths into responses are unchanged.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use super::{OKTA, names};
-use crate::catalog::resource_type::Form;
+use crate::catalog::resource_type::ReadForm;
 use crate::catalog::source::{Condition, Source};
 use crate::catalog::template::{Part, Template};
 use crate::catalog::{Attribute, Attributes, Kind, ResourceType};
@@ -26,18 +26,20 @@ impl Renamer {
 
     pub fn resource_type(&mut self, original: &ResourceType) -> ResourceType {
         let top = &original.attributes;
-        let name = |name: &mut String| *name = spelt(name, top);
+        let name = |name: &mut String| *name = pulumi_name(name, top);
         let mut renamed = original.clone();
         (renamed.name, renamed.formerly) = names::tokens(original);
-        renamed.answers_to.push(renamed.name.clone());
+        renamed.reference_names.push(renamed.name.clone());
         renamed.attributes = self.attributes(top, top);
         let ResourceType { parent, shared_unless, locating, self_locating, identity, read, .. } = &mut renamed;
         parent.iter_mut().chain(shared_unless).chain(locating).chain(self_locating).for_each(name);
         name(&mut identity.attribute);
-        read.variables = read.variables.drain(..).map(|(variable, via)| (spelt(&variable, top), via)).collect();
+        read.variables = read.variables.drain(..).map(|(variable, via)| (pulumi_name(&variable, top), via)).collect();
         let in_form: Vec<&mut Template> = match &mut read.form {
-            Form::Member { list, get } => [list].into_iter().chain(get).collect(),
-            Form::Document { get: one } | Form::Embedded { document: one, .. } | Form::Aggregate { every: one } => {
+            ReadForm::Member { list, get } => [list].into_iter().chain(get).collect(),
+            ReadForm::Document { get: one }
+            | ReadForm::Embedded { document: one, .. }
+            | ReadForm::Aggregate { every: one } => {
                 vec![one]
             }
         };
@@ -49,12 +51,13 @@ impl Renamer {
             }
         }
         for path in renamed.keys.iter_mut().flatten().chain(&mut renamed.labels).chain(&mut renamed.identity.twins) {
-            *path = respelt_path(path, top);
+            *path = renamed_path(path, top);
         }
         for danger in &mut renamed.dangers {
-            let respell =
-                |(source, allowed): (Source, _)| (Source { path: respelt(&source.path, top), ..source }, allowed);
-            danger.when = Condition(danger.when.0.drain(..).map(respell).collect());
+            let rename = |(source, allowed): (Source, _)| {
+                (Source { path: renamed_pattern(&source.path, top), ..source }, allowed)
+            };
+            danger.when = Condition(danger.when.0.drain(..).map(rename).collect());
         }
         if OKTA.id_property.contains(&original.name) {
             repeat_id(&mut renamed);
@@ -66,11 +69,14 @@ impl Renamer {
         let mut renamed = Attributes::default();
         for (name, attribute) in original.iter() {
             let mut attribute = self.attribute(attribute, top);
-            attribute.formerly.iter_mut().for_each(|name| *name = spelt(name, original));
-            let newer = names::since_okta_7(&attribute).filter(|_| self.service == Service::Okta);
-            // `legacy` keeps it out of an import, unless the release is known to want it.
-            let newer = newer.map(|spelling| (spelling, Attribute { legacy: true, ..attribute.clone() }));
-            renamed.0.extend(newer.into_iter().chain([(spelt(name, original), attribute)]));
+            attribute.formerly.iter_mut().for_each(|name| *name = pulumi_name(name, original));
+            if self.service == Service::Okta
+                && let Some(newer_name) = names::since_okta_7(&attribute)
+            {
+                // `legacy` keeps it out of an import, unless the release is known to have it.
+                renamed.0.insert(newer_name, Attribute { legacy: true, ..attribute.clone() });
+            }
+            renamed.0.insert(pulumi_name(name, original), attribute);
         }
         renamed
     }
@@ -86,10 +92,10 @@ impl Renamer {
             ..original.clone()
         };
         for name in renamed.skip_if.iter_mut().chain(&mut renamed.only_if).chain(&mut renamed.full_if) {
-            *name = spelt(name, top);
+            *name = pulumi_name(name, top);
         }
         if let Some(fields) = original.element().and_then(Attribute::fields) {
-            renamed.key.0.iter_mut().for_each(|path| *path = respelt_path(path, fields));
+            renamed.key.0.iter_mut().for_each(|path| *path = renamed_path(path, fields));
         }
         renamed
     }
@@ -107,7 +113,7 @@ impl Renamer {
     }
 }
 
-/// Pulumi keeps `id` for itself, so a type whose configuration can set its ID has it under a second name.
+/// Pulumi reserves `id`, so a type whose ID can be configured also has it as `idProperty`.
 fn repeat_id(renamed: &mut ResourceType) {
     let id = renamed.attributes.get("id").cloned();
     let id = id.unwrap_or_else(|| Attribute { name: "id".to_owned(), computed: true, ..Attribute::default() });
@@ -117,17 +123,17 @@ fn repeat_id(renamed: &mut ResourceType) {
 }
 
 /// A name that is no attribute, such as a path variable, stays as it is.
-fn spelt(name: &str, siblings: &Attributes) -> String {
+fn pulumi_name(name: &str, siblings: &Attributes) -> String {
     if siblings.get(name).is_some() { names::property(name, siblings) } else { name.to_owned() }
 }
 
-fn respelt(pattern: &Pattern, top: &Attributes) -> Pattern {
+fn renamed_pattern(pattern: &Pattern, top: &Attributes) -> Pattern {
     let (mut fields, mut at) = (Some(top), None::<&Attribute>);
-    let mut respell = |segment: &Segment| {
-        let respelt = match (segment, fields) {
+    let mut rename = |segment: &Segment| {
+        let renamed = match (segment, fields) {
             (Segment::Exact(Step::Name(name)), Some(siblings)) => {
                 at = siblings.get(name);
-                Segment::Exact(Step::Name(spelt(name, siblings)))
+                Segment::Exact(Step::Name(pulumi_name(name, siblings)))
             }
             // The position in a list of one, which Pulumi stores as its element.
             (_, Some(_)) => return None,
@@ -137,28 +143,27 @@ fn respelt(pattern: &Pattern, top: &Attributes) -> Pattern {
             }
         };
         fields = at.and_then(Attribute::fields);
-        Some(respelt)
+        Some(renamed)
     };
-    pattern.segments().iter().filter_map(&mut respell).collect()
+    pattern.segments().iter().filter_map(&mut rename).collect()
 }
 
-fn respelt_path(path: &Path, top: &Attributes) -> Path {
+fn renamed_path(path: &Path, top: &Attributes) -> Path {
     let exact = |segment: &Segment| if let Segment::Exact(step) = segment { Some(step.clone()) } else { None };
-    respelt(&path.into(), top).segments().iter().filter_map(exact).collect()
+    renamed_pattern(&path.into(), top).segments().iter().filter_map(exact).collect()
 }
 
 /// Terraform's stored attributes as Pulumi would store them. `attributes` are those of Terraform's type.
 pub fn outputs_of(attributes: &Attributes, stored: &Value) -> Value {
     let Value::Object(members) = stored else { return stored.clone() };
     let output = |(name, value): (&String, &Value)| match attributes.get(name) {
-        Some(attribute) => (spelt(name, attributes), output_of(attribute.suiting(value), value)),
+        Some(attribute) => (pulumi_name(name, attributes), output_of(attribute.suiting(value), value)),
         None => (name.clone(), value.clone()),
     };
     members.iter().map(output).collect()
 }
 
-/// Outputs under their own top-level names, but in Terraform's names and shapes below those. That is how the catalog's
-/// named functions expect stored values.
+/// Converts outputs for the catalog's named functions, which expect Terraform's names and shapes below the top level.
 pub fn for_functions(renamed: &ResourceType, outputs: &Value) -> Value {
     let original = crate::catalog::find(renamed.provider_name());
     let restore = |(name, value): (&String, &Value)| {
@@ -175,7 +180,8 @@ fn restored(attribute: &Attribute, value: &Value) -> Value {
         (Value::Null, ..) if attribute.kind == Kind::Single => Value::Array(Vec::new()),
         (Value::Object(members), Some(fields), _) => {
             let field = |(name, field): (&String, &Attribute)| {
-                let output = members.get(&spelt(name, fields)).or_else(|| members.get(&names::since_okta_7(field)?))?;
+                let output =
+                    members.get(&pulumi_name(name, fields)).or_else(|| members.get(&names::since_okta_7(field)?))?;
                 Some((name.clone(), restored(field, output)))
             };
             let object: Value = fields.iter().filter_map(field).collect();

@@ -9,7 +9,7 @@ const MINUTE: Duration = Duration::from_secs(60);
 /// Connections beyond the usual number, so that an urgent read need not wait for a slow one.
 const URGENT_SLOTS: usize = 2;
 
-/// A service's standing rules.
+/// How fast a service may be read, before any reply says more.
 #[derive(Debug, Clone, Copy)]
 pub struct Pace {
     pub at_once: usize,
@@ -22,13 +22,13 @@ pub struct Pace {
 pub struct Quota {
     pub limit: usize,
     pub remaining: usize,
-    /// Tells one window from the next.
+    /// Identifies the rate limit's time window.
     pub window: u64,
     pub ends_in: Duration,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Hold {
+pub enum Wait {
     Until(Instant),
     /// Until a reply arrives or an urgent read has gone.
     ForOthers,
@@ -38,7 +38,7 @@ pub enum Hold {
 #[derive(Debug, Clone, Copy)]
 pub struct Sent {
     at: Instant,
-    /// How many requests to other buckets had been answered by then.
+    /// How many requests to other buckets had been answered when it was sent.
     elsewhere: usize,
 }
 
@@ -47,15 +47,16 @@ struct Window {
     limit: usize,
     used: usize,
     ends: Instant,
-    /// How many requests to other buckets `used` would include, if they were in truth the same bucket.
+    /// How many requests to other buckets had been answered when `used` was reported. Later ones may count too, if our
+    /// guess at the buckets is wrong.
     elsewhere: usize,
 }
 
 #[derive(Default)]
 pub struct Bucket {
-    /// Several where what we take for one bucket is more. All must have room.
+    /// Usually one. There are more if the service splits what we treat as one bucket, and then all must have room.
     windows: Vec<Window>,
-    /// The size last reported, which outlasts its window.
+    /// The limit that was last reported. It is kept after its window ends.
     limit: Option<usize>,
     /// Whether the credential has been accepted here.
     is_open: bool,
@@ -92,24 +93,26 @@ impl Ledger {
     }
 
     /// Counts a request as sent, unless it must wait.
-    pub fn send(&mut self, name: &'static str, urgency: Urgency, now: Instant) -> Result<Sent, Hold> {
+    pub fn send(&mut self, name: &'static str, urgency: Urgency, now: Instant) -> Result<Sent, Wait> {
         self.bucket(name).windows.retain(|window| now < window.ends);
         self.recent.drain(..self.recent.partition_point(|sent| *sent + MINUTE <= now));
         let bucket = &self.buckets[name];
         if let Some(until) = self.spent_until(bucket, now) {
-            return Err(Hold::Until(until));
+            return Err(Wait::Until(until));
         }
         let has_turn = match urgency {
             Urgency::First => self.in_flight < self.pace.at_once + URGENT_SLOTS,
             Urgency::Normal => self.in_flight < self.pace.at_once && bucket.urgent == 0,
         };
         if !has_turn || bucket.in_flight > 0 && !self.surely_has_room(bucket) {
-            return Err(Hold::ForOthers);
+            return Err(Wait::ForOthers);
         }
         let sent = Sent { at: now, elsewhere: self.done - bucket.done };
         self.bucket(name).in_flight += 1;
         self.in_flight += 1;
-        self.recent.extend(self.pace.per_minute.map(|_| now));
+        if self.pace.per_minute.is_some() {
+            self.recent.push_back(now);
+        }
         Ok(sent)
     }
 
@@ -120,8 +123,8 @@ impl Ledger {
         reported.map(|window| window.ends).chain(counted).chain(bucket.paused_until).max().filter(|until| now < *until)
     }
 
-    /// Whether one more fits even if every request to another bucket drew on this one. Otherwise requests go one at a
-    /// time, each reply telling the truth.
+    /// Whether one more request fits, even if every request to another bucket also drew on this one. If not, requests
+    /// go one at a time, so that each reply gives the current count.
     fn surely_has_room(&self, bucket: &Bucket) -> bool {
         let is_known = if bucket.limit.is_some() { !bucket.windows.is_empty() } else { bucket.is_open };
         is_known
@@ -131,7 +134,8 @@ impl Ledger {
             })
     }
 
-    /// Ends a request. Without a quota, as after a cut connection, it is taken to have counted.
+    /// Records a finished request. One with no quota in its reply, as after a lost connection, is assumed to have
+    /// counted.
     pub fn finish(&mut self, name: &'static str, sent: Sent, quota: Option<Quota>, accepted: bool, now: Instant) {
         let took = now.saturating_duration_since(sent.at);
         self.latency = Some(self.latency.map_or(took, |usual| (usual * 7 + took) / 8));
@@ -142,13 +146,16 @@ impl Ledger {
         bucket.done += 1;
         bucket.is_open |= accepted;
         let Some(Quota { limit, remaining, window: id, ends_in }) = quota else {
-            return bucket.windows.iter_mut().for_each(|window| window.used = window.used.saturating_add(1));
+            for window in &mut bucket.windows {
+                window.used = window.used.saturating_add(1);
+            }
+            return;
         };
         let seen =
             Window { id, limit, used: limit.saturating_sub(remaining), ends: now + ends_in, elsewhere: sent.elsewhere };
         bucket.limit = Some(limit);
         match bucket.windows.iter_mut().find(|window| (window.id, window.limit) == (id, limit) && now < window.ends) {
-            // Replies overtake one another, and the highest count is the latest.
+            // Replies can arrive out of order, and the highest count is the latest.
             Some(window) if window.used > seen.used => {}
             Some(window) => *window = Window { ends: window.ends.min(seen.ends), ..seen },
             None => bucket.windows.push(seen),
@@ -162,7 +169,7 @@ impl Ledger {
 
     pub fn progress(&self, now: Instant) -> Progress {
         let all = self.buckets.values().map(|bucket| self.progress_of(bucket, now));
-        all.fold(Progress::default(), Progress::beside)
+        all.fold(Progress::default(), Progress::merge)
     }
 
     fn progress_of(&self, bucket: &Bucket, now: Instant) -> Progress {
@@ -179,8 +186,8 @@ impl Ledger {
             requests_done: bucket.done,
             requests_queued: bucket.queued,
             api_used_percent: uses.clone().map(percent).max(),
-            waiting_until: self.spent_until(bucket, now).filter(|_| bucket.queued > bucket.in_flight),
-            estimate: uses.filter_map(for_limit).chain(for_latency).max().filter(|_| bucket.queued > 0),
+            waiting_until: if bucket.queued > bucket.in_flight { self.spent_until(bucket, now) } else { None },
+            estimate: if bucket.queued > 0 { uses.filter_map(for_limit).chain(for_latency).max() } else { None },
         }
     }
 }

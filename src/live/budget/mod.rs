@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, watch};
 
-use self::ledger::{Hold, Ledger, Sent};
+use self::ledger::{Ledger, Sent, Wait};
 pub use self::ledger::{Pace, Quota};
-use super::progress::Meter;
+use super::progress::ProgressMeter;
 use super::{Urgency, locked};
 use crate::tenant::Tenant;
 
@@ -39,7 +39,7 @@ impl Priority {
 
 pub struct Budget {
     tenant: Tenant,
-    meter: Arc<Meter>,
+    meter: Arc<ProgressMeter>,
     at_once: usize,
     ledger: Mutex<Ledger>,
     changed: Notify,
@@ -48,7 +48,7 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn new(tenant: Tenant, pace: Pace, share: u8, meter: Arc<Meter>) -> Self {
+    pub fn new(tenant: Tenant, pace: Pace, share: u8, meter: Arc<ProgressMeter>) -> Self {
         let ledger = Mutex::new(Ledger::new(pace, share));
         Self { tenant, meter, at_once: pace.at_once, ledger, changed: Notify::new(), lanes: Mutex::default() }
     }
@@ -61,19 +61,19 @@ impl Budget {
     }
 
     /// Joins the bucket's queue for one read, with all its tries and pages, and waits to reach the front.
-    pub async fn queue(&self, bucket: &'static str, priority: &Priority) -> Place<'_> {
+    pub async fn queue(&self, bucket: &'static str, priority: &Priority) -> QueueSlot<'_> {
         self.update(|ledger| ledger.bucket(bucket).queued += 1);
-        let mut place = Place { budget: self, bucket, _lane: None };
+        let mut slot = QueueSlot { budget: self, bucket, _lane: None };
         let enter = |urgency| {
             let new_lane = || Arc::new(Semaphore::new(self.at_once));
             Arc::clone(locked(&self.lanes).entry((bucket, urgency)).or_insert_with(new_lane)).acquire_owned()
         };
-        place._lane = tokio::select! {
+        slot._lane = tokio::select! {
             biased;
             () = priority.is_first() => enter(Urgency::First).await.ok(),
             permit = enter(Urgency::Normal) => permit.ok(),
         };
-        place
+        slot
     }
 
     /// Waits until one request may be sent.
@@ -81,7 +81,7 @@ impl Budget {
         let sent = tokio::select! {
             biased;
             () = priority.is_first() => {
-                let _claim = Claim::new(self, bucket);
+                let _claim = UrgentClaim::new(self, bucket);
                 self.wait_to_send(bucket, Urgency::First).await
             }
             sent = self.wait_to_send(bucket, Urgency::Normal) => sent,
@@ -91,13 +91,13 @@ impl Budget {
 
     async fn wait_to_send(&self, bucket: &'static str, urgency: Urgency) -> Sent {
         loop {
-            // Made first, so that a change between the look and the wait is not missed.
+            // Created before the check, so that a change between the check and the wait is not lost.
             let changed = self.changed.notified();
             let outcome = locked(&self.ledger).send(bucket, urgency, Instant::now());
             match outcome {
                 Ok(sent) => return self.update(|_| sent),
-                Err(Hold::ForOthers) => changed.await,
-                Err(Hold::Until(until)) => tokio::time::sleep_until(until.into()).await,
+                Err(Wait::ForOthers) => changed.await,
+                Err(Wait::Until(until)) => tokio::time::sleep_until(until.into()).await,
             }
         }
     }
@@ -108,42 +108,42 @@ impl Budget {
     }
 }
 
-pub struct Place<'b> {
+pub struct QueueSlot<'b> {
     budget: &'b Budget,
     bucket: &'static str,
     _lane: Option<OwnedSemaphorePermit>,
 }
 
-impl Drop for Place<'_> {
+impl Drop for QueueSlot<'_> {
     fn drop(&mut self) {
         self.budget.update(|ledger| ledger.bucket(self.bucket).queued -= 1);
     }
 }
 
 /// Keeps ordinary reads out of a bucket while an urgent one waits for it.
-struct Claim<'b>(&'b Budget, &'static str);
+struct UrgentClaim<'b>(&'b Budget, &'static str);
 
-impl<'b> Claim<'b> {
+impl<'b> UrgentClaim<'b> {
     fn new(budget: &'b Budget, bucket: &'static str) -> Self {
         locked(&budget.ledger).bucket(bucket).urgent += 1;
         Self(budget, bucket)
     }
 }
 
-impl Drop for Claim<'_> {
+impl Drop for UrgentClaim<'_> {
     fn drop(&mut self) {
         locked(&self.0.ledger).bucket(self.1).urgent -= 1;
         self.0.changed.notify_waiters();
     }
 }
 
-/// Leave to send one request. Dropping it books what the reply said.
+/// Permission to send one request. Dropping it records what the reply said about the rate limit.
 pub struct Permit<'b> {
     budget: &'b Budget,
     bucket: &'static str,
     sent: Sent,
     pub quota: Option<Quota>,
-    /// Whether the service took the credential and gave its usual answer.
+    /// Whether the service accepted the credential and was neither throttling nor failing.
     pub accepted: bool,
 }
 

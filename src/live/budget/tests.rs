@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use proptest::prelude::*;
 
-use super::ledger::{Hold, Ledger, Pace, Quota};
+use super::ledger::{Ledger, Pace, Quota, Wait};
 use crate::live::Urgency::{First, Normal};
 use crate::value::testing::seeded;
 
@@ -44,7 +44,7 @@ fn other_clients_count_against_the_share() {
 fn a_spent_bucket_holds_even_urgent_reads_but_no_other_bucket() {
     let (mut ledger, now) = (Ledger::new(REPORTED, 50), Instant::now());
     exchange(&mut ledger, "a", quota(100, 50), now);
-    assert_eq!(ledger.send("a", First, now).unwrap_err(), Hold::Until(now + MINUTE));
+    assert_eq!(ledger.send("a", First, now).unwrap_err(), Wait::Until(now + MINUTE));
     assert!(ledger.send("b", Normal, now).is_ok());
 }
 
@@ -53,7 +53,7 @@ fn an_urgent_read_goes_before_ordinary_ones() {
     let (mut ledger, now) = (Ledger::new(REPORTED, 50), Instant::now());
     exchange(&mut ledger, "a", None, now);
     ledger.bucket("a").urgent = 1;
-    assert_eq!(ledger.send("a", Normal, now).unwrap_err(), Hold::ForOthers);
+    assert_eq!(ledger.send("a", Normal, now).unwrap_err(), Wait::ForOthers);
     ledger.bucket("a").urgent = 0;
     assert_eq!(burst(&mut ledger, "a", now), 12);
     assert!(ledger.send("a", First, now).is_ok());
@@ -64,7 +64,7 @@ fn a_documented_limit_is_counted_over_a_sliding_minute() {
     let (mut ledger, now) = (Ledger::new(Pace { at_once: 8, per_minute: Some(210) }, 50), Instant::now());
     exchange(&mut ledger, "", None, now);
     (0..104).for_each(|_| exchange(&mut ledger, "", None, now + MINUTE / 2));
-    assert_eq!(ledger.send("", Normal, now + MINUTE / 2).unwrap_err(), Hold::Until(now + MINUTE));
+    assert_eq!(ledger.send("", Normal, now + MINUTE / 2).unwrap_err(), Wait::Until(now + MINUTE));
     assert_eq!(burst(&mut ledger, "", now + MINUTE), 1);
 }
 

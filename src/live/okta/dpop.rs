@@ -14,12 +14,12 @@ use crate::live::transport::SafeUrl;
 use crate::live::unavailable;
 use crate::tenant::Failure;
 
-pub struct Prover {
+pub struct ProofSigner {
     key: EncodingKey,
     header: Header,
 }
 
-impl Prover {
+impl ProofSigner {
     /// RSA 2048, as the provider uses.
     pub fn new() -> Result<Self, Failure> {
         let der = KeyPair::generate(KeySize::Rsa2048).and_then(|pair| pair.as_der()).map_err(cannot_prove)?;

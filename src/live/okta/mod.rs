@@ -8,7 +8,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use percent_encoding::percent_decode_str;
 
 use super::adapter::{Adapter, Endpoint, Verdict, quote, segments, text_at, without_query};
-use super::audit::{AuditQuery, Fields, MOST_EVENTS, escaped, last_days};
+use super::audit::{AuditQuery, Fields, MAX_EVENTS, escaped, last_days};
 use super::budget::{Pace, Quota};
 use super::not_connected;
 use super::settings::Variables;
@@ -17,7 +17,7 @@ use super::transport::{Network, Reply, SafeUrl};
 use crate::tenant::service::okta::{ACCESS_TOKEN, API_TOKEN, BASE_URL, HTTP_PROXY, ORG_NAME, PRIVATE_KEY, URL};
 use crate::tenant::{Failure, FailureKind, Service};
 
-/// Sign-ins name apps, users and policies as targets too, and would crowd out the changes.
+/// The event types that are changes. Without this filter, sign-in events would fill the page.
 const CHANGE_EVENTS: &[&str] = &[
     "app.oauth2.client.lifecycle.",
     "application.lifecycle.",
@@ -59,8 +59,11 @@ impl Adapter for Okta {
             }
             None => org.clone().ok_or_else(|| {
                 let [org_name, base_url] = [ORG_NAME, BASE_URL].map(|setting| variables.name(setting.variable()));
-                let rest =
-                    if has_credential(variables) { String::new() } else { format!(", and {}", ways_in(variables)) };
+                let rest = if has_credential(variables) {
+                    String::new()
+                } else {
+                    format!(", and {}", sign_in_options(variables))
+                };
                 not_connected(format!("no Okta org is named; set {org_name} and {base_url}{rest}"))
             })?,
         };
@@ -119,12 +122,12 @@ impl Adapter for Okta {
         let said = quote(reply, &body, &["/errorCode", "/errorSummary", "/errorCauses/0/errorSummary"]);
         let refused = |kind, advice: &str| Verdict::Refused(kind, format!("it answered \"{said}\"; {advice}"));
         if let Some(scope) = missing_scope(reply) {
-            return Verdict::Barred(format!(
+            return Verdict::KindForbidden(format!(
                 "the token lacks the scope {scope}; grant it to the app and add it to {}",
                 private_key::SCOPES
             ));
         }
-        // It says "not found" of apps that exist, and takes only API tokens.
+        // The internal API answers "not found" for some apps that exist, and accepts only API tokens.
         if path.starts_with("/internal/") {
             return refused(FailureKind::Unavailable, "this internal API does not answer for every app or token");
         }
@@ -133,7 +136,7 @@ impl Adapter for Okta {
             (404, "E0000163" | "E0000198") => Verdict::Gone,
             (404, _) => refused(FailureKind::Unavailable, "that does not prove a deletion, so see the admin console"),
             (401 | 403, "E0000015") => {
-                Verdict::Barred(format!("the org lacks this feature (\"{said}\"); ask Okta for it"))
+                Verdict::KindForbidden(format!("the org lacks this feature (\"{said}\"); ask Okta for it"))
             }
             (401, _) | (403, "E0000005") => Verdict::Rejected(said),
             (403, _) => refused(FailureKind::Forbidden, role_advice(path)),
@@ -146,7 +149,7 @@ impl Adapter for Okta {
         let filter = escaped(&format!("target.id eq \"{id}\" and ({})", kinds.join(" or ")));
         let [since, until] = last_days(90).map(|time| escaped(&time));
         Ok(AuditQuery {
-            path: format!("/logs?filter={filter}&since={since}&until={until}&sortOrder=DESCENDING&limit={MOST_EVENTS}"),
+            path: format!("/logs?filter={filter}&since={since}&until={until}&sortOrder=DESCENDING&limit={MAX_EVENTS}"),
             envelope: None,
             is_newest_first: true,
             fields: Fields {
@@ -170,7 +173,7 @@ fn has_credential(variables: &Variables) -> bool {
     Service::Okta.info().secret_variables.iter().any(|name| variables.get(name).is_some())
 }
 
-fn ways_in(variables: &Variables) -> String {
+fn sign_in_options(variables: &Variables) -> String {
     let [api, access, key, client, scopes] =
         [API_TOKEN, ACCESS_TOKEN, PRIVATE_KEY, private_key::CLIENT_ID, private_key::SCOPES]
             .map(|name| variables.name(name));
@@ -186,7 +189,7 @@ fn credential(variables: &Variables, origin: &SafeUrl) -> Result<Credential, Fai
     } else if let Some(key) = variables.get(PRIVATE_KEY) {
         private_key::credential(key, variables, origin)
     } else {
-        Err(not_connected(format!("there are no Okta credentials; set {}", ways_in(variables))))
+        Err(not_connected(format!("there are no Okta credentials; set {}", sign_in_options(variables))))
     }
 }
 

@@ -6,7 +6,7 @@ use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use reqwest::header::HeaderMap;
 use serde_json::json;
 
-use super::dpop::Prover;
+use super::dpop::ProofSigner;
 use crate::live::adapter::text_at;
 use crate::live::settings::{Variables, comma_separated};
 use crate::live::sign_in::{Credential, Grant, Method, Token, TokenRequest, Vault, authorization};
@@ -34,14 +34,14 @@ pub fn credential(key: &str, variables: &Variables, origin: &SafeUrl) -> Result<
         header: Header { kid: setting(KEY_ID, "private_key_id").map(str::to_owned), ..Header::new(algorithm) },
         key,
         url: url.clone(),
-        prover: OnceLock::new(),
+        signer: OnceLock::new(),
         nonce: Mutex::default(),
     };
     let source = [CLIENT_ID, KEY, KEY_ID, SCOPES].map(|name| variables.name(name)).join(", ");
     Ok(Credential { source, method: Method::Granted { url, grant: Box::new(grant) } })
 }
 
-/// The setting is PEM text or a file's path. No message repeats it, since a mangled key looks like a path.
+/// The setting is PEM text or a file's path. Errors never quote it, since a damaged key would be taken for a path.
 fn signing_key(setting: &str) -> Result<(EncodingKey, Algorithm), String> {
     let pem = if setting.contains("-----BEGIN") {
         setting.replace("\\n", "\n")
@@ -68,7 +68,7 @@ struct PrivateKey {
     key: EncodingKey,
     url: SafeUrl,
     /// Set once the app turns out to demand DPoP.
-    prover: OnceLock<Result<Prover, Failure>>,
+    signer: OnceLock<Result<ProofSigner, Failure>>,
     nonce: Mutex<Option<String>>,
 }
 
@@ -80,9 +80,9 @@ impl PrivateKey {
         url: &SafeUrl,
         token: Option<&str>,
     ) -> Result<(), Failure> {
-        if let Some(prover) = self.prover.get() {
+        if let Some(signer) = self.signer.get() {
             let nonce = locked(&self.nonce).clone();
-            headers.insert("dpop", prover.as_ref().map_err(Failure::clone)?.proof(method, url, nonce, token)?);
+            headers.insert("dpop", signer.as_ref().map_err(Failure::clone)?.proof(method, url, nonce, token)?);
         }
         Ok(())
     }
@@ -120,7 +120,7 @@ impl Grant for PrivateKey {
 
     fn adapt(&self, refusal: &Reply) -> bool {
         match text_at(&refusal.json(), "/error") {
-            "invalid_dpop_proof" => self.prover.get().is_none() && self.prover.set(Prover::new()).is_ok(),
+            "invalid_dpop_proof" => self.signer.get().is_none() && self.signer.set(ProofSigner::new()).is_ok(),
             "use_dpop_nonce" => self.learn_nonce(refusal),
             _ => false,
         }

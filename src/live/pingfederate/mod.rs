@@ -2,7 +2,7 @@
 
 use reqwest::header::{HeaderMap, HeaderValue};
 
-use super::adapter::{Adapter, Endpoint, Landmark, Verdict, quote, text_at};
+use super::adapter::{Adapter, Endpoint, RootCheck, Verdict, quote, text_at};
 use super::audit::AuditQuery;
 use super::budget::Pace;
 use super::settings::{Variables, comma_separated};
@@ -23,8 +23,8 @@ pub struct PingFederate;
 impl Adapter for PingFederate {
     fn endpoint(&self, variables: &Variables) -> Result<Endpoint, Failure> {
         let host = variables.tenant_setting(&HOST)?.ok_or_else(|| {
-            let (host, ways_in) = (variables.name(HOST.variable()), ways_in(variables));
-            not_connected(format!("no PingFederate server is named; set {host}, and sign in with {ways_in}"))
+            let (host, sign_in_options) = (variables.name(HOST.variable()), sign_in_options(variables));
+            not_connected(format!("no PingFederate server is named; set {host}, and sign in with {sign_in_options}"))
         })?;
         let origin = SafeUrl::parse(host, &variables.name(HOST.variable()))?;
         let api_path = variables.tenant_setting(&API_PATH)?.unwrap_or_default();
@@ -35,17 +35,20 @@ impl Adapter for PingFederate {
         // The spellings that Go reads as true.
         let switch = variables.literal("insecure_trust_all_tls").or(variables.get(TRUST_ALL));
         network.trust_all = matches!(switch, Some("1" | "t" | "T" | "true" | "TRUE" | "True"));
-        let warning = network.trust_all.then(|| {
+        let mut warnings = Vec::new();
+        if network.trust_all {
             let (host, switch, files) = (origin.host(), variables.name(TRUST_ALL), variables.name(CA_FILES));
-            format!("the TLS certificate of {host} is not checked ({switch}); name its CA in {files} instead")
-        });
+            warnings.push(format!(
+                "the TLS certificate of {host} is not checked ({switch}); name its CA in {files} instead"
+            ));
+        }
         Ok(Endpoint {
             root: words.flat_map(|word| ["/", word]).collect(),
             origin,
             behind: None,
             network,
             credential: credential(variables)?,
-            warnings: warning.into_iter().collect(),
+            warnings,
             home_environment: None,
         })
     }
@@ -59,10 +62,10 @@ impl Adapter for PingFederate {
         headers.insert("x-xsrf-header", HeaderValue::from_static("PingFederate"));
     }
 
-    /// Under a wrong root, everything is not found.
-    fn landmark(&self) -> Option<Landmark> {
+    /// Any server that has the admin API answers this.
+    fn root_check(&self) -> Option<RootCheck> {
         let advice = "check PINGFEDERATE_PROVIDER_HTTPS_HOST and PINGFEDERATE_PROVIDER_ADMIN_API_PATH";
-        Some(Landmark { path: "/version", member: "version", advice })
+        Some(RootCheck { path: "/version", member: "version", advice })
     }
 
     fn judge(&self, _path: &str, reply: &Reply) -> Verdict {
@@ -70,7 +73,7 @@ impl Adapter for PingFederate {
         let said = quote(reply, &body, &["/resultId", "/message"]);
         let refused = |kind, advice: &str| Verdict::Refused(kind, format!("it answered \"{said}\"; {advice}"));
         match reply.status.as_u16() {
-            // Some of its errors have no body, but none is a web page.
+            // The API's own 404 is empty or JSON. A web page comes from something else.
             404 if reply.body.is_empty() || !text_at(&body, "/resultId").is_empty() => Verdict::Gone,
             404 => refused(
                 FailureKind::Unavailable,
@@ -90,7 +93,7 @@ impl Adapter for PingFederate {
     }
 }
 
-fn ways_in(variables: &Variables) -> String {
+fn sign_in_options(variables: &Variables) -> String {
     let [user, password, id, secret, url, token] =
         [USERNAME, PASSWORD, CLIENT_ID, CLIENT_SECRET, TOKEN_URL, ACCESS_TOKEN].map(|name| variables.name(name));
     format!("{user} and {password}, or {token}, or {id}, {secret} and {url}")
@@ -115,6 +118,6 @@ fn credential(variables: &Variables) -> Result<Credential, Failure> {
         let grant = Box::new(ClientSecret::new(needed(CLIENT_ID, "client_id", CLIENT_SECRET)?, secret, scopes));
         Ok(Credential { source: both(CLIENT_ID, CLIENT_SECRET), method: Method::Granted { url, grant } })
     } else {
-        Err(not_connected(format!("there are no PingFederate credentials; set {}", ways_in(variables))))
+        Err(not_connected(format!("there are no PingFederate credentials; set {}", sign_in_options(variables))))
     }
 }

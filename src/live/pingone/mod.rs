@@ -31,7 +31,7 @@ impl Adapter for PingOne {
         })
     }
 
-    /// One address gets 35% of a licence's 600 configuration requests a minute.
+    /// A licence allows 600 configuration requests a minute, of which one IP address may use 35%.
     fn pace(&self) -> Pace {
         Pace { at_once: 8, per_minute: Some(210) }
     }

@@ -1,10 +1,10 @@
-//! What one task does: read a document, or a list for as long as that is wanted.
+//! The task that reads one document, or the pages of one list for as long as they are needed.
 
 use std::sync::{Arc, MutexGuard};
 
-use super::{Board, Scheduler};
+use super::{ReadTable, Scheduler};
 use crate::live::budget::Priority;
-use crate::live::client::{Client, Miss};
+use crate::live::client::{Client, ReadError};
 use crate::live::locked;
 use crate::live::paging::{Page, read_page};
 use crate::tenant::{Answer, Listing, Request};
@@ -17,73 +17,82 @@ pub struct Job {
 }
 
 impl Job {
-    /// The board, unless this task was cancelled and has not yet stopped.
-    fn board(&self) -> Option<MutexGuard<'_, Board>> {
-        let board = locked(&self.scheduler.board);
-        board.tasks.get(&self.request).is_some_and(|task| task.handle.id() == tokio::task::id()).then_some(board)
+    /// The locked table. `None` if this task was cancelled and has not stopped yet.
+    fn table(&self) -> Option<MutexGuard<'_, ReadTable>> {
+        let table = locked(&self.scheduler.table);
+        table.tasks.get(&self.request).is_some_and(|task| task.handle.id() == tokio::task::id()).then_some(table)
     }
 
     pub async fn read_document(self) {
         let answer = self.client.document(&self.request.path, &self.priority).await;
-        if let Some(mut board) = self.board() {
-            self.scheduler.answer(&mut board, self.request.clone(), answer);
+        if let Some(mut table) = self.table() {
+            self.scheduler.answer(&mut table, self.request.clone(), answer);
         }
     }
 
     pub async fn read_list(self, envelope: Option<String>) {
         let path = &self.request.path;
-        let _place = self.client.queue(path, &self.priority).await;
+        let _slot = self.client.queue(path, &self.priority).await;
         let next_page =
-            |board: MutexGuard<Board>| board.sweeps.get(&self.request).and_then(|sweep| sweep.pages.next.clone());
-        while let Some(target) = self.board().map(next_page) {
+            |table: MutexGuard<ReadTable>| table.scans.get(&self.request).and_then(|scan| scan.pages.next.clone());
+        while let Some(target) = self.table().map(next_page) {
             let page = Box::pin(read_page(&self.client, path, envelope.as_deref(), target, &self.priority)).await;
-            if let Some(mut board) = self.board() {
-                self.take_page(&mut board, page);
+            if let Some(mut table) = self.table() {
+                self.take_page(&mut table, page);
             }
         }
     }
 
-    /// Answers what the page settles. Where the sweep ends here, takes its task off the board.
-    fn take_page(&self, board: &mut Board, page: Result<Page, Miss>) {
+    /// Answers the requests for objects on this page. If the scan ends here, also removes its task.
+    fn take_page(&self, table: &mut ReadTable, page: Result<Page, ReadError>) {
         let Self { scheduler, request: list, .. } = self;
-        let mut sweep = board.sweeps.remove(list).unwrap_or_default();
-        let miss = page.and_then(|page| sweep.pages.add(page, &self.client, &list.path)).err();
-        for (request, item) in sweep.harvest() {
-            scheduler.answer(board, request, Answer::Document(item));
+        let mut scan = table.scans.remove(list).unwrap_or_default();
+        let error = page.and_then(|page| scan.pages.add(page, &self.client, &list.path)).err();
+        for (request, item) in scan.take_found() {
+            scheduler.answer(table, request, Answer::Document(item));
         }
-        let is_wanted_whole = board.wanted.contains_key(list);
-        if miss.is_none() && !sweep.pages.is_complete() && (is_wanted_whole || sweep.should_go_on()) {
-            board.sweeps.insert(list.clone(), sweep);
+        let is_wanted_whole = table.wanted.contains_key(list);
+        if error.is_none() && !scan.pages.is_complete() && (is_wanted_whole || scan.should_go_on()) {
+            table.scans.insert(list.clone(), scan);
             return;
         }
-        let left = sweep.give_up();
-        board.tasks.remove(list);
-        let whole = match &miss {
-            None if sweep.pages.is_complete() => {
-                Some(Answer::List(Arc::new(Listing::new(std::mem::take(&mut sweep.pages.items)))))
-            }
+        let left = scan.give_up();
+        if let Some(ReadError::Failed(failure)) = &error
+            && !is_wanted_whole
+        {
+            tracing::warn!(objects = left.len(), %failure, "the list is skipped, and its objects are read one by one");
+        }
+        table.tasks.remove(list);
+        let whole = match &error {
+            None if scan.pages.is_complete() => Some(Answer::List(Arc::new(Listing::new(scan.pages.take_items())))),
             None => None,
-            // One unlucky page need not fail a later need for the whole list.
-            Some(Miss::Failed(_)) if !is_wanted_whole => None,
-            Some(miss) => Some(miss.clone().into()),
+            // Nobody needs the whole list now, so a later request for it may try again.
+            Some(ReadError::Failed(_)) if !is_wanted_whole => None,
+            Some(error) => Some(error.clone().into()),
         };
         if let Some(whole) = whole {
-            scheduler.answer(board, list.clone(), whole);
+            scheduler.answer(table, list.clone(), whole);
         } else {
-            sweep.has_failed |= miss.is_some();
-            board.sweeps.insert(list.clone(), sweep);
+            if error.is_some() {
+                scan.fail();
+            }
+            table.scans.insert(list.clone(), scan);
         }
-        left.into_iter().for_each(|member| self.hand_over(board, member, miss.as_ref()));
+        for member in left {
+            self.read_singly(table, member, error.as_ref());
+        }
     }
 
-    /// Absence from a list proves nothing, so a member that was not found gets a read of its own.
-    fn hand_over(&self, board: &mut Board, member: Request, miss: Option<&Miss>) {
-        let Some(wanted) = board.wanted.get_mut(&member) else { return };
-        wanted.sought_in = None;
+    /// Gives a member that the list did not have a read of its own. Lists can be filtered or out of date.
+    fn read_singly(&self, table: &mut ReadTable, member: Request, error: Option<&ReadError>) {
+        let Some(wanted) = table.wanted.get_mut(&member) else { return };
+        wanted.awaited_in = None;
         let urgency = wanted.urgency;
-        match miss {
-            Some(Miss::Barred(failure)) => self.scheduler.answer(board, member, Answer::Failed(failure.clone())),
-            _ => self.scheduler.read(board, member, urgency),
+        match error {
+            Some(ReadError::KindForbidden(failure)) => {
+                self.scheduler.answer(table, member, Answer::Failed(failure.clone()))
+            }
+            _ => self.scheduler.read(table, member, urgency),
         }
     }
 }

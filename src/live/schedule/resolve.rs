@@ -13,7 +13,7 @@ use crate::tenant::{Answers, Failure, Halt, Request};
 /// How long questions may run before other tasks get a turn.
 const SLICE: Duration = Duration::from_millis(4);
 
-/// The reads that one call waits for, and the questions behind each. Dropping it withdraws the wish for them.
+/// The reads that one call waits for, and the questions that need each. Dropping it withdraws those requests.
 struct Waiting<'s> {
     scheduler: &'s Scheduler,
     inbox: UnboundedReceiver<Request>,
@@ -59,7 +59,9 @@ pub async fn resolve<Q, T>(
                     lacking[at] = needs.len();
                     for need in needs {
                         let askers = waiting.questions.entry(need.request.clone()).or_default();
-                        new_needs.extend(askers.is_empty().then_some(need));
+                        if askers.is_empty() {
+                            new_needs.push(need);
+                        }
                         askers.push(at);
                     }
                 }
@@ -73,7 +75,9 @@ pub async fn resolve<Q, T>(
         waiting.inbox.recv_many(&mut answered, usize::MAX).await;
         for at in answered.iter().filter_map(|request| waiting.questions.remove(request)).flatten() {
             lacking[at] -= 1;
-            ready.extend((lacking[at] == 0).then_some(at));
+            if lacking[at] == 0 {
+                ready.push(at);
+            }
         }
     }
 }

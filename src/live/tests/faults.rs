@@ -63,7 +63,11 @@ async fn a_stall_and_a_drip_time_out() {
     let drip = |_: &Seen| {
         streamed(stream::repeat(()).then(|()| tokio::time::sleep(Duration::from_millis(5))).map(|()| Ok(" ".into())))
     };
-    assert_fails(list_from(Limits { response: short, ..BRISK }, drip).await.0, Unavailable, "in time");
+    let server = Server::start(drip).await;
+    for read in read_groups(&okta_within(&server, Limits { response: short, ..BRISK }), 0..1000).await {
+        assert_fails(read, Unavailable, "did not end in time");
+    }
+    assert!(server.count() <= 3, "{}", server.count());
 }
 
 #[tokio::test]
@@ -85,7 +89,7 @@ async fn lists_that_loop_or_never_end_are_refused() {
     assert_fails(list_from(BRISK, empty).await.0, Unavailable, "100 empty pages");
     let endless = |seen: &Seen| page(&[seen.number.to_string()], &format!("?after={}", seen.number));
     assert_fails(list_from(Limits { pages: 7, ..BRISK }, endless).await.0, Unavailable, "7 pages");
-    assert_fails(list_from(Limits { list_bytes: 99, ..BRISK }, endless).await.0, Unavailable, "MiB");
+    assert_fails(list_from(Limits { list_time: Duration::ZERO, ..BRISK }, endless).await.0, Unavailable, "minutes");
 }
 
 #[tokio::test]

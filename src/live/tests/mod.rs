@@ -1,6 +1,7 @@
 //! `Live` against real servers on loopback.
 
 mod faults;
+mod memory;
 mod network;
 mod okta;
 mod ping;
@@ -15,7 +16,7 @@ use std::time::Duration;
 
 use self::server::Server;
 use super::limits::Limits;
-use super::{Live, Settings, Urgency};
+use super::{Live, MemoryLimit, Settings, Urgency};
 use crate::tenant::{Answers, Failure, FailureKind, Halt, Membership, Request, Service, Tenant};
 use crate::value::Value;
 

@@ -71,6 +71,30 @@ async fn a_limit_that_never_lifts_or_a_wait_too_long_is_unreadable() {
 }
 
 #[tokio::test]
+async fn a_day_long_429_fails_every_read_of_its_bucket_after_one_request() {
+    let server = Server::start(|_| reporting(reply(429, json!({})), 600, 0, 86_400)).await;
+    for read in read_each(&okta(&server), Service::Okta, (0..500).map(|n| format!("/groups/g{n}"))).await {
+        assert_fails(read, FailureKind::Unavailable, "a wait of 86401 s");
+    }
+    assert_eq!(server.count(), 1);
+}
+
+#[tokio::test]
+async fn short_waits_without_end_give_up_the_bucket_and_no_other() {
+    for status in [429, 503] {
+        let server = Server::start(move |seen| match seen.path.contains("/groups/") {
+            true => with(reply(status, json!({})), "retry-after", 1),
+            false => reply(200, json!({})),
+        })
+        .await;
+        let live = okta_within(&server, Limits { total_wait: Duration::from_millis(1500), ..BRISK });
+        let reads = read_each(&live, Service::Okta, (0..500).map(|n| format!("/groups/g{n}"))).await;
+        assert_eq!((tally(&reads), server.count()), ([0, 0, 500], 2));
+        assert!(get(&live, Service::Okta, "/zones/z1").await.is_ok());
+    }
+}
+
+#[tokio::test]
 async fn retry_after_is_obeyed() {
     let server = Server::start(|_| with(reply(429, json!({"code": "REQUEST_LIMITED"})), "retry-after", 100)).await;
     let live = live(&[("STATEMEND_PINGONE_API_URL", &server.url), ("PINGONE_API_ACCESS_TOKEN", TOKEN)]);

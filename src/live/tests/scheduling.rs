@@ -84,6 +84,23 @@ async fn a_listing_stops_once_all_are_found_and_is_resumed_later() {
 }
 
 #[tokio::test]
+async fn a_listing_stops_early_for_ids_in_a_nested_field_too() {
+    let server = Server::start(|seen| {
+        let items = (0..10).map(|number| json!({"view": {"id": format!("c{}", seen.number * 10 + number)}}));
+        with(reply(200, items.collect()), "link", format!("<?after={}>; rel=\"next\"", seen.number))
+    })
+    .await;
+    let (tenant, mut results) = (Service::Okta.into(), Vec::new());
+    let ask = |number: &usize, answers: &Answers| {
+        let list = Request::list(&tenant, "/keys", None);
+        let listed = Membership { list, id_field: "view.id".to_owned(), id: format!("c{number}") };
+        answers.document(Request::document(&tenant, format!("/keys/c{number}")), Some(listed))
+    };
+    okta(&server).resolve((0..10).collect(), Urgency::Normal, ask, |_, result| results.push(result)).await;
+    assert_eq!((tally(&results), server.count()), ([10, 0, 0], 1));
+}
+
+#[tokio::test]
 async fn a_listing_that_finds_nothing_gives_way_to_single_reads() {
     let server = org(100_000).await;
     assert_eq!(tally(&read_groups(&okta(&server), 99_990..99_995).await), [5, 0, 0]);

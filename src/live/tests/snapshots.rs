@@ -30,7 +30,7 @@ async fn a_snapshot_answers_as_the_tenant_did_without_its_secrets() {
 
     let requests = server.count();
     let resaved = format!("\u{feff}{}", saved.replace('\n', "\r\n"));
-    let later = Live::from_snapshot(Snapshot::from_bytes(resaved.as_bytes()).unwrap());
+    let later = Live::from_snapshot(Snapshot::read(resaved.as_bytes(), MemoryLimit::default()).unwrap());
     later.refresh();
     assert_eq!(tally(&read_groups(&later, 0..11).await), [10, 1, 0]);
     let org = get(&later, Okta, "/org").await.unwrap().unwrap();
@@ -57,7 +57,7 @@ fn other_files_are_refused_by_name() {
         (r#"{"statemend_snapshot": 2, "reads": {}}"#, "version 2 snapshot"),
         (r#"{"statemend_snapshot": 1, "taken": "#, "cut off or damaged at line 1"),
     ] {
-        let message = Snapshot::from_bytes(file.as_bytes()).unwrap_err().to_string();
+        let message = Snapshot::read(file.as_bytes(), MemoryLimit::default()).unwrap_err().to_string();
         assert!(message.contains(words), "{message}");
     }
 }

@@ -4,7 +4,7 @@ use serde_json::{Map, json};
 
 use crate::value::Value;
 
-/// The block, or `None` where the tree says something that the block cannot, such as `and`.
+/// The block, or `None` if the tree has something that the block cannot express, such as `and`.
 pub fn flatten(condition: &Value) -> Option<Value> {
     if condition.is_null() {
         return Some(Value::Null);

@@ -1,4 +1,4 @@
-//! The provider's five views of the one list of rules in a risk policy set.
+//! The five attributes that the provider derives from the one list of rules in a risk policy set.
 
 use serde_json::{Map, json};
 

@@ -1,7 +1,7 @@
-//! Weighs reading a list against reading its wanted members one by one.
+//! Chooses between reading a list and reading its wanted members one by one.
 //!
-//! A list's length is unknown until it ends. So a sweep goes on only while the pages that found nothing have cost less
-//! than the single reads that it could still save, which at worst doubles the cheaper way.
+//! A list's length is unknown until it ends. So a scan continues only while its useless pages number fewer than the
+//! single reads that it could still save. At worst that costs twice as many requests as the better choice.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -11,20 +11,20 @@ use crate::tenant::{Membership, Request, id_in};
 use crate::value::Value;
 
 /// Fewer members than this are read one by one: a page is slower than one object, and its bucket is smaller.
-pub const WORTH_A_LIST: usize = 4;
+pub const MIN_MEMBERS_FOR_A_LIST: usize = 4;
 
 #[derive(Default)]
-pub struct Sweep {
+pub struct ListScan {
     pub pages: Pages,
-    /// By the name of the member that holds the ID. Nearly always there is one.
+    /// By the field that holds an item's ID. There is nearly always just one.
     indexes: HashMap<String, Index>,
     wanted: usize,
-    /// Members read singly since the sweep last gave up. Needs that trickle in add up to a reason to list.
+    /// Members read singly since the scan last gave up. Enough of them justify reading the list after all.
     read_singly: usize,
-    /// Pages that have not paid for themselves.
+    /// Pages read, less the wanted members found on them.
     wasted: usize,
     /// After a failure, only a need for the whole list tries it again.
-    pub has_failed: bool,
+    has_failed: bool,
 }
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Index {
     }
 }
 
-impl Sweep {
+impl ListScan {
     /// The member, if a page that was read holds it.
     pub fn find(&mut self, member: &Membership) -> Option<Arc<Value>> {
         let index = self.indexes.entry(member.id_field.clone()).or_insert_with(|| {
@@ -59,14 +59,14 @@ impl Sweep {
         index.seen.get(&member.id).cloned()
     }
 
-    /// Looks out for a member that [`Self::find`] did not find.
+    /// Registers a member to look for on later pages.
     pub fn want(&mut self, member: &Membership, request: Request) {
         let index = self.indexes.entry(member.id_field.clone()).or_default();
         index.wanted.entry(member.id.clone()).or_default().push(request);
         self.wanted += 1;
     }
 
-    pub fn unwant(&mut self, member: &Membership, request: &Request) {
+    pub fn withdraw(&mut self, member: &Membership, request: &Request) {
         if let Some(requests) =
             self.indexes.get_mut(&member.id_field).and_then(|index| index.wanted.get_mut(&member.id))
         {
@@ -74,13 +74,18 @@ impl Sweep {
         }
     }
 
+    /// Frees the pages, which may be those of an endless list. A later read of the whole list starts again.
+    pub fn fail(&mut self) {
+        *self = Self { has_failed: true, ..Self::default() };
+    }
+
     pub fn wants_members(&self) -> bool {
         self.wanted > 0
     }
 
-    /// Decides for `count` more members, while no page is being read.
+    /// Whether to read the list for `count` more members. Call it only while no page is being read.
     pub fn should_start(&mut self, count: usize) -> bool {
-        let should = !self.has_failed && count + self.read_singly >= self.wasted + WORTH_A_LIST;
+        let should = !self.has_failed && count + self.read_singly >= self.wasted + MIN_MEMBERS_FOR_A_LIST;
         self.read_singly += if should { 0 } else { count };
         should
     }
@@ -90,7 +95,7 @@ impl Sweep {
     }
 
     /// The wanted members on the page that was just added.
-    pub fn harvest(&mut self) -> Vec<(Request, Arc<Value>)> {
+    pub fn take_found(&mut self) -> Vec<(Request, Arc<Value>)> {
         let items = &self.pages.items;
         let found: Vec<_> = self.indexes.iter_mut().flat_map(|(field, index)| index.catch_up(field, items)).collect();
         self.wanted -= found.len();
