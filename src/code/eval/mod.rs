@@ -72,7 +72,7 @@ pub fn providers(files: &dyn Files, settings: &Settings, state: &State) -> Vec<P
     limits::with_stack(|| evaluator::Evaluator::new(files, settings, state, None).providers())
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod real_tool_tests;
 #[cfg(test)]
 pub mod testing;

@@ -55,3 +55,47 @@ pub fn state_of(entries: &[(&str, Value)]) -> State {
 pub fn evaluated(contents: &[(&str, &str)], entries: &[(&str, Value)]) -> Evaluation {
     evaluate(&files(contents), &Settings::default(), &state_of(entries), None)
 }
+
+pub fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/real_tools/evaluate")
+}
+
+/// The text files below a folder on disk.
+pub fn files_under(root: &Path) -> BTreeMap<PathBuf, Arc<str>> {
+    let (mut files, mut waiting) = (BTreeMap::new(), vec![root.to_owned()]);
+    while let Some(folder) = waiting.pop() {
+        for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            if path.is_dir() && !path.ends_with("providers") {
+                waiting.push(path);
+            } else if let Ok(text) = std::fs::read_to_string(&path) {
+                files.insert(path.strip_prefix(root).unwrap().to_owned(), text.into());
+            }
+        }
+    }
+    files
+}
+
+/// An expression from `cases.txt`, with what the tools give for it.
+pub struct Case {
+    pub expression: String,
+    pub answer: String,
+    pub must_be_known: bool,
+}
+
+/// The cases, and code with the output `eN` for each.
+pub fn expression_cases() -> (Vec<Case>, String) {
+    let (mut cases, mut code, mut lines) = (Vec::new(), String::new(), Vec::new());
+    let text = std::fs::read_to_string(fixtures().join("expressions/cases.txt")).unwrap();
+    for line in text.lines() {
+        match line.split_at_checked(3) {
+            Some((arrow @ ("=> " | "~> "), answer)) => {
+                let expression = std::mem::take(&mut lines).join("\n");
+                code += &format!("output \"e{}\" {{\n value = try(jsonencode(\n{expression}\n), \"error\")\n}}\n", cases.len());
+                cases.push(Case { expression, answer: answer.to_owned(), must_be_known: arrow == "=> " });
+            }
+            _ if lines.is_empty() && (line.is_empty() || line.starts_with('#')) => {}
+            _ => lines.push(line),
+        }
+    }
+    (cases, code)
+}

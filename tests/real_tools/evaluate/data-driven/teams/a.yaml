@@ -1,0 +1,9 @@
+ops: &ops
+  name: Opérations
+  description: >-
+    On call,
+    all week
+  public: no
+"say \"hi\"":
+  <<: *ops
+  name: Greeters

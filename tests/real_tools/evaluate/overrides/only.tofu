@@ -1,0 +1,3 @@
+resource "terraform_data" "only_in_opentofu" {
+  input = "read"
+}
