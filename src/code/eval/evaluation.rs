@@ -19,7 +19,7 @@ pub struct Evaluation {
     pub(super) problem: Option<Unknown>,
     pub(super) instances: Vec<Instance>,
     pub(super) expansions: Vec<Expansion>,
-    pub(super) other_values: Vec<(String, Traced)>,
+    pub(super) other_values: Vec<OtherValue>,
     pub(super) moves: Moves,
     pub(super) parsed: ParsedFiles,
     pub(super) files: Vec<Arc<SourceFile>>,
@@ -82,6 +82,24 @@ pub enum Standing<'e> {
     Removed,
     Undeclared,
     Unknown(&'e Unknown),
+}
+
+pub struct OtherValue {
+    pub kind: OtherKind,
+    /// An address, or `output.NAME`, or `provider.NAME.ALIAS` after any module.
+    pub name: String,
+    /// An output's value, or a block's arguments.
+    pub value: Traced,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OtherKind {
+    /// Of the root module.
+    Output,
+    DataSource,
+    Provider,
+    /// A resource block or module call whose instances are unknown.
+    UnexpandedBlock,
 }
 
 pub struct ProviderBlock {
@@ -153,8 +171,8 @@ impl Evaluation {
         self.index().expansions.get(address).map(|at| &self.expansions[*at])
     }
 
-    /// The root module's outputs, and the arguments of providers and data sources, each under a name of its own.
-    pub fn other_values(&self) -> &[(String, Traced)] {
+    /// What the code computes besides the arguments of its instances.
+    pub fn other_values(&self) -> &[OtherValue] {
         &self.other_values
     }
 

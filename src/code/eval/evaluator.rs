@@ -8,8 +8,8 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::Settings;
-use super::evaluation::{Evaluation, Expansion, Instance, ProviderBlock};
-use super::expand::{Repeat, Shape};
+use super::evaluation::{Evaluation, Expansion, Instance, OtherKind, OtherValue, ProviderBlock};
+use super::expand::{Repeat, Shape, Unexpanded};
 use super::limits::{Limit, MAX_STEPS};
 use super::module::{ModuleCode, ModuleNode};
 use super::moves::Moves;
@@ -40,6 +40,7 @@ pub struct Evaluator<'a> {
     /// Data sources too.
     pub(super) instances: Vec<Instance>,
     pub(super) expansions: Vec<Expansion>,
+    pub(super) unexpanded: Vec<Unexpanded>,
     pub(super) patterns: FxHashMap<Arc<str>, Arc<Regex>>,
     pub(super) instance_count: usize,
     pub(super) depth: usize,
@@ -116,6 +117,7 @@ impl<'a> Evaluator<'a> {
             calls: FxHashMap::default(),
             instances: Vec::new(),
             expansions: Vec::new(),
+            unexpanded: Vec::new(),
             patterns: FxHashMap::default(),
             instance_count: 0,
             depth: 0,
@@ -151,9 +153,16 @@ impl<'a> Evaluator<'a> {
         missing_variables.sort();
         let imports = self.imports();
         let mut other_values = self.outputs_and_providers();
+        other_values.append(&mut self.unexpanded_arguments());
         let is_data = |instance: &Instance| instance.address.terraform().is_ok_and(|address| address.is_data);
         let (data_sources, mut instances): (Vec<_>, Vec<_>) = self.instances.into_iter().partition(is_data);
-        other_values.extend(data_sources.into_iter().map(|source| (source.address.to_string(), source.arguments)));
+        for source in data_sources {
+            other_values.push(OtherValue {
+                kind: OtherKind::DataSource,
+                name: source.address.into(),
+                value: source.arguments,
+            });
+        }
         for instance in &mut instances {
             instance.import_id = imports.id_for(&instance.address);
         }
@@ -178,12 +187,19 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn outputs_and_providers(&mut self) -> Vec<(String, Traced)> {
-        let code = Rc::clone(&self.modules[ROOT].code);
-        let outputs = code.outputs.keys().enumerate();
-        let mut values: Vec<_> =
-            outputs.map(|(at, name)| (format!("output.{name}"), self.named_value(ROOT, Named::Output(at)))).collect();
-        values.extend(self.providers().into_iter().map(|provider| (provider.to_string(), provider.arguments)));
+    fn outputs_and_providers(&mut self) -> Vec<OtherValue> {
+        let (code, mut values) = (Rc::clone(&self.modules[ROOT].code), Vec::new());
+        for (at, name) in code.outputs.keys().enumerate() {
+            let value = self.named_value(ROOT, Named::Output(at));
+            values.push(OtherValue { kind: OtherKind::Output, name: format!("output.{name}"), value });
+        }
+        for provider in self.providers() {
+            values.push(OtherValue {
+                kind: OtherKind::Provider,
+                name: provider.to_string(),
+                value: provider.arguments,
+            });
+        }
         values
     }
 

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
-use super::evaluation::{Expansion, Instance, Repetition};
+use super::evaluation::{Expansion, Instance, OtherKind, OtherValue, Repetition};
 use super::evaluator::{CallInstances, Caller, Evaluator, ModuleId, ModuleInstance, ResourceInstances, Scope};
 use super::limits::{Limit, MAX_INSTANCES};
 use super::module::Repeatable;
 use super::traced::{Data, ListKind, MapKind, Member, Traced};
-use super::unknown::{Outcome, Stop};
+use super::unknown::{Outcome, Stop, Unknown};
 use crate::state::Address;
 use crate::state::terraform::{Key, ModuleStep, TerraformAddress};
 
@@ -46,6 +46,14 @@ pub fn iterator(key: Traced, value: Traced) -> Traced {
     static NAMES: LazyLock<[Arc<str>; 2]> = LazyLock::new(|| ["key".into(), "value".into()]);
     let [key_name, value_name] = NAMES.clone();
     Data::map(MapKind::Object, vec![Member::new(key_name, key), Member::new(value_name, value)]).bare()
+}
+
+/// A block whose instances are unknown.
+pub struct Unexpanded {
+    module: ModuleId,
+    address: String,
+    block: Repeatable,
+    unknown: Unknown,
 }
 
 pub fn cycle() -> Stop {
@@ -117,6 +125,19 @@ impl Evaluator<'_> {
         expanded
     }
 
+    /// The arguments of each block whose instances are unknown, with `each` and `count` unknown too.
+    pub(super) fn unexpanded_arguments(&mut self) -> Vec<OtherValue> {
+        let mut values = Vec::new();
+        for Unexpanded { module, address, block, unknown } in std::mem::take(&mut self.unexpanded) {
+            let unknown = Data::Unknown(unknown).bare();
+            let value = Scope::of(module).with("each", &unknown, |scope| {
+                scope.with("count", &unknown, |scope| self.block_value(&block.body, &block.span, scope))
+            });
+            values.push(OtherValue { kind: OtherKind::UnexpandedBlock, name: address, value });
+        }
+        values
+    }
+
     /// Works out a block's repetition and records it. `obstacle` is a reason to give up even so.
     fn expand(
         &mut self,
@@ -151,6 +172,14 @@ impl Evaluator<'_> {
         });
         let repeats = repeats.map_err(|stop| stop.at(Some(&block.span)).into_unknown());
         let unknown = repeats.as_ref().err().cloned();
+        if let Some(unknown) = &unknown {
+            self.unexpanded.push(Unexpanded {
+                module,
+                address: address.clone(),
+                block: block.clone(),
+                unknown: unknown.clone(),
+            });
+        }
         self.expansions.push(Expansion { address, block: block.span.clone(), repetition, unknown });
         repeats.map_err(Stop::Unknown)
     }

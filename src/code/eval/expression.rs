@@ -7,11 +7,12 @@ use super::convert::convert;
 use super::evaluator::{Evaluator, Scope};
 use super::limits::{BYTES_PER_ELEMENT, Limit, MAX_EXPRESSION_DEPTH, MAX_TEXT_BYTES, with_stack};
 use super::number;
+use super::operators::operation;
 use super::origin::{Cause, Form, Origin, Vacancy};
 use super::syntax::{Access, BinaryOperator, Expression, For, Kind, Loop, Part};
 use super::traced::{Data, ListKind, MapKind, Member, Traced};
 use super::types::Type;
-use super::unknown::{Error, Outcome, Reason, Stop};
+use super::unknown::{Error, Outcome, Reason, Stop, Unknown};
 use crate::value::Step;
 
 impl Evaluator<'_> {
@@ -52,7 +53,8 @@ impl Evaluator<'_> {
             Kind::Template(parts) => {
                 let mut output = Output::default();
                 self.render(parts, scope, &mut output)?;
-                let text = Data::text(&output.text).traced(origin.with_form(Form::Template(output.pieces)));
+                let data = output.unknown.map_or_else(|| Data::text(&output.text), Data::Unknown);
+                let text = data.traced(origin.with_form(Form::Template(output.pieces)));
                 Ok(text.sensitive_if(output.is_sensitive))
             }
             Kind::Reference(name, steps) => {
@@ -67,13 +69,13 @@ impl Evaluator<'_> {
             Kind::Conditional(parts) => self.conditional(parts, scope, origin),
             Kind::Not(operand) => {
                 let value = self.value(operand, scope)?;
-                Ok(Data::Bool(!value.to_bool()?).bare().sensitive_if(value.is_sensitive))
+                operation("!", value.to_bool().map(|flag| Data::Bool(!flag)), vec![value], origin)
             }
             Kind::Negate(operand) => {
                 let value = self.value(operand, scope)?;
-                Ok(Data::Number(number::negate(value.to_number()?)?).bare().sensitive_if(value.is_sensitive))
+                operation("-", value.to_number().and_then(number::negate).map(Data::Number), vec![value], origin)
             }
-            Kind::Binary(operator, operands) => self.binary(*operator, operands, scope),
+            Kind::Binary(operator, operands) => self.binary(*operator, operands, scope, origin),
             Kind::For(each) => self.for_expression(each, scope, origin),
         }
     }
@@ -142,10 +144,8 @@ impl Evaluator<'_> {
                 }
             }
         }
-        let is_scalar = |branch: &Expression| {
-            matches!(branch.kind, Kind::Constant(Data::Text(_) | Data::Number(_) | Data::Bool(_)))
-        };
-        if is_scalar(yes) && is_scalar(no) {
+        let is_literal = |branch: &Expression| branch.constant().is_some_and(|value| !value.is_null());
+        if is_literal(yes) && is_literal(no) {
             value.origin = origin.with_form(Form::Conditional { condition });
             return Ok(value);
         }
@@ -241,6 +241,11 @@ impl Evaluator<'_> {
                     continue;
                 }
             };
+            if let Data::Unknown(unknown) = &piece.data {
+                output.unknown.get_or_insert_with(|| unknown.clone());
+                output.pieces.push(piece);
+                continue;
+            }
             let text = piece.to_text()?;
             self.spend(1 + text.len() / BYTES_PER_ELEMENT)?;
             if output.text.len() + text.len() > MAX_TEXT_BYTES {
@@ -259,6 +264,7 @@ impl Evaluator<'_> {
 struct Output {
     text: String,
     pieces: Vec<Traced>,
+    unknown: Option<Unknown>,
     is_sensitive: bool,
 }
 

@@ -43,6 +43,7 @@ pub struct ResourceName {
 }
 
 /// A resource block or a module call.
+#[derive(Clone)]
 pub struct Repeatable {
     pub span: Span,
     pub count: Option<Arc<Expression>>,

@@ -4,6 +4,7 @@ use rust_decimal::Decimal;
 
 use super::evaluator::{Evaluator, Scope};
 use super::number;
+use super::origin::{Form, Origin};
 use super::syntax::{BinaryOperator, Expression};
 use super::traced::{Data, Traced};
 use super::types::Type;
@@ -15,21 +16,32 @@ impl Evaluator<'_> {
         operator: BinaryOperator,
         operands: &[Expression; 2],
         scope: Scope,
+        origin: &Origin,
     ) -> Outcome<Traced> {
         use BinaryOperator::*;
         let (left, right) = (self.value(&operands[0], scope), self.value(&operands[1], scope));
-        let is_sensitive = [&left, &right].into_iter().flatten().any(Traced::has_sensitive);
-        let data = match operator {
-            And | Or => Data::Bool(logical(operator == Or, left, right)?),
+        let operands = [&left, &right].into_iter().flatten().cloned().collect();
+        let result = match operator {
+            And | Or => logical(operator == Or, left, right).map(Data::Bool),
             Eq | NotEq => {
                 let (left, right) = (left?, right?);
                 self.spend(left.size().min(right.size()))?;
-                Data::Bool(equal(&left, &right)? == (operator == Eq))
+                equal(&left, &right).map(|is_equal| Data::Bool(is_equal == (operator == Eq)))
             }
-            _ => arithmetic(operator, left?.to_number()?, right?.to_number()?)?,
+            _ => arithmetic(operator, &left?, &right?),
         };
-        Ok(data.bare().sensitive_if(is_sensitive))
+        operation(operator.as_str(), result, operands, origin)
     }
+}
+
+/// The result of an operator or function. It remembers its operands even if it is unknown.
+pub fn operation(name: &'static str, result: Outcome<Data>, operands: Vec<Traced>, origin: &Origin) -> Outcome<Traced> {
+    let data = match result {
+        Err(Stop::Unknown(unknown)) => Data::Unknown(unknown),
+        other => other?,
+    };
+    let is_sensitive = operands.iter().any(Traced::has_sensitive);
+    Ok(data.traced(origin.with_form(Form::Call { function: name, arguments: operands })).sensitive_if(is_sensitive))
 }
 
 /// One operand that is `decisive` settles the result. Current versions of the tools then ignore an error in the other.
@@ -42,8 +54,9 @@ fn logical(decisive: bool, left: Outcome<Traced>, right: Outcome<Traced>) -> Out
     }
 }
 
-fn arithmetic(operator: BinaryOperator, left: Decimal, right: Decimal) -> Outcome<Data> {
+fn arithmetic(operator: BinaryOperator, left: &Traced, right: &Traced) -> Outcome<Data> {
     use BinaryOperator::*;
+    let (left, right) = (left.to_number()?, right.to_number()?);
     Ok(match operator {
         Less => Data::Bool(left < right),
         LessEq => Data::Bool(left <= right),

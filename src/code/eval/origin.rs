@@ -31,6 +31,7 @@ pub enum Form {
     Template(Vec<Traced>),
     /// Literal text within a template.
     Fragment,
+    /// A function, or an operator under its sign. The name is empty for a function that statemend does not have.
     Call {
         function: &'static str,
         arguments: Vec<Traced>,
@@ -39,7 +40,7 @@ pub enum Form {
     For {
         collection: Traced,
     },
-    /// A choice between two literals.
+    /// A choice between two literals, neither of them null.
     Conditional {
         condition: Traced,
     },

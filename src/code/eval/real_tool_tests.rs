@@ -40,7 +40,8 @@ fn in_both_tools(fixture: &str) -> [Project; 2] {
         }
         let mirrored = format!("provider_installation {{\n filesystem_mirror {{ path = {mirror:?} }}\n}}\n");
         fs::write(scratch.path().join("cli.tfrc"), mirrored).unwrap();
-        let settings = Settings { workspace: Some("default".into()), is_opentofu: program == "tofu", ..Settings::default() };
+        let settings =
+            Settings { workspace: Some("default".into()), is_opentofu: program == "tofu", ..Settings::default() };
         let project = Project { scratch, program, settings };
         project.copy(fixture);
         project
@@ -91,7 +92,8 @@ impl Project {
     }
 
     fn state(&self) -> State {
-        fs::read(self.folder().join("terraform.tfstate")).map_or_else(|_| state_of(&[]), |bytes| State::read(&bytes).unwrap())
+        fs::read(self.folder().join("terraform.tfstate"))
+            .map_or_else(|_| state_of(&[]), |bytes| State::read(&bytes).unwrap())
     }
 
     /// Holds an evaluation to the tool's plan: the same instances, from the same entries, with the same values.
@@ -109,9 +111,14 @@ impl Project {
                 ("delete" | "forget", _) => panic!("{} does not keep {address}", self.program),
                 _ => planned.insert(address),
             };
-            let instance = evaluation.instance(address).unwrap_or_else(|| panic!("{address}: {:?}", problems(&evaluation)));
+            let instance =
+                evaluation.instance(address).unwrap_or_else(|| panic!("{address}: {:?}", problems(&evaluation)));
             assert_eq!(instance.stored_at.as_ref(), stored_at, "{address}");
-            assert_eq!(instance.import_id.as_ref().and_then(Traced::text), change["importing"]["id"].as_str(), "{address}");
+            assert_eq!(
+                instance.import_id.as_ref().and_then(Traced::text),
+                change["importing"]["id"].as_str(),
+                "{address}"
+            );
             for member in instance.arguments.members().unwrap() {
                 let (name, at) = (&*member.name, format!("{} {address}.{}", self.program, member.name));
                 compare(&member.value, &change["after"][name], &change["after_sensitive"][name], &at, &mut tally);
@@ -196,7 +203,8 @@ fn variables_and_data_files() {
 fn local_and_downloaded_modules() {
     for project in in_both_tools("modules") {
         let source = project.folder().join("fetched");
-        project.write("fetched.tf", &format!("module \"fetched\" {{\n  source = \"file://{}\"\n}}\n", source.display()));
+        project
+            .write("fetched.tf", &format!("module \"fetched\" {{\n  source = \"file://{}\"\n}}\n", source.display()));
         project.judge_before_and_after_apply();
     }
 }

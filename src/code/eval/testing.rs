@@ -90,7 +90,10 @@ pub fn expression_cases() -> (Vec<Case>, String) {
         match line.split_at_checked(3) {
             Some((arrow @ ("=> " | "~> "), answer)) => {
                 let expression = std::mem::take(&mut lines).join("\n");
-                code += &format!("output \"e{}\" {{\n value = try(jsonencode(\n{expression}\n), \"error\")\n}}\n", cases.len());
+                code += &format!(
+                    "output \"e{}\" {{\n value = try(jsonencode(\n{expression}\n), \"error\")\n}}\n",
+                    cases.len()
+                );
                 cases.push(Case { expression, answer: answer.to_owned(), must_be_known: arrow == "=> " });
             }
             _ if lines.is_empty() && (line.is_empty() || line.starts_with('#')) => {}

@@ -48,13 +48,19 @@ fn vacancies(value: &Traced) -> Vec<String> {
 fn expressions_give_what_the_tools_give() {
     let ((cases, code), mut files) = (expression_cases(), files_under(&fixtures().join("expressions")));
     files.insert("cases.tf".into(), code.into());
-    let settings = Settings { workspace: Some("default".into()), project_folder: Some("/project".into()), ..Settings::default() };
+    let settings =
+        Settings { workspace: Some("default".into()), project_folder: Some("/project".into()), ..Settings::default() };
     let evaluation = evaluate(&files, &settings, &state_of(&[]), None);
     assert_eq!((evaluation.problem(), evaluation.other_values().len()), (None, cases.len()));
     let mut faults = Vec::new();
-    for (case, (_, value)) in cases.iter().zip(evaluation.other_values()) {
+    for (case, OtherValue { value, .. }) in cases.iter().zip(evaluation.other_values()) {
         if value.text() != case.must_be_known.then_some(&*case.answer) {
-            faults.push(format!("{}\n  wanted {}\n  gave   {}", case.expression, case.answer, value.text().unwrap_or(&format!("{value:?}"))));
+            faults.push(format!(
+                "{}\n  wanted {}\n  gave   {}",
+                case.expression,
+                case.answer,
+                value.text().unwrap_or(&format!("{value:?}"))
+            ));
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
@@ -66,7 +72,15 @@ fn expressions_give_what_the_tools_give() {
 fn an_unknown_says_why_and_spreads_no_further_than_it_must() {
     let code = "variable \"v\" {}";
     let missing = Reason::MissingVariable("v".into());
-    for expression in ["upper(var.v)", "\"a${var.v}\"", "try(var.v.a, 1)", "can(var.v.a)", "toset([var.v])", "var.v ? 1 : 1", "try([var.v.a], 1)"] {
+    for expression in [
+        "upper(var.v)",
+        "\"a${var.v}\"",
+        "try(var.v.a, 1)",
+        "can(var.v.a)",
+        "toset([var.v])",
+        "var.v ? 1 : 1",
+        "try([var.v.a], 1)",
+    ] {
         assert_eq!(reason(&value_of(expression, code, &[])), missing, "{expression}");
     }
     let partly = "[length([var.v]), { a = var.v, b = 2 }.b, var.v && false, keys({ k = var.v }), true ? 3 : var.v]";
@@ -74,6 +88,35 @@ fn an_unknown_says_why_and_spreads_no_further_than_it_must() {
     assert_eq!(reason(&value_of("try(timestamp(), 1)", "", &[])), Reason::Function("timestamp".into()));
     let mistake = value_of("try(local.typo, 1)", "", &[]);
     assert_eq!(mistake.first_unknown().unwrap().to_string(), "local.typo is not declared");
+}
+
+#[test]
+fn what_is_known_beneath_an_unknown_stays_visible() {
+    for expression in ["format(\"%s%s\", \"seen\", var.v)", "\"seen${var.v}\"", "\"seen\" == var.v", "bcrypt(\"seen\")"]
+    {
+        let value = value_of(expression, "variable \"v\" {}", &[]);
+        assert!(
+            !value.is_known() && value.origin.form().inputs().iter().any(|it| it.text() == Some("seen")),
+            "{expression}"
+        );
+    }
+    let code = "variable \"v\" {}\nresource \"t\" \"it\" {\n for_each = var.v\n a = each.key\n b = 1\n}";
+    let evaluation = evaluated(&[("main.tf", code)], &[]);
+    let [OtherValue { kind: OtherKind::UnexpandedBlock, name, value }] = evaluation.other_values() else { panic!() };
+    assert_eq!(format!("{name} {value:?}"), r#"t.it {"a": (unknown: var.v has no value), "b": 1}"#);
+}
+
+#[test]
+fn a_value_that_fails_its_validation_is_unknown() {
+    let with = |condition: &str| {
+        value_of(
+            "var.v",
+            &format!("variable \"v\" {{\n default = 5\n validation {{ condition = {condition} }}\n}}"),
+            &[],
+        )
+    };
+    assert_eq!(with("var.v < 3").first_unknown().unwrap().to_string(), "main.tf:6: var.v fails its validation");
+    assert!(with("var.v > 3").is_known() && with("can(var.other + local.x)").is_known());
 }
 
 #[test]
@@ -87,16 +130,25 @@ fn only_variables_that_resources_need_are_missing() {
         resource "t" "team" { for_each = var.teams }
         resource "t" "it" { v = [var.region, var.size] }
     "#;
-    let project = files(&[("main.tf", code), ("env/us.tfvars", "region = \"us\""), ("example.tfvars", "size = 2"), ("none.tfvars", "")]);
+    let project = files(&[
+        ("main.tf", code),
+        ("env/us.tfvars", "region = \"us\""),
+        ("example.tfvars", "size = 2"),
+        ("none.tfvars", ""),
+    ]);
     let state = state_of(&[("t.team[\"a\"]", json!({}))]);
     let evaluation = evaluate(&project, &Settings::default(), &state, None);
     assert_eq!(evaluation.missing_variables(), ["region", "teams"]);
     assert_eq!(evaluation.other_variable_files(), ["none.tfvars", "env/us.tfvars"].map(PathBuf::from));
-    assert_eq!(format!("{:?}", at(&evaluation, "t.it", "v")), "[(unknown: var.region is set in env/us.tfvars, which is not in use), 1]");
+    assert_eq!(
+        format!("{:?}", at(&evaluation, "t.it", "v")),
+        "[(unknown: var.region is set in env/us.tfvars, which is not in use), 1]"
+    );
     assert!(matches!(evaluation.standing(&Address::from("t.team[\"a\"]")), Standing::Unknown(_)));
     assert_eq!(evaluation.files().count(), 1);
 
-    let choosing = |name: &str| Settings { arguments: vec![VariableArgument::File(name.into())], ..Settings::default() };
+    let choosing =
+        |name: &str| Settings { arguments: vec![VariableArgument::File(name.into())], ..Settings::default() };
     assert_eq!(at(&evaluate(&project, &choosing("none.tfvars"), &state, None), "t.it", "v[0]").text(), Some("eu"));
     let mistyped = at(&evaluate(&project, &choosing("typo.tfvars"), &state, None), "t.it", "v[1]");
     assert_eq!(mistyped.first_unknown().unwrap().to_string(), "typo.tfvars: it does not exist");
@@ -105,7 +157,8 @@ fn only_variables_that_resources_need_are_missing() {
 #[test]
 fn code_that_cannot_be_read_leaves_its_entries_unknown() {
     let root = "module \"broken\" { source = \"./broken\" }\nmodule \"absent\" { source = \"acme/x/okta\" }";
-    let evaluation = evaluated(&[("main.tf", root), ("broken/a.tf", "resource \"t\" \"a\" {}"), ("broken/b.tf", "\n}")], &[]);
+    let evaluation =
+        evaluated(&[("main.tf", root), ("broken/a.tf", "resource \"t\" \"a\" {}"), ("broken/b.tf", "\n}")], &[]);
     let why = |address: &str| match evaluation.standing(&address.into()) {
         Standing::Unknown(unknown) => unknown.to_string(),
         _ => String::new(),
@@ -153,11 +206,28 @@ fn references_take_the_state_unless_the_code_has_moved_on() {
 fn sensitivity_follows_a_value_through_everything() {
     let code = "variable \"s\" {\n default = { k = \"hunter2\" }\n sensitive = true\n}";
     for expression in [
-        "var.s.k", "\"a${var.s.k}\"", "values(var.s)[0]", "keys(var.s)[0]", "merge(var.s, {}).k", "[for k, v in var.s : k][0]",
-        "jsonencode({ a = var.s })", "jsondecode(jsonencode(var.s)).k", "lookup(var.s, \"x\", 1)", "{ (var.s.k) = 1 }",
-        "var.s.k == \"a\" ? 1 : 2", "flatten([[var.s.k]])[0]", "tolist(toset([var.s.k]))[0]", "split(\"t\", var.s.k)[0]",
-        "coalesce(null, var.s.k)", "try(var.s.k, 1)", "zipmap([var.s.k], [1])", "{ hunter2 = 1 }[var.s.k]", "one([var.s.k])",
-        "\"%{ for k, v in var.s }.%{ endfor }\"", "concat([var.s.k], [])[0]", "{ for v in [var.s.k] : v => 1 }",
+        "var.s.k",
+        "\"a${var.s.k}\"",
+        "values(var.s)[0]",
+        "keys(var.s)[0]",
+        "merge(var.s, {}).k",
+        "[for k, v in var.s : k][0]",
+        "jsonencode({ a = var.s })",
+        "jsondecode(jsonencode(var.s)).k",
+        "lookup(var.s, \"x\", 1)",
+        "{ (var.s.k) = 1 }",
+        "var.s.k == \"a\" ? 1 : 2",
+        "flatten([[var.s.k]])[0]",
+        "tolist(toset([var.s.k]))[0]",
+        "split(\"t\", var.s.k)[0]",
+        "coalesce(null, var.s.k)",
+        "try(var.s.k, 1)",
+        "zipmap([var.s.k], [1])",
+        "{ hunter2 = 1 }[var.s.k]",
+        "one([var.s.k])",
+        "\"%{ for k, v in var.s }.%{ endfor }\"",
+        "concat([var.s.k], [])[0]",
+        "{ for v in [var.s.k] : v => 1 }",
     ] {
         assert!(value_of(expression, code, &[]).is_sensitive, "{expression}");
     }
@@ -239,10 +309,16 @@ fn yaml_spans_are_exactly_what_is_written() {
         ("flow", "- [1]"),
         ("last", "{}"),
     ];
-    assert_eq!(expected.map(|(path, _)| (path, span(path).text().to_owned())), expected.map(|(path, text)| (path, text.to_owned())));
+    assert_eq!(
+        expected.map(|(path, _)| (path, span(path).text().to_owned())),
+        expected.map(|(path, text)| (path, text.to_owned()))
+    );
     assert!(text[..span("empty").range.start].ends_with("empty:"));
     assert_eq!(document.origin.span().unwrap().text(), text);
-    assert_eq!(["no", "12", "2020-01-02", "~", "1_000", "0x1F", "Ops", "1.2.3"].map(yaml_reads_as_text), [false, false, false, false, false, false, true, true]);
+    assert_eq!(
+        ["no", "12", "2020-01-02", "~", "1_000", "0x1F", "Ops", "1.2.3"].map(yaml_reads_as_text),
+        [false, false, false, false, false, false, true, true]
+    );
 }
 
 #[test]
@@ -282,7 +358,11 @@ fn a_default_says_where_an_override_could_go() {
         ("anchored", "a.yaml:3: shared", false),
     ] {
         let value = at(&evaluation, "t.it", path);
-        assert_eq!((vacancies(&value).first().map(String::as_str), value.origin.is_default()), (Some(expected), is_default), "{path}");
+        assert_eq!(
+            (vacancies(&value).first().map(String::as_str), value.origin.is_default()),
+            (Some(expected), is_default),
+            "{path}"
+        );
     }
     assert!(vacancies(&at(&evaluation, "t.it", "given")).is_empty());
     assert_eq!(vacancies(&at(&evaluation, "module.app.t.it", "v")), ["main.tf:3: v"]);
@@ -311,43 +391,62 @@ fn runaway_code_ends_at_a_limit() {
     assert_eq!(reason(&chain("1", "[@]", 500)), Reason::Limit(Limit::Depth));
     assert_eq!(reason(&chain("1", "abs(@)", 2_500)), Reason::Limit(Limit::Depth));
     assert_eq!(chain("1", "abs(@)", 1_500).to_json(), Some(json!(1)));
-    for large in ["format(\"%99999999999d\", 1)", "setproduct(range(999), range(999), range(999))", "indent(99999999999, \"\\n\")"] {
+    for large in [
+        "format(\"%99999999999d\", 1)",
+        "setproduct(range(999), range(999), range(999))",
+        "indent(99999999999, \"\\n\")",
+    ] {
         assert_eq!(reason(&value_of(large, "", &[])), Reason::Limit(Limit::Size), "{large}");
     }
     assert!(!value_of("local.a", "locals {\n a = local.b\n b = local.a\n}", &[]).is_known());
-    let limit = |code: &str| evaluated(&[("main.tf", code)], &[]).expansions().last().unwrap().unknown.clone().unwrap().reason().clone();
+    let limit = |code: &str| {
+        evaluated(&[("main.tf", code)], &[]).expansions().last().unwrap().unknown.clone().unwrap().reason().clone()
+    };
     assert_eq!(limit("resource \"t\" \"it\" { count = 1e15 }"), Reason::Limit(Limit::Instances));
     assert_eq!(limit("module \"again\" { source = \"./\" }"), Reason::Limit(Limit::Modules));
     let laughs = (1..40).map(|at| format!("a{at}: &a{at} [*a{0}, *a{0}]\n", at - 1)).collect::<String>();
     let laughs = SourceFile::new("a.yaml".into(), format!("a0: &a0 x\n{laughs}").into(), false);
     assert!(!decode(Syntax::Yaml, &laughs).unwrap().is_known());
-    let endless = evaluated(&[("main.tf", "resource \"t\" \"it\" { v = templatefile(\"t\", {}) }"), ("t", "a${templatefile(\"t\", {})}")], &[]);
+    let endless = evaluated(
+        &[("main.tf", "resource \"t\" \"it\" { v = templatefile(\"t\", {}) }"), ("t", "a${templatefile(\"t\", {})}")],
+        &[],
+    );
     assert_eq!(reason(&at(&endless, "t.it", "v")), Reason::Limit(Limit::Depth));
 }
 
 #[test]
 fn an_earlier_evaluation_lends_only_unchanged_files() {
-    let mut project = files(&[("main.tf", "resource \"t\" \"it\" { v = yamldecode(file(\"a.yaml\")) }"), ("a.yaml", "old")]);
+    let mut project =
+        files(&[("main.tf", "resource \"t\" \"it\" { v = yamldecode(file(\"a.yaml\")) }"), ("a.yaml", "old")]);
     let (settings, state) = (Settings::default(), state_of(&[]));
     let earlier = evaluate(&project, &settings, &state, None);
     project.insert("a.yaml".into(), "new".into());
     let later = evaluate(&project, &settings, &state, Some(&earlier));
     assert_eq!(at(&later, "t.it", "v").text(), Some("new"));
-    assert_eq!(earlier.files().zip(later.files()).map(|(old, new)| Arc::ptr_eq(old, new)).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(
+        earlier.files().zip(later.files()).map(|(old, new)| Arc::ptr_eq(old, new)).collect::<Vec<_>>(),
+        [false, true]
+    );
 }
 
 #[test]
 fn providers_are_evaluated_alone() {
     let code = "variable \"org\" { default = \"acme\" }\nmodule \"m\" { source = \"./m\" }\nprovider \"okta\" { org_name = var.org }";
-    let project = files(&[("main.tf", code), ("m/main.tf", "provider \"okta\" {\n alias = \"b\"\n org_name = \"other\"\n}")]);
+    let project =
+        files(&[("main.tf", code), ("m/main.tf", "provider \"okta\" {\n alias = \"b\"\n org_name = \"other\"\n}")]);
     let found = providers(&project, &Settings::default(), &state_of(&[]));
     let found: Vec<_> = found.iter().map(|it| format!("{it} {:?}", it.arguments.member("org_name").unwrap())).collect();
     assert_eq!(found, ["provider.okta \"acme\"", "module.m.provider.okta.b \"other\""]);
 }
 
 fn spans_are_sound(value: &Traced) -> bool {
-    let parts = value.items().unwrap_or_default().into_iter().chain(value.members().unwrap_or_default().into_iter().map(|it| it.value));
-    value.origin.span().is_none_or(|span| span.file.text.get(span.range.clone()).is_some()) && parts.into_iter().all(|it| spans_are_sound(&it))
+    let parts = value
+        .items()
+        .unwrap_or_default()
+        .into_iter()
+        .chain(value.members().unwrap_or_default().into_iter().map(|it| it.value));
+    value.origin.span().is_none_or(|span| span.file.text.get(span.range.clone()).is_some())
+        && parts.into_iter().all(|it| spans_are_sound(&it))
 }
 
 proptest! {

@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::limits::{BYTES_PER_ELEMENT, Limit, MAX_VALUE_DEPTH, MAX_VALUE_SIZE};
-use super::origin::{Form, Origin};
+use super::origin::{Cause, Form, Origin, Vacancy};
 use super::source::Syntax;
 use super::types::Type;
 use super::unknown::{Outcome, Reason, Stop, Unknown};
@@ -237,7 +237,11 @@ impl Traced {
         let mut part = part.clone().sensitive_if(self.is_sensitive);
         if !self.origin.vacancies().is_empty() {
             let mut vacancies = part.origin.vacancies().to_vec();
-            vacancies.append(&mut self.vacancies_below(&step()));
+            // A place inside a declared default comes last, since a default is not to be changed.
+            let is_declared =
+                |vacancy: &Vacancy| matches!(vacancy.cause, Cause::VariableDefault | Cause::OptionalDefault);
+            let at = if self.origin.vacancies().iter().any(is_declared) { 0 } else { vacancies.len() };
+            vacancies.splice(at..at, self.vacancies_below(&step()));
             part.origin = part.origin.with_vacancies(vacancies);
         }
         part

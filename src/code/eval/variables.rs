@@ -13,7 +13,7 @@ use super::origin::{Cause, Form, Origin, Slot, Vacancy};
 use super::reader::{ParsedFile, is_json, unreadable};
 use super::source::{Span, Syntax};
 use super::syntax::{Block, Expression, Kind, outside_expression};
-use super::traced::{Data, Traced};
+use super::traced::{Data, MapKind, Member, Traced};
 use super::types::{Field, Type};
 use super::unknown::{Outcome, Reason, Stop, Unknown};
 
@@ -29,6 +29,8 @@ pub struct Variable {
     default: Option<Traced>,
     is_nullable: bool,
     is_sensitive: bool,
+    /// The conditions of its `validation` blocks.
+    conditions: Vec<Arc<Expression>>,
 }
 
 /// What the root module's variables are given.
@@ -68,6 +70,11 @@ impl Evaluator<'_> {
             default,
             is_nullable: flag("nullable").unwrap_or(true),
             is_sensitive: has_flag("sensitive") || has_flag("ephemeral"),
+            conditions: block
+                .body
+                .blocks_of("validation")
+                .filter_map(|it| it.body.attribute("condition").cloned())
+                .collect(),
         }
     }
 
@@ -242,7 +249,21 @@ impl Evaluator<'_> {
                 return Err(Stop::error(format!("the call does not set var.{name}")).at(Some(&variable.span)));
             }
         };
+        self.validate(name, variable, &value)?;
         Ok(value.sensitive_if(variable.is_sensitive))
+    }
+
+    /// A condition sees only its own variable here, so one that needs anything else is unknown, and passes.
+    fn validate(&mut self, name: &Arc<str>, variable: &Variable, value: &Traced) -> Outcome<()> {
+        for condition in &variable.conditions {
+            let others = MapKind::Partial(Reason::Unsupported("other variables in a validation").into());
+            let variables = Data::map(others, vec![Member::new(Arc::clone(name), value.clone())]).bare();
+            let verdict = Scope::EMPTY.with("var", &variables, |scope| self.value(condition, scope));
+            if matches!(verdict, Ok(Traced { data: Data::Bool(false), .. })) {
+                return Err(Stop::error(format!("var.{name} fails its validation")).at(condition.origin.span()));
+            }
+        }
+        Ok(())
     }
 
     /// `None` if the default applies.

@@ -9,10 +9,12 @@ use rustc_hash::FxHashMap;
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
 use super::Locator;
+use crate::code::eval::convert::convert;
 use crate::code::eval::limits::{Limit, MAX_VALUE_DEPTH, MAX_VALUE_SIZE};
 use crate::code::eval::number;
 use crate::code::eval::origin::{Cause, Form, Slot, Vacancy};
 use crate::code::eval::traced::{Data, ListKind, MapKind, Member, Traced};
+use crate::code::eval::types::Type;
 use crate::code::eval::unknown::{Outcome, Stop};
 
 /// Whether a scalar written without quotes is resolved to this same text.
@@ -100,20 +102,38 @@ impl<'t> Reader<'t> {
                 return found.ok_or_else(|| self.locator.error(range.start, "an alias is inside its own anchor"));
             }
             Event::Scalar(text, style, anchor, tag) => {
-                let range = self.scalar_range(&text, style, range);
+                let range = self.scalar_range(&text, style, self.after_anchor(range, anchor));
                 self.last_end = range.end;
-                let data = resolve(&text, style, tag.as_deref(), self.text.get(range.clone()).unwrap_or_default());
+                // The parser ends a block scalar with a line break even where the file has none.
+                let is_block = matches!(style, ScalarStyle::Literal | ScalarStyle::Folded);
+                let is_unterminated = is_block && self.text.get(range.end..).is_some_and(|rest| !rest.contains('\n'));
+                let text = if is_unterminated { text.strip_suffix('\n').unwrap_or(&text) } else { &text };
+                let data = resolve(text, style, tag.as_deref(), self.text.get(range.clone()).unwrap_or_default());
                 let data = data.unwrap_or_else(|stop| Data::Unknown(stop.into_unknown()));
                 (data.traced(self.locator.origin(range, Form::Literal)), anchor)
             }
-            Event::SequenceStart(anchor, None) => (self.sequence(range, depth)?, anchor),
-            Event::MappingStart(anchor, None) => (self.mapping(range, depth)?, anchor),
+            Event::SequenceStart(anchor, None) => (self.sequence(self.after_anchor(range, anchor), depth)?, anchor),
+            Event::MappingStart(anchor, None) => (self.mapping(self.after_anchor(range, anchor), depth)?, anchor),
             _ => return Err(Stop::unsupported("a YAML collection with a tag")),
         };
         if anchor != 0 {
             self.anchors.insert(anchor, value.clone());
         }
         Ok(value)
+    }
+
+    /// The parser may count a node's `&anchor` as a part of it.
+    fn after_anchor(&self, range: Range<usize>, anchor: usize) -> Range<usize> {
+        let mut rest = &self.text[range.start..];
+        if anchor == 0 || !rest.starts_with('&') {
+            return range;
+        }
+        rest = rest.trim_start_matches(|character: char| !character.is_whitespace()).trim_start();
+        while rest.starts_with('#') {
+            rest = rest.trim_start_matches(|character| character != '\n').trim_start();
+        }
+        let start = self.text.len() - rest.len();
+        start..range.end.max(start)
     }
 
     /// The scalar as it is written: with its quotes or its `|` header, and without the white space after it.
@@ -132,7 +152,9 @@ impl<'t> Reader<'t> {
         };
         match style {
             ScalarStyle::Plain if text.is_empty() || (text == "~" && source != "~") => {
-                let at = indicator(&[':', '-']).map_or(self.last_end, |at| at + 1);
+                let rest = self.text[self.last_end..].trim_start_matches([' ', '\t']);
+                let colon = rest.starts_with(':').then_some(self.text.len() - rest.len());
+                let at = colon.or_else(|| indicator(&['-'])).map_or(self.last_end, |at| at + 1);
                 at..at
             }
             ScalarStyle::Plain => reported.start..reported.start + source.trim_end().len(),
@@ -147,7 +169,7 @@ impl<'t> Reader<'t> {
 
     /// The range of a collection that starts and ends with these events.
     fn close(&mut self, start: &Range<usize>, end: &Range<usize>) -> Range<usize> {
-        let is_flow = self.text.get(start.clone()).is_some_and(|opening| opening.starts_with(['[', '{']));
+        let is_flow = self.text[start.start..].starts_with(['[', '{']);
         if is_flow && self.text.get(end.start..).is_some_and(|closing| closing.starts_with([']', '}'])) {
             self.last_end = end.start + 1;
         }
@@ -156,13 +178,11 @@ impl<'t> Reader<'t> {
 
     fn sequence(&mut self, mut start: Range<usize>, depth: usize) -> Outcome<Traced> {
         // For a sequence that is not indented below its key, the parser starts after the first dash.
-        if !self.text[start.start..].starts_with(['-', '[']) || start.is_empty() {
-            let gap = self.text.get(self.last_end..start.start).unwrap_or_default().trim_end_matches([' ', '\t']);
-            let is_after_dash =
-                gap.rsplit('\n').next().is_some_and(|line| line.trim_start() == "-") && gap.contains('\n');
-            if is_after_dash && !self.text[start.start..].starts_with("- ") {
-                start = self.last_end + gap.len() - 1..self.last_end + gap.len() - 1;
-            }
+        let gap = self.text.get(self.last_end..start.start).unwrap_or_default().trim_end_matches([' ', '\t']);
+        let last_line = gap.rsplit_once('\n').map(|(_, line)| line.trim_start());
+        if gap.trim_start().starts_with(':') && last_line == Some("-") {
+            let dash = self.last_end + gap.len() - 1;
+            start = dash..dash;
         }
         self.last_end = self.last_end.max(start.start);
         let mut items = Vec::new();
@@ -235,8 +255,11 @@ fn resolve(text: &str, style: ScalarStyle, tag: Option<&Tag>, source: &str) -> O
         }
         (Some(_), _) => Err(Stop::unsupported("a YAML tag other than !!str")),
         (None, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted) => Ok(Data::text(text)),
-        // The tools resolve a block scalar as they do a plain one.
-        (None, _) => resolve_plain(text),
+        (None, ScalarStyle::Plain) => resolve_plain(text),
+        // The tools resolve a block scalar like a plain one, then turn it into a string: `no` becomes "false".
+        (None, ScalarStyle::Literal | ScalarStyle::Folded) => {
+            Ok(convert(&resolve_plain(text)?.bare(), &Type::Text)?.data)
+        }
     }
 }
 

@@ -13,6 +13,7 @@ use std::ops::RangeInclusive;
 
 use super::evaluator::{Evaluator, Scope};
 use super::limits::{Limit, MAX_TEXT_BYTES};
+use super::operators::operation;
 use super::origin::{Form, Origin};
 use super::syntax::{Call, Expression, Kind};
 use super::traced::{Data, ListKind, Traced};
@@ -80,7 +81,10 @@ impl Evaluator<'_> {
                     outcome => Ok(Data::Bool(outcome.is_ok()).bare()),
                 };
             }
-            _ => return Err(Reason::Function(call.name.clone()).into()),
+            _ => {
+                let arguments = call.arguments.iter().map(|argument| self.value_or_unknown(argument, scope)).collect();
+                return operation("", Err(Reason::Function(call.name.clone()).into()), arguments, origin);
+            }
         };
         let mut arguments: Vec<Traced> =
             call.arguments.iter().map(|it| self.value(it, scope)).collect::<Outcome<_>>()?;
@@ -97,10 +101,14 @@ impl Evaluator<'_> {
             self.spend(arguments.iter().map(Traced::size).sum::<usize>() / 16)?;
         }
         let has_sensitive = arguments.iter().any(Traced::has_sensitive);
-        let mut value = match function.run {
-            Run::Computes(run) => run(&arguments)?.bare().sensitive_if(has_sensitive),
-            Run::Arranges(run) => run(&arguments)?,
-            Run::InContext(run) => run(self, &arguments)?.sensitive_if(has_sensitive),
+        let result = match function.run {
+            Run::Computes(run) => run(&arguments).map(|data| data.bare().sensitive_if(has_sensitive)),
+            Run::Arranges(run) => run(&arguments),
+            Run::InContext(run) => run(self, &arguments).map(|value| value.sensitive_if(has_sensitive)),
+        };
+        let mut value = match result {
+            Ok(value) => value,
+            Err(stop) => return operation(function.name, Err(stop), arguments, origin),
         };
         if !value.origin.is_set() {
             self.spend(if value.text().is_some() { value.size() } else { value.width() })?;
