@@ -35,8 +35,8 @@ pub fn open(paths: &[PathBuf], options: Options, arguments: Arguments) -> Result
         return Err(CliError::Message("the UI needs a terminal; in a script, use `statemend check`".to_owned()));
     }
     let start = tui::Start { plan: arguments.plan, folder: PathBuf::new() };
-    let ending = tui::run(runtime()?, session, start)
+    let exit = tui::run(runtime()?, session, start)
         .map_err(|error| CliError::Message(format!("the terminal failed: {error}; open another and run again")))?;
-    ending.words.iter().for_each(|line| output::tell(printable(line)));
-    Ok(if ending.was_asked_for { Outcome::Done } else { Outcome::Incomplete })
+    exit.messages.iter().for_each(|line| output::tell(printable(line)));
+    Ok(if exit.by_operator { Outcome::Done } else { Outcome::Incomplete })
 }

@@ -74,8 +74,12 @@ impl Notice {
     }
 
     /// The text, followed by the hint as a front words it.
-    pub fn worded(&self, word: impl FnOnce(Hint) -> &'static str) -> String {
-        let Some(hint) = self.hint else { return self.text.clone() };
+    pub fn worded<W: AsRef<str>>(&self, word: impl FnOnce(Hint) -> W) -> String {
+        let next_step = self.hint.map(word);
+        let next_step = next_step.as_ref().map_or("", W::as_ref);
+        if next_step.is_empty() {
+            return self.text.clone();
+        }
         let separator = if self.text.contains('\n') {
             "\n"
         } else if self.text.ends_with(['.', '?']) {
@@ -83,7 +87,7 @@ impl Notice {
         } else {
             ". "
         };
-        format!("{}{separator}{}", self.text, word(hint))
+        format!("{}{separator}{next_step}", self.text)
     }
 }
 

@@ -1,18 +1,28 @@
-//! The terminal UI: event -> action -> model -> view.
+//! The terminal UI.
 //!
-//! `keys` turns a key into an action. `model` takes actions and results, changes nothing but itself, and returns
-//! commands. `runtime` runs those as `jobs` on clones of the session, and `view` draws the model.
+//! `runtime` passes terminal events and job results to the `Model`, and carries out the commands that it returns.
+//! The model holds the `main_screen` and a stack of `dialogs`. Each of those is a `component` with its own state,
+//! keys and drawing, and they share one `context`. Nothing but `jobs` calls the session.
 
+mod bars;
+mod component;
+mod context;
+mod dialogs;
+mod hints;
+mod items;
 mod jobs;
 mod keys;
+mod main_screen;
 mod message;
 mod model;
+mod results;
 mod runtime;
 mod terminal;
 #[cfg(test)]
 mod tests;
 mod text;
-mod view;
+mod widgets;
+mod workers;
 
 pub use model::Start;
 pub use runtime::run;

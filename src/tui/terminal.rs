@@ -10,7 +10,7 @@ use crossterm::{cursor, execute};
 use ratatui::backend::CrosstermBackend;
 use ratatui::{Frame, Terminal};
 
-/// Dropping ratatui's terminal prints an error if the real one has gone, which then panics. `restore` does its work.
+/// ratatui's `Terminal` is never dropped, because its `Drop` panics if the real terminal has gone. `restore` cleans up.
 pub struct Screen(ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>);
 
 impl Screen {
@@ -35,7 +35,7 @@ impl Screen {
         self.0.draw(draw).map(drop)
     }
 
-    /// By OSC 52, which reaches the operator's own clipboard through SSH.
+    /// Uses OSC 52, which reaches the operator's own clipboard through SSH.
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
         execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
     }

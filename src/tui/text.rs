@@ -22,7 +22,7 @@ pub const OLD: Style = Style::new().fg(Color::Red);
 pub const NEW: Style = Style::new().fg(Color::Green);
 pub const KEY: Style = STRONG.fg(Color::Cyan);
 
-/// Past this, the marks inside a value are still right, but may cover more than they need.
+/// After this time the word diff stops refining, so it may mark more words than changed.
 const WORD_DIFF_TIME: Duration = Duration::from_millis(5);
 
 pub fn span(text: impl AsRef<str>, style: Style) -> Span {
@@ -37,6 +37,11 @@ pub fn lines(text: &str, style: Style) -> Vec<Line> {
     text.lines().map(|text| line(text, style)).collect()
 }
 
+/// One star for each character, for a secret that is being typed.
+pub fn hidden(text: &str) -> String {
+    "*".repeat(text.chars().count())
+}
+
 /// A diff or a piece of code, indented.
 pub fn listing(text: &str) -> Vec<Line> {
     let style = |text: &str| match text.chars().next() {
@@ -48,12 +53,12 @@ pub fn listing(text: &str) -> Vec<Line> {
     text.lines().map(|text| line(format!("  {}", text.replace('\t', "    ")), style(text))).collect()
 }
 
-/// A message as a sentence: errors are worded to follow `error:`.
+/// Capitalises a message. Errors start in lower case, because the command line prints `error:` before them.
 pub fn sentence(message: &str) -> String {
     let first_word = message.split(' ').next().unwrap_or_default();
     let is_word = first_word.bytes().all(|byte| byte.is_ascii_lowercase()) && first_word != "statemend";
     let mut text = message.to_owned();
-    if let Some(first) = text.get_mut(..1).filter(|_| is_word) {
+    if is_word && let Some(first) = text.get_mut(..1) {
         first.make_ascii_uppercase();
     }
     text
@@ -67,7 +72,8 @@ pub fn marked_pair(old: &str, new: &str) -> [Line; 2] {
         let marked = |style: Style| span(change.value(), style.add_modifier(Modifier::BOLD | Modifier::UNDERLINED));
         match change.tag() {
             ChangeTag::Equal => {
-                [&mut left, &mut right].into_iter().for_each(|it| it.push_span(span(change.value(), PLAIN)))
+                left.push_span(span(change.value(), PLAIN));
+                right.push_span(span(change.value(), PLAIN));
             }
             ChangeTag::Delete => left.push_span(marked(OLD)),
             ChangeTag::Insert => right.push_span(marked(NEW)),
@@ -76,8 +82,8 @@ pub fn marked_pair(old: &str, new: &str) -> [Line; 2] {
     [left, right]
 }
 
-/// The line in pieces no wider than `width`, broken after a space where one is near, and indented like its start,
-/// or past a short first span such as a bullet.
+/// Wraps a line to `width`, at spaces where possible. Continuation lines keep the line's indentation, or are indented
+/// past a short first span such as a bullet.
 pub fn wrap(line: &Line, width: usize) -> Vec<Line> {
     if line.width() <= width {
         return vec![line.clone()];
@@ -96,8 +102,9 @@ pub fn wrap(line: &Line, width: usize) -> Vec<Line> {
             used <= width
         });
         let fitting = fits.count().max(1);
-        let space = || rest[..=fitting].iter().rposition(|(character, _)| *character == ' ');
-        let (end, next) = match (fitting < rest.len()).then(space).flatten().filter(|at| *at > fitting / 3) {
+        let last_space =
+            rest.get(..=fitting).and_then(|start| start.iter().rposition(|(character, _)| *character == ' '));
+        let (end, next) = match last_space.filter(|at| *at > fitting / 3) {
             Some(at) => (at, at + 1),
             None => (fitting, fitting),
         };

@@ -6,9 +6,12 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Driver, SECRET, World, key};
+use crate::inspect::{Finding, Status};
 use crate::session::Options;
-use crate::tenant::{Answer, Listing};
-use crate::tui::message::{Job, Message, Slot};
+use crate::state::Dialect;
+use crate::tenant::{Answer, Listing, Service, Tenant};
+use crate::tui::jobs::{Job, Slot};
+use crate::tui::message::Message;
 
 const STATE: &str = "terraform.tfstate";
 const NEW_ROLE: &str = "gra7o3n3hiJGzAlnn5d7";
@@ -47,11 +50,11 @@ fn keys_typed_while_staging_wait_for_it_and_are_dropped_if_it_fails() {
         |ui: &mut Driver| ["Enter", "w", "y"].into_iter().for_each(|name| ui.send(Message::Input(key(name))));
     ui.find("okta_group.interns").press("d Esc g r").paste("gra0000000000000none").press("Enter");
     type_at_once(&mut ui);
-    ui.settle().shows("1 staged");
+    ui.run_jobs().shows("1 staged");
     assert!(!ui.started.contains(&Slot::Write));
     ui.press("r");
     type_at_once(&mut ui);
-    ui.settle().shows("Written");
+    ui.run_jobs().shows("Written");
     assert!(world.read(STATE).contains(NEW_ROLE));
 }
 
@@ -69,10 +72,10 @@ fn another_writer_is_noticed_and_the_repairs_are_replayed_on_its_state() {
     assert!(world.read(STATE).contains(NEW_ROLE) && world.read(STATE).contains("\"theirs\""));
 
     world.edit(STATE, |state| state["serial"] = json!(60));
-    ui.workers.start(Job::Watch, ui.model.session.clone());
+    ui.workers.start(Job::Watch, ui.model.cx.session.clone());
     let noticed = world.runtime.block_on(ui.workers.next());
     ui.send(noticed);
-    ui.settle().shows("changed after it was loaded");
+    ui.run_jobs().shows("changed after it was loaded");
 }
 
 #[test]
@@ -130,7 +133,7 @@ fn a_copy_of_a_secret_that_only_the_response_holds_is_masked() {
         group["credentials"] = json!({"password": "planted-secret"});
         Arc::new(group)
     };
-    let answers = ui.model.session.live().answers();
+    let answers = ui.model.cx.session.session().live().answers();
     for (request, answer) in answers.all().into_iter().filter(|(request, _)| request.path.starts_with("/groups")) {
         match answer {
             Answer::Document(group) if group["profile"].is_object() => {
@@ -184,9 +187,35 @@ fn bulk_repairs_in_the_wrong_tenant_wait_for_consent() {
         }
     });
     let mut ui = world.open_state();
-    ui.shows("WRONG TENANT").press("* r").shows("the right tenant").press("n");
-    assert_eq!(ui.model.staged_count(), 0);
-    assert!(ui.press("r y").model.staged_count() > 2);
+    ui.shows("WRONG TENANT").press("* r").shows("type that name").press("y Enter").shows("in full to go on");
+    assert_eq!(ui.model.cx.session.staged_count(), 0);
+    let host = ui.model.cx.session.session().tenant_titles().remove(0);
+    assert!(ui.press("Ctrl-u").paste(&host).press("Enter").model.cx.session.staged_count() > 2);
+}
+
+#[test]
+fn unmanaged_objects_of_two_tenants_are_both_listed_although_they_share_an_id() {
+    let world = World::new();
+    let mut ui = world.open_state();
+    let in_tenant = |alias: &str| Finding {
+        tenant: Some(Tenant { service: Service::Okta, alias: Some(alias.to_owned()) }),
+        import_id: Some("twin-id".to_owned()),
+        ..Finding::new(Dialect::Terraform, "okta_group", Status::Unmanaged)
+    };
+    ui.send(Message::Found(vec![in_tenant("staff"), in_tenant("customers")]));
+    ui.find("twin-id").shows("twin-id (in staff)").shows("twin-id (in customers)").press("* i").shows("2 of 2 objects");
+}
+
+#[test]
+fn quitting_during_a_write_waits_for_it() {
+    let world = World::new();
+    let mut ui = world.open_state();
+    ui.press("r Enter w");
+    for name in ["y", "Ctrl-c"] {
+        ui.send(Message::Input(key(name)));
+    }
+    assert!(!ui.shows("Finishing the write").has_quit);
+    assert!(ui.run_jobs().has_quit && world.read(STATE).contains(NEW_ROLE));
 }
 
 #[test]

@@ -16,10 +16,11 @@ use ratatui::buffer::Buffer;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
-use super::message::{Command, Job, Message, Slot};
+use super::jobs::{Job, SessionView, Slot};
+use super::keys::DIGITS;
+use super::message::{Command, Message};
 use super::model::{Model, Start};
-use super::runtime::Workers;
-use super::view;
+use super::workers::Workers;
 use crate::demo::{DemoProject, Server};
 use crate::session::{Options, Session};
 use crate::store;
@@ -76,13 +77,16 @@ impl World {
 
     fn open_with(&self, states: &[PathBuf], options: Options, plan: Option<PathBuf>) -> Driver<'_> {
         let mut driver = self.start(states, options, plan);
-        driver.settle();
+        driver.run_jobs();
         driver
     }
 
     /// As at the first frame, with no job begun.
     fn start(&self, states: &[PathBuf], options: Options, plan: Option<PathBuf>) -> Driver<'_> {
-        let model = Model::new(Session::open(states, options).unwrap(), Start { plan, folder: self.path("") });
+        let model = Model::new(
+            SessionView::new(Session::open(states, options).unwrap()),
+            Start { plan, folder: self.path("") },
+        );
         let workers = Workers::new(self.runtime.handle().clone());
         Driver { world: self, model, workers, started: Vec::new(), copied: Vec::new(), has_quit: false }
     }
@@ -104,14 +108,14 @@ impl Driver<'_> {
     fn press(&mut self, keys: &str) -> &mut Self {
         for name in keys.split(' ') {
             self.send(Message::Input(key(name)));
-            self.settle();
+            self.run_jobs();
         }
         self
     }
 
     fn paste(&mut self, text: &str) -> &mut Self {
         self.send(Message::Input(Event::Paste(text.to_owned())));
-        self.settle()
+        self.run_jobs()
     }
 
     /// Selects the best match.
@@ -121,8 +125,8 @@ impl Driver<'_> {
 
     fn send(&mut self, mut message: Message) {
         // The port differs from run to run.
-        if let Message::Facts(facts) = &mut message {
-            facts
+        if let Message::Overview(overview) = &mut message {
+            overview
                 .tenants
                 .iter_mut()
                 .filter(|it| it.starts_with("127."))
@@ -136,10 +140,10 @@ impl Driver<'_> {
         for command in commands {
             match command {
                 // These two go by the clock, and never end.
-                Command::Run(Job::Watch | Job::Pace) | Command::CaptureMouse(_) => {}
+                Command::Run(Job::Watch | Job::WatchRateLimit) | Command::CaptureMouse(_) => {}
                 Command::Run(job) => {
-                    self.started.push(job.slot().0);
-                    self.workers.start(job, self.model.session.clone());
+                    self.started.push(job.slot());
+                    self.workers.start(job, self.model.cx.session.clone());
                 }
                 Command::Cancel(slot) => self.workers.cancel(slot),
                 Command::Copy(text) => self.copied.push(text),
@@ -148,8 +152,8 @@ impl Driver<'_> {
         }
     }
 
-    fn settle(&mut self) -> &mut Self {
-        let is_busy = |driver: &Self| driver.started.iter().any(|slot| driver.model.is_running(*slot));
+    fn run_jobs(&mut self) -> &mut Self {
+        let is_busy = |driver: &Self| driver.started.iter().any(|slot| driver.model.cx.is_running(*slot));
         loop {
             let commands = self.model.prepare();
             self.obey(commands);
@@ -165,12 +169,12 @@ impl Driver<'_> {
         }
     }
 
-    fn buffer(&self, (width, height): (u16, u16), has_colour: bool) -> Buffer {
+    fn buffer(&mut self, (width, height): (u16, u16), has_colour: bool) -> Buffer {
         let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-        terminal.draw(|frame| view::draw(frame, &self.model, has_colour)).unwrap().buffer.clone()
+        terminal.draw(|frame| self.model.draw(frame, has_colour)).unwrap().buffer.clone()
     }
 
-    fn screen(&self, size: (u16, u16)) -> String {
+    fn screen(&mut self, size: (u16, u16)) -> String {
         let buffer = self.buffer(size, true);
         let rows =
             buffer.content.chunks(size.0.into()).map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>());
@@ -195,8 +199,8 @@ impl Driver<'_> {
     #[track_caller]
     fn go_to(&mut self, path: &str) -> &mut Self {
         self.press("Tab g");
-        for _ in 0..self.model.pane.shown.len() {
-            if self.press("j").model.pane.row().is_some_and(|row| row.path.to_string() == path) {
+        for _ in 0..self.model.main.pane.visible.len() {
+            if self.press("j").model.main.pane.row().is_some_and(|row| row.path.to_string() == path) {
                 return self;
             }
         }
@@ -223,6 +227,7 @@ fn key(name: &str) -> Event {
         "PgUp" => KeyCode::PageUp,
         "PgDn" => KeyCode::PageDown,
         "F1" => KeyCode::F(1),
+        DIGITS => KeyCode::Char('1'),
         one => KeyCode::Char(one.parse().unwrap()),
     };
     Event::Key(KeyEvent::new(code, modifiers))

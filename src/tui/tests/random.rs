@@ -4,11 +4,14 @@ use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventK
 
 use super::{Driver, SECRET, World, key};
 use crate::session::Options;
-use crate::tui::keys::{self, Action, Scope};
-use crate::tui::message::{Message, Slot};
-use crate::tui::model::Dialog;
+use crate::tui::dialogs::Page;
+use crate::tui::jobs::Slot;
+use crate::tui::keys::Action;
+use crate::tui::main_screen::MainAction;
+use crate::tui::message::Message;
 
-const STEPS: usize = 700;
+const STEPS: usize = 500;
+const STEPS_PER_WALK: usize = 50;
 const PASTES: [&str; 7] =
     ["okta", "status:drift", "portal", "営業 \u{1b}[2J\u{202e}\nx", "gra7o3n3hiJGzAlnn5d7", "a=b c", "store-1"];
 
@@ -20,9 +23,12 @@ fn snapshot_options(world: &World) -> Options {
 fn monkey(ui: &mut Driver, seed: u64) {
     let mut random = fastrand::Rng::with_seed(seed);
     for step in 0..STEPS {
+        if step % STEPS_PER_WALK == 0 {
+            // Back to the findings, where most repairs apply.
+            ui.press("Esc Esc Esc Esc").find("status:id,gone,drift,tainted");
+        }
         // Mostly keys that mean something here, so that the walk gets deep into the dialogs.
-        let scopes = if random.u8(..10) == 0 { Scope::MAIN } else { ui.model.scopes() };
-        let bindings: Vec<_> = keys::bindings(scopes).filter(|binding| binding.action != Action::Reveal).collect();
+        let bindings = if random.u8(..10) == 0 { MainAction::bindings() } else { ui.model.bindings() };
         let event = match random.u8(..20) {
             0 => Event::Paste(random.choice(PASTES).unwrap().to_owned()),
             1 => {
@@ -45,10 +51,9 @@ fn monkey(ui: &mut Driver, seed: u64) {
             }
         };
         ui.send(Message::Input(event));
-        ui.settle();
+        ui.run_jobs();
         let screen = ui.screen((random.u16(1..130), random.u16(1..40)));
-        let is_revealed =
-            matches!(ui.model.dialogs.last(), Some(Dialog::Page(page)) if page.title.contains("in clear"));
+        let is_revealed = ui.model.dialogs.find::<Page>().is_some_and(|page| page.title.contains("in clear"));
         assert!(is_revealed || !screen.contains(SECRET), "step {step}:\n{screen}");
         assert!(!screen.contains(['\u{1b}', '\u{202e}']), "step {step}");
     }
@@ -61,7 +66,7 @@ fn nothing_panics_and_nothing_is_written_under_read_only() {
     let before = world.files();
     let mut ui = world.open_with(&world.project.states(), options, Some(world.project.plan()));
     monkey(&mut ui, 1);
-    assert!(!ui.started.contains(&Slot::Write) && ui.model.session.staged().is_empty());
+    assert!(!ui.started.contains(&Slot::Write) && ui.model.cx.session.staged_count() == 0);
     assert!(world.files() == before);
 }
 
@@ -72,5 +77,5 @@ fn nothing_panics_while_repairing_and_the_states_stay_sound() {
     let mut ui = world.open_with(&world.project.states(), options, Some(world.project.plan()));
     monkey(&mut ui, 2);
     assert!(ui.started.contains(&Slot::Stage) && ui.started.contains(&Slot::Preview));
-    assert_eq!(ui.model.session.reloaded().unwrap().state_problems(), [""; 0]);
+    assert_eq!(ui.model.cx.session.session().reloaded().unwrap().state_problems(), [""; 0]);
 }

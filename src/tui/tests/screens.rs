@@ -8,7 +8,7 @@ use super::{Driver, World};
 use crate::live::AuditEvent;
 use crate::session::{Options, Rehearsal};
 use crate::store::HistoryEntry;
-use crate::tui::message::{Answer, Message, Pace};
+use crate::tui::message::{Message, RateLimit, Reply};
 
 const NOON: &str = "2026-01-15T12:00:00Z";
 
@@ -28,7 +28,7 @@ impl Driver<'_> {
 
     fn given(&mut self, message: Message) -> &mut Self {
         self.send(message);
-        self.settle()
+        self.run_jobs()
     }
 }
 
@@ -37,9 +37,13 @@ fn findings_and_diffs() {
     let world = World::new();
     let mut ui = world.start(&world.project.states(), world.options(), Some(world.project.plan()));
     let waiting = ui.model.prepare();
-    ui.send(Message::Pace(Pace { api_used_percent: Some(50), wait_seconds: Some(12), seconds_left: Some(40) }));
+    ui.send(Message::RateLimit(RateLimit {
+        api_used_percent: Some(50),
+        wait_seconds: Some(12),
+        seconds_left: Some(40),
+    }));
     ui.looks_like("first_frame").obey(waiting);
-    ui.given(Message::Pace(Pace::default())).looks_like("findings");
+    ui.given(Message::RateLimit(RateLimit::default())).looks_like("findings");
     ui.press("o").looks_like("grouped_by_type").press("o").looks_like("grouped_by_module").press("o");
     ui.find("step_up").press("Tab").looks_like("deep_leaf").press("Enter").looks_like("whole_value").press("Esc Esc");
     ui.find("policies.sso").press("~ Tab").looks_like("noise").press("~ Esc");
@@ -57,7 +61,7 @@ fn findings_and_diffs() {
     let [actor, what, outcome, client] =
         ["IT Lead (it.lead@example.com)", "group.profile.update", "SUCCESS", "Firefox"].map(String::from);
     let event = AuditEvent { at: NOON.parse().unwrap(), actor, what, outcome, client };
-    ui.given(Message::Answer(Answer::Log(vec![event]))).looks_like("who_changed_it");
+    ui.given(Message::Reply(Reply::Log(vec![event]))).looks_like("who_changed_it");
 }
 
 #[test]
@@ -89,7 +93,7 @@ fn repairs() {
         files: vec![world.path("directory.tf")],
         abandoned: false,
     };
-    ui.given(Message::Answer(Answer::History(vec![(0, entry)]))).looks_like("history");
+    ui.given(Message::Reply(Reply::History(vec![(0, entry)]))).looks_like("history");
     ui.press("Esc w y H Enter").looks_like("rollback");
 }
 

@@ -1,0 +1,76 @@
+//! The warnings that stay in view, and the page that lists them with the states and tenants.
+
+use ratatui::style::Style;
+
+use super::Page;
+use crate::hint::{Hint, Notice};
+use crate::tui::component::DialogKind;
+use crate::tui::context::Context;
+use crate::tui::hints::Place;
+use crate::tui::keys::{Action, BrowseAction, GlobalAction, ProjectAction};
+use crate::tui::text::{BAD, CAUTION, Line, PLAIN, STRONG, line};
+use crate::value::text::counted;
+
+/// For the header, worst first.
+pub fn warnings(cx: &Context, place: &Place) -> Vec<(String, Style)> {
+    let mut warnings: Vec<_> = dangers(cx, place).into_iter().map(|danger| (danger, BAD)).collect();
+    if cx.lacks_credentials() {
+        let mut text = "No credentials, so nothing is compared.".to_owned();
+        if place.dialogs.is_empty() {
+            text += &format!(" {} names the variables.", ProjectAction::Notices.key());
+        }
+        warnings.push((text, CAUTION));
+    }
+    warnings.extend(cautions(cx, place).into_iter().map(|caution| (caution, CAUTION)));
+    warnings
+}
+
+fn dangers(cx: &Context, place: &Place) -> Vec<String> {
+    let mut dangers: Vec<String> = cx.items.wrong_tenants.iter().map(ToString::to_string).collect();
+    if cx.is_outdated {
+        dangers.push(place.word(&Notice::new("The state or a file changed after it was loaded.", Hint::Reload)));
+    }
+    dangers
+}
+
+fn cautions(cx: &Context, place: &Place) -> Vec<String> {
+    let of_session = cx.overview.cautions.iter().map(|caution| place.word(caution));
+    of_session.chain(cx.plan.iter().flat_map(|plan| plan.cautions.clone())).collect()
+}
+
+pub fn notices(cx: &Context) -> Page {
+    let (session, place) = (&cx.session, cx.place.inside(DialogKind::Other));
+    let mut lines = Vec::new();
+    let mut add_section = |title: &str, style, texts: Vec<String>| {
+        if !texts.is_empty() {
+            lines.push(line(title, style));
+            lines.extend(texts.iter().map(|text| line(format!("  {text}"), PLAIN)));
+            lines.push(Line::default());
+        }
+    };
+    add_section("Not connected", BAD, cx.overview.unconnected.iter().map(|it| place.word(it)).collect());
+    if cx.lacks_credentials() {
+        let remedy = "Set those variables, as for the provider, and start statemend again.".to_owned();
+        let meanwhile = if session.project_count() > 0 {
+            format!("Until then the state can be browsed and edited; {} shows it.", GlobalAction::Back.key())
+        } else {
+            place.word(&Notice::new("No state is open either.", Hint::OpenStateOrDemo))
+        };
+        add_section("What to do", STRONG, vec![remedy, meanwhile]);
+    }
+    add_section("Warnings", CAUTION, [dangers(cx, &place), cautions(cx, &place)].concat());
+    let describe_state = |project| format!("{} ({})", session.state_title(project), session.backend(project));
+    add_section("States", STRONG, (0..session.project_count()).map(describe_state).collect());
+    add_section("Tenants", STRONG, cx.overview.tenants.clone());
+
+    let mut unsearched = Vec::new();
+    if cx.search.child_lists_left > 0 {
+        let effect = format!("reads those {}", counted(cx.search.child_lists_left, "list"));
+        unsearched.push(format!("Children of managed parents. {}", place.on_main(BrowseAction::Children, &effect)));
+    }
+    if !cx.lacks_credentials() {
+        unsearched.extend(cx.search.unsearched.iter().map(|it| format!("{}: {}", it.type_name, it.failure.message)));
+    }
+    add_section("Not searched for unmanaged objects", STRONG, unsearched);
+    Page::new("Notices", lines)
+}

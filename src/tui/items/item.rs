@@ -1,0 +1,266 @@
+//! One item of the list: a resource, an unmanaged object, a planned resource, or a problem of a Pulumi stack.
+
+use std::sync::Arc;
+
+use ratatui::style::Style;
+
+use crate::diff::ChangeKind;
+use crate::inspect::{Finding, Status};
+use crate::plan::{Action as PlannedAction, Explained, Remedy};
+use crate::repair::Operation;
+use crate::session::Target;
+use crate::state::pulumi::Urn;
+use crate::state::terraform::TerraformAddress;
+use crate::tenant::{FailureKind, Tenant};
+use crate::tui::text::{BAD, CAUTION, FAINT, NEW, PLAIN};
+
+/// Only the digits 1 to 9 stage a remedy.
+pub const MAX_REMEDIES: usize = 9;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum ItemKey {
+    Address(Target),
+    /// Two tenants can have objects with the same ID, such as their settings.
+    Unmanaged {
+        tenant: Option<Tenant>,
+        type_name: String,
+        id: String,
+    },
+    StackIssue(usize),
+}
+
+/// Where an item and its finding come from.
+#[derive(Clone, PartialEq)]
+pub enum Source {
+    /// It is in a state, and has not been compared yet.
+    Unread,
+    Compared,
+    ComparedByProvider,
+    /// Found by the search with this number.
+    Unmanaged(usize),
+    /// Only the plan has it.
+    Plan,
+    StackIssue {
+        text: String,
+        mend: Option<Box<Operation>>,
+    },
+}
+
+/// The groups of the list when it is grouped by status, in order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Category {
+    Attention,
+    Unreadable,
+    Unread,
+    InSync,
+    Unsupported,
+    Unmanaged,
+    BuiltIn,
+}
+
+/// The sort key of an item, worst first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    pub category: Category,
+    within_category: u8,
+}
+
+#[derive(Clone)]
+pub struct Item {
+    pub finding: Arc<Finding>,
+    pub source: Source,
+    pub planned: Option<Arc<Explained>>,
+    pub is_staged: bool,
+    pub rank: Rank,
+    /// The texts that the filter searches, in lower case, one to a line.
+    pub search_text: String,
+}
+
+/// Leaves out the start of a URN, which is the same throughout a stack.
+pub fn short_address(address: &str) -> String {
+    Urn::parse(address).map_or_else(|_| address.to_owned(), |urn| format!("{}::{}", urn.type_token(), urn.name))
+}
+
+fn is_destructive(planned: &Explained) -> bool {
+    matches!(planned.action, PlannedAction::Replace | PlannedAction::Delete)
+}
+
+impl ItemKey {
+    pub fn of(finding: &Finding) -> Self {
+        match &finding.address {
+            Some(address) => Self::Address(Target { project: finding.state, address: address.clone() }),
+            None => Self::Unmanaged {
+                tenant: finding.tenant.clone(),
+                type_name: finding.type_name.clone(),
+                id: finding.import_id.clone().or_else(|| finding.id.clone()).unwrap_or_default(),
+            },
+        }
+    }
+}
+
+impl Item {
+    pub(super) fn new(finding: Finding, source: Source) -> Self {
+        let search_text = search_text(&finding);
+        let rank = Rank { category: Category::Unread, within_category: 0 };
+        let mut item = Self { finding: Arc::new(finding), source, planned: None, is_staged: false, rank, search_text };
+        item.update_rank();
+        item
+    }
+
+    pub(super) fn set_finding(&mut self, finding: Finding, source: Source) {
+        self.search_text = search_text(&finding);
+        (self.finding, self.source) = (Arc::new(finding), source);
+        self.update_rank();
+    }
+
+    pub(super) fn update_rank(&mut self) {
+        // A staged item keeps its place, so that it stays under the cursor.
+        if self.is_staged && self.rank.category == Category::Attention {
+            return;
+        }
+        let finding = &self.finding;
+        let is_plan_harmful = self.planned.as_deref().is_some_and(|it| is_destructive(it) || !it.warnings.is_empty());
+        let (category, within_category) = match finding.status {
+            _ if matches!(self.source, Source::StackIssue { .. }) => (Category::Attention, 0),
+            Status::IdChanged => (Category::Attention, 1),
+            Status::Missing => (Category::Attention, 2),
+            _ if finding.tainted => (Category::Attention, 3),
+            _ if is_plan_harmful => (Category::Attention, 4),
+            Status::Drifted => (Category::Attention, 5),
+            _ if self.planned.is_some() => (Category::Attention, 6),
+            _ if !finding.warnings.is_empty() && !self.is_unmanaged() => (Category::Attention, 7),
+            _ if self.is_staged => (Category::Attention, 8),
+            _ if self.source == Source::Unread => (Category::Unread, 0),
+            Status::Unreadable => (Category::Unreadable, 0),
+            Status::Unsupported => (Category::Unsupported, 0),
+            Status::Unmanaged if finding.builtin => (Category::BuiltIn, 0),
+            Status::Unmanaged => (Category::Unmanaged, 0),
+            Status::InSync => (Category::InSync, u8::from(finding.changes.is_empty())),
+        };
+        self.rank = Rank { category, within_category };
+    }
+
+    pub fn needs_attention(&self) -> bool {
+        self.rank.category == Category::Attention
+    }
+
+    pub fn is_stored(&self) -> bool {
+        matches!(self.source, Source::Unread | Source::Compared | Source::ComparedByProvider)
+    }
+
+    pub fn is_unmanaged(&self) -> bool {
+        matches!(self.source, Source::Unmanaged(_))
+    }
+
+    /// Whether its finding comes from reading the tenant, and is not a placeholder.
+    pub fn is_checked(&self) -> bool {
+        matches!(self.source, Source::Compared | Source::ComparedByProvider | Source::Unmanaged(_))
+    }
+
+    /// Whether the state needs no repair, and only the plan changes it.
+    pub fn is_only_planned(&self) -> bool {
+        self.planned.is_some() && !self.finding.needs_repair() && !self.is_staged
+    }
+
+    pub fn is_unconnected(&self) -> bool {
+        self.finding.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::NotConnected)
+    }
+
+    /// `None` unless it is in a state.
+    pub fn target(&self) -> Option<Target> {
+        if !self.is_stored() {
+            return None;
+        }
+        Some(Target { project: self.finding.state, address: self.finding.address.clone()? })
+    }
+
+    /// The repair that ends this stack problem, where one is safe.
+    pub fn stack_mend(&self) -> Option<&Operation> {
+        if let Source::StackIssue { mend, .. } = &self.source { mend.as_deref() } else { None }
+    }
+
+    pub fn title(&self) -> String {
+        let finding = &self.finding;
+        if let Some(address) = &finding.address {
+            return short_address(address);
+        }
+        let name = [&finding.label, &finding.import_id, &finding.id].into_iter().flatten().next();
+        let title = format!("{} {}", finding.type_name, name.map_or("", String::as_str));
+        match finding.tenant.as_ref().and_then(|tenant| tenant.alias.as_ref()) {
+            Some(alias) => format!("{title} (in {alias})"),
+            None => title,
+        }
+    }
+
+    pub fn module(&self) -> String {
+        let Some(address) = &self.finding.address else { return "unmanaged".to_owned() };
+        let module = match Urn::parse(address) {
+            Ok(urn) => urn.parent_types().unwrap_or_default().to_owned(),
+            Err(_) if address.starts_with("module.") => {
+                address.parse().map(|it: TerraformAddress| it.module_text()).unwrap_or_default()
+            }
+            Err(_) => String::new(),
+        };
+        if module.is_empty() { "root".to_owned() } else { module }
+    }
+
+    /// Its status in a few characters, for the list.
+    pub fn tag(&self) -> (String, Style) {
+        let finding = &self.finding;
+        let tag = |text: &str, style| (text.to_owned(), style);
+        match finding.status {
+            _ if matches!(self.source, Source::StackIssue { .. }) => tag("stack", BAD),
+            _ if self.is_staged && !finding.needs_repair() => tag("staged", NEW),
+            Status::IdChanged => tag("new ID", BAD),
+            Status::Missing => tag("gone", BAD),
+            _ if finding.tainted => tag("tainted", BAD),
+            _ if let Some(planned) = self.planned.as_deref().filter(|it| is_destructive(it)) => {
+                (planned.action.to_string(), BAD)
+            }
+            Status::Drifted => (format!("drift {}", finding.count(ChangeKind::Drift).min(99)), CAUTION),
+            _ if let Some(planned) = &self.planned => (planned.action.to_string(), CAUTION),
+            _ if self.source == Source::Unread => tag("…", FAINT),
+            Status::Unreadable if self.is_unconnected() => tag("unread", FAINT),
+            Status::Unreadable => tag("error", BAD),
+            _ if !finding.warnings.is_empty() => tag("warning", CAUTION),
+            Status::Unsupported => tag("unknown", FAINT),
+            Status::Unmanaged => tag(if finding.builtin { "builtin" } else { "live" }, PLAIN),
+            Status::InSync if finding.count(ChangeKind::Ignored) > 0 => tag("ignored", NEW),
+            Status::InSync => tag(if finding.changes.is_empty() { "ok" } else { "noise" }, NEW),
+        }
+    }
+
+    /// Its status in full, for the title of the diff.
+    pub fn status_text(&self) -> String {
+        let mut text = match self.source {
+            Source::Unread => "not read yet",
+            Source::Plan => "not in the state",
+            Source::StackIssue { .. } => "stack problem",
+            Source::Compared | Source::ComparedByProvider | Source::Unmanaged(_) => self.finding.status.words(),
+        }
+        .to_owned();
+        if self.finding.tainted {
+            text += ", tainted";
+        }
+        if let Some(planned) = &self.planned {
+            text += &format!(", plan: {}", planned.action);
+        }
+        if self.is_staged {
+            text += ", staged";
+        }
+        text
+    }
+
+    /// The plan's remedies that a digit can stage, in order.
+    pub fn numbered_remedies(&self) -> impl Iterator<Item = &Remedy> {
+        let remedies = self.planned.iter().flat_map(|planned| &planned.remedies);
+        remedies.filter(|remedy| remedy.fix.is_some()).take(MAX_REMEDIES)
+    }
+}
+
+fn search_text(finding: &Finding) -> String {
+    let name = finding.address.as_ref().unwrap_or(&finding.type_name);
+    let ids = [&finding.label, &finding.id, &finding.import_id].into_iter().flatten();
+    let texts = [name].into_iter().chain(ids).chain(finding.candidates.iter().map(|candidate| &candidate.id));
+    texts.map(String::as_str).collect::<Vec<_>>().join("\n").to_lowercase()
+}

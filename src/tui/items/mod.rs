@@ -1,0 +1,183 @@
+//! Everything that can be listed, gathered from the states, the tenant and the plan. How it is listed is up to a view.
+
+mod item;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+pub use item::{Category, Item, ItemKey, MAX_REMEDIES, Source, short_address};
+
+use super::jobs::SessionView;
+use crate::diff::{Change, IgnoreRule};
+use crate::inspect::{Finding, Status, WrongTenant};
+use crate::session::{ExplainedPlan, StackIssue, Target};
+use crate::state::Dialect;
+use crate::state::terraform::TerraformAddress;
+
+#[derive(Default)]
+pub struct Items {
+    /// As of the last [`Items::recount`].
+    pub counts: Counts,
+    pub wrong_tenants: Vec<WrongTenant>,
+    all: IndexMap<ItemKey, Item>,
+    staged: HashSet<Target>,
+    search_number: usize,
+    revision: u64,
+    counted_revision: u64,
+}
+
+#[derive(Default)]
+pub struct Counts {
+    pub stored: usize,
+    pub unread: usize,
+    pub read: usize,
+    pub unreadable: usize,
+    pub attention: usize,
+}
+
+impl Items {
+    pub fn new(session: &SessionView) -> Self {
+        let mut items = Self::default();
+        items.load(session, false);
+        items
+    }
+
+    pub fn all(&self) -> &IndexMap<ItemKey, Item> {
+        &self.all
+    }
+
+    /// Rises with every change. Positions in [`Items::all`] are only valid within one revision.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.all.values().filter(|item| item.is_checked()).map(|item| &*item.finding)
+    }
+
+    /// The differences in a project that a rule covers.
+    pub fn covered_by<'i>(&'i self, project: usize, rule: &IgnoreRule) -> Vec<(&'i Finding, &'i Change)> {
+        let mut covered = Vec::new();
+        for finding in self.findings().filter(|it| it.state == project && !it.changes.is_empty()) {
+            if finding.address.as_ref().is_some_and(|address| rule.covers_address(address)) {
+                let changes = finding.changes.iter().filter(|change| rule.path.covers(&change.path));
+                covered.extend(changes.map(|change| (finding, change)));
+            }
+        }
+        covered
+    }
+
+    /// Lists the resources of a new session. Findings that are kept stay until they are checked again.
+    pub fn load(&mut self, session: &SessionView, keeps_findings: bool) {
+        let mut old = std::mem::take(&mut self.all);
+        if !keeps_findings {
+            old.clear();
+        }
+        self.staged = session.staged_targets();
+        for (target, placeholder) in session.resources() {
+            let is_staged = self.staged.contains(&target);
+            let key = ItemKey::Address(target);
+            let kept = old.swap_remove(&key).filter(Item::is_stored);
+            let mut item = kept.unwrap_or_else(|| Item::new(placeholder(), Source::Unread));
+            // The provider read the resource as it was before the repair, so the next check may replace that.
+            if (is_staged || item.is_staged) && item.source == Source::ComparedByProvider {
+                item.source = Source::Compared;
+            }
+            item.is_staged = is_staged;
+            item.update_rank();
+            self.all.insert(key, item);
+        }
+        self.all.extend(old.into_iter().filter(|(_, item)| item.is_unmanaged()));
+        self.revision += 1;
+    }
+
+    pub fn record(&mut self, findings: Vec<Finding>) {
+        self.record_as(findings, &Source::Compared);
+    }
+
+    pub fn record_from_provider(&mut self, findings: Vec<Finding>) {
+        self.record_as(findings, &Source::ComparedByProvider);
+    }
+
+    fn record_as(&mut self, findings: Vec<Finding>, source_if_stored: &Source) {
+        for finding in findings {
+            let is_unmanaged = finding.address.is_none();
+            let source = if is_unmanaged { Source::Unmanaged(self.search_number) } else { source_if_stored.clone() };
+            let key = ItemKey::of(&finding);
+            match self.all.get_mut(&key) {
+                Some(item) if item.source == Source::ComparedByProvider && finding.status == Status::Unsupported => {}
+                Some(item) => item.set_finding(finding, source),
+                None if is_unmanaged => drop(self.all.insert(key, Item::new(finding, source))),
+                None => {}
+            }
+        }
+        self.revision += 1;
+    }
+
+    pub fn begin_search(&mut self) {
+        self.search_number += 1;
+    }
+
+    /// Drops the unmanaged objects that the search did not find again.
+    pub fn end_search(&mut self) {
+        self.all.retain(|_, item| !item.is_unmanaged() || item.source == Source::Unmanaged(self.search_number));
+        self.revision += 1;
+    }
+
+    pub fn set_stack_issues(&mut self, issues: &[StackIssue]) {
+        self.all.retain(|key, _| !matches!(key, ItemKey::StackIssue(_)));
+        for (number, issue) in issues.iter().enumerate() {
+            let address = Some(issue.urn.clone().unwrap_or_else(|| "the stack".to_owned()));
+            let blank = Finding::new(Dialect::Pulumi, "stack", Status::Unsupported);
+            let source = Source::StackIssue { text: issue.text.clone(), mend: issue.operation.clone().map(Box::new) };
+            let item = Item::new(Finding { state: issue.project, address, ..blank }, source);
+            self.all.insert(ItemKey::StackIssue(number), item);
+        }
+        self.revision += 1;
+    }
+
+    pub fn set_plan(&mut self, plan: &ExplainedPlan) {
+        self.all.retain(|_, item| item.source != Source::Plan);
+        for item in self.all.values_mut() {
+            item.planned = None;
+        }
+        // Deposed objects go first, so that the change to the current object replaces theirs.
+        let (deposed, current): (Vec<_>, Vec<_>) = plan.explanation.changes.iter().partition(|it| it.deposed.is_some());
+        for change in deposed.into_iter().chain(current) {
+            let target = Target { project: plan.project, address: change.address.clone() };
+            let is_staged = self.staged.contains(&target);
+            let item = self.all.entry(ItemKey::Address(target)).or_insert_with(|| {
+                let type_name = change.address.parse().map(|it: TerraformAddress| it.type_name).unwrap_or_default();
+                let blank = Finding::new(Dialect::Terraform, &type_name, Status::Unsupported);
+                Item::new(Finding { state: plan.project, address: Some(change.address.clone()), ..blank }, Source::Plan)
+            });
+            (item.planned, item.is_staged) = (Some(Arc::new(change.clone())), is_staged);
+        }
+        self.all.values_mut().for_each(Item::update_rank);
+        self.revision += 1;
+    }
+
+    /// Runs once a frame rather than once a finding, since it visits every item.
+    pub fn recount(&mut self) {
+        if std::mem::replace(&mut self.counted_revision, self.revision) == self.revision {
+            return;
+        }
+        let mut counts = Counts::default();
+        for item in self.all.values() {
+            counts.attention += usize::from(item.needs_attention());
+            if !item.is_stored() {
+                continue;
+            }
+            counts.stored += 1;
+            match item.finding.status {
+                _ if item.source == Source::Unread => counts.unread += 1,
+                Status::Unreadable => counts.unreadable += 1,
+                Status::Unsupported => {}
+                _ => counts.read += 1,
+            }
+        }
+        self.counts = counts;
+        self.wrong_tenants = WrongTenant::among(self.findings());
+    }
+}

@@ -1,0 +1,127 @@
+//! Key bindings. The key bar, the help, the palette and `docs/keys.md` are all made from `table`.
+
+mod table;
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+pub use table::*;
+
+/// In a binding, this stands for each digit from 1 to 9.
+pub const DIGITS: &str = "1-9";
+
+#[derive(Debug)]
+pub struct Binding {
+    /// Its heading in the help.
+    pub section: &'static str,
+    /// The first one is shown in the key bar and in sentences.
+    pub keys: &'static [&'static str],
+    pub listed: Listed,
+    pub class: Class,
+    pub name: &'static str,
+    pub help: &'static str,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Listed {
+    /// In the help, and in the key bar while it can be used.
+    Bar,
+    /// Only in the help.
+    Help,
+}
+
+/// What an action touches. This decides whether it is allowed, and whether it waits for a repair being staged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    /// Only changes what is shown.
+    View,
+    /// Cancels, closes or quits, so it never waits.
+    Leave,
+    /// Needs an open state.
+    State,
+    /// Depends on what is staged.
+    Staged,
+    /// Saves a file that needs no state.
+    Save,
+    /// Leads to a change of a state or its files.
+    Change,
+}
+
+/// The actions of one component.
+pub trait Action: Copy + 'static {
+    fn all() -> Vec<Self>;
+
+    fn binding(self) -> &'static Binding;
+
+    /// The key to name in a sentence.
+    fn key(self) -> &'static str {
+        self.binding().keys[0]
+    }
+
+    /// For an action that depends on which of its keys was pressed.
+    fn for_key(self, _key: &str) -> Self {
+        self
+    }
+
+    fn find(key: &str) -> Option<Self> {
+        Self::all().into_iter().find(|action| action.binding().matches(key))
+    }
+
+    fn bindings() -> Vec<&'static Binding> {
+        Self::all().into_iter().map(Self::binding).collect()
+    }
+}
+
+impl Binding {
+    pub fn matches(&self, key: &str) -> bool {
+        self.keys.contains(&key) || self.keys == [DIGITS] && matches!(key.as_bytes(), [b'1'..=b'9'])
+    }
+}
+
+impl Class {
+    pub fn depends_on_staged(self) -> bool {
+        matches!(self, Self::Staged | Self::Save | Self::Change)
+    }
+}
+
+/// The key's name as the table spells it, or an empty string if it has none.
+pub fn name_of(event: KeyEvent) -> String {
+    let name = match event.code {
+        _ if event.modifiers.contains(KeyModifiers::ALT) => "",
+        KeyCode::Char(character) if event.modifiers.contains(KeyModifiers::CONTROL) => {
+            return format!("Ctrl-{character}");
+        }
+        KeyCode::Char(' ') => "Space",
+        KeyCode::Char(character) => return character.to_string(),
+        KeyCode::F(number) => return format!("F{number}"),
+        KeyCode::Enter => "Enter",
+        KeyCode::Esc => "Esc",
+        KeyCode::Tab => "Tab",
+        KeyCode::BackTab => "Shift-Tab",
+        KeyCode::Backspace => "Backspace",
+        KeyCode::Up => "Up",
+        KeyCode::Down => "Down",
+        KeyCode::Left => "Left",
+        KeyCode::Right => "Right",
+        KeyCode::Home => "Home",
+        KeyCode::End => "End",
+        KeyCode::PageUp => "PgUp",
+        KeyCode::PageDown => "PgDn",
+        _ => "",
+    };
+    name.to_owned()
+}
+
+impl Motion {
+    /// The new position of a cursor among `count` rows, of which `page` are in view.
+    pub fn apply(self, cursor: usize, count: usize, page: usize) -> usize {
+        let step = (page / 2).max(1);
+        let moved = match self {
+            Self::Up => cursor.saturating_sub(1),
+            Self::Down => cursor.saturating_add(1),
+            Self::PageUp => cursor.saturating_sub(step),
+            Self::PageDown => cursor.saturating_add(step),
+            Self::First => 0,
+            Self::Last => usize::MAX,
+        };
+        moved.min(count.saturating_sub(1))
+    }
+}

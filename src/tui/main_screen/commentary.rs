@@ -1,0 +1,172 @@
+//! The text about the selected row: what happened, what could do harm, and which key repairs it.
+
+use ratatui::style::Style;
+
+use super::list::Group;
+use super::{Focus, MainAction, MainScreen};
+use crate::diff::ChangeKind;
+use crate::inspect::Status;
+use crate::plan::Explained;
+use crate::report::Summary;
+use crate::tui::context::Context;
+use crate::tui::hints::Place;
+use crate::tui::items::{Item, MAX_REMEDIES, Source};
+use crate::tui::keys::{Action, BrowseAction, DiffAction, ProjectAction, RepairAction};
+use crate::tui::text::{self, BAD, CAUTION, FAINT, KEY, Line, NEW, PLAIN, STRONG, line, span};
+
+#[derive(Default)]
+pub struct Commentary {
+    /// Above the attributes.
+    pub above: Vec<Line>,
+    /// Below the changed attributes, so that a long explanation of the plan does not push those out of view.
+    pub below: Vec<Line>,
+}
+
+impl Commentary {
+    pub fn of(screen: &MainScreen, _place: &Place, cx: &Context) -> Self {
+        let Some(item) = screen.selected(cx) else {
+            let above = screen.list.selected_group().map(|group| about_group(group, cx));
+            return Self { above: above.unwrap_or_default(), below: Vec::new() };
+        };
+        let mut above = Vec::from_iter(verdict(item));
+        above.extend(warnings(item));
+        let mut below = item.planned.as_ref().map(|it| explain_plan(it, item.is_staged, cx)).unwrap_or_default();
+        if item.is_only_planned() {
+            above.append(&mut below);
+        }
+        let offers = offers(screen, item, cx);
+        if !offers.is_empty() {
+            above.push(offers_line(&offers));
+        }
+        above.extend(screen.pane.table.note.as_ref().map(|note| indented(&text::sentence(note), FAINT)));
+        Self { above, below }
+    }
+}
+
+fn verdict(item: &Item) -> Option<Line> {
+    match &item.source {
+        Source::Unread => Some(indented("Not compared yet. These are the stored values.", FAINT)),
+        Source::StackIssue { text, .. } => Some(indented(text, PLAIN)),
+        Source::Plan => None,
+        _ if item.is_only_planned() && item.finding.status == Status::InSync => None,
+        Source::Compared | Source::ComparedByProvider | Source::Unmanaged(_) => {
+            Some(indented(&item.finding.advice(), PLAIN))
+        }
+    }
+}
+
+fn warnings(item: &Item) -> Vec<Line> {
+    let mut messages: Vec<&String> = Vec::new();
+    if !item.is_staged {
+        messages.extend(item.planned.iter().flat_map(|planned| &planned.warnings).map(|warning| &warning.message));
+    }
+    for warning in &item.finding.warnings {
+        // The plan and the check can both quote the same danger from the catalog.
+        if !messages.iter().any(|shown| shown.contains(&warning.message)) {
+            messages.push(&warning.message);
+        }
+    }
+    messages.into_iter().map(|message| vec![span(" ! ", BAD), span(message, PLAIN)].into()).collect()
+}
+
+fn about_group(group: &Group, cx: &Context) -> Vec<Line> {
+    let (counts, mut lines) = (&cx.items.counts, Vec::new());
+    if counts.read > 0 && counts.attention + counts.unread + counts.unreadable == 0 {
+        lines.push(indented("Nothing that was compared needs a repair.", NEW));
+    }
+    let members = group.members.iter().filter_map(|at| cx.items.all().get_index(*at));
+    let mut findings = members.filter(|(_, item)| item.is_checked()).map(|(_, item)| &*item.finding).peekable();
+    if findings.peek().is_some() {
+        lines.push(indented(&format!("{}.", Summary::of(findings)), PLAIN));
+    }
+    lines.push(offers_line(&[
+        (MainAction::Browse(BrowseAction::Open), if group.is_open { "folds it" } else { "opens it" }),
+        (MainAction::Browse(BrowseAction::Mark), "marks all of it"),
+        (MainAction::Browse(BrowseAction::Group), "groups otherwise"),
+    ]));
+    lines
+}
+
+/// The keys that repair this item or show more of it, each with what it does.
+fn offers(screen: &MainScreen, item: &Item, cx: &Context) -> Vec<(MainAction, &'static str)> {
+    use MainAction::{Browse, Diff, Project, Repair};
+    let (finding, toggles, mut offers) = (&item.finding, screen.pane.toggles, Vec::new());
+    if finding.tainted {
+        offers.push((Repair(RepairAction::Untaint), "untaints it"));
+    }
+    if item.stack_mend().is_some() {
+        offers.push((Repair(RepairAction::Mend), "mends it"));
+    }
+    if item.is_checked() && !item.is_unconnected() {
+        offers.extend(match finding.status {
+            Status::IdChanged => vec![(Repair(RepairAction::Rebind), "rebinds it")],
+            Status::Missing => {
+                vec![
+                    (Repair(RepairAction::Forget), "forgets it"),
+                    (Repair(RepairAction::Rebind), "rebinds it to an ID"),
+                ]
+            }
+            Status::Drifted => vec![
+                (Repair(RepairAction::Accept), "accepts"),
+                (Repair(RepairAction::Ignore), "ignores"),
+                (Browse(BrowseAction::WhoChanged), "says who did it"),
+            ],
+            Status::Unmanaged => {
+                vec![
+                    (Repair(RepairAction::Import), "imports it"),
+                    (Browse(BrowseAction::Children), "finds its children"),
+                ]
+            }
+            Status::Unsupported => vec![(Project(ProjectAction::ViaProvider), "reads it through the provider")],
+            Status::Unreadable => vec![(Project(ProjectAction::Reload), "tries again")],
+            Status::InSync => Vec::new(),
+        });
+    }
+    if item.is_staged {
+        offers.push((Repair(RepairAction::Review), "reviews and writes"));
+    }
+    offers.retain(|(action, _)| cx.why_never(action.binding().class).is_none());
+    // In the list, these keys would act on the marked rows instead of this one.
+    if screen.focus != Focus::Diff && screen.list.mark_count() > 0 {
+        offers.clear();
+    }
+    if !toggles.shows_noise && finding.count(ChangeKind::Noise) > 0 {
+        offers.push((Diff(DiffAction::ToggleNoise), "explains the noise"));
+    }
+    if toggles.hides_ignored && finding.count(ChangeKind::Ignored) > 0 {
+        offers.push((Diff(DiffAction::ToggleIgnored), "shows what is ignored"));
+    }
+    offers
+}
+
+fn explain_plan(planned: &Explained, is_staged: bool, cx: &Context) -> Vec<Line> {
+    let title = if is_staged { "Plan before this repair" } else { "Plan" };
+    let action = span(format!("{title}: {}. ", planned.action), CAUTION);
+    let mut lines: Vec<Line> = vec![vec![span(" ", PLAIN), action, span(&planned.why, PLAIN)].into()];
+    for link in &planned.chain {
+        lines.push(vec![span("  <- ", FAINT), span(link.to_string(), PLAIN)].into());
+    }
+    lines.extend(planned.evidence.as_ref().map(|evidence| indented(&evidence.text, STRONG)));
+    let (can_stage, mut number) = (cx.why_never(RepairAction::Remedy.binding().class).is_none(), 0);
+    for remedy in &planned.remedies {
+        let marker = if can_stage && remedy.fix.is_some() && number < MAX_REMEDIES {
+            number += 1;
+            span(format!("  {number} "), KEY)
+        } else {
+            span("  - ", FAINT)
+        };
+        lines.push(vec![marker, span(&remedy.text, PLAIN), span(format!(" ({})", remedy.kind), FAINT)].into());
+    }
+    lines
+}
+
+fn indented(text: &str, style: Style) -> Line {
+    line(format!(" {text}"), style)
+}
+
+fn offers_line(offers: &[(MainAction, &str)]) -> Line {
+    let spans = |(action, effect): &(MainAction, &str)| {
+        [span(format!(" {}", action.key()), KEY), span(format!(" {effect} "), PLAIN)]
+    };
+    offers.iter().flat_map(spans).collect()
+}

@@ -1,0 +1,43 @@
+//! The keys that concern the whole project rather than a row.
+
+use super::{MainAction, MainScreen, require};
+use crate::tui::component::Keys;
+use crate::tui::context::Context;
+use crate::tui::dialogs::{self, Palette};
+use crate::tui::jobs::{Job, Query, Slot};
+use crate::tui::keys::{Action, ProjectAction};
+use crate::tui::message::Command;
+
+pub fn check(action: ProjectAction, cx: &Context) -> Result<(), String> {
+    let needs_all_findings = matches!(action, ProjectAction::Snapshot | ProjectAction::ViaProvider);
+    require(!needs_all_findings || !cx.is_running(Slot::Check), "The tenant is still being read.")
+}
+
+pub fn perform(screen: &mut MainScreen, action: ProjectAction, cx: &mut Context) {
+    match action {
+        ProjectAction::Plan => cx.run(Job::MakePlan(screen.project(cx))),
+        ProjectAction::ViaProvider => {
+            let stored = cx.items.findings().filter(|finding| finding.address.is_some());
+            cx.run(Job::ReadViaProvider(stored.cloned().collect()));
+        }
+        ProjectAction::Rules => dialogs::open_rules(cx),
+        ProjectAction::History => cx.query(Query::History),
+        ProjectAction::Report => cx.export_report(),
+        ProjectAction::Snapshot => cx.open(dialogs::save_snapshot()),
+        ProjectAction::Reload => cx.run(Job::Reload),
+        ProjectAction::Notices => cx.open(dialogs::notices(cx)),
+        ProjectAction::Mouse => {
+            screen.captures_mouse = !screen.captures_mouse;
+            cx.command(Command::CaptureMouse(screen.captures_mouse));
+            cx.say(if screen.captures_mouse {
+                "The mouse is on."
+            } else {
+                "The mouse is off, so text can be selected."
+            });
+        }
+        ProjectAction::Palette => {
+            let others = MainAction::all().into_iter().filter(|other| *other != MainAction::Project(action));
+            cx.open(Palette::new(others.map(|other| (other, screen.refusal(other, cx))).collect()));
+        }
+    }
+}

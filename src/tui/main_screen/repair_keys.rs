@@ -1,0 +1,219 @@
+//! The keys that stage repairs. Most act on the marked rows, or on the selected row if none is marked.
+
+use std::collections::BTreeMap;
+
+use super::{Focus, MainScreen, as_typed, require};
+use crate::inspect::{Finding, Status};
+use crate::repair::{Import, Operation, StackOperation};
+use crate::session::{AttributeRow, Request, Target};
+use crate::state::Dialect;
+use crate::tui::context::Context;
+use crate::tui::dialogs::{self, IgnoreDialog, Prompt, RebindDialog, Review, required};
+use crate::tui::items::Item;
+use crate::tui::jobs::{Job, Slot};
+use crate::tui::keys::{Action, BrowseAction, ProjectAction, RepairAction};
+use crate::tui::text::hidden;
+use crate::value::{Path, Pattern, is_secret_name};
+
+const SELECT_A_RESOURCE: &str = "Select a resource of the state first.";
+
+pub fn check(screen: &MainScreen, action: RepairAction, cx: &Context) -> Result<(), String> {
+    let any_chosen = |holds: fn(&Item) -> bool| screen.list.chosen(&cx.items).any(holds);
+    let selected = |holds: fn(&Item) -> bool| screen.selected(cx).is_some_and(holds);
+    match action {
+        RepairAction::Remedy => require(
+            selected(|item| item.numbered_remedies().next().is_some()),
+            format!("No plan offers a remedy for it; {} runs a plan.", ProjectAction::Plan.key()),
+        ),
+        RepairAction::Rebind | RepairAction::Forget => require(any_chosen(Item::is_stored), SELECT_A_RESOURCE),
+        RepairAction::Move | RepairAction::Protect => require(selected(Item::is_stored), SELECT_A_RESOURCE),
+        RepairAction::Unprotect => require(
+            selected(|item| item.is_stored() && item.finding.dialect == Dialect::Pulumi),
+            "Select a resource of a Pulumi stack first.",
+        ),
+        RepairAction::Untaint => require(any_chosen(|item| item.finding.tainted), "It is not tainted."),
+        RepairAction::Accept | RepairAction::Ignore if let Some(row) = screen.focused_row() => {
+            let is_candidate = selected(|item| item.finding.status == Status::IdChanged);
+            require(!is_candidate, "This is a candidate, not its own object; rebind it first.")?;
+            let holds = row.holds;
+            let differs =
+                holds.drift || holds.noise || holds.ignored || holds.planned && action == RepairAction::Ignore;
+            require(differs && selected(Item::is_stored), "This value does not differ.")
+        }
+        RepairAction::Accept => {
+            require(any_chosen(|item| item.finding.status == Status::Drifted), "It has no drift to accept.")
+        }
+        RepairAction::Ignore => {
+            require(selected(|item| !item.finding.changes.is_empty()), "It has no difference to ignore.")
+        }
+        RepairAction::Import => require(
+            any_chosen(Item::is_unmanaged),
+            format!("Select or mark unmanaged objects first; {} imports by ID.", RepairAction::ImportById.key()),
+        ),
+        RepairAction::Mend => {
+            require(selected(|item| item.stack_mend().is_some()), "Select a stack problem that has a safe mend first.")
+        }
+        RepairAction::Set => require(
+            selected(Item::is_stored) && screen.focused_row().is_some_and(|row| row.stored.is_some()),
+            format!("Select a stored value in the diff first; {} goes there.", BrowseAction::SwitchPane.key()),
+        ),
+        RepairAction::Review | RepairAction::Undo => require(
+            cx.session.staged_count() > 0 || cx.is_running(Slot::Stage),
+            format!("Nothing is staged. {} lists past writes.", ProjectAction::History.key()),
+        ),
+        RepairAction::ImportById | RepairAction::Redo => Ok(()),
+    }
+}
+
+/// Rebinding, forgetting and ignoring work on many rows, but are suggested only where they fit the finding.
+pub fn is_suggested(screen: &MainScreen, action: RepairAction, cx: &Context) -> bool {
+    let fitting: &[Status] = match action {
+        RepairAction::Rebind => &[Status::IdChanged, Status::Missing],
+        RepairAction::Forget => &[Status::Missing],
+        RepairAction::Ignore if screen.focus == Focus::List => &[Status::Drifted],
+        _ => return true,
+    };
+    screen.list.chosen(&cx.items).any(|item| fitting.contains(&item.finding.status))
+}
+
+pub fn perform(screen: &MainScreen, action: RepairAction, cx: &mut Context) {
+    let selected = screen.selected(cx).cloned();
+    let (target, row) = (selected.as_ref().and_then(Item::target), screen.focused_row());
+    match action {
+        RepairAction::Remedy => stage_remedy(screen, 1, cx),
+        RepairAction::Rebind => rebind(screen, cx),
+        RepairAction::Untaint => {
+            stage_chosen(screen, cx, |item| item.finding.tainted, |address| Operation::Untaint { address });
+        }
+        RepairAction::Accept if let Some((Target { project, address }, row)) = target.clone().zip(row) => {
+            cx.stage(project, Operation::Accept { address, paths: vec![Pattern::from(changed_path(row))] });
+        }
+        RepairAction::Accept => {
+            let has_drift = |item: &Item| item.finding.status == Status::Drifted;
+            stage_chosen(screen, cx, has_drift, |address| Operation::Accept { address, paths: Vec::new() });
+        }
+        RepairAction::Import => {
+            let unmanaged = screen.list.chosen(&cx.items).filter(|item| item.is_unmanaged());
+            dialogs::open_import(unmanaged.map(|item| Finding::clone(&item.finding)).collect(), cx);
+        }
+        RepairAction::Ignore => {
+            if let Some((item, target)) = selected.zip(target) {
+                let dialog = IgnoreDialog::new(&item.finding, target, row.map(changed_path).cloned(), cx);
+                cx.open(dialog);
+            }
+        }
+        RepairAction::Mend => {
+            if let Some(mend) = selected.as_ref().and_then(Item::stack_mend) {
+                cx.stage(screen.project(cx), mend.clone());
+            }
+        }
+        RepairAction::Set => {
+            if let Some((target, row)) = target.zip(row) {
+                cx.open(set_prompt(target, row));
+            }
+        }
+        RepairAction::Forget => stage_chosen(screen, cx, Item::is_stored, |address| Operation::Forget { address }),
+        RepairAction::ImportById => cx.open(import_prompt(screen.project(cx))),
+        RepairAction::Move => {
+            if let Some(target) = target {
+                cx.open(move_prompt(target));
+            }
+        }
+        RepairAction::Protect => {
+            stage_chosen(screen, cx, Item::is_stored, |address| Operation::PreventDestroy { address });
+        }
+        RepairAction::Unprotect => {
+            stage_chosen(screen, cx, Item::is_stored, |address| {
+                Operation::Stack(StackOperation::Unprotect { address })
+            });
+        }
+        RepairAction::Review => cx.open(Review::new(cx)),
+        RepairAction::Undo => cx.run(Job::Undo),
+        RepairAction::Redo => cx.run(Job::Redo),
+    }
+}
+
+/// The path of the whole difference that the row is a part of.
+fn changed_path(row: &AttributeRow) -> &Path {
+    row.change.as_ref().map_or(&row.path, |change| &change.path)
+}
+
+/// Stages the operation for each chosen resource that it applies to, as one batch for each project.
+fn stage_chosen(screen: &MainScreen, cx: &mut Context, applies: fn(&Item) -> bool, operation: fn(String) -> Operation) {
+    let mut by_project: BTreeMap<usize, Vec<Operation>> = BTreeMap::new();
+    for target in screen.list.chosen(&cx.items).filter(|item| applies(item)).filter_map(Item::target) {
+        by_project.entry(target.project).or_default().push(operation(target.address));
+    }
+    if by_project.is_empty() {
+        return cx.complain("That applies to none of the marked rows.");
+    }
+    cx.run(Job::Stage(by_project.into_iter().map(|(project, operations)| Request::new(project, operations)).collect()));
+}
+
+pub fn stage_remedy(screen: &MainScreen, number: usize, cx: &mut Context) {
+    let request = screen.selected(cx).zip(cx.plan.as_ref()).and_then(|(item, plan)| {
+        let fix = item.numbered_remedies().nth(number.checked_sub(1)?)?.fix.as_ref()?;
+        Some(plan.request([(item.planned.as_deref()?, fix)]))
+    });
+    match request {
+        Some(request) => cx.run(Job::Stage(vec![request])),
+        None => cx.complain(&format!("It has no remedy {number}.")),
+    }
+}
+
+fn rebind(screen: &MainScreen, cx: &mut Context) {
+    let chosen: Vec<Item> = screen.list.chosen(&cx.items).take(2).cloned().collect();
+    let [item] = &chosen[..] else {
+        let has_certain_match = |item: &Item| matches!(&item.finding.candidates[..], [only] if only.certain);
+        return stage_chosen(screen, cx, has_certain_match, |address| Operation::Rebind { address, id: None });
+    };
+    let Some(target) = item.target() else { return };
+    let is_known_to_provider_only = item.is_checked() && item.finding.tenant.is_none();
+    if is_known_to_provider_only {
+        let help = "The import ID. The project's own provider reads the object.";
+        cx.open(Prompt::for_text("Rebind to", help, move |id, cx| {
+            cx.run(Job::StageViaProvider(target.project, Operation::Rebind { address: target.address, id: Some(id) }));
+        }));
+    } else {
+        let dialog = RebindDialog::new(item, target, cx);
+        cx.open(dialog);
+    }
+}
+
+fn set_prompt(Target { project, address }: Target, row: &AttributeRow) -> Prompt<String> {
+    let (path, is_secret) = (row.path.clone(), row.is_secret() || is_secret_name(&row.label));
+    let prompt = Prompt::new(
+        format!("Set {path}"),
+        "Text for a text attribute, and JSON for any other.",
+        |text, _| Ok(text.to_owned()),
+        move |value, cx| cx.stage(project, Operation::Set { address, path, value, is_secret }),
+    );
+    if is_secret {
+        prompt.with_mask(hidden)
+    } else {
+        prompt.with_text(row.stored.as_ref().map(as_typed).unwrap_or_default())
+    }
+}
+
+fn move_prompt(target: Target) -> Prompt<Operation> {
+    let (project, current) = (target.project, target.address.clone());
+    let parse = move |text: &str, cx: &Context| {
+        let to = required(text)?;
+        cx.session.check_move(&target, to)?;
+        Ok(Operation::Move { from: target.address.clone(), to: to.to_owned() })
+    };
+    let help = "The new address. The configuration must use it too.";
+    Prompt::new("Move to", help, parse, move |operation, cx| cx.stage(project, operation)).with_text(current)
+}
+
+fn import_prompt(project: usize) -> Prompt<Import> {
+    let parse = move |text: &str, cx: &Context| {
+        // An address may have a space in its key, so the ID is the last word.
+        let (address, id) = required(text)?.rsplit_once(' ').ok_or("add a space and the import ID")?;
+        cx.session.check_address(project, address.trim())?;
+        Ok(Import { address: address.trim().to_owned(), import_id: id.to_owned(), ..Import::default() })
+    };
+    Prompt::new("Import", "The new address, a space, and the import ID.", parse, move |import, cx| {
+        cx.run(Job::StageViaProvider(project, Operation::Import(import)));
+    })
+}

@@ -1,0 +1,231 @@
+//! Applies the results of jobs to the model.
+
+use std::sync::Arc;
+
+use super::component::DialogKind;
+use super::dialogs::{self, ImportDialog, Page, Review};
+use super::jobs::{Job, Overview, SessionView, Slot};
+use super::keys::{Action, ProjectAction, RepairAction};
+use super::message::{Message, Reply, SessionChange};
+use super::model::Model;
+use super::text::{self, BAD};
+use super::widgets::{self, TextView};
+use crate::hint::Notice;
+use crate::session::{ExplainedPlan, Stage, Target};
+use crate::store::HistoryEntry;
+use crate::value::text::counted;
+
+/// An error longer than this gets a page instead of the status line.
+const MAX_STATUS_LENGTH: usize = 200;
+
+impl Model {
+    pub(super) fn receive(&mut self, message: Message) {
+        let cx = &mut self.cx;
+        match message {
+            Message::Input(event) => self.input(event),
+            Message::Overview(overview) => self.take_overview(overview),
+            Message::RateLimit(rate_limit) => cx.rate_limit = rate_limit,
+            Message::Progress(slot, progress) => cx.set_progress(slot, progress),
+            Message::Found(findings) => cx.items.record(findings),
+            Message::ReadByProvider(findings) => {
+                cx.say(format!("The provider's reading of {} is in the list.", counted(findings.len(), "resource")));
+                cx.items.record_from_provider(findings);
+            }
+            Message::Searched { unsearched, child_lists_left } => {
+                (cx.search.unsearched, cx.search.child_lists_left) = (unsearched, child_lists_left);
+                cx.items.end_search();
+            }
+            Message::IdHolders(targets) => self.main.list.set_id_holders(targets),
+            Message::Attributes(table) => self.main.pane.show(table),
+            Message::Comparison(table) => self.update_preview(|preview| preview.set_comparison(table)),
+            Message::Preview(result) => {
+                let lines = match result {
+                    Ok(stage) => widgets::stage_lines([&*stage], &cx.place),
+                    Err(error) => text::lines(&cx.word(&error), BAD),
+                };
+                self.update_preview(|preview| preview.set_lines(lines));
+            }
+            Message::SessionChanged(session, change) => self.take_session(session, change),
+            Message::WrongTenant(doubt) => {
+                self.typed_ahead.clear();
+                cx.open(dialogs::confirm_tenant(doubt));
+            }
+            Message::Outdated => cx.is_outdated = true,
+            Message::Plan(plan) => self.take_plan(plan),
+            Message::Rehearsed(rehearsals) => {
+                cx.update_dialog(|review: &mut Review, cx| review.show_rehearsals(rehearsals, cx));
+            }
+            Message::Reply(reply) => self.take_reply(reply),
+            Message::Status(message) => cx.say(message),
+            Message::Failed(error) => self.take_failure(error),
+            Message::Finished(slot) => self.finish(slot),
+        }
+    }
+
+    fn update_preview(&mut self, update: impl FnOnce(&mut TextView)) {
+        if let Some(preview) = self.dialogs.preview() {
+            update(preview);
+        }
+    }
+
+    fn take_overview(&mut self, overview: Overview) {
+        let cx = &mut self.cx;
+        let is_first = cx.overview.tenants.is_empty() && cx.overview.unconnected.is_empty();
+        cx.items.set_stack_issues(&overview.stack_issues);
+        cx.overview = overview;
+        if is_first && !self.has_had_input && cx.lacks_credentials() {
+            cx.open(dialogs::notices(cx));
+        }
+    }
+
+    fn take_plan(&mut self, plan: ExplainedPlan) {
+        let cx = &mut self.cx;
+        cx.items.set_plan(&plan);
+        let changes = plan.explanation.changes.len();
+        if self.has_had_input && cx.status.is_none() || changes == 0 {
+            cx.say(format!("The plan has {}.", counted(changes, "change")));
+        }
+        (cx.plan, cx.is_plan_older_than_write) = (Some(plan), false);
+    }
+
+    fn take_reply(&mut self, reply: Reply) {
+        let cx = &mut self.cx;
+        match reply {
+            Reply::Text { title, text } => cx.open(Page::of_text(title, text)),
+            Reply::Blocks { text, file_name } => {
+                cx.open(Page::of_text("For the tool itself to carry out", text).savable_as(file_name));
+            }
+            Reply::Secret { path, stored, live } => cx.open(dialogs::secret(&path, stored.as_ref(), live.as_ref())),
+            Reply::Log(events) => dialogs::open_log(&events, cx),
+            Reply::UsedBy(uses) => dialogs::open_used_by(uses, cx),
+            Reply::History(writes) => dialogs::open_history(writes, cx),
+            Reply::Rollback(rollback) => dialogs::confirm_rollback(rollback, cx),
+            Reply::Related(findings, relation) => {
+                cx.update_dialog(move |import: &mut ImportDialog, cx| import.add_related(findings, relation, cx));
+            }
+        }
+    }
+
+    fn take_failure(&mut self, error: Notice) {
+        self.typed_ahead.clear();
+        // The operator must see why a write failed.
+        self.quits_after_write = false;
+        let cx = &mut self.cx;
+        let message = cx.word(&error);
+        if self.dialogs.top_as::<Review>().is_some() {
+            cx.update_dialog(|review: &mut Review, cx| review.show_failure(message, cx));
+        } else if message.len() > MAX_STATUS_LENGTH || message.contains('\n') {
+            cx.open(Page::of_text("That did not work", cx.place.inside(DialogKind::Other).word(&error)));
+        } else {
+            cx.complain(&message);
+        }
+    }
+
+    fn finish(&mut self, slot: Slot) {
+        self.cx.mark_finished(slot);
+        if slot == Slot::Check && !self.cx.session.is_offline() {
+            self.cx.search_unmanaged();
+        } else if slot == Slot::Write {
+            self.cx.run(Job::Watch);
+            if std::mem::take(&mut self.quits_after_write) {
+                self.quit();
+            }
+        } else if slot == Slot::Stage {
+            for key in std::mem::take(&mut self.typed_ahead) {
+                self.key(key);
+            }
+        }
+    }
+
+    fn take_session(&mut self, session: SessionView, change: SessionChange) {
+        let old = std::mem::replace(&mut self.cx.session, session);
+        let keeps_findings = !matches!(change, SessionChange::Reloaded | SessionChange::RolledBack(..));
+        let cx = &mut self.cx;
+        match change {
+            SessionChange::Staged(stages) => {
+                // The import dialog stays open until now, so that a refusal loses no edited address.
+                self.dialogs.close_all::<ImportDialog>();
+                self.apply_effects();
+                self.announce_staged(&stages);
+            }
+            SessionChange::Undone => {
+                // The review binds the same key as the main screen.
+                let redo = RepairAction::Redo.key();
+                cx.say(format!("Undone: {}. {redo} stages it again.", old.last_staged_summary()));
+            }
+            SessionChange::Redone => cx.say(format!("Staged again: {}.", cx.session.last_staged_summary())),
+            SessionChange::Restaged => {}
+            SessionChange::Reloaded => {
+                cx.is_outdated = false;
+                cx.say(match cx.session.staged_count() {
+                    0 => "Loaded the state again; reading the tenant.".to_owned(),
+                    count => format!("Loaded the state again, and replayed {} on it.", counted(count, "repair")),
+                });
+                cx.run(Job::Watch);
+            }
+            SessionChange::Written(project, write) => {
+                self.drop_repaired_from_plan(&old, project);
+                self.announce_write(project, write);
+            }
+            SessionChange::RolledBack(project, write) => {
+                cx.is_plan_older_than_write = cx.plan.is_some();
+                self.announce_write(project, write);
+            }
+        }
+        let cx = &mut self.cx;
+        cx.items.load(&cx.session, keeps_findings);
+        cx.items.set_stack_issues(&cx.overview.stack_issues);
+        if let Some(plan) = &cx.plan {
+            cx.items.set_plan(plan);
+        }
+        for slot in [Slot::CheckFirst, Slot::Search, Slot::Tool, Slot::Preview] {
+            cx.cancel(slot);
+        }
+        cx.run(Job::Check);
+        cx.update_dialog(|review: &mut Review, cx| *review = Review::new(cx));
+    }
+
+    fn announce_staged(&mut self, stages: &[Arc<Stage>]) {
+        let repairs = stages.iter().flat_map(|stage| &stage.repairs);
+        let summaries: Vec<&str> = repairs.filter(|it| it.is_change).map(|it| it.repair.summary.as_str()).collect();
+        let mut message = match summaries[..] {
+            [] => {
+                // The page gives the reason, or code that the operator must add by hand.
+                let place = self.cx.place.inside(DialogKind::Other);
+                let lines = widgets::stage_lines(stages.iter().map(Arc::as_ref), &place);
+                self.typed_ahead.clear();
+                return self.cx.open(Page::new("Nothing was staged", lines));
+            }
+            [only] => format!("Staged: {only}."),
+            _ => format!("Staged: {}.", counted(summaries.len(), "repair")),
+        };
+        let skipped = self.main.list.mark_count().saturating_sub(summaries.len());
+        if skipped > 0 {
+            message += &format!(" It did not apply to {}.", counted(skipped, "marked row"));
+        }
+        self.main.list.clear_marks();
+        self.cx.say_done(message);
+    }
+
+    fn announce_write(&mut self, project: usize, write: HistoryEntry) {
+        if self.cx.session.staged_count() == 0 {
+            self.dialogs.close_all::<Review>();
+            self.apply_effects();
+        }
+        let cx = &mut self.cx;
+        let title = cx.session.state_title(project);
+        self.receipts.push(format!("Written: {title}. `statemend rollback {}` undoes it.", write.number));
+        cx.say_done(format!("Written: {title}. {}", cx.place.on_main(ProjectAction::History, "can roll it back")));
+        cx.written.extend(write.summary);
+    }
+
+    /// What the plan says about a resource is no longer true once that is repaired.
+    fn drop_repaired_from_plan(&mut self, before_write: &SessionView, project: usize) {
+        let Some(plan) = self.cx.plan.as_mut().filter(|plan| plan.project == project) else { return };
+        let repaired = before_write.staged_targets();
+        let changes = &mut Arc::make_mut(&mut plan.explanation).changes;
+        changes.retain(|change| !repaired.contains(&Target { project, address: change.address.clone() }));
+        self.cx.is_plan_older_than_write = true;
+        self.cx.cancel(Slot::Plan);
+    }
+}
