@@ -15,13 +15,15 @@ mod catalog;
 
 mod diff;
 
-mod inspect;
+mod code;
 
-mod repair;
+mod inspect;
 
 mod plan;
 
-mod code;
+mod detail;
+
+mod repair;
 
 mod report;
 

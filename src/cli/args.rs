@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::{CliError, change, check, demo, explain, history, list, manual, pulumi, screen, show, types};
 use crate::session::Options;
 use crate::store;
+use crate::value::{Secrets, is_secret_name};
 
 /// Shows Terraform, OpenTofu or Pulumi state beside the live Okta, PingOne or PingFederate tenant, and repairs it.
 ///
@@ -87,6 +89,9 @@ pub struct Global {
     /// Append a debug log of requests, retries, tool calls and skipped errors, with secrets masked
     #[arg(long, global = true, value_name = "FILE")]
     pub log: Option<PathBuf>,
+    /// The one set for the whole process, so that an error is masked wherever it arose.
+    #[arg(skip)]
+    pub secrets: Arc<Secrets>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -121,7 +126,10 @@ impl Global {
             clear_backups: self.clear_backups,
             plan_arguments: files.chain(self.var.iter().map(|variable| format!("-var={variable}"))).collect(),
         };
+        let assignments = self.var.iter().filter_map(|assignment| assignment.split_once('='));
+        self.secrets.add(assignments.filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value.to_owned()));
         Ok(Options {
+            secrets: Arc::clone(&self.secrets),
             store,
             variables: environment(),
             api_share: self.api_share,

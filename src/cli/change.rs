@@ -1,35 +1,34 @@
-//! The commands that repair. Each previews, and writes only with `--write`.
+//! The commands that repair: their arguments, and the operation that each stands for.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use jiff::civil::Date;
 
-use super::output::{self, CAUTION, FAINT, NEW, OLD, STRONG};
-use super::{CliError, Outcome, explain, runtime, verify};
+use super::repair::{RepairFlags, carry_out};
+use super::{CliError, Outcome};
 use crate::diff::IgnoreRule;
-use crate::repair::{Import, Operation, Preview, PreviewKind};
-use crate::report::named_value;
-use crate::session::{Request, Session, SessionError, Stage, read_repair_file};
-use crate::state::pulumi::Stack;
-use crate::value::text::{printable, printable_lines};
+use crate::inspect::ProjectId;
+use crate::repair::{
+    Accept, Apply, Forget, Ignore, Import, ImportItem, Move, NewId, Operation, Protect, Rebind, Set, Unignore, Untaint,
+};
+use crate::session::{Request, Roles, Session, read_repair_file};
+use crate::state::Address;
 use crate::value::{Path, Pattern};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Bind a resource to the object that replaced its own, and mend what refers to it
     Rebind {
+        /// An address, a whole resource or module, or a pattern with `*`
         address: String,
         /// The new ID; without it, the one certain candidate
         id: Option<String>,
-        /// Go on although hardly any stored ID exists in this tenant
-        #[arg(long)]
-        confirm_tenant: bool,
         /// Import it through the project's own provider, which works for any type
         #[arg(long)]
         via_provider: bool,
         #[command(flatten)]
-        ending: Ending,
+        flags: RepairFlags,
     },
     /// Bring a live object into the state
     Import {
@@ -47,45 +46,49 @@ pub enum Command {
         #[arg(long, conflicts_with_all = ["provider", "values"])]
         via_provider: bool,
         #[command(flatten)]
-        ending: Ending,
+        flags: RepairFlags,
     },
     /// Take live values into the state
     Accept {
+        /// An address, a whole resource or module, or a pattern with `*`
         address: String,
         /// What to take; without any, all drift
         #[arg(value_name = "PATH")]
         paths: Vec<Pattern>,
         #[command(flatten)]
-        ending: Ending,
+        flags: RepairFlags,
     },
     /// Set one stored value
     Set {
+        /// An address, a whole resource or module, or a pattern with `*`
         address: String,
         path: Path,
         /// Text for a text attribute and JSON for any other; `-` reads a secret without echo
         #[arg(allow_negative_numbers = true)]
         value: String,
         #[command(flatten)]
-        ending: Ending,
+        flags: RepairFlags,
     },
     /// Drop a resource from the state, leaving its object alone
     Forget {
+        /// An address, a whole resource or module, or a pattern with `*`
         address: String,
         #[command(flatten)]
-        ending: Ending,
+        flags: RepairFlags,
     },
     /// Give an instance, a resource or a module another address
     Move {
         from: String,
         to: String,
         #[command(flatten)]
-        ending: Ending,
+        flags: RepairFlags,
     },
     /// Clear a resource's taint
     Untaint {
+        /// An address, a whole resource or module, or a pattern with `*`
         address: String,
         #[command(flatten)]
-        ending: Ending,
+        flags: RepairFlags,
     },
     /// Stop reporting a difference as drift
     Ignore {
@@ -107,41 +110,25 @@ pub enum Command {
         #[arg(long, conflicts_with_all = ["reason", "until", "in_config"])]
         remove: bool,
         #[command(flatten)]
-        ending: Ending,
+        flags: RepairFlags,
     },
     /// Add prevent_destroy to a resource's configuration
     Protect {
+        /// An address, a whole resource or module, or a pattern with `*`
         address: String,
         #[command(flatten)]
-        ending: Ending,
+        flags: RepairFlags,
     },
     /// Apply all of a repair file, or none of it
     Apply {
         #[arg(value_name = "REPAIR_FILE")]
         file: PathBuf,
+        /// Also declare its imports in the configuration, and rename the blocks that it moves
+        #[arg(long, conflicts_with = "state_only")]
+        with_code: bool,
         #[command(flatten)]
-        ending: Ending,
+        flags: RepairFlags,
     },
-}
-
-/// What becomes of a repair after its preview.
-#[derive(clap::Args)]
-pub struct Ending {
-    /// Write it, without a prompt
-    #[arg(long)]
-    write: bool,
-    /// Add it to a repair file
-    #[arg(long, value_name = "FILE")]
-    out: Option<PathBuf>,
-    /// Print it in the tool's own form (import, moved or removed blocks, or a Pulumi import file) instead
-    #[arg(long, conflicts_with_all = ["write", "out"])]
-    export: bool,
-    /// First rehearse it with the real tool, and refuse unless the plan is clean for what it touches
-    #[arg(long)]
-    verify: bool,
-    /// Leave the configuration's files as they are
-    #[arg(long)]
-    state_only: bool,
 }
 
 fn assignment(text: &str) -> Result<(Path, String), String> {
@@ -150,41 +137,93 @@ fn assignment(text: &str) -> Result<(Path, String), String> {
 }
 
 pub fn run(session: &Session, command: Command) -> Result<Outcome, CliError> {
-    let tenant_confirmed = matches!(command, Command::Rebind { confirm_tenant: true, .. });
-    let via_provider =
-        matches!(command, Command::Rebind { via_provider: true, .. } | Command::Import { via_provider: true, .. });
-    let (operation, ending) = match command {
-        Command::Rebind { address, id, ending, .. } => (Operation::Rebind { address, id }, ending),
-        Command::Import { address, import_id, provider, values, ending, .. } => {
-            (Operation::Import(Import { address, import_id, alias: provider, values }), ending)
+    match command {
+        Command::Rebind { address, id: None, via_provider, flags } => {
+            on_matches(session, &address, Roles::Managed, &flags, |addresses| Rebind {
+                via_provider,
+                ..Rebind::to_certain(addresses)
+            })
         }
-        Command::Accept { address, paths, ending } => (Operation::Accept { address, paths }, ending),
-        Command::Set { address, path, value, ending } => {
+        Command::Rebind { address, id: Some(id), via_provider, flags } => {
+            let project = session.project_holding(&address)?;
+            carry_out(session, project, &flags, |base| match &base.select(project, &address, Roles::Managed)?[..] {
+                [only] => {
+                    Ok(Request::one(project, Rebind { via_provider, ..Rebind::one(only.clone(), NewId::Typed(id)) }))
+                }
+                _ => Err(CliError::Message(format!(
+                    "{address} names several resources, and an ID is for one; leave the ID out"
+                ))),
+            })
+        }
+        Command::Import { address, import_id, provider, values, via_provider, flags } => {
+            let mut item = ImportItem::typed(address.into(), import_id);
+            (item.alias, item.values) = (provider, values);
+            on_project(session, session.only_project(|_| true)?, &flags, Import { items: vec![item], via_provider })
+        }
+        Command::Accept { address, paths, flags } => {
+            on_matches(session, &address, Roles::Managed, &flags, |addresses| Accept { addresses, paths })
+        }
+        Command::Set { address, path, value, flags } => {
             let is_secret = value == "-";
-            (Operation::Set { address, path, value: if is_secret { read_secret()? } else { value }, is_secret }, ending)
+            let value = if is_secret { read_secret()? } else { value };
+            on_matches(session, &address, Roles::Managed, &flags, |addresses| Set { addresses, path, value, is_secret })
         }
-        Command::Forget { address, ending } => (Operation::Forget { address }, ending),
-        Command::Move { from, to, ending } => (Operation::Move { from, to }, ending),
-        Command::Untaint { address, ending } => (Operation::Untaint { address }, ending),
-        Command::Ignore { address, path, reason, until, in_config, remove, ending } => {
+        Command::Forget { address, flags } => {
+            on_matches(session, &address, Roles::Any, &flags, |addresses| Forget { addresses })
+        }
+        Command::Move { from, to, flags } => {
+            on_project(session, session.project_holding(&from)?, &flags, Move { from, to })
+        }
+        Command::Untaint { address, flags } => {
+            on_matches(session, &address, Roles::Managed, &flags, |addresses| Untaint { addresses })
+        }
+        Command::Ignore { address, path, reason, until, in_config, remove, flags } => {
             if until.is_some_and(|until| until < session.today()) {
                 return Err(CliError::Message(
                     "that date has passed, so the rule would hide nothing; give a later one".to_owned(),
                 ));
             }
             let rule = IgnoreRule { address, path, reason, until };
-            (if remove { Operation::Unignore { rule } } else { Operation::Ignore { rule, in_config } }, ending)
+            let project = session.only_project(|state| state.managed().any(|it| rule.covers_address(&it.address)))?;
+            match remove {
+                true => on_project(session, project, &flags, Unignore { rule }),
+                false => on_project(session, project, &flags, Ignore { rule, in_config }),
+            }
         }
-        Command::Protect { address, ending } => (Operation::PreventDestroy { address }, ending),
-        Command::Apply { file, ending } => {
+        Command::Protect { address, flags } => {
+            on_matches(session, &address, Roles::Managed, &flags, |addresses| Protect { addresses })
+        }
+        Command::Apply { file, with_code, flags } => {
             let absent =
                 || CliError::Message(format!("{} is absent or empty; make a repair file with --out", file.display()));
-            (Operation::Apply(read_repair_file(&file)?.ok_or_else(absent)?), ending)
+            let file = read_repair_file(&file)?.ok_or_else(absent)?;
+            let project = session.only_project(|state| file.is_for(state))?;
+            on_project(session, project, &flags, Apply { file, derives_code: with_code })
         }
-    };
-    let project = session.project_for(&operation)?;
-    let operation = verify::through_provider(session, project, operation, via_provider)?;
-    carry_out(session, Request { tenant_confirmed, ..Request::new(project, vec![operation]) }, &ending)
+    }
+}
+
+fn on_project(
+    session: &Session,
+    project: ProjectId,
+    flags: &RepairFlags,
+    operation: impl Operation + 'static,
+) -> Result<Outcome, CliError> {
+    carry_out(session, project, flags, |_| Ok(Request::one(project, operation)))
+}
+
+/// One operation on everything that a pattern selects.
+fn on_matches<O: Operation + 'static>(
+    session: &Session,
+    pattern: &str,
+    roles: Roles,
+    flags: &RepairFlags,
+    operation: impl FnOnce(Vec<Address>) -> O,
+) -> Result<Outcome, CliError> {
+    let project = session.project_holding(pattern)?;
+    carry_out(session, project, flags, |base| {
+        Ok(Request::one(project, operation(base.select(project, pattern, roles)?)))
+    })
 }
 
 fn read_secret() -> Result<String, CliError> {
@@ -193,102 +232,4 @@ fn read_secret() -> Result<String, CliError> {
     let text =
         read.map_err(|error| CliError::Message(format!("could not read the value: {error}; pipe it in as UTF-8")))?;
     Ok(text.trim_end_matches(['\r', '\n']).to_owned())
-}
-
-/// Stages a request, shows it, and ends it as the flags say.
-pub fn carry_out(session: &Session, request: Request, ending: &Ending) -> Result<Outcome, CliError> {
-    let (project, runtime) = (request.project, runtime()?);
-    let earlier = ending.out.as_deref().map(read_repair_file).transpose()?.flatten();
-    // What the file already holds will be applied first, so the new repair is planned on its result.
-    let base = match &earlier {
-        Some(file) => runtime.block_on(session.stage(Request::new(project, vec![Operation::Apply(file.clone())])))?.0,
-        None => session.clone(),
-    };
-    let with_code = !ending.state_only && (ending.write || ending.out.is_none());
-    let (staged, stage) = runtime.block_on(base.stage(Request { with_code, ..request }))?;
-    if ending.export && staged.states()[project].stack().is_some() {
-        return super::pulumi::export(&staged, project);
-    }
-    if ending.export {
-        return explain::export(&staged, project);
-    }
-    output::print(|out| write_stage(out, &stage))?;
-    if !stage.is_change() {
-        output::tell("Nothing to do.");
-        return Ok(Outcome::Done);
-    }
-    if let Some(Err(broken)) = staged.states()[project].stack().filter(|_| !ending.write).map(Stack::require_valid) {
-        output::warn(&broken.to_string());
-    }
-    if ending.verify {
-        verify::rehearse(&staged, project)?;
-    }
-    if let Some(path) = &ending.out {
-        let mut file = earlier.unwrap_or_else(|| crate::repair::RepairFile::new(&session.states()[project]));
-        file.append(&stage.repair_file()?);
-        staged.save_repair_file(&file, path)?;
-        output::tell(format_args!("Saved in {}; `statemend apply` applies it.", printable(&path.to_string_lossy())));
-    }
-    if ending.write {
-        let (written, entry) = staged.write(project).map_err(explain_outdated)?;
-        let title = written.state_title(project);
-        output::tell(format_args!("Written: {}. `statemend rollback {}` undoes it.", printable(&title), entry.number));
-        std::mem::forget((staged, stage, written));
-    } else if ending.out.is_none() {
-        output::tell("Nothing was written. Add --write to write it.");
-    }
-    Ok(Outcome::Done)
-}
-
-fn explain_outdated(error: SessionError) -> CliError {
-    match error.is_outdated() {
-        true => CliError::Message(format!("{error}. The same command replays it on what is stored now")),
-        false => error.into(),
-    }
-}
-
-fn write_stage(out: &mut dyn Write, stage: &Stage) -> io::Result<()> {
-    for staged in &stage.repairs {
-        writeln!(out, "{STRONG}{}{STRONG:#}", printable(&staged.repair.summary))?;
-        staged.previews.iter().try_for_each(|preview| write_preview(out, preview))?;
-        for listing in &staged.code.listings {
-            writeln!(out)?;
-            for line in printable_lines(listing).lines() {
-                let style =
-                    [('+', NEW), ('-', OLD), ('@', FAINT)].into_iter().find(|(sign, _)| line.starts_with(*sign));
-                let style = style.map(|(_, style)| style).unwrap_or_default();
-                writeln!(out, "  {style}{line}{style:#}")?;
-            }
-        }
-        if staged.is_change {
-            staged
-                .repair
-                .notes
-                .iter()
-                .try_for_each(|note| writeln!(out, "{CAUTION}note:{CAUTION:#} {}", printable(note)))?;
-        }
-    }
-    Ok(())
-}
-
-fn write_preview(out: &mut dyn Write, preview: &Preview) -> io::Result<()> {
-    let subject = printable(&preview.subject);
-    match &preview.kind {
-        PreviewKind::Added => writeln!(out, "  {NEW}+ {subject}{NEW:#}"),
-        PreviewKind::Removed => writeln!(out, "  {OLD}- {subject}{OLD:#}"),
-        PreviewKind::Changed => writeln!(out, "  ~ {subject}"),
-        PreviewKind::MovedTo(to) => writeln!(out, "  > {subject} -> {}", printable(to)),
-        PreviewKind::Untainted => writeln!(out, "  ~ {subject} is no longer tainted"),
-        PreviewKind::Stack(words) => writeln!(out, "  ~ {subject} {words}"),
-        PreviewKind::Output => writeln!(out, "  ~ output {subject}"),
-    }?;
-    for change in &preview.values {
-        let (before, after) =
-            (named_value(&change.before, &Default::default()), named_value(&change.after, &Default::default()));
-        match preview.kind {
-            PreviewKind::Added => writeln!(out, "      {} = {after}", change.path),
-            _ => writeln!(out, "      {}: {OLD}{before}{OLD:#} -> {NEW}{after}{NEW:#}", change.path),
-        }?;
-    }
-    Ok(())
 }

@@ -9,9 +9,9 @@ use super::args::Format;
 use super::output::{self, BAD, CAUTION, FAINT, NEW, OLD, STRONG};
 use super::{CliError, Outcome, runtime, verify};
 use crate::diff::{Change, ChangeKind, Effect};
-use crate::inspect::{Finding, Status};
+use crate::inspect::{Finding, ProjectId, Status};
 use crate::live::{Progress, Urgency};
-use crate::report::{self, Report, Summary, markdown, named_value};
+use crate::report::{self, Report, Summary, commands, markdown, named_value};
 use crate::session::{Depth, Filter, Session};
 use crate::tenant::FailureKind;
 use crate::value::text::{counted, printable};
@@ -35,21 +35,25 @@ pub struct Arguments {
 
 pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError> {
     let filter = Filter::new(arguments.filter.as_deref());
-    let targets = session.targets(&filter);
-    if let Some(text) = arguments.filter.as_ref().filter(|_| targets.is_empty() && !arguments.unmanaged) {
-        session.states()[0].find(text).map_err(crate::session::SessionError::from)?;
+    let inspection = session.inspection();
+    let targets = inspection.targets(&filter);
+    if let Some(text) = &arguments.filter
+        && targets.is_empty()
+        && !arguments.unmanaged
+    {
+        session.states()[ProjectId::FIRST].find(text).map_err(crate::session::SessionError::from)?;
         return Err(CliError::Message(format!("{text} is not a managed resource, so it is never compared")));
     }
     let (mut findings, mut unmanaged) = (vec![None; targets.len()], Vec::new());
     let unsearched = runtime()?.block_on(async {
         let bar = progress_bar(session, targets.len());
-        let checked = session.check(&targets, Urgency::Normal, |at, finding| {
+        let checked = inspection.check(&targets, Urgency::Normal, |at, finding| {
             findings[at] = Some(finding);
             bar.inc(1);
         });
         checked.await;
         let searched = if arguments.unmanaged {
-            session.unmanaged(Depth::WithChildren, |found| unmanaged.extend(found)).await
+            inspection.unmanaged(Depth::WithChildren, |found| unmanaged.extend(found)).await
         } else {
             Vec::new()
         };
@@ -69,7 +73,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     findings.extend(unmanaged);
     // A tenant refuses the lists of features that it lacks, which is no failure of the check.
     let has_failed_search = unsearched.iter().any(|skipped| skipped.failure.kind != FailureKind::Forbidden);
-    let report = session.report(findings, &unsearched);
+    let report = inspection.report(findings, &unsearched);
     report.all_warnings().for_each(|warning| output::warn(&warning));
     match arguments.format {
         Format::Text => output::print(|out| write_text(out, &report, arguments.all))?,
@@ -78,7 +82,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     }
     Ok(if has_failed_search || report.findings.iter().any(|finding| finding.status == Status::Unreadable) {
         Outcome::Incomplete
-    } else if report.findings.iter().any(Finding::needs_repair) || !session.stack_issues().is_empty() {
+    } else if report.findings.iter().any(|finding| finding.needs_repair()) || report.has_broken_state {
         Outcome::Findings
     } else {
         Outcome::Done
@@ -90,7 +94,7 @@ fn progress_bar(session: &Session, total: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("reading {bar:24} {pos}/{len} {wide_msg}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::new(total as u64).with_style(style.progress_chars("=> "));
-    let (progress, shown) = (session.live().progress(), bar.clone());
+    let (progress, shown) = (session.inspection().pace(), bar.clone());
     tokio::spawn(async move {
         while !shown.is_finished() {
             shown.set_message(pace(&progress.borrow()));
@@ -117,17 +121,21 @@ fn write_text(out: &mut dyn Write, report: &Report, all: bool) -> io::Result<()>
     let has_more = |finding: &Finding| {
         all && finding.status == Status::InSync && (!finding.changes.is_empty() || !finding.unchecked.is_empty())
     };
-    let managed = findings.iter().filter(|it| it.address.is_some());
+    let managed = findings.iter().filter(|it| it.address().is_some());
     for finding in managed.filter(|it| it.needs_repair() || !it.warnings.is_empty() || has_more(it)) {
         write_finding(out, finding, all)?;
+        // In the wrong tenant every repair would do harm, so none is suggested.
+        let is_doubted = report.wrong_tenants.iter().any(|wrong| finding.tenant.as_ref() == Some(&wrong.tenant));
+        if !is_doubted && let Some(command) = commands::command_for(finding) {
+            writeln!(out, "  {FAINT}$ {command}{FAINT:#}")?;
+        }
     }
-    let mut unreadable: indexmap::IndexMap<&str, Vec<&str>> = indexmap::IndexMap::new();
+    let mut unreadable: indexmap::IndexMap<String, Vec<&str>> = indexmap::IndexMap::new();
     for finding in findings.iter().filter(|finding| finding.status == Status::Unreadable) {
-        let reason = finding.failure.as_ref().map_or("", |failure| &failure.message);
-        unreadable.entry(reason).or_default().extend(finding.address.as_deref());
+        unreadable.entry(report::reason_of(finding).unwrap_or_default()).or_default().push(report::address_of(finding));
     }
     for (reason, addresses) in unreadable {
-        writeln!(out, "\n{BAD}unreadable{BAD:#}  {}", printable(reason))?;
+        writeln!(out, "\n{BAD}unreadable{BAD:#}  {}", printable(&reason))?;
         let shown = if all { addresses.len() } else { addresses.len().min(5) };
         addresses[..shown].iter().try_for_each(|address| writeln!(out, "  {}", printable(address)))?;
         if shown < addresses.len() {
@@ -144,6 +152,13 @@ fn write_text(out: &mut dyn Write, report: &Report, all: bool) -> io::Result<()>
             "\n{STRONG}unsupported{STRONG:#}  {}\n  Not compared. --via-provider reads them through the provider.",
             printable(&names)
         )?;
+        let unread = findings.iter().filter(|finding| finding.status == Status::Unsupported);
+        for (name, why) in unread
+            .filter_map(|it| Some((&it.type_name, it.why_unsupported.as_ref()?)))
+            .collect::<std::collections::BTreeSet<_>>()
+        {
+            writeln!(out, "  {}: {}", printable(name), printable(why))?;
+        }
     }
     writeln!(out, "\n{STRONG}{}{STRONG:#}", Summary::of(&report.findings))
 }
@@ -154,11 +169,7 @@ fn write_finding(out: &mut dyn Write, finding: &Finding, all: bool) -> io::Resul
         Status::InSync if finding.tainted => (CAUTION, "tainted"),
         other => (if other == Status::InSync { NEW } else { CAUTION }, other.words()),
     };
-    writeln!(
-        out,
-        "\n{style}{status}{style:#}  {STRONG}{}{STRONG:#}",
-        printable(finding.address.as_deref().unwrap_or_default())
-    )?;
+    writeln!(out, "\n{style}{status}{style:#}  {STRONG}{}{STRONG:#}", printable(report::address_of(finding)))?;
     writeln!(out, "  {}", printable(&finding.advice()))?;
     for change in finding.changes.iter().filter(|change| all || change.is_drift()) {
         write_change(out, finding, change)?;
@@ -174,7 +185,7 @@ fn write_finding(out: &mut dyn Write, finding: &Finding, all: bool) -> io::Resul
         let paths: Vec<String> = finding.unchecked.iter().map(ToString::to_string).collect();
         writeln!(out, "  {FAINT}unchecked: {}{FAINT:#}", paths.join(", "))?;
     }
-    report::command_for(finding).map_or(Ok(()), |command| writeln!(out, "  {FAINT}$ {command}{FAINT:#}"))
+    Ok(())
 }
 
 fn write_change(out: &mut dyn Write, finding: &Finding, change: &Change) -> io::Result<()> {
@@ -218,5 +229,8 @@ fn write_unmanaged(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     if !report.unsearched.is_empty() {
         writeln!(out, "\n{CAUTION}not searched{CAUTION:#}  {}", counted(report.unsearched.len(), "type"))?;
     }
-    report.unsearched.iter().try_for_each(|(name, reason)| writeln!(out, "  {name}: {}", printable(reason)))
+    report
+        .unsearched
+        .iter()
+        .try_for_each(|(name, reason)| writeln!(out, "  {name}: {}", printable(&reason.worded(commands::word))))
 }

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::args::Global;
 use super::output::{self, CAUTION, FAINT, STRONG};
-use super::{CliError, Outcome, hints, with_session};
-use crate::hint::Notice;
+use super::{CliError, Outcome, repair, with_session};
+use crate::inspect::ProjectId;
 use crate::session::{Journal, Rollback, Session};
 use crate::store::{HistoryEntry, Interrupted, Recovery, Retention};
 use crate::value::text::{counted, printable, printable_json};
@@ -188,7 +188,7 @@ fn write_entry(out: &mut dyn Write, entry: &HistoryEntry) -> io::Result<()> {
 }
 
 fn roll_back(session: &Session, number: Option<u32>, write: bool, discard_newer: bool) -> Result<Outcome, CliError> {
-    let rollback = session.plan_rollback(0, number)?;
+    let rollback = session.plan_rollback(ProjectId::FIRST, number)?;
     output::print(|out| write_rollback(out, &rollback))?;
     if !rollback.is_change() {
         output::tell("Nothing to do.");
@@ -201,10 +201,7 @@ fn roll_back(session: &Session, number: Option<u32>, write: bool, discard_newer:
                 .to_owned(),
         ));
     } else {
-        let (written, entry, cautions) = session.roll_back(&rollback)?;
-        let title = written.state_title(0);
-        output::tell(format_args!("Written: {}. `statemend rollback {}` undoes it.", printable(&title), entry.number));
-        warn_of(&cautions);
+        repair::tell_written(&session.roll_back(&rollback)?, rollback.project);
     }
     Ok(Outcome::Done)
 }
@@ -233,12 +230,8 @@ fn recover(journal: &Journal, how: Option<Recovery>) -> Result<Outcome, CliError
 fn end_write(journal: &Journal, how: Recovery) -> Result<Outcome, CliError> {
     let recovered = journal.recover(how)?;
     output::tell(printable(&recovered.summary()));
-    warn_of(&recovered.cautions);
+    recovered.cautions.iter().for_each(output::warn_of);
     Ok(if recovered.is_complete() { Outcome::Done } else { Outcome::Incomplete })
-}
-
-fn warn_of(cautions: &[Notice]) {
-    cautions.iter().for_each(|caution| output::warn(&caution.worded(hints::word)));
 }
 
 fn write_interrupted(out: &mut dyn Write, interrupted: &Interrupted) -> io::Result<()> {

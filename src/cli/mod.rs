@@ -5,13 +5,14 @@ mod change;
 mod check;
 mod demo;
 mod explain;
-mod hints;
+
 mod history;
 mod list;
 mod log;
 mod manual;
 mod output;
 mod pulumi;
+mod repair;
 mod screen;
 mod show;
 mod types;
@@ -23,7 +24,7 @@ use std::process::ExitCode;
 use args::{Arguments, Command, Global};
 use clap::Parser;
 
-use crate::hint::Hinted;
+use crate::report::commands;
 use crate::session::{Session, SessionError};
 use crate::store::StoreError;
 use crate::value::text::printable_lines;
@@ -37,15 +38,24 @@ enum Outcome {
     Findings = 2,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 enum CliError {
-    #[error("{}", .0.notice().worded(hints::word))]
-    Session(#[from] SessionError),
-    #[error("could not write the output: {0}")]
-    Output(#[from] io::Error),
+    Session(SessionError),
+    Output(io::Error),
     /// The message names the cause and the next step.
-    #[error("{0}")]
     Message(String),
+}
+
+impl From<SessionError> for CliError {
+    fn from(error: SessionError) -> Self {
+        Self::Session(error)
+    }
+}
+
+impl From<io::Error> for CliError {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
 }
 
 impl From<StoreError> for CliError {
@@ -63,24 +73,22 @@ pub fn run() -> ExitCode {
             return ExitCode::from(u8::from(usage.use_stderr()));
         }
     };
-    match dispatch(arguments) {
-        Ok(outcome) => ExitCode::from(outcome as u8),
-        Err(CliError::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::FAILURE,
-        Err(error) => {
-            output::tell(format_args!(
-                "{}error:{:#} {}",
-                output::BAD,
-                output::BAD,
-                printable_lines(&error.to_string())
-            ));
-            ExitCode::FAILURE
-        }
-    }
+    let secrets = std::sync::Arc::clone(&arguments.global.secrets);
+    let message = match dispatch(arguments) {
+        Ok(outcome) => return ExitCode::from(outcome as u8),
+        Err(CliError::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::FAILURE,
+        Err(CliError::Output(error)) => format!("could not write the output: {error}"),
+        Err(CliError::Session(error)) => error.notice(&secrets).worded(commands::word),
+        Err(CliError::Message(message)) => secrets.mask(message).to_string(),
+    };
+    output::tell(format_args!("{}error:{:#} {}", output::BAD, output::BAD, printable_lines(&message)));
+    ExitCode::FAILURE
 }
 
 fn dispatch(Arguments { global, screen, command }: Arguments) -> Result<Outcome, CliError> {
     if let Some(path) = &global.log {
-        log::start(path, crate::value::Secrets::new(crate::live::credentials_in(&args::environment())).into())?;
+        global.secrets.add(crate::live::credentials_in(&args::environment()));
+        log::start(path, std::sync::Arc::clone(&global.secrets))?;
     }
     match command {
         None => screen::run(&global, screen),
@@ -97,16 +105,13 @@ fn dispatch(Arguments { global, screen, command }: Arguments) -> Result<Outcome,
     }
 }
 
-/// Opens the states for a command, and keeps their secrets out of its error.
+/// Opens the states for a command.
 fn with_session(
     global: &Global,
     command: impl FnOnce(&Session) -> Result<Outcome, CliError>,
 ) -> Result<Outcome, CliError> {
     let session = Session::open(&global.paths(), global.options()?)?;
-    let outcome = command(&session).map_err(|error| match error {
-        CliError::Output(_) => error,
-        other => CliError::Message(session.secrets().scrub(&other.to_string()).into_owned()),
-    });
+    let outcome = command(&session);
     // The process ends next, and freeing a large state piece by piece would only delay that.
     std::mem::forget(session);
     outcome

@@ -5,6 +5,9 @@ use std::io::{self, BufWriter, Write};
 
 use anstyle::{AnsiColor, Style};
 
+use crate::hint::Notice;
+use crate::report::commands;
+
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
 pub const OLD: Style = AnsiColor::Red.on_default();
@@ -32,6 +35,10 @@ pub fn tell(line: impl Display) {
     writeln!(anstream::stderr(), "{line}").ok();
 }
 
+pub fn warn_of(notice: &Notice) {
+    warn(&notice.worded(commands::word));
+}
+
 pub fn warn(message: &str) {
-    tell(format_args!("{CAUTION}warning:{CAUTION:#} {}", crate::value::text::printable(message)));
+    tell(format_args!("{CAUTION}warning:{CAUTION:#} {}", crate::value::text::printable_lines(message)));
 }

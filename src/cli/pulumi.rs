@@ -1,8 +1,14 @@
 //! The commands that only a Pulumi stack needs.
 
-use super::change::{Ending, carry_out};
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::repair::{RepairFlags, carry_out};
 use super::{CliError, Outcome, output};
-use crate::repair::{Operation, StackOperation};
+use crate::inspect::ProjectId;
+use crate::repair::{EndPending, MendStack, Operation, PendingEnd, Unprotect};
+use crate::report::commands;
 use crate::session::{Request, Session};
 use crate::value::text::printable;
 
@@ -20,7 +26,7 @@ pub enum StackCommand {
     /// Mend the broken integrity rules that have a safe mend
     Mend {
         #[command(flatten)]
-        ending: Ending,
+        flags: RepairFlags,
     },
     /// End pending operations the way the tenant shows that they ended
     Settle {
@@ -32,17 +38,15 @@ pub enum StackCommand {
         /// Forget the operation without asking the tenant
         #[arg(long)]
         drop: bool,
-        /// Go on although hardly any stored ID exists in this tenant
-        #[arg(long)]
-        confirm_tenant: bool,
+
         #[command(flatten)]
-        ending: Ending,
+        flags: RepairFlags,
     },
     /// Lift a resource's protection, so that it can be forgotten
     Unprotect {
         urn: String,
         #[command(flatten)]
-        ending: Ending,
+        flags: RepairFlags,
     },
 }
 
@@ -50,38 +54,35 @@ pub fn run(session: &Session, Command::Stack(command): Command) -> Result<Outcom
     let ([_], Some(stack)) = (session.states(), session.states().first().and_then(|state| state.stack())) else {
         return Err(CliError::Message("`statemend stack` works on one Pulumi stack; pass it with --state".to_owned()));
     };
-    let tenant_confirmed = matches!(command, StackCommand::Settle { confirm_tenant: true, .. });
-    let (operations, ending) = match command {
+    let (operations, flags): (Vec<Arc<dyn Operation>>, _) = match command {
         StackCommand::Status => return status(session),
-        StackCommand::Mend { ending } => (vec![StackOperation::Mend], ending),
-        StackCommand::Unprotect { urn, ending } => (vec![StackOperation::Unprotect { address: urn }], ending),
-        StackCommand::Settle { urn, import_id, drop, ending, .. } => {
+        StackCommand::Mend { flags } => (vec![Arc::new(MendStack)], flags),
+        StackCommand::Unprotect { urn, flags } => (vec![Arc::new(Unprotect { addresses: vec![urn.into()] })], flags),
+        StackCommand::Settle { urn, import_id, drop, flags } => {
             let all = || stack.pending().iter().map(|pending| pending.entry.urn.clone()).collect();
-            let urns: indexmap::IndexSet<String> = urn.map_or_else(all, |urn| [urn].into());
-            let settle = |address| match drop {
-                true => StackOperation::Drop { address },
-                false => StackOperation::Settle { address, import_id: import_id.clone() },
+            let urns: IndexSet<String> = urn.map_or_else(all, |urn| [urn].into());
+            let end = if drop {
+                PendingEnd::Dropped
+            } else {
+                import_id.map_or(PendingEnd::AsTheTenantShows, PendingEnd::Created)
             };
-            (urns.into_iter().map(settle).collect(), ending)
+            (
+                urns.into_iter()
+                    .map(|urn| Arc::new(EndPending { address: urn.into(), end: end.clone() }) as _)
+                    .collect(),
+                flags,
+            )
         }
     };
-    let request = Request::new(0, operations.into_iter().map(Operation::Stack).collect());
-    carry_out(session, Request { tenant_confirmed, ..request }, &ending)
+    carry_out(session, ProjectId::FIRST, &flags, |_| Ok(Request::new(ProjectId::FIRST, operations)))
 }
 
 fn status(session: &Session) -> Result<Outcome, CliError> {
-    let lines = session.state_problems();
-    output::print(|out| lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line))))?;
-    if lines.is_empty() {
+    let overview = session.overview();
+    let mut lines = overview.state_problems.iter().map(|problem| problem.worded(commands::word));
+    output::print(|out| lines.try_for_each(|line| writeln!(out, "{}", printable(&line))))?;
+    if overview.state_problems.is_empty() {
         output::tell("The stack breaks no integrity rule, and no operation is pending.");
     }
-    Ok(if session.stack_issues().is_empty() { Outcome::Done } else { Outcome::Findings })
-}
-
-/// Prints the staged imports as a document for `pulumi import --file`.
-pub fn export(session: &Session, project: usize) -> Result<Outcome, CliError> {
-    let file = session.pulumi_import_file(project)?;
-    output::print_plain(&file.text)?;
-    file.notes.iter().for_each(|note| output::warn(note));
-    Ok(Outcome::Done)
+    Ok(if overview.issues.is_empty() { Outcome::Done } else { Outcome::Findings })
 }

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use super::args::Global;
-use super::{CliError, Outcome, output, runtime};
+use super::{CliError, Outcome, history, output, runtime};
 use crate::session::{Options, Session, SessionError};
 use crate::store::StoreError;
 use crate::tui;
@@ -23,6 +23,9 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<Outcome, CliError> {
     match open(&global.paths(), global.options()?, arguments) {
         Err(CliError::Session(SessionError::Store(StoreError::NoState(_)))) if global.state.is_empty() => {
             open(&[], global.options()?, Arguments { plan })
+        }
+        Err(CliError::Session(SessionError::Store(StoreError::Interrupted))) if history::offer_recovery(global)? => {
+            open(&global.paths(), global.options()?, Arguments { plan })
         }
         other => other,
     }

@@ -1,9 +1,7 @@
 //! `statemend show`.
 
 use super::{CliError, Outcome, output};
-use crate::inspect::mask_for;
-use crate::session::{Session, SessionError};
-use crate::value::Path;
+use crate::session::Session;
 use crate::value::text::printable_json;
 
 #[derive(clap::Args)]
@@ -13,10 +11,7 @@ pub struct Arguments {
 }
 
 pub fn run(session: &Session, Arguments { address }: &Arguments) -> Result<Outcome, CliError> {
-    let project = session.project_holding(address)?;
-    let resource = session.states()[project].find(address).map_err(SessionError::from)?;
-    let shown = mask_for(session.secrets(), &resource.type_name, Some(resource), &[])
-        .hide(&Path::default(), resource.attributes());
+    let shown = session.inspection().stored(session.project_holding(address)?, address)?;
     output::print_plain(&printable_json(&format!("{shown:#}")))?;
     Ok(Outcome::Done)
 }

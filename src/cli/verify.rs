@@ -2,16 +2,16 @@
 
 use super::output::{self, STRONG};
 use super::{CliError, runtime};
-use crate::inspect::Finding;
-use crate::repair::Operation;
-use crate::session::{Session, SessionError};
+use crate::inspect::{Finding, ProjectId};
+use crate::session::{Session, SessionError, ViaProvider};
 use crate::tool::{Cancel, platform};
 use crate::value::text::printable;
 
 /// Shows the rehearsal, and refuses unless it is clean.
-pub fn rehearse(staged: &Session, project: usize) -> Result<(), CliError> {
-    let rehearsal =
-        cancellable("Rehearsing on a private copy of the state", |cancel| staged.rehearse(project, cancel))?;
+pub fn rehearse(staged: &Session, project: ProjectId) -> Result<(), CliError> {
+    let rehearsal = cancellable("Rehearsing on a private copy of the state", |cancel| {
+        ViaProvider::new(staged, project, cancel)?.rehearse()
+    })?;
     output::print(|out| {
         writeln!(out, "\n{STRONG}the next {} plan, without -> with this repair{STRONG:#}", printable(&rehearsal.tool))?;
         rehearsal.lines().iter().try_for_each(|line| writeln!(out, "  {}", printable(line)))
@@ -28,22 +28,7 @@ pub fn rehearse(staged: &Session, project: usize) -> Result<(), CliError> {
 }
 
 pub fn read_via_provider(session: &Session, findings: &mut [Finding]) -> Result<(), CliError> {
-    cancellable("Reading through the provider", |cancel| session.read_via_provider(findings, cancel))
-}
-
-/// Has the provider work out a rebind or an import, where that is asked for or the catalog lacks the type.
-pub fn through_provider(
-    session: &Session,
-    project: usize,
-    operation: Operation,
-    is_asked: bool,
-) -> Result<Operation, CliError> {
-    if !session.needs_provider(project, &operation, is_asked) {
-        return Ok(operation);
-    }
-    cancellable("Importing through the provider into a private copy of the state", |cancel| {
-        session.through_provider(project, operation, is_asked, cancel)
-    })
+    cancellable("Reading through the provider", |cancel| ViaProvider::read(session, findings, cancel))
 }
 
 /// Ctrl-C would otherwise end the process with the tool still running, and its scratch space full of secrets.
@@ -57,5 +42,5 @@ pub fn cancellable<T>(title: &str, work: impl FnOnce(&Cancel) -> Result<T, Sessi
     });
     output::tell(format_args!("{title}..."));
     let done = work(&cancel)?;
-    if cancel.is_cancelled() { Err(CliError::Message("cancelled".to_owned())) } else { Ok(done) }
+    if cancel.is_cancelled() { Err(SessionError::Cancelled.into()) } else { Ok(done) }
 }

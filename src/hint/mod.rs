@@ -14,7 +14,6 @@ pub enum Hint {
     OpenAsPlan,
     OpenAsState,
     NameProgram,
-    UseTerragrunt,
     NameWorkspace,
     AllowClearBackups,
     AllowWrites,
@@ -41,6 +40,7 @@ pub enum Hint {
     MendStack,
     SettleStack,
     NameOrDropPending,
+    DropPending,
     Unprotect,
 
     // Ending a repair.

@@ -1,15 +1,10 @@
-//! Findings in plain sentences, and the sign that they come from the wrong tenant.
+//! Findings in plain sentences.
 
-use std::collections::BTreeMap;
-use std::fmt;
-
-use super::{Finding, Status, WarningKind};
-use crate::catalog;
+use super::{FindingView, Status, WarningKind};
 use crate::diff::ChangeKind;
-use crate::tenant::Tenant;
 use crate::value::text::counted;
 
-impl Finding {
+impl FindingView {
     /// What happened, and what the next plan will do about it.
     pub fn advice(&self) -> String {
         let plan = self.dialect.plan_word();
@@ -42,9 +37,10 @@ impl Finding {
             (Status::Unreadable, _) => {
                 format!("It could not be read: {}", self.failure.as_ref().map_or("", |failure| &failure.message))
             }
-            (Status::Unsupported, _) => {
-                "statemend cannot read this resource itself, so nothing was compared.".to_owned()
-            }
+            (Status::Unsupported, _) => match &self.why_unsupported {
+                Some(why) => format!("Nothing was compared, since {why}."),
+                None => "statemend cannot read this resource itself, so nothing was compared.".to_owned(),
+            },
             (Status::Unmanaged, _) if self.builtin => {
                 "The service made this object, and no open state manages it.".to_owned()
             }
@@ -69,53 +65,5 @@ impl Finding {
             sentence += &format!("; {} could not be compared", counted(self.unchecked.len(), "value"));
         }
         sentence + "."
-    }
-}
-
-/// Hardly any stored ID exists in a tenant. Staging has the same names, so its objects look like perfect candidates.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct WrongTenant {
-    pub tenant: Tenant,
-    pub found: usize,
-    pub lost: usize,
-}
-
-impl WrongTenant {
-    const FEWEST_LOST: usize = 3;
-    /// At most one ID in this many exists.
-    const HARDLY_ANY: usize = 10;
-
-    pub fn judge(tenant: &Tenant, found: usize, lost: usize) -> Option<Self> {
-        (lost >= Self::FEWEST_LOST && found * Self::HARDLY_ANY <= found + lost).then(|| Self {
-            tenant: tenant.clone(),
-            found,
-            lost,
-        })
-    }
-
-    /// Only IDs that the service chose count: settings, and IDs that are names, exist in every tenant.
-    pub fn among<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> Vec<Self> {
-        let mut counts: BTreeMap<&Tenant, (usize, usize)> = BTreeMap::new();
-        for finding in findings {
-            let is_evidence =
-                |tenant: &&Tenant| finding.id.as_ref().is_some_and(|id| catalog::looks_like_id(tenant.service, id));
-            let Some(tenant) = finding.tenant.as_ref().filter(is_evidence) else { continue };
-            let (found, lost) = counts.entry(tenant).or_default();
-            *found += usize::from(matches!(finding.status, Status::InSync | Status::Drifted));
-            *lost += usize::from(matches!(finding.status, Status::IdChanged | Status::Missing));
-        }
-        counts.into_iter().filter_map(|(tenant, (found, lost))| Self::judge(tenant, found, lost)).collect()
-    }
-}
-
-impl fmt::Display for WrongTenant {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "Probably the WRONG TENANT: of {} stored {} IDs that were read, {} exist there. Check the credentials before any repair.",
-            self.found + self.lost,
-            self.tenant.service,
-            self.found
-        )
     }
 }

@@ -3,6 +3,7 @@
 use super::inventory::Family;
 use super::{Managed, Warning, WarningKind};
 use crate::catalog::{self, ResourceType};
+use crate::state::Resource;
 use crate::value::is_unset;
 
 /// A warning names no more of the others than this.
@@ -10,13 +11,13 @@ const MOST_NAMED: usize = 3;
 
 pub fn of(held: Managed) -> Vec<Warning> {
     let Some((resource_type, _)) = held.known() else { return Vec::new() };
-    let claims_all = |one: Managed| {
-        resource_type.shared_unless.as_ref().is_none_or(|name| !is_unset(&one.resource().attributes()[name]))
+    // Hundreds of resources may share a group's members, so each looks only at those that claim the whole list.
+    let others: Box<dyn Iterator<Item = Managed>> = match held.key() {
+        Some(key) if claims_all(resource_type, held.resource()) => Box::new(held.inventory.holders(&key)),
+        Some(key) => Box::new(held.inventory.owners(&key)),
+        None => Box::new(std::iter::empty()),
     };
-    let others = held.key().map(|key| held.inventory.holders(&key)).into_iter().flatten();
-    let rivals = others.filter(|other| {
-        !other.is(held) && other.resource().deposed.is_none() && (claims_all(held) || claims_all(*other))
-    });
+    let rivals = others.filter(|other| !other.is(held) && other.resource().deposed.is_none());
     let twice = named(held, rivals).map(|others| match resource_type.is_aggregate() {
         true => Warning {
             kind: WarningKind::SharedList,
@@ -29,8 +30,8 @@ pub fn of(held: Managed) -> Vec<Warning> {
             ),
         },
     });
-    let members =
-        covered_family(held).filter(|_| owns_whole_list(resource_type)).map(|family| held.inventory.family(&family));
+    let family = if owns_whole_list(resource_type) { covered_family(held) } else { None };
+    let members = family.map(|family| held.inventory.family(&family));
     let shared = named(held, members.into_iter().flatten()).map(|others| Warning {
         kind: WarningKind::SharedList,
         message: format!(
@@ -40,9 +41,13 @@ pub fn of(held: Managed) -> Vec<Warning> {
     twice.into_iter().chain(shared).collect()
 }
 
+pub(super) fn claims_all(resource_type: &ResourceType, resource: &Resource) -> bool {
+    resource_type.shared_unless.as_ref().is_none_or(|name| !is_unset(&resource.attributes()[name]))
+}
+
 fn named<'e>(held: Managed, others: impl Iterator<Item = Managed<'e>>) -> Option<String> {
     let name = |other: Managed| {
-        let place = if other.state() == held.state() { "" } else { " in another state" };
+        let place = if other.project() == held.project() { "" } else { " in another state" };
         format!("{}{place}", other.resource().address)
     };
     Some(others.take(MOST_NAMED).map(name).collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty())

@@ -2,9 +2,10 @@
 
 use jiff::civil::Date;
 
-use super::{Candidate, Finding, Inventory, Managed, Status, WarningKind, mask_for};
+use super::{Candidate, Finding, FindingView, Handle, Inventory, Managed, Status, WarningKind, mask_for};
 use crate::catalog::{Locator, Object, Reader, ResourceType};
 use crate::diff::{self, Change, ChangeKind, Comparison, IgnoreRule, Ranking, Sides};
+use crate::hint::Hint;
 use crate::state::Dialect;
 use crate::tenant::{Answers, Failure, FailureKind, Halt, Tenant, gather};
 use crate::value::{MASK, Mask, Path, Secrets, Value};
@@ -36,21 +37,23 @@ impl<'a> Inspector<'a> {
 
     /// How to read a resource, and where the state says that its object is.
     pub fn reader_of(&self, held: Managed<'a>) -> Result<(Reader<'a>, &'a Locator), Halt> {
-        let unreadable = |message| Halt::Unreadable(Failure::new(FailureKind::NotConnected, message));
+        let unreadable = |message: String, hint| {
+            Halt::Unreadable(Failure { hint, ..Failure::new(FailureKind::NotConnected, message) })
+        };
         let resource = held.resource();
         let Some((resource_type, tenant)) = held.known() else {
-            return Err(unreadable(format!("statemend cannot read {} itself; try --via-provider", resource.type_name)));
+            let why = held.why_unsupported().map(|why| format!(", since {why}")).unwrap_or_default();
+            let message = format!("statemend cannot read {} itself{why}", resource.type_name);
+            return Err(unreadable(message, Some(Hint::ReadViaProvider)));
         };
         if !resource.attributes().is_object() {
-            return Err(unreadable(
-                "its entry in the state has no attributes; forget it, and import it again".to_owned(),
-            ));
+            let message = "its entry in the state has no attributes; forget it, and import it again";
+            return Err(unreadable(message.to_owned(), None));
         }
         let locator = held.locator().ok_or_else(|| {
             let name = resource_type.locate(resource.attributes()).err().unwrap_or("id");
-            unreadable(format!(
-                "`{name}` is empty or secret in the state, so the object cannot be looked up; `set` it first"
-            ))
+            let message = format!("`{name}` is empty or secret in the state, so the object cannot be looked up");
+            unreadable(message, Some(Hint::SetValue))
         })?;
         Ok((self.reader(resource_type, tenant), locator))
     }
@@ -78,12 +81,12 @@ impl<'a> Inspector<'a> {
         if self.answers.are_masked() { Sides::STATE_SNAPSHOT } else { Sides::STATE_LIVE }
     }
 
-    fn apply_rules(&self, held: Managed, changes: &mut [Change]) {
-        let rules = self.rules.get(held.state()).map_or(&[][..], Vec::as_slice);
+    pub(super) fn apply_rules(&self, held: Managed, changes: &mut [Change]) {
+        let rules = held.project().within(self.rules).map_or(&[][..], Vec::as_slice);
         IgnoreRule::apply_all(rules, self.today, &held.resource().address, changes);
     }
 
-    /// The drift in attributes that were unchecked, and that a switch among the `changed` attributes has turned on.
+    /// Some attributes are compared only while a switch is on. This gives the drift in those that `changed` turns on.
     pub fn uncovered_by(&self, held: Managed<'a>, examined: &Examined, changed: &Value) -> Result<Vec<Change>, Halt> {
         let (reader, _) = self.reader_of(held)?;
         let was_unchecked = |name: &str, _: &_| examined.comparison.unchecked.contains(&Path::name(name));
@@ -109,39 +112,50 @@ impl<'a> Inspector<'a> {
 
     /// Stops only with [`Halt::Pending`]: a failure is a finding too.
     pub fn finding(&self, held: Managed<'a>) -> Result<Finding, Halt> {
-        let mut finding = self.unread_finding(held);
-        if held.known().is_some() {
-            match self.judge(held, &mut finding) {
-                Err(Halt::Unreadable(failure)) => self.mark_unreadable(&mut finding, failure),
-                other => other?,
-            }
+        if held.known().is_none() {
+            return Ok(self.masked(held, self.unread_view(held), &[]));
         }
-        Ok(finding)
+        match self.judge(held) {
+            Err(Halt::Unreadable(failure)) => Ok(self.unreadable_finding(held, failure)),
+            other => other,
+        }
+    }
+
+    pub fn unreadable_finding(&self, held: Managed<'a>, failure: Failure) -> Finding {
+        let mut view = self.unread_view(held);
+        view.fail(failure);
+        self.masked(held, view, &[])
+    }
+
+    /// A finding from a comparison with any object, such as a candidate. `live` may hold secrets that no state does.
+    pub fn compared_finding(&self, held: Managed<'a>, comparison: Comparison, live: &[&Value]) -> Finding {
+        let mut view = self.unread_view(held);
+        view.record(comparison);
+        self.masked(held, view, live)
+    }
+
+    fn masked(&self, held: Managed, view: FindingView, live: &[&Value]) -> Finding {
+        // Most findings show nothing of the live object, and a resource's own mask is costly to make.
+        let has_keys = view.unchecked.iter().any(|path| path.steps().len() > 1);
+        let shows_live = !view.changes.is_empty() || !view.warnings.is_empty() || has_keys;
+        let view = if shows_live { self.mask(held, live).apply(view) } else { self.secrets.mask(view) };
+        Finding::new(Handle::Managed(held.target()), view)
     }
 
     /// What the state alone says: `unsupported`, with everything unchecked.
-    pub fn unread_finding(&self, held: Managed<'a>) -> Finding {
+    pub(super) fn unread_view(&self, held: Managed<'a>) -> FindingView {
         let resource = held.resource();
         let known = held.known().map(|(resource_type, _)| resource_type);
-        let scrub = |text: &str| self.secrets.scrub(text).into_owned();
-        let mut finding = Finding {
-            state: held.state(),
+        let names = resource.attributes().as_object().into_iter().flat_map(|members| members.keys());
+        let mut finding = FindingView {
             tenant: held.known().map(|(_, tenant)| tenant.clone()),
-            id: resource.id().map(scrub),
-            import_id: known
-                .zip(held.locator())
-                .and_then(|(known, locator)| known.import_id(locator))
-                .as_deref()
-                .map(scrub),
-            label: known.and_then(|known| known.label(resource.attributes())).as_deref().map(scrub),
-            unchecked: resource
-                .attributes()
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(name, _)| Path::name(name))
-                .collect(),
-            ..Finding::of(resource, held.dialect(), Status::Unsupported)
+            id: resource.id().map(str::to_owned),
+            import_id: known.zip(held.locator()).and_then(|(known, locator)| known.import_id(locator)),
+            label: known.and_then(|known| known.label(resource.attributes())),
+            unchecked: names.map(Path::name).collect(),
+            tainted: resource.tainted,
+            why_unsupported: held.why_unsupported(),
+            ..FindingView::new(held.dialect(), &resource.type_name, Status::Unsupported)
         };
         if held.has_deposed() {
             finding.warn(
@@ -149,18 +163,13 @@ impl<'a> Inspector<'a> {
                 "An older object is deposed at this address; the next apply destroys it.".to_owned(),
             );
         }
-        for danger in
-            known.iter().filter(|_| resource.tainted).flat_map(|known| known.dangers_of(resource.attributes()))
-        {
-            finding.warn(WarningKind::Danger, danger.text.clone());
+        if resource.tainted {
+            for danger in known.iter().flat_map(|known| known.dangers_of(resource.attributes())) {
+                finding.warn(WarningKind::Danger, danger.text.clone());
+            }
         }
         finding.warnings.extend(super::conflicts::of(held));
         finding
-    }
-
-    pub fn mark_unreadable(&self, finding: &mut Finding, failure: Failure) {
-        finding.status = Status::Unreadable;
-        finding.failure = Some(Failure::new(failure.kind, self.secrets.scrub(&failure.message)));
     }
 
     /// Whether a live value comes from a snapshot that hides some of it, so that it must not be stored.
@@ -172,57 +181,30 @@ impl<'a> Inspector<'a> {
         mask_for(self.secrets, &held.resource().type_name, Some(held.resource()), live)
     }
 
-    /// Sets a finding's status and changes from a comparison with `live`, masking them.
-    pub fn record(&self, held: Managed, live: &Value, comparison: Comparison, finding: &mut Finding) {
-        self.record_masked(held, &[live], comparison, finding);
-    }
-
-    /// As [`Self::record`], hiding the secrets of each of `live`.
-    pub fn record_masked(&self, held: Managed, live: &[&Value], comparison: Comparison, finding: &mut Finding) {
-        finding.status = if comparison.has_drift() { Status::Drifted } else { Status::InSync };
-        finding.unchecked = comparison.unchecked;
-        finding.changes = comparison.changes;
-        let has_keys = finding.unchecked.iter().any(|path| path.steps().len() > 1);
-        if finding.changes.is_empty() && finding.warnings.is_empty() && !has_keys {
-            return;
-        }
-        let mask = self.mask(held, live);
-        for change in &mut finding.changes {
-            (change.left, change.right) =
-                (mask.hide(&change.path, &change.left), mask.hide(&change.path, &change.right));
-            change.path = mask.hide_path(&change.path);
-        }
-        finding.unchecked.iter_mut().for_each(|path| *path = mask.hide_path(path));
-        for warning in finding.warnings.iter_mut().filter(|warning| warning.kind == WarningKind::DeadReference) {
-            warning.message = mask.scrub(&warning.message);
-        }
-        finding.names.retain(|id, _| mask.scrub(id) == *id);
-    }
-
-    fn judge(&self, held: Managed<'a>, finding: &mut Finding) -> Result<(), Halt> {
-        let Some(examined) = self.examine(held)? else { return self.judge_lost(held, finding) };
+    fn judge(&self, held: Managed<'a>) -> Result<Finding, Halt> {
+        let Some(examined) = self.examine(held)? else { return self.judge_lost(held) };
         let (dead, names) = self.follow_references(held, &examined)?;
-        finding.warnings.extend(dead);
-        finding.names = names;
-        // The response may name a secret that no stored attribute holds.
-        self.record_masked(held, &[&examined.live, &examined.object.body], examined.comparison, finding);
-        Ok(())
+        let mut view = FindingView { names, ..self.unread_view(held) };
+        view.warnings.extend(dead);
+        view.record(examined.comparison);
+        Ok(self.masked(held, view, &[&examined.live, &examined.object.body]))
     }
 
-    fn judge_lost(&self, held: Managed<'a>, finding: &mut Finding) -> Result<(), Halt> {
+    fn judge_lost(&self, held: Managed<'a>) -> Result<Finding, Halt> {
         let (reader, _) = self.reader_of(held)?;
         let candidate = |found: &super::Match| {
             let locator = &found.object.locator;
             let id = reader.resource_type.state_id(locator).unwrap_or_else(|| locator.to_string());
-            Candidate { id: self.secrets.scrub(&id).into_owned(), certain: found.certain, why: found.why.clone() }
+            Candidate { id, certain: found.certain, why: found.why.clone() }
         };
-        finding.candidates = self.matches(held)?.iter().map(candidate).collect();
+        let candidates = self.matches(held)?.iter().map(candidate).collect();
+        let mut finding = FindingView { candidates, ..self.unread_view(held) };
         finding.status = if finding.candidates.is_empty() { Status::Missing } else { Status::IdChanged };
         if reader.resource_type.plan_fails_when_gone {
             let message = "The provider fails every plan on this dead entry, so only editing the state helps.";
             finding.warn(WarningKind::PlanFails, message.to_owned());
         }
-        Ok(())
+        Ok(self.masked(held, finding, &[]))
     }
 
     /// A priority can only be judged beside those of the other resources under the same parent.

@@ -1,13 +1,16 @@
-//! What inspecting one resource found. Everything in a finding is masked.
+//! What inspecting one resource or object found.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 
 use serde::Serialize;
 
-use crate::diff::{Change, ChangeKind};
-use crate::state::{Dialect, Resource};
+use super::{Handle, LiveObject, ProjectId, Target};
+use crate::catalog;
+use crate::diff::{Change, ChangeKind, Comparison};
+use crate::state::{Address, Dialect};
 use crate::tenant::{Failure, Tenant};
-use crate::value::Path;
+use crate::value::{Mask, Maskable, Masked, Path, Secrets};
 
 /// Worst first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -47,19 +50,23 @@ pub enum WarningKind {
     Deposed,
     /// What replacing a tainted object would do.
     Danger,
-    /// The provider reads the object otherwise than the catalog does.
+    /// The provider and statemend read the object differently.
     Disagreement,
     /// This unmanaged object is a candidate for a resource whose own is gone.
     Claimed,
 }
 
+/// A handle for acting on something, and the masked view of it, to which it dereferences.
 #[derive(Debug, Clone)]
 pub struct Finding {
-    /// Which of the open states holds it.
-    pub state: usize,
+    pub handle: Handle,
+    view: Masked<FindingView>,
+}
+
+/// What is shown of a finding. Its IDs may be masked, so nothing is ever looked up by them.
+#[derive(Debug, Clone)]
+pub struct FindingView {
     pub dialect: Dialect,
-    /// `None` for an unmanaged object.
-    pub address: Option<String>,
     pub type_name: String,
     pub tenant: Option<Tenant>,
     pub id: Option<String>,
@@ -75,6 +82,8 @@ pub struct Finding {
     pub candidates: Vec<Candidate>,
     /// Why it is unreadable.
     pub failure: Option<Failure>,
+    /// Why it is unsupported, where that is not simply an unknown type.
+    pub why_unsupported: Option<String>,
     pub warnings: Vec<Warning>,
     /// Names for the IDs that its changes and its parents mention.
     pub names: BTreeMap<String, String>,
@@ -105,12 +114,109 @@ impl Status {
 }
 
 impl Finding {
-    /// A finding that claims nothing yet.
+    pub fn new(handle: Handle, view: Masked<FindingView>) -> Self {
+        Self { handle, view }
+    }
+
+    /// A placeholder for an address that has not been read. It holds no value, so it needs no secrets.
+    pub fn placeholder(target: Target, dialect: Dialect, type_name: &str, tainted: bool) -> Self {
+        let view = FindingView { tainted, ..FindingView::new(dialect, type_name, Status::Unsupported) };
+        Self::new(Handle::Managed(target), Secrets::default().mask(view))
+    }
+
+    /// `None` for an unmanaged object.
+    pub fn target(&self) -> Option<&Target> {
+        match &self.handle {
+            Handle::Managed(target) => Some(target),
+            Handle::Unmanaged(_) => None,
+        }
+    }
+
+    pub fn address(&self) -> Option<&Address> {
+        self.target().map(|target| &target.address)
+    }
+
+    pub fn project(&self) -> Option<ProjectId> {
+        self.target().map(|target| target.project)
+    }
+
+    /// An unmanaged object under its type in another state format, if that format has the type.
+    pub fn in_dialect(&self, dialect: Dialect) -> Option<Self> {
+        let Handle::Unmanaged(object) = &self.handle else { return None };
+        let mut types = catalog::types(object.resource_type.service, dialect).iter();
+        let resource_type = types.find(|other| other.provider_name() == object.resource_type.provider_name())?;
+        let view = FindingView { dialect, type_name: resource_type.name.clone(), ..FindingView::clone(self) };
+        Some(Self::new(
+            Handle::Unmanaged(LiveObject { resource_type, ..object.clone() }),
+            Secrets::default().mask(view),
+        ))
+    }
+}
+
+impl Deref for Finding {
+    type Target = FindingView;
+
+    fn deref(&self) -> &FindingView {
+        &self.view
+    }
+}
+
+impl Maskable for FindingView {
+    fn hide_secrets(&mut self, mask: &Mask) {
+        // No `..` here, so that a new field cannot be forgotten.
+        let Self {
+            dialect: _,
+            type_name: _,
+            tenant: _,
+            status: _,
+            tainted: _,
+            builtin: _,
+            id,
+            import_id,
+            label,
+            why_unsupported,
+            changes,
+            unchecked,
+            candidates,
+            failure,
+            warnings,
+            names,
+        } = self;
+        let texts = [id, import_id, label, why_unsupported].into_iter().flatten();
+        let texts = texts.chain(candidates.iter_mut().map(|candidate| &mut candidate.id));
+        let texts = texts.chain(warnings.iter_mut().map(|warning| &mut warning.message));
+        texts.chain(names.values_mut()).for_each(|text| text.hide_secrets(mask));
+        names.retain(|id, _| *mask.apply(id.clone()) == *id);
+        changes.hide_secrets(mask);
+        unchecked.hide_secrets(mask);
+        failure.hide_secrets(mask);
+    }
+}
+
+impl Maskable for Change {
+    fn hide_secrets(&mut self, mask: &Mask) {
+        (self.left, self.right) = (mask.hide(&self.path, &self.left), mask.hide(&self.path, &self.right));
+        self.path.hide_secrets(mask);
+    }
+}
+
+impl Failure {
+    pub fn notice(&self) -> crate::hint::Notice {
+        crate::hint::Notice { text: self.message.clone(), hint: self.hint }
+    }
+}
+
+impl Maskable for Failure {
+    fn hide_secrets(&mut self, mask: &Mask) {
+        self.message.hide_secrets(mask);
+    }
+}
+
+impl FindingView {
+    /// A view that claims nothing yet.
     pub fn new(dialect: Dialect, type_name: &str, status: Status) -> Self {
         Self {
-            state: 0,
             dialect,
-            address: None,
             type_name: type_name.to_owned(),
             tenant: None,
             id: None,
@@ -123,17 +229,19 @@ impl Finding {
             unchecked: Vec::new(),
             candidates: Vec::new(),
             failure: None,
+            why_unsupported: None,
             warnings: Vec::new(),
             names: BTreeMap::new(),
         }
     }
 
-    pub fn of(resource: &Resource, dialect: Dialect, status: Status) -> Self {
-        Self {
-            address: Some(resource.address.to_string()),
-            tainted: resource.tainted,
-            ..Self::new(dialect, &resource.type_name, status)
-        }
+    pub(super) fn record(&mut self, comparison: Comparison) {
+        self.status = if comparison.has_drift() { Status::Drifted } else { Status::InSync };
+        (self.changes, self.unchecked) = (comparison.changes, comparison.unchecked);
+    }
+
+    pub(super) fn fail(&mut self, failure: Failure) {
+        (self.status, self.failure) = (Status::Unreadable, Some(failure));
     }
 
     /// Whether this calls for a repair.

@@ -1,7 +1,8 @@
 //! A live object as the attributes that an import would store.
 
-use super::Inspector;
+use super::{Finding, Handle, Inspector, Managed};
 use crate::catalog::{Locator, Object, Reader, ResourceType};
+use crate::hint::{Hint, Hinted};
 use crate::tenant::{Halt, Tenant};
 use crate::value::Value;
 
@@ -15,7 +16,47 @@ pub struct Importable {
     pub missing_secrets: Vec<String>,
 }
 
-impl Inspector<'_> {
+/// Why an ID leads to no object that can be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Absence {
+    #[error("the import ID of {type_name} has the form {usage}")]
+    Malformed { type_name: &'static str, usage: String },
+    #[error("the tenant has no {type_name} at {locator}; check the ID and the credentials")]
+    NotFound { type_name: &'static str, locator: Locator },
+    #[error("{locator} exists, but is no {type_name}; check its type")]
+    OtherType { type_name: &'static str, locator: Locator },
+}
+
+impl Hinted for Absence {
+    fn hint(&self) -> Option<Hint> {
+        None
+    }
+}
+
+impl<'a> Inspector<'a> {
+    pub fn managed(&self, finding: &Finding) -> Option<Managed<'a>> {
+        finding.target().and_then(|target| self.inventory.get(target.project, &target.address))
+    }
+
+    /// How to read what a finding is about, and where it is.
+    pub fn locate<'f>(&self, finding: &'f Finding) -> Option<(Reader<'f>, &'f Locator)>
+    where
+        'a: 'f,
+    {
+        match &finding.handle {
+            Handle::Managed(_) => self.reader_of(self.managed(finding)?).ok(),
+            Handle::Unmanaged(object) => Some((self.reader(object.resource_type, &object.tenant), &object.locator)),
+        }
+    }
+
+    /// The live object that a finding is about, or `None` if there is none.
+    pub fn object_of<'f>(&self, finding: &'f Finding) -> Result<Option<(Reader<'f>, Object)>, Halt>
+    where
+        'a: 'f,
+    {
+        let Some((reader, locator)) = self.locate(finding) else { return Ok(None) };
+        Ok(reader.object(locator)?.map(|object| (reader, object)))
+    }
     /// `like` is a stored resource of the same type, whose attribute names the result takes, or null. The inner error
     /// says why there is nothing to import.
     pub fn importable(
@@ -24,13 +65,9 @@ impl Inspector<'_> {
         tenant: &Tenant,
         import_id: &str,
         like: &Value,
-    ) -> Result<Result<Importable, String>, Halt> {
+    ) -> Result<Result<Importable, Absence>, Halt> {
         let Some(locator) = resource_type.parse_import_id(import_id, &Locator::default()) else {
-            return Ok(Err(format!(
-                "the import ID of {} has the form {}",
-                resource_type.name,
-                resource_type.import_usage()
-            )));
+            return Ok(Err(Absence::Malformed { type_name: &resource_type.name, usage: resource_type.import_usage() }));
         };
         let reader = self.reader(resource_type, tenant);
         let object = match object_of_type(&reader, &locator)? {
@@ -60,8 +97,8 @@ impl Inspector<'_> {
     }
 }
 
-/// The object that someone named, under the service's own ID for it, or why it will not do.
-pub fn object_of_type(reader: &Reader, locator: &Locator) -> Result<Result<Object, String>, Halt> {
+/// The object at a locator that someone typed. Where that is an alias, the result has the service's own ID.
+pub fn object_of_type(reader: &Reader, locator: &Locator) -> Result<Result<Object, Absence>, Halt> {
     let resource_type = reader.resource_type;
     let own = &resource_type.identity.attribute;
     let found = match locator.get(own) {
@@ -70,17 +107,14 @@ pub fn object_of_type(reader: &Reader, locator: &Locator) -> Result<Result<Objec
         }
         _ => reader.object(locator)?,
     };
-    Ok(match found {
-        None => Err(format!("the tenant has no {} at {locator}; check the ID and the credentials", resource_type.name)),
-        Some(object) if !reader.is_of_type(&object.body) => {
-            Err(format!("{locator} exists, but is no {}; check its type", resource_type.name))
-        }
-        Some(object) => match reader
-            .id_of(&object.body)
-            .filter(|_| resource_type.is_listable() || own == "id" && resource_type.has_own_id())
-        {
-            Some(id) => Ok(Object { locator: object.locator.with(own, &id), body: object.body }),
-            None => Ok(object),
-        },
-    })
+    let (type_name, locator) = (resource_type.name.as_str(), locator.clone());
+    let Some(mut object) = found else { return Ok(Err(Absence::NotFound { type_name, locator })) };
+    if !reader.is_of_type(&object.body) {
+        return Ok(Err(Absence::OtherType { type_name, locator }));
+    }
+    let has_own_id = resource_type.is_listable() || own == "id" && resource_type.has_own_id();
+    if has_own_id && let Some(id) = reader.id_of(&object.body) {
+        object.locator = object.locator.with(own, &id);
+    }
+    Ok(Ok(object))
 }

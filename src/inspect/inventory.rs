@@ -2,24 +2,31 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::candidates::{KeyIndex, Match};
+use super::{ProjectId, Target};
 use crate::catalog::{self, Locator, ObjectKey, ResourceType};
 use crate::diff::Ranking;
-use crate::state::terraform::TerraformAddress;
-use crate::state::{Dialect, Provider, Resource, Role, State};
-use crate::tenant::{Halt, Service, Tenant};
+use crate::state::{Address, Dialect, Provider, Resource, Role, State};
+use crate::tenant::{Answers, Halt, Service, Tenant};
 
 /// Objects of one type under one parent.
 pub(super) type Family = (Tenant, &'static str, Locator);
 
-/// Valid for as long as the answers that it was used with: make a new one after reading the tenant again.
+/// It also caches work that rests on a tenant's answers. [`Inventory::follow`] drops that when they are replaced.
 pub struct Inventory {
     states: Vec<Arc<State>>,
-    entries: Vec<Entry>,
-    by_address: HashMap<(usize, String), usize>,
+    /// For each project, the providers that its resources use.
+    providers: Vec<Vec<Arc<Provider>>>,
+    entries: Vec<Binding>,
+    /// For each project.
+    by_address: Vec<HashMap<Address, usize>>,
+    answers_generation: AtomicU64,
     by_key: HashMap<ObjectKey, Vec<usize>>,
+    /// Those of `by_key` that claim the whole object, and not only their own members of it.
+    owners: HashMap<ObjectKey, Vec<usize>>,
     by_id: HashMap<String, Vec<usize>>,
     by_family: HashMap<Family, Vec<usize>>,
     by_block: OnceLock<HashMap<String, Vec<usize>>>,
@@ -29,8 +36,8 @@ pub struct Inventory {
     pub(super) rankings: Memo<Family, Ranking>,
 }
 
-struct Entry {
-    state: usize,
+struct Binding {
+    project: ProjectId,
     object: usize,
     known: Option<(&'static ResourceType, Tenant)>,
     locator: Option<Locator>,
@@ -52,6 +59,10 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         Self(Mutex::default())
     }
 
+    fn clear(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
     pub fn get_or(&self, key: K, work: impl FnOnce() -> Result<V, Halt>) -> Result<V, Halt> {
         if let Some(known) = self.0.lock().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return Ok(known.clone());
@@ -67,8 +78,11 @@ impl Inventory {
         let mut inventory = Self {
             states: Vec::new(),
             entries: Vec::new(),
-            by_address: HashMap::new(),
+            providers: states.iter().map(|state| providers_of(state)).collect(),
+            by_address: vec![HashMap::new(); states.len()],
+            answers_generation: AtomicU64::new(0),
             by_key: HashMap::new(),
+            owners: HashMap::new(),
             by_id: HashMap::new(),
             by_family: HashMap::new(),
             by_block: OnceLock::new(),
@@ -77,26 +91,29 @@ impl Inventory {
             rivals: Memo::new(),
             rankings: Memo::new(),
         };
-        for (state_at, state) in states.iter().enumerate() {
-            let providers = providers_of(state);
+        for (project, state) in ProjectId::each(&states) {
             let deposed: HashSet<&str> =
                 state.objects().iter().filter(|it| it.deposed.is_some()).map(|it| it.address.as_str()).collect();
             for (object, resource) in state.objects().iter().enumerate().filter(|(_, it)| it.role == Role::Managed) {
                 let resource_type = catalog::type_of(resource).ok();
                 let known =
-                    resource_type.map(|found| (found, tenant_among(&providers, found.service, &resource.provider)));
+                    resource_type.map(|found| (found, inventory.tenant_of(project, found.service, &resource.provider)));
                 let locator = resource_type.and_then(|found| found.locate(resource.attributes()).ok());
                 let has_deposed = deposed.contains(resource.address.as_str());
-                inventory.add(resource, Entry { state: state_at, object, known, locator, has_deposed });
+                inventory.add(resource, Binding { project, object, known, locator, has_deposed });
             }
         }
         Self { states, ..inventory }
     }
 
-    fn add(&mut self, resource: &Resource, entry: Entry) {
+    fn add(&mut self, resource: &Resource, entry: Binding) {
         let at = self.entries.len();
         if let (Some((resource_type, tenant)), Some(locator)) = (&entry.known, &entry.locator) {
-            self.by_key.entry(resource_type.key_of(tenant, locator)).or_default().push(at);
+            let key = resource_type.key_of(tenant, locator);
+            if resource_type.shared_unless.is_some() && super::conflicts::claims_all(resource_type, resource) {
+                self.owners.entry(key.clone()).or_default().push(at);
+            }
+            self.by_key.entry(key).or_default().push(at);
             if resource.deposed.is_none() {
                 let id = locator.get(&resource_type.identity.attribute);
                 id.into_iter().for_each(|id| self.by_id.entry(id.to_owned()).or_default().push(at));
@@ -106,9 +123,26 @@ impl Inventory {
             }
         }
         if resource.deposed.is_none() {
-            self.by_address.insert((entry.state, resource.address.to_string()), at);
+            self.by_address[entry.project].insert(resource.address.clone(), at);
         }
         self.entries.push(entry);
+    }
+
+    /// Drops the cached candidates and rankings if the tenant has been read afresh since they were found.
+    pub fn follow(&self, answers: &Answers) {
+        let generation = answers.generation();
+        if self.answers_generation.swap(generation, Ordering::Relaxed) != generation {
+            self.matches.clear();
+            self.key_indexes.clear();
+            self.rankings.clear();
+        }
+    }
+
+    /// The inventory as it would be with another state in one project.
+    pub fn with_state(&self, project: ProjectId, state: Arc<State>) -> Self {
+        let mut states = self.states.clone();
+        states[project] = state;
+        Self::new(states)
     }
 
     pub fn states(&self) -> &[Arc<State>] {
@@ -122,13 +156,25 @@ impl Inventory {
             .filter(|held| held.resource().deposed.is_none())
     }
 
-    pub fn get(&self, state: usize, address: &str) -> Option<Managed<'_>> {
-        self.by_address.get(&(state, address.to_owned())).map(|at| Managed { inventory: self, at: *at })
+    pub fn get(&self, project: ProjectId, address: &str) -> Option<Managed<'_>> {
+        project.within(&self.by_address)?.get(address).map(|at| Managed { inventory: self, at: *at })
     }
 
     /// The tenant that a resource of this state would use with this provider.
-    pub fn tenant_of(&self, state: usize, service: Service, provider: &Provider) -> Tenant {
-        tenant_among(&providers_of(&self.states[state]), service, provider)
+    pub fn tenant_of(&self, project: ProjectId, service: Service, provider: &Provider) -> Tenant {
+        // A provider configured inside a module may be for another organisation, unless the state has no other.
+        let is_rival = |other: &Arc<Provider>| other.package == provider.package && other.module != provider.module;
+        let mut parts: Vec<&str> = Vec::new();
+        if self.providers[project].iter().any(is_rival) {
+            parts.extend(provider.module.as_deref());
+        }
+        parts.extend(provider.alias.as_deref());
+        Tenant { service, alias: (!parts.is_empty()).then(|| parts.join(".")) }
+    }
+
+    /// The same for any provider, or `None` if it is not one of the services'.
+    pub fn tenant_using(&self, project: ProjectId, provider: &Provider) -> Option<Tenant> {
+        Some(self.tenant_of(project, Service::of_provider(&provider.package)?, provider))
     }
 
     /// The tenants that the states use.
@@ -141,6 +187,11 @@ impl Inventory {
     /// Whatever is bound to an object, deposed objects included.
     pub fn holders(&self, key: &ObjectKey) -> impl Iterator<Item = Managed<'_>> + use<'_> {
         self.several(self.by_key.get(key))
+    }
+
+    /// For a type whose resources may share an object, those that claim all of it.
+    pub(super) fn owners(&self, key: &ObjectKey) -> impl Iterator<Item = Managed<'_>> + use<'_> {
+        self.several(self.owners.get(key))
     }
 
     /// The resource that a reference means.
@@ -162,10 +213,9 @@ impl Inventory {
             let mut by_block: HashMap<String, Vec<usize>> = HashMap::new();
             for held in self.managed() {
                 let address = &held.resource().address;
-                let block = address
-                    .parse::<TerraformAddress>()
-                    .map_or_else(|_| address.clone(), |parsed| parsed.block().into());
-                by_block.entry(block.to_string()).or_default().push(held.at);
+                let block =
+                    address.terraform().map_or_else(|_| address.to_string(), |parsed| parsed.block().to_string());
+                by_block.entry(block).or_default().push(held.at);
             }
             by_block
         });
@@ -177,37 +227,39 @@ impl Inventory {
     }
 }
 
-fn providers_of(state: &State) -> Vec<&Provider> {
+fn providers_of(state: &State) -> Vec<Arc<Provider>> {
     let managed = state.objects().iter().filter(|object| object.role == Role::Managed);
-    let mut providers: Vec<&Provider> = managed.map(|object| &*object.provider).collect();
-    providers.dedup_by(|one, other| std::ptr::eq(*one, *other));
-    providers.into_iter().collect::<HashSet<_>>().into_iter().collect()
-}
-
-/// A provider configured inside a module may be for another organisation, unless the state has no other.
-fn tenant_among(providers: &[&Provider], service: Service, provider: &Provider) -> Tenant {
-    let has_rival = providers.iter().any(|other| other.package == provider.package && other.module != provider.module);
-    let parts: Vec<&str> =
-        provider.module.iter().filter(|_| has_rival).chain(&provider.alias).map(String::as_str).collect();
-    Tenant { service, alias: (!parts.is_empty()).then(|| parts.join(".")) }
+    let mut providers: Vec<&Arc<Provider>> = managed.map(|object| &object.provider).collect();
+    providers.dedup_by(|one, other| Arc::ptr_eq(one, other));
+    providers.into_iter().collect::<HashSet<_>>().into_iter().cloned().collect()
 }
 
 impl<'e> Managed<'e> {
-    pub fn state(self) -> usize {
-        self.entry().state
+    pub fn project(self) -> ProjectId {
+        self.entry().project
+    }
+
+    pub fn target(self) -> Target {
+        Target { project: self.project(), address: self.resource().address.clone() }
     }
 
     pub fn dialect(self) -> Dialect {
-        self.inventory.states[self.state()].dialect()
+        self.inventory.states[self.project()].dialect()
     }
 
     pub fn resource(self) -> &'e Resource {
-        &self.inventory.states[self.state()].objects()[self.entry().object]
+        &self.inventory.states[self.project()].objects()[self.entry().object]
     }
 
     /// Its type and tenant, if the catalog knows the type.
     pub fn known(self) -> Option<(&'static ResourceType, &'e Tenant)> {
         self.entry().known.as_ref().map(|(resource_type, tenant)| (*resource_type, tenant))
+    }
+
+    /// Why it cannot be read although the catalog has a type of that name.
+    pub fn why_unsupported(self) -> Option<String> {
+        catalog::find(&self.resource().type_name)?;
+        self.known().is_none().then(|| catalog::type_of(self.resource()).err())?.map(|why| why.to_string())
     }
 
     pub fn locator(self) -> Option<&'e Locator> {
@@ -241,7 +293,7 @@ impl<'e> Managed<'e> {
         self.entry().has_deposed
     }
 
-    fn entry(self) -> &'e Entry {
+    fn entry(self) -> &'e Binding {
         &self.inventory.entries[self.at]
     }
 }

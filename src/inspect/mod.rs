@@ -1,28 +1,35 @@
 //! State against live: findings, candidates for lost IDs, references, and objects that no state holds.
 
+mod adoption;
 mod advice;
 mod candidates;
 mod conflicts;
 mod examine;
 mod finding;
+mod handle;
 mod importable;
 mod inventory;
 mod natural_key;
 mod pulumi;
 mod references;
+mod second_opinion;
 mod secrets;
 mod unmanaged;
+mod wrong_tenant;
 
-pub use advice::WrongTenant;
+pub use adoption::{Addresses, import_order};
 pub use candidates::{Match, Wanted};
 pub use examine::{Examined, Inspector};
-pub use finding::{Candidate, Finding, Status, Warning, WarningKind};
-pub use importable::object_of_type;
+pub use finding::{Candidate, Finding, FindingView, Status, Warning, WarningKind};
+pub use handle::{Handle, LiveObject, ProjectId, Target};
+pub use importable::{Absence, object_of_type};
 pub use inventory::{Inventory, Managed};
 pub use natural_key::NaturalKey;
 pub use references::{Mention, Reference, mentions};
-pub use secrets::{mask_for, secrets_of};
+pub use second_opinion::ProviderReading;
+pub use secrets::{collect_secrets, mask_for, secrets_in};
 pub use unmanaged::Search;
+pub use wrong_tenant::{Sample, WrongTenant};
 
 #[cfg(test)]
 pub mod samples;

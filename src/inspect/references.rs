@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Examined, Inspector, Managed, Warning, WarningKind};
-use crate::catalog::{self, ResourceType};
-use crate::tenant::{Halt, gather};
-use crate::value::{Path, Value};
+use super::{Examined, Finding, Inspector, Managed, Target, Warning, WarningKind};
+use crate::catalog::{self, Locator, ResourceType};
+use crate::state::Dialect;
+use crate::tenant::{Halt, Tenant, gather};
+use crate::value::{Masked, Path, Value};
 
 /// Each lookup can cost a request, so one resource gets no more than this many.
 const MOST_LOOKUPS: usize = 200;
@@ -21,18 +22,13 @@ pub struct Mention {
 }
 
 /// What an ID names.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub enum Reference {
     Managed {
-        state: usize,
-        address: String,
-        name: Option<String>,
+        target: Target,
+        name: Masked<Option<String>>,
     },
-    Live {
-        type_name: &'static str,
-        import_id: Option<String>,
-        name: Option<String>,
-    },
+    Unmanaged(Box<Finding>),
     Dead,
     /// It could not be looked up.
     Unknown,
@@ -40,13 +36,13 @@ pub enum Reference {
 
 impl Reference {
     pub fn is_dead(&self) -> bool {
-        *self == Self::Dead
+        matches!(self, Self::Dead)
     }
 
     pub fn name(&self) -> Option<&str> {
         match self {
-            Self::Managed { name, address, .. } => name.as_deref().or(Some(address)),
-            Self::Live { name, .. } => name.as_deref(),
+            Self::Managed { target, name } => name.as_deref().or(Some(&target.address)),
+            Self::Unmanaged(finding) => finding.label.as_deref(),
             Self::Dead => Some("deleted"),
             Self::Unknown => None,
         }
@@ -127,7 +123,7 @@ impl<'a> Inspector<'a> {
         Ok((dead, named.filter_map(|(mention, found)| Some((mention.id.clone(), found.name()?.to_owned()))).collect()))
     }
 
-    /// A lookup is a courtesy, so its failure is never the resource's.
+    /// A lookup only adds a name or a warning, so its failure does not make the resource unreadable.
     pub fn look_up(&self, held: Managed<'a>, targets: &[String], id: &str) -> Result<Reference, Halt> {
         match self.try_look_up(held, targets, id) {
             Err(Halt::Unreadable(_)) => Ok(Reference::Unknown),
@@ -137,42 +133,43 @@ impl<'a> Inspector<'a> {
 
     fn try_look_up(&self, held: Managed<'a>, targets: &[String], id: &str) -> Result<Reference, Halt> {
         let (own, locator) = self.reader_of(held)?;
-        let scrub = |name: Option<String>| name.map(|name| self.secrets.scrub(&name).into_owned());
-        if let Some(target) = self.inventory.target(own.tenant, targets, id) {
-            let name = scrub(target.known().and_then(|(found, _)| found.label(target.resource().attributes())));
-            let managed =
-                Reference::Managed { state: target.state(), address: target.resource().address.to_string(), name };
-            return Ok(if self.is_gone(target)? { Reference::Dead } else { managed });
+        match self.inventory.target(own.tenant, targets, id) {
+            Some(target) if self.is_gone(target)? => Ok(Reference::Dead),
+            Some(target) => Ok(self.reference_to(target)),
+            None => self.look_up_unmanaged((own.tenant, held.dialect(), locator), targets, id),
         }
-        if !catalog::looks_like_id(own.tenant.service, id) {
+    }
+
+    pub fn reference_to(&self, managed: Managed) -> Reference {
+        let name = managed.known().and_then(|(resource_type, _)| resource_type.label(managed.resource().attributes()));
+        Reference::Managed { target: managed.target(), name: self.secrets.mask(name) }
+    }
+
+    /// Looks in the tenant for an ID that no state holds. The referring object's `locator` supplies any parent.
+    pub fn look_up_unmanaged(
+        &self,
+        (tenant, dialect, locator): (&Tenant, Dialect, &Locator),
+        targets: &[String],
+        id: &str,
+    ) -> Result<Reference, Halt> {
+        if !catalog::looks_like_id(tenant.service, id) {
             return Ok(Reference::Unknown);
         }
-        let types = || {
-            catalog::types(own.tenant.service, held.dialect())
-                .iter()
-                .filter(|found| found.is_one_of(targets) && found.has_own_id())
-        };
+        let types = catalog::types(tenant.service, dialect).iter();
+        let types: Vec<_> = types.filter(|found| found.is_one_of(targets) && found.has_own_id()).collect();
         let (mut tried, mut verdict) = (HashSet::new(), Reference::Unknown);
-        for resource_type in types().filter(|found| tried.insert(&found.object)) {
-            let Ok(place) =
-                resource_type.locate(&locator.clone().with(&resource_type.identity.attribute, id).to_attributes())
-            else {
-                return Ok(Reference::Unknown);
-            };
-            let Some(object) = self.reader(resource_type, own.tenant).object(&place)? else {
+        for resource_type in types.iter().copied().filter(|found| tried.insert(&found.object)) {
+            let attributes = locator.clone().with(&resource_type.identity.attribute, id).to_attributes();
+            let Ok(place) = resource_type.locate(&attributes) else { return Ok(Reference::Unknown) };
+            let Some(object) = self.reader(resource_type, tenant).object(&place)? else {
                 verdict = Reference::Dead;
                 continue;
             };
-            let fits = |other: &&'static ResourceType| {
-                other.object == resource_type.object && self.reader(other, own.tenant).is_of_type(&object.body)
-            };
-            let resource_type = types().find(fits).unwrap_or(resource_type);
-            let name = scrub(resource_type.label(&self.reader(resource_type, own.tenant).project_names(&object)?));
-            return Ok(Reference::Live {
-                type_name: &resource_type.name,
-                import_id: resource_type.import_id(&place),
-                name,
-            });
+            // Several types can share an endpoint, as Okta's apps do. One that searches find is the best name.
+            let alike = types.iter().copied().filter(|other| other.object == resource_type.object);
+            let fitting = alike.filter(|other| self.reader(other, tenant).is_of_type(&object.body));
+            let reader = self.reader(fitting.min_by_key(|other| !other.discover).unwrap_or(resource_type), tenant);
+            return Ok(Reference::Unmanaged(Box::new(self.unmanaged_finding(&reader, dialect, &object, None)?)));
         }
         Ok(verdict)
     }

@@ -75,7 +75,7 @@ fn catalog_samples_are_in_sync_or_drift_as_they_say() {
 
 /// The compared leaves of a sample, each with the attributes that lead to it.
 fn compared_leaves(resource_type: &'static ResourceType, sample: &Sample) -> Vec<(Path, Vec<&'static Attribute>)> {
-    let unchecked = finding(resource_type, &sample.attributes, &sample.tenant).unchecked;
+    let unchecked = finding(resource_type, &sample.attributes, &sample.tenant).unchecked.clone();
     let mut visited: Vec<(Path, &Attribute, bool)> = Vec::new();
     resource_type.attributes.visit(&sample.attributes, |path, attribute, value| {
         let is_leaf = !value.is_array() && !value.is_object() && !is_empty(value)
@@ -165,12 +165,15 @@ fn catalog_types_catch_every_changed_value() {
 #[test]
 fn catalog_types_import_what_they_then_find_in_sync() {
     demand(false, |resource_type, sample| {
-        let Some(import_id) = finding(resource_type, &sample.attributes, &sample.tenant).import_id else {
+        let Some(import_id) = finding(resource_type, &sample.attributes, &sample.tenant).import_id.clone() else {
             return Vec::new();
         };
         let (world, tenant) = (World::new(Vec::new(), sample.tenant.clone()), resource_type.service.into());
         let imported = world.ask(|inspector| inspector.importable(resource_type, &tenant, &import_id, &Value::Null));
-        let attributes = match imported.map_err(|failure| failure.message).flatten() {
+        let attributes = match imported
+            .map_err(|failure| failure.message)
+            .and_then(|found| found.map_err(|absence| absence.to_string()))
+        {
             Ok(imported) => imported.attributes,
             Err(problem) => return vec![format!("importing {import_id}: {problem}")],
         };

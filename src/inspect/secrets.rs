@@ -1,29 +1,27 @@
 //! Gathers what is secret in states, so that copies of it are hidden too.
 
-use std::sync::Arc;
-
 use crate::catalog;
 use crate::state::{Resource, State};
 use crate::value::{Mask, Path, Secrets, Value, collect_named_secrets, collect_texts};
 
-/// Every secret that these states hold, with the credentials in use.
-pub fn secrets_of(states: &[Arc<State>], credentials: Vec<String>) -> Secrets {
-    let mut found = credentials;
-    for state in states {
-        for output in state.outputs() {
-            if output.sensitive {
-                collect_texts(&output.value, &mut found);
-            }
-            collect_named_secrets(&output.value, &mut found);
+/// Every secret that a state holds. This parses all of its resources.
+pub fn secrets_in(state: &State) -> Vec<String> {
+    let mut found = Vec::new();
+    for output in state.outputs() {
+        if output.sensitive {
+            collect_texts(&output.value, &mut found);
         }
-        for object in state.objects() {
-            let attributes = object.attributes();
-            collect_named_secrets(attributes, &mut found);
-            let marked = marks(&object.type_name, object.marks(), &[attributes]);
-            marked.iter().filter_map(|mark| mark.get(attributes)).for_each(|value| collect_texts(&value, &mut found));
-        }
+        collect_named_secrets(&output.value, &mut found);
     }
-    Secrets::new(found)
+    state.objects().iter().for_each(|object| collect_secrets(object, &mut found));
+    found
+}
+
+pub fn collect_secrets(resource: &Resource, found: &mut Vec<String>) {
+    let attributes = resource.attributes();
+    collect_named_secrets(attributes, found);
+    let marked = marks(&resource.type_name, resource.marks(), &[attributes]);
+    marked.iter().filter_map(|mark| mark.get(attributes)).for_each(|value| collect_texts(&value, found));
 }
 
 /// The mask for a resource of this type, whose stored, live or planned attributes are `sides`.

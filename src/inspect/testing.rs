@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{Finding, Inspector, Inventory, secrets_of};
+use super::{Finding, Inspector, Inventory, ProjectId, secrets_in};
 use crate::diff::IgnoreRule;
 use crate::state::State;
 use crate::state::terraform::TerraformAddress;
@@ -39,7 +39,7 @@ pub struct World {
 
 impl World {
     pub fn new(states: Vec<Arc<State>>, tenant: Value) -> Self {
-        let secrets = secrets_of(&states, Vec::new());
+        let secrets = Secrets::new(states.iter().flat_map(|state| secrets_in(state)));
         Self { inventory: Inventory::new(states), tenant, rules: Vec::new(), answers: Answers::default(), secrets }
     }
 
@@ -65,7 +65,7 @@ impl World {
     }
 
     pub fn finding(&self, address: &str) -> Finding {
-        self.ask(|inspector| inspector.finding(self.inventory.get(0, address).unwrap())).unwrap()
+        self.ask(|inspector| inspector.finding(self.inventory.get(ProjectId::FIRST, address).unwrap())).unwrap()
     }
 
     fn answer(&self, request: &Request) -> Answer {

@@ -162,7 +162,7 @@ fn dead_references_and_dead_entries_that_fail_every_plan_are_warnings() {
     assert_eq!((rule.status, warnings(&rule)), (Status::InSync, vec![WarningKind::DeadReference]));
     assert!(rule.warnings[0].message.contains(&id("00g", 2)));
     assert_eq!(warnings(&world.finding("okta_app_oauth.gone")), [WarningKind::PlanFails]);
-    assert!(Finding { status: Status::Drifted, ..rule }.advice().contains("Mend that first"));
+    assert!(super::FindingView { status: Status::Drifted, ..(*rule).clone() }.advice().contains("Mend that first"));
 }
 
 #[test]
@@ -190,8 +190,10 @@ fn unmanaged_means_in_none_of_the_states_and_includes_children() {
         okta::live_scope(1, 5, "by.hand"),
     ];
     let world = World::new(states, tenant.into_iter().collect());
-    let groups: Vec<_> =
-        unmanaged(&world, "okta_group").into_iter().map(|found| (found.label.unwrap(), found.builtin)).collect();
+    let groups: Vec<_> = unmanaged(&world, "okta_group")
+        .into_iter()
+        .map(|found| (found.label.clone().unwrap(), found.builtin))
+        .collect();
     assert_eq!(groups, [("C".to_owned(), false), ("Everyone".to_owned(), true)]);
     assert_eq!(
         unmanaged(&world, "okta_auth_server_scope")[0].import_id,
@@ -225,7 +227,7 @@ fn a_secret_is_hidden_in_paths_and_in_the_ids_of_candidates_and_unmanaged_object
     assert_eq!(drifted.changes[0].path.to_string(), "custom_profile_attributes[\"(secret)\"]");
     assert_eq!(offered(&world.finding("okta_group.lost")), [(MASK, true)]);
     let loose = unmanaged(&world, "okta_group").remove(0);
-    assert_eq!([loose.id.unwrap(), loose.import_id.unwrap()], [MASK; 2]);
+    assert_eq!([loose.id.clone().unwrap(), loose.import_id.clone().unwrap()], [MASK; 2]);
 }
 
 #[test]

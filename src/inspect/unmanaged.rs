@@ -6,8 +6,8 @@ use indexmap::IndexSet;
 
 use super::conflicts::{covered_family, owns_whole_list};
 use super::inventory::Family;
-use super::{Finding, Inspector, Inventory, Managed, Status, WarningKind, mask_for};
-use crate::catalog::{self, Locator, Object, ObjectKey, ResourceType};
+use super::{Finding, FindingView, Handle, Inspector, Inventory, LiveObject, Managed, Status, WarningKind, mask_for};
+use crate::catalog::{self, Locator, Object, ObjectKey, Reader, ResourceType};
 use crate::state::Dialect;
 use crate::tenant::{Halt, Tenant, gather};
 use crate::value::collect_texts;
@@ -115,41 +115,51 @@ fn place_under(wanted: &ResourceType, other: &ResourceType, locator: &Locator) -
 }
 
 impl<'a> Inspector<'a> {
-    /// Each unmanaged object in one list, with the key by which two types that both list it can be told to be one.
+    /// Each unmanaged object in one list. Two types may list the same object, and then give it the same key.
     pub fn unmanaged(&self, search: &Search) -> Result<Vec<(ObjectKey, Finding)>, Halt> {
         let Some(covered) = &search.covered else { return Ok(Vec::new()) };
         let Search { resource_type, tenant, .. } = search;
         let reader = self.reader(resource_type, tenant);
         let key = |object: &Object| resource_type.key_of(tenant, &object.locator);
-        let is_loose = |object: &&Object| {
+        let is_unmanaged = |object: &&Object| {
             let id = object.locator.get(&resource_type.identity.attribute).unwrap_or_default();
             self.inventory.holders(&key(object)).next().is_none()
                 && !covered.contains(id)
                 && !self.is_held_by_alias(search, id)
         };
         let objects = reader.objects_under(&search.parent)?.unwrap_or_default();
-        let loose: Vec<&Object> = objects.iter().filter(is_loose).collect();
+        let loose: Vec<&Object> = objects.iter().filter(is_unmanaged).collect();
         let claims = if loose.is_empty() { HashMap::new() } else { self.claims(search, &objects)? };
-        let finding = |object: &Object| {
-            let names = reader.project_names(object)?;
-            let mask = mask_for(self.secrets, &resource_type.name, None, &[&names, &object.body]);
-            let mut finding = Finding {
-                tenant: Some(tenant.clone()),
-                id: resource_type.state_id(&object.locator).map(|id| mask.scrub(&id)),
-                import_id: resource_type.import_id(&object.locator).map(|id| mask.scrub(&id)),
-                label: resource_type.label(&names).map(|label| mask.scrub(&label)),
-                builtin: reader.is_builtin(&object.body),
-                ..Finding::new(search.dialect, &resource_type.name, Status::Unmanaged)
-            };
-            if let Some(address) = claims.get(&object.locator) {
-                finding.warn(
-                    WarningKind::Claimed,
-                    format!("It may be the lost object of {address}; rebind that instead of importing it."),
-                );
-            }
-            Ok((key(object), finding))
+        gather(loose.into_iter().map(|object| {
+            let claimant = claims.get(&object.locator).map(String::as_str);
+            Ok((key(object), self.unmanaged_finding(&reader, search.dialect, object, claimant)?))
+        }))
+    }
+
+    /// `claimant` is the address of a lost resource for which the object is a candidate.
+    pub fn unmanaged_finding(
+        &self,
+        reader: &Reader,
+        dialect: Dialect,
+        object: &Object,
+        claimant: Option<&str>,
+    ) -> Result<Finding, Halt> {
+        let (resource_type, names) = (reader.resource_type, reader.project_names(object)?);
+        let mut view = FindingView {
+            tenant: Some(reader.tenant.clone()),
+            id: resource_type.state_id(&object.locator),
+            import_id: resource_type.import_id(&object.locator),
+            label: resource_type.label(&names),
+            builtin: reader.is_builtin(&object.body),
+            ..FindingView::new(dialect, &resource_type.name, Status::Unmanaged)
         };
-        gather(loose.into_iter().map(finding))
+        if let Some(address) = claimant {
+            let message = format!("It may be the lost object of {address}; rebind that instead of importing it.");
+            view.warn(WarningKind::Claimed, message);
+        }
+        let handle = LiveObject { resource_type, tenant: reader.tenant.clone(), locator: object.locator.clone() };
+        let mask = mask_for(self.secrets, &resource_type.name, None, &[&names, &object.body]);
+        Ok(Finding::new(Handle::Unmanaged(handle), mask.apply(view)))
     }
 
     /// The candidates of the lost resources that belong in this list, each with a resource that could claim it.

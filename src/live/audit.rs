@@ -73,8 +73,8 @@ pub async fn who_changed(
             break;
         }
     }
-    let secrets = Secrets::new(tenants.vault.all());
-    let events: Option<Vec<_>> = pages.items.iter().map(|item| query.fields.event(item, &secrets)).collect();
+    let secrets = &tenants.vault.0;
+    let events: Option<Vec<_>> = pages.items.iter().map(|item| query.fields.event(item, secrets)).collect();
     let mut events =
         events.ok_or_else(|| client.unavailable(&query.path, "an event has no time; see the admin console"))?;
     events.sort_by_key(|event| Reverse(event.at));
@@ -90,7 +90,7 @@ impl Fields {
                 (one, Some(other)) if one != other => format!("{one} ({other})"),
                 (one, _) => one.to_owned(),
             };
-            printable(&secrets.scrub(&text)).into_owned()
+            printable(&secrets.mask(text)).into_owned()
         };
         Some(AuditEvent {
             at: text_at(item, self.at).parse().ok()?,

@@ -112,11 +112,6 @@ impl Live {
         self.scheduler.tenants.connection(tenant)
     }
 
-    /// The credentials in the variables and the tokens granted so far, for masking by value.
-    pub fn secrets(&self) -> Vec<String> {
-        self.scheduler.tenants.vault.all()
-    }
-
     pub fn progress(&self) -> watch::Receiver<Progress> {
         self.scheduler.tenants.meter.subscribe()
     }

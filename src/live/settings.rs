@@ -15,6 +15,8 @@ pub struct Settings {
     pub api_share: u8,
     pub offline: bool,
     pub memory_limit: MemoryLimit,
+    /// Credentials and granted tokens are added to this.
+    pub secrets: std::sync::Arc<crate::value::Secrets>,
     /// What the names of an alias's variables start with: `EU_` gives `EU_OKTA_API_TOKEN`.
     pub prefixes: HashMap<Tenant, String>,
     /// The literal arguments of each provider block.
@@ -30,6 +32,7 @@ impl Default for Settings {
             api_share: 50,
             offline: false,
             memory_limit: MemoryLimit::default(),
+            secrets: Default::default(),
             prefixes: HashMap::new(),
             literals: HashMap::new(),
             doubts: HashMap::new(),

@@ -26,23 +26,16 @@ const LONGEST_MESSAGE: usize = 600;
 
 /// Every credential and token seen so far.
 #[derive(Default)]
-pub struct Vault(Mutex<BTreeSet<String>>);
+pub struct Vault(pub Arc<Secrets>);
 
 impl Vault {
     pub fn keep(&self, secret: &str) {
-        if !secret.is_empty() {
-            locked(&self.0).insert(secret.to_owned());
-        }
-    }
-
-    pub fn all(&self) -> Vec<String> {
-        locked(&self.0).iter().cloned().collect()
+        self.0.add([secret.to_owned()]);
     }
 
     /// A failure that is safe to show, though its message quotes a server that may echo what it was sent.
     pub fn failure(&self, kind: FailureKind, message: &str) -> Failure {
-        let secrets = Secrets::new(self.all());
-        let scrubbed = secrets.scrub(message);
+        let scrubbed = self.0.mask(message.to_owned());
         let kept = &scrubbed[..scrubbed.floor_char_boundary(LONGEST_MESSAGE)];
         Failure::new(kind, format!("{}{}", printable(kept), if kept.len() < scrubbed.len() { "…" } else { "" }))
     }

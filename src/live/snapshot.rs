@@ -74,7 +74,7 @@ impl Snapshot {
         let tenants: BTreeSet<_> = answers.iter().map(|(request, _)| request.tenant.clone()).collect();
 
         // A value that is a secret in one object may also appear in another, under an ordinary name.
-        let mut found = live.secrets();
+        let mut found = Vec::new();
         for (_, answer) in &answers {
             match answer {
                 Answer::Document(body) => collect_named_secrets(body, &mut found),
@@ -82,8 +82,9 @@ impl Snapshot {
                 Answer::Gone | Answer::Failed(_) => {}
             }
         }
-        let found = Secrets::new(found);
-        let [given, own] = [secrets, &found].map(|secrets| Mask::new(secrets, Vec::new(), &[]));
+        let credentials = &live.scheduler.tenants.vault.0;
+        credentials.add(found);
+        let [given, own] = [secrets, credentials].map(|secrets| Mask::new(secrets, Vec::new(), &[]));
         let root = Path::default();
         let hide = |value: &Arc<Value>| Arc::new(own.hide(&root, &given.hide(&root, value)));
         let save = |answer| match answer {
@@ -91,7 +92,7 @@ impl Snapshot {
             Answer::List(list) => Saved::List(list.items.iter().map(hide).collect()),
             Answer::Gone => Saved::Gone,
             Answer::Failed(Failure { kind, message, .. }) => {
-                Saved::Failed(Failure::new(kind, own.scrub(&given.scrub(&message))))
+                Saved::Failed(Failure::new(kind, own.apply(given.apply(message).into_inner()).into_inner()))
             }
         };
         Self {

@@ -36,7 +36,7 @@ pub struct Tenants {
 
 impl Tenants {
     pub fn new(settings: Settings, limits: Limits) -> Self {
-        let vault = Vault::default();
+        let vault = Vault(Arc::clone(&settings.secrets));
         for credential in credentials_in(&settings.variables) {
             vault.keep(&credential);
         }

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::listed;
+use crate::value::text::listed;
 
 use super::{
     Action, Cause, DifferenceKind, Evidence, Explained, Explanation, Fix, Plan, Remedy, RemedyKind, ResourceChange,
@@ -11,10 +11,11 @@ use super::{
 };
 use crate::catalog::{self, Object, Reader};
 use crate::diff;
-use crate::inspect::{Inspector, Match, Wanted};
+use crate::inspect::{Inspector, Match, ProjectId, Wanted};
 use crate::state::terraform::TerraformAddress;
 use crate::state::{Provider, State};
 use crate::tenant::{FailureKind, Halt, Tenant, gather};
+use crate::value::Maskable;
 use crate::value::text::counted;
 use crate::value::{Path, is_empty, scalar_text};
 
@@ -23,7 +24,12 @@ const MAX_OFFERED_MATCHES: usize = 5;
 
 /// Adds the tenant's evidence to an explanation. `state` is the position of the open state that the plan is for.
 /// The only error is [`Halt::Pending`]: a failed read is reported as evidence.
-pub fn confirm(inspector: Inspector, state: usize, plan: &Plan, offline: &Explanation) -> Result<Explanation, Halt> {
+pub fn confirm(
+    inspector: Inspector,
+    state: ProjectId,
+    plan: &Plan,
+    offline: &Explanation,
+) -> Result<Explanation, Halt> {
     let managed = plan.changes.iter().filter(|change| !change.is_data);
     let mut by_id: HashMap<&str, &ResourceChange> = HashMap::new();
     for (id, change) in managed.filter_map(|change| Some((change.before["id"].as_str()?, change))) {
@@ -47,7 +53,7 @@ pub fn confirm(inspector: Inspector, state: usize, plan: &Plan, offline: &Explan
 /// Checks one change against the tenant.
 struct TenantCheck<'a> {
     inspector: Inspector<'a>,
-    state: usize,
+    state: ProjectId,
     plan: &'a Plan,
     change: &'a ResourceChange,
 
@@ -79,7 +85,7 @@ impl TenantCheck<'_> {
             evidence.text = format!("{} {sentence}", evidence.text).trim().to_owned();
         }
         if let Some(evidence) = &mut explained.evidence {
-            evidence.text = self.plan.mask(self.inspector.secrets, self.change).scrub(&evidence.text);
+            evidence.text.hide_secrets(&self.plan.mask(self.inspector.secrets, self.change));
         }
         Ok(explained)
     }
@@ -175,7 +181,7 @@ impl TenantCheck<'_> {
             let import_id = reader.resource_type.import_id(&object.locator)?;
             (format!("Import {import_id}."), Fix::Import { import_id })
         };
-        if self.inspector.secrets.scrub(&text) != text {
+        if *self.inspector.secrets.mask(text.clone()) != text {
             return None;
         }
         Some(Remedy::new(RemedyKind::StateRepair, text, Some(fix)))
@@ -259,7 +265,7 @@ impl TenantCheck<'_> {
     }
 
     fn open_state(&self) -> Option<&State> {
-        self.inspector.inventory.states().get(self.state).map(|state| &**state)
+        self.state.within(self.inspector.inventory.states()).map(|state| &**state)
     }
 
     /// Does nothing for a type that the catalog does not know.

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::listed;
 use super::{Plan, ResourceChange, Warning, WarningKind};
 use crate::catalog::{self, DangerEffect, ResourceType};
 use crate::value::scalar_text;
+use crate::value::text::listed;
 
 pub(super) struct Dangers<'p> {
     /// The plan's child objects by their parent's ID, each with the types that its parent can have.

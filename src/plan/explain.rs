@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::dangers::Dangers;
-use super::listed;
+
 use super::remedies::Diagnosis;
 use super::trace::{Source, Tracer};
 use super::{
@@ -15,6 +15,7 @@ use super::{
 use crate::catalog;
 use crate::state::terraform::TerraformAddress;
 use crate::state::terraform::schema::ProviderSchemas;
+use crate::value::text::listed;
 use crate::value::{Mask, Path, Secrets, Step, Value};
 
 /// The search for roots stops after this many changes, so that a long chain is not walked in full for each link.
@@ -272,7 +273,7 @@ fn masked(mask: &Mask, marks: &[Path], differences: &[Difference]) -> Vec<Differ
             _ => mask.hide(at, &difference.planned),
         };
         let scrubbed = |step: &Step| match step {
-            Step::Name(key) if key != at.attribute() => Step::Name(mask.scrub(key)),
+            Step::Name(key) if key != at.attribute() => Step::Name(mask.apply(key.clone()).into_inner()),
             other => other.clone(),
         };
         Difference {

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::{Action, IgnorePath};
 use crate::diff;
-use crate::value::{Path, Value};
+use crate::value::{Mask, Maskable, Path, Value};
 
 /// Stands for a planned value that is not known yet.
 pub const UNKNOWN: &str = "(known after apply)";
@@ -223,6 +223,18 @@ impl Explanation {
     }
 }
 
+/// Each change's values were already masked with its own marks. This covers the sentences, which may quote a value.
+impl Maskable for Explanation {
+    fn hide_secrets(&mut self, mask: &Mask) {
+        for change in &mut self.changes {
+            let warnings = change.warnings.iter_mut().map(|warning| &mut warning.message);
+            let remedies = change.remedies.iter_mut().map(|remedy| &mut remedy.text);
+            let evidence = change.evidence.iter_mut().map(|evidence| &mut evidence.text);
+            warnings.chain(remedies).chain(evidence).chain([&mut change.why]).for_each(|text| text.hide_secrets(mask));
+        }
+    }
+}
+
 impl Remedy {
     pub(super) fn new(kind: RemedyKind, text: impl Into<String>, fix: Option<Fix>) -> Self {
         Self { kind, text: text.into(), fix }
@@ -265,17 +277,5 @@ impl fmt::Display for Link {
             (through, false) => write!(f, " (through {through})"),
             (through, true) => write!(f, " (through {through}; inferred)"),
         }
-    }
-}
-
-/// `a`, `a and b`, `a, b and c`, and past five a count of the rest.
-pub fn listed(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
-    const MOST: usize = 5;
-    let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(MOST).map(|item| item.to_string()).collect();
-    shown.extend(Some(items.count()).filter(|rest| *rest > 0).map(|rest| format!("{rest} more")));
-    match shown.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => shown.concat(),
     }
 }

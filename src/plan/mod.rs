@@ -24,7 +24,7 @@ pub use delta::pinnable;
 pub use explain::Explainer;
 pub use explanation::{
     Cause, Difference, DifferenceKind, Evidence, Explained, Explanation, Fix, Link, NoiseReason, Remedy, RemedyKind,
-    UNKNOWN, Verdict, Warning, WarningKind, listed,
+    UNKNOWN, Verdict, Warning, WarningKind,
 };
 pub use ignorable::{IgnorePath, Shape};
 pub use read::{MAX_BYTES, PlanError, is_binary};

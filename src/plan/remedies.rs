@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::explain::Chain;
-use super::listed;
+
 use super::{
     Action, Cause, Difference, DifferenceKind, Evidence, Fix, IgnorePath, NoiseReason, Remedy, RemedyKind,
     ResourceChange, Shape, Verdict, unknown,
 };
+use crate::value::text::listed;
 use crate::value::{Pattern, Step};
 
 /// One pending change and what was found out about it.

@@ -352,7 +352,7 @@ fn confirmed(built: &Draft, stored: &[(&str, Value)], tenant: Value) -> Explanat
     text = state.to_string();
     let world = World::new(vec![crate::state::State::parse(text).unwrap().into()], tenant);
     let (plan, offline) = (built.plan(), built.explain());
-    world.ask(|inspector| confirm(inspector, 0, &plan, &offline)).unwrap()
+    world.ask(|inspector| confirm(inspector, crate::inspect::ProjectId::FIRST, &plan, &offline)).unwrap()
 }
 
 #[test]

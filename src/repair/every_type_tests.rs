@@ -1,11 +1,10 @@
 //! Holds `accept` to every type's samples, with the stored side damaged at random.
 
-use std::sync::Arc;
-
 use fastrand::Rng;
 use serde_json::json;
 
-use super::{Operation, plan, validate};
+use super::Accept;
+use super::testing::{carried_out, planned};
 use crate::catalog::ResourceType;
 use crate::catalog::tests::{assert_none, chosen_types};
 use crate::inspect::Status;
@@ -60,17 +59,16 @@ fn demand(change: impl Fn(&mut Value, &mut Rng), check: impl Fn(&str, Value, &Sa
     assert_none(&problems);
 }
 
+fn accept(address: &str) -> Accept {
+    Accept { addresses: vec![address.into()], paths: Vec::new() }
+}
+
 #[test]
 fn accept_leaves_every_type_in_sync() {
     demand(damage, |address, attributes, sample| {
-        let before = state_of(&[(address, attributes)]);
-        let accept = Operation::Accept { address: address.to_owned(), paths: Vec::new() };
-        let world = World::new(vec![Arc::clone(&before)], sample.tenant.clone());
-        let planned = world.ask(|inspector| plan(&inspector, 0, &accept)).map_err(|failure| failure.message)?;
-        let edits = planned.map_err(|refusal| refusal.0)?.edits;
-        let after = before.apply(&edits).map_err(|error| error.to_string())?;
-        validate(&before, &after, &edits).map_err(|refusal| refusal.0)?;
-        let finding = World::new(vec![Arc::new(after)], sample.tenant.clone()).finding(address);
+        let world = World::new(vec![state_of(&[(address, attributes)])], sample.tenant.clone());
+        let (_, after) = carried_out(&world, &accept(address)).map_err(|refusal| refusal.0.text)?;
+        let finding = World::new(vec![after], sample.tenant.clone()).finding(address);
         let drift: Vec<_> = finding
             .changes
             .iter()
@@ -96,15 +94,14 @@ fn values_of_the_wrong_type_end_in_a_finding_or_a_refusal() {
     ];
     let replace = |value: &mut Value, random: &mut Rng| value.clone_from(random.choice(&odd).unwrap());
     demand(replace, |address, attributes, sample| {
-        let before = state_of(&[(address, attributes)]);
-        let world = World::new(vec![Arc::clone(&before)], sample.tenant.clone());
-        let status = world.finding(address).status;
-        let accept = Operation::Accept { address: address.to_owned(), paths: Vec::new() };
-        match world.ask(|inspector| plan(&inspector, 0, &accept)) {
-            Ok(Ok(repair)) if repair.edits.is_empty() == (status == Status::Drifted) => {
-                Err(format!("it is {status:?}, and accept gives {} edits", repair.edits.len()))
-            }
-            _ => Ok(()),
+        let world = World::new(vec![state_of(&[(address, attributes)])], sample.tenant.clone());
+        // Accepting must agree with the finding: edits for drift, none when in sync, and a refusal otherwise.
+        match (world.finding(address).status, planned(&world, &accept(address))) {
+            (Status::Drifted, Ok(repair)) if !repair.edits.is_empty() => Ok(()),
+            (Status::InSync, Ok(repair)) if repair.edits.is_empty() => Ok(()),
+            (Status::Unsupported | Status::Unreadable | Status::Missing | Status::IdChanged, Err(_)) => Ok(()),
+            (status, Ok(repair)) => Err(format!("it is {status:?}, and accept gives {} edits", repair.edits.len())),
+            (status, Err(refusal)) => Err(format!("it is {status:?}, and accept refuses: {}", refusal.0.text)),
         }
     });
 }

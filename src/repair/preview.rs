@@ -1,30 +1,28 @@
-//! What edits do to a state, value by value, with secrets hidden.
+//! What edits do to a state, value by value, in the words that both fronts show.
+
+use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
 
 use crate::diff;
 use crate::inspect::mask_for;
 use crate::state::pulumi::{Stack, StackEdit};
-use crate::state::{Edit, Resource, State};
-use crate::value::{MASK, Mask, Path, Secrets, Value, is_empty};
+use crate::state::{Address, Edit, NewResource, Output, Resource, State};
+use crate::value::{MASK, Mask, Maskable, Masked, Path, Secrets, Value, is_empty};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum PreviewKind {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PreviewSign {
     Added,
     Removed,
     Changed,
-    MovedTo(String),
-    Untainted,
-    Output,
-    /// A change to a stack's own records, in words that follow the subject.
-    Stack(&'static str),
+    Moved,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Preview {
-    /// An address, or an output's name.
-    pub subject: String,
-    pub kind: PreviewKind,
+    pub sign: PreviewSign,
+    /// An address or an output, and what happens to it where no value shows that.
+    pub heading: String,
     pub values: Vec<ValueChange>,
 }
 
@@ -35,70 +33,87 @@ pub struct ValueChange {
     pub after: Value,
 }
 
-/// `secrets` is called only where values are shown, since gathering them reads the whole state.
-pub fn preview<'s>(before: &State, edits: &[Edit], secrets: impl Fn() -> &'s Secrets) -> Vec<Preview> {
-    let bare = |subject: &str, kind| Preview { subject: subject.to_owned(), kind, values: Vec::new() };
-    let mut previews = Vec::new();
-    let mut changed: IndexMap<&str, Value> = IndexMap::new();
+impl PreviewSign {
+    pub fn symbol(self) -> char {
+        match self {
+            Self::Added => '+',
+            Self::Removed => '-',
+            Self::Changed => '~',
+            Self::Moved => '>',
+        }
+    }
+}
+
+impl Maskable for Preview {
+    fn hide_secrets(&mut self, mask: &Mask) {
+        for ValueChange { path, before, after } in &mut self.values {
+            (*before, *after) = (mask.hide(path, before), mask.hide(path, after));
+            path.hide_secrets(mask);
+        }
+    }
+}
+
+pub fn preview(before: &State, edits: &[Edit], secrets: &Secrets) -> Vec<Masked<Preview>> {
+    let plain = |sign, heading: String| secrets.mask(Preview { sign, heading, values: Vec::new() });
+    let changed = |heading| plain(PreviewSign::Changed, heading);
+    let outputs: HashMap<&str, &Output> =
+        before.outputs().iter().map(|output| (output.name.as_str(), output)).collect();
+    let (mut set, mut others) = (IndexMap::<&Address, Value>::new(), Vec::new());
     for edit in edits {
         match edit {
-            Edit::Set { address, attribute, value } => changed.entry(address).or_default()[attribute] = value.clone(),
-            Edit::Forget { address } => previews.push(bare(address, PreviewKind::Removed)),
-            Edit::Move { from, to } => previews.push(bare(from, PreviewKind::MovedTo(to.to_string()))),
-            Edit::Untaint { address } => previews.push(bare(address, PreviewKind::Untainted)),
+            Edit::Set { address, attribute, value } => set.entry(address).or_default()[attribute] = value.clone(),
+            Edit::Insert(new) | Edit::Stack(StackEdit::Adopt(new)) => others.push(added(new, secrets)),
+            Edit::Forget { address } => others.push(plain(PreviewSign::Removed, address.to_string())),
+            Edit::Move { from, to } => others.push(plain(PreviewSign::Moved, format!("{from} -> {to}"))),
+            Edit::Untaint { address } => others.push(changed(format!("{address} is no longer tainted"))),
+            Edit::SetOutput { name, value } => {
+                others.push(secrets.mask(output(name, outputs.get(name.as_str()).copied(), value)));
+            }
             Edit::Stack(StackEdit::Mend) => {
                 let breaches = before.stack().map(Stack::breaches).unwrap_or_default();
-                let subjects: IndexSet<_> = breaches.into_iter().filter(|it| it.is_mendable).map(|it| it.urn).collect();
-                let mended = |urn: &Option<String>| {
-                    bare(urn.as_deref().unwrap_or("the manifest"), PreviewKind::Stack("is mended"))
-                };
-                previews.extend(subjects.iter().map(mended));
+                let urns: IndexSet<_> = breaches.into_iter().filter(|it| it.is_mendable).map(|it| it.urn).collect();
+                others.extend(
+                    urns.iter().map(|urn| changed(format!("{} is mended", urn.as_deref().unwrap_or("the manifest")))),
+                );
             }
             Edit::Stack(StackEdit::Unprotect { address }) => {
-                previews.push(bare(address, PreviewKind::Stack("is no longer protected")));
+                others.push(changed(format!("{address} is no longer protected")))
             }
             Edit::Stack(StackEdit::Settle { address }) => {
-                previews.push(bare(address, PreviewKind::Stack("no longer has a pending operation")));
-            }
-            Edit::Insert(new) | Edit::Stack(StackEdit::Adopt(new)) => {
-                let mask = Mask::new(secrets(), new.secret_paths.clone(), &[&new.attributes]);
-                let stated = new.attributes.as_object().into_iter().flatten().filter(|(_, value)| !is_empty(value));
-                let values = stated.map(|(name, value)| masked(&mask, Path::name(name), &Value::Null, value)).collect();
-                previews.push(Preview { values, ..bare(&new.address, PreviewKind::Added) });
-            }
-            Edit::SetOutput { name, value } => {
-                let old = before.outputs().iter().find(|output| output.name == *name);
-                let mask = Mask::new(secrets(), Vec::new(), &[]);
-                let values = match old.filter(|old| !old.sensitive) {
-                    Some(old) => differences(
-                        &mask,
-                        &serde_json::json!({"value": old.value}),
-                        &serde_json::json!({"value": value}),
-                    ),
-                    None => vec![ValueChange { path: Path::name("value"), before: MASK.into(), after: MASK.into() }],
-                };
-                previews.push(Preview { values, ..bare(name, PreviewKind::Output) });
+                others.push(changed(format!("{address} no longer has a pending operation")));
             }
         }
     }
-    let changed = changed.into_iter().map(|(address, new)| {
-        let resource = before.get(address);
-        let stored = resource.map_or(&Value::Null, Resource::attributes);
-        let old: Value = new.as_object().into_iter().flatten().map(|(name, _)| (name, stored[name].clone())).collect();
-        let mask = mask_for(secrets(), resource.map_or("", |resource| &resource.type_name), resource, &[&new]);
-        Preview { values: differences(&mask, &old, &new), ..bare(address, PreviewKind::Changed) }
-    });
-    changed.chain(previews).collect()
+    set.into_iter().map(|(address, new)| updated(address, before.get(address), &new, secrets)).chain(others).collect()
 }
 
-fn differences(mask: &Mask, old: &Value, new: &Value) -> Vec<ValueChange> {
-    diff::compare(diff::Sides::STATE_STAGED, None, old, new)
-        .changes
-        .into_iter()
-        .map(|change| masked(mask, change.path, &change.left, &change.right))
-        .collect()
+fn added(new: &NewResource, secrets: &Secrets) -> Masked<Preview> {
+    let stated = new.attributes.as_object().into_iter().flatten().filter(|(_, value)| !is_empty(value));
+    let values =
+        stated.map(|(name, value)| ValueChange { path: Path::name(name), before: Value::Null, after: value.clone() });
+    let preview = Preview { sign: PreviewSign::Added, heading: new.address.to_string(), values: values.collect() };
+    Mask::new(secrets, new.secret_paths.clone(), &[&new.attributes]).apply(preview)
 }
 
-fn masked(mask: &Mask, path: Path, before: &Value, after: &Value) -> ValueChange {
-    ValueChange { before: mask.hide(&path, before), after: mask.hide(&path, after), path: mask.hide_path(&path) }
+/// `new` has only the attributes that change.
+fn updated(address: &Address, resource: Option<&Resource>, new: &Value, secrets: &Secrets) -> Masked<Preview> {
+    let stored = resource.map_or(&Value::Null, Resource::attributes);
+    let old: Value = new.as_object().into_iter().flatten().map(|(name, _)| (name, stored[name].clone())).collect();
+    let preview = Preview { sign: PreviewSign::Changed, heading: address.to_string(), values: differences(&old, new) };
+    mask_for(secrets, resource.map_or("", |resource| &resource.type_name), resource, &[new]).apply(preview)
+}
+
+fn output(name: &str, old: Option<&Output>, value: &Value) -> Preview {
+    let values = match old {
+        Some(old) if !old.sensitive => {
+            differences(&serde_json::json!({"value": old.value}), &serde_json::json!({"value": value}))
+        }
+        _ => vec![ValueChange { path: Path::name("value"), before: MASK.into(), after: MASK.into() }],
+    };
+    Preview { sign: PreviewSign::Changed, heading: format!("output {name}"), values }
+}
+
+fn differences(old: &Value, new: &Value) -> Vec<ValueChange> {
+    let changes = diff::compare(diff::Sides::STATE_STAGED, None, old, new).changes.into_iter();
+    changes.map(|change| ValueChange { path: change.path, before: change.left, after: change.right }).collect()
 }

@@ -3,13 +3,18 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use serde_json::json;
 
+use super::testing::carried_out;
 use super::*;
+use crate::diff::IgnoreRule;
+use crate::hint::Hint;
 use crate::inspect::testing::okta::{self, id};
 use crate::inspect::testing::{World, state_of};
-use crate::inspect::{Status, secrets_of};
+use crate::inspect::{Status, secrets_in};
 use crate::state::State;
 use crate::value::testing::{awkward_text, seeded};
+use crate::value::{Path, Pattern, Secrets, Value};
 
+type Asked = Box<dyn Operation>;
 type Tenant<'t> = &'t [(String, Value)];
 
 fn world(state: &Arc<State>, tenant: Tenant) -> World {
@@ -17,28 +22,48 @@ fn world(state: &Arc<State>, tenant: Tenant) -> World {
 }
 
 /// The repair and the validated state after it, or the refusal's text.
-fn repaired(state: &Arc<State>, tenant: Tenant, operation: Operation) -> Result<(Repair, Arc<State>), String> {
-    let repair =
-        world(state, tenant).ask(|inspector| plan(&inspector, 0, &operation)).unwrap().map_err(|refusal| refusal.0)?;
-    let after = state.apply(&repair.edits).map_err(|error| error.to_string())?;
-    validate(state, &after, &repair.edits).map_err(|refusal| refusal.0)?;
-    Ok((repair, Arc::new(after)))
+fn repaired(state: &Arc<State>, tenant: Tenant, operation: Asked) -> Result<(Repair, Arc<State>), String> {
+    carried_out(&world(state, tenant), &*operation).map_err(|refusal| refusal.0.text)
 }
 
-fn refusal(state: &Arc<State>, tenant: Tenant, operation: Operation) -> String {
+fn refusal(state: &Arc<State>, tenant: Tenant, operation: Asked) -> String {
     repaired(state, tenant, operation).err().expect("a refusal")
 }
 
-fn rebind(address: &str, id: Option<&str>) -> Operation {
-    Operation::Rebind { address: address.into(), id: id.map(str::to_owned) }
+fn rebind(address: &str, id: Option<&str>) -> Asked {
+    Box::new(Rebind::one(address.into(), id.map_or(NewId::Certain, |id| NewId::Typed(id.to_owned()))))
 }
 
-fn set(address: &str, path: &str, value: &str) -> Operation {
-    Operation::Set { address: address.into(), path: path.parse().unwrap(), value: value.into(), is_secret: false }
+fn set(address: &str, path: &str, value: &str) -> Asked {
+    Box::new(Set {
+        addresses: vec![address.into()],
+        path: path.parse().unwrap(),
+        value: value.into(),
+        is_secret: false,
+    })
 }
 
-fn import(address: &str, import_id: &str) -> Operation {
-    Operation::Import(Import { address: address.into(), import_id: import_id.into(), ..Import::default() })
+fn import(address: &str, import_id: &str) -> Asked {
+    Box::new(Import::of(vec![ImportItem::typed(address.into(), import_id.into())]))
+}
+
+fn accept(address: &str, paths: &[&str]) -> Asked {
+    Box::new(Accept {
+        addresses: vec![address.into()],
+        paths: paths.iter().map(|path| path.parse().unwrap()).collect(),
+    })
+}
+
+fn forget(address: &str) -> Asked {
+    Box::new(Forget { addresses: vec![address.into()] })
+}
+
+fn apply(file: &RepairFile) -> Asked {
+    Box::new(Apply { file: file.clone(), derives_code: false })
+}
+
+fn every_address(state: &State) -> Vec<crate::state::Address> {
+    state.managed().map(|resource| resource.address.clone()).collect()
 }
 
 fn stored<'s>(state: &'s State, address: &str) -> &'s Value {
@@ -60,7 +85,7 @@ fn a_rebind_rewrites_references_only_where_the_tenant_agrees() {
     assert_eq!(stored(&after, "okta_group_rule.r"), &okta::rule(1, 2, 1));
     assert_eq!(stored(&after, "okta_group.other"), &bystander);
     assert!(
-        repair.notes.iter().any(|note| note.contains("expression_value: the tenant still holds it")),
+        repair.notes.iter().any(|note| note.notice().text.contains("expression_value: the tenant still holds it")),
         "{:?}",
         repair.notes
     );
@@ -101,7 +126,11 @@ fn a_rebind_changes_twins_and_flags_kept_secrets() {
         repaired(&state_of(&[("okta_app_oauth.a", app)]), &tenant, rebind("okta_app_oauth.a", Some(&id("0oa", 2))))
             .unwrap();
     assert_eq!(stored(&after, "okta_app_oauth.a")["client_id"], id("0oa", 2));
-    assert!(repair.notes.iter().any(|note| note.contains("client_secret, which may be stale")), "{:?}", repair.notes);
+    assert!(
+        repair.notes.iter().any(|note| note.notice().text.contains("client_secret, which may be stale")),
+        "{:?}",
+        repair.notes
+    );
 }
 
 #[test]
@@ -140,7 +169,7 @@ fn a_resource_may_be_called_data_and_its_text_may_look_masked() {
         assert_eq!(stored(&after, address)["name"], "Apollo (secret)");
     }
     assert!(refusal(&state, &tenant, import("data.okta_group.b", &id("00g", 2))).contains("cannot import"));
-    let accept = Operation::Accept { address: "okta_group.a".into(), paths: Vec::new() };
+    let accept = accept("okta_group.a", &[]);
     assert_eq!(stored(&repaired(&state, &tenant, accept).unwrap().1, "okta_group.a")["name"], "Ops (secret)");
 }
 
@@ -167,10 +196,7 @@ fn an_import_takes_a_siblings_names_and_depends_on_its_parent() {
 fn accept_takes_all_drift_or_just_what_is_named() {
     let state = state_of(&[("okta_group_rule.r", okta::rule(1, 1, 1))]);
     let tenant = [okta::live_rule(1, 2, 2)];
-    let accept = |paths: &[&str]| Operation::Accept {
-        address: "okta_group_rule.r".into(),
-        paths: paths.iter().map(|path| path.parse().unwrap()).collect(),
-    };
+    let accept = |paths: &[&str]| accept("okta_group_rule.r", paths);
     let (_, after) = repaired(&state, &tenant, accept(&[])).unwrap();
     assert_eq!(world(&after, &tenant).finding("okta_group_rule.r").status, Status::InSync);
     let (_, after) = repaired(&state, &tenant, accept(&["group_assignments"])).unwrap();
@@ -203,6 +229,85 @@ fn set_keeps_to_the_stored_names_and_types() {
     }
 }
 
+#[test]
+fn set_refuses_a_write_only_attribute() {
+    let app = json!({"id": id("0oa", 1), "label": "Portal", "client_basic_secret_wo": null});
+    let state = state_of(&[("okta_app_oauth.a", app)]);
+    assert!(refusal(&state, &[], set("okta_app_oauth.a", "client_basic_secret_wo", "x")).contains("write-only"));
+}
+
+#[test]
+fn no_repair_changes_the_kind_of_a_stored_value() {
+    let state = state_of(&[("other_thing.t", json!({"id": "1", "links": [{"manager": "jwt"}]}))]);
+    let reshaped = set("other_thing.t", "links", r#"[{"manager": {"id": "jwt"}}]"#);
+    assert!(refusal(&state, &[], reshaped).contains("another kind of value in `links`"));
+}
+
+#[test]
+fn a_batch_of_rebinds_edits_a_shared_dependent_once_and_names_what_it_left_out() {
+    let state = state_of(&[
+        ("okta_group.a", okta::group(1, "A")),
+        ("okta_group.b", okta::group(2, "B")),
+        ("okta_group.gone", okta::group(3, "Gone")),
+        ("okta_group.kept", okta::group(4, "Kept")),
+        ("okta_group_rule.r", okta::rule(1, 1, 2)),
+        ("other_thing.t", json!({"id": "1"})),
+    ]);
+    let tenant =
+        [okta::live_group(11, "A"), okta::live_group(12, "B"), okta::live_group(4, "Kept"), okta::live_rule(1, 11, 12)];
+    let (repair, after) = repaired(&state, &tenant, Box::new(Rebind::to_certain(every_address(&state)))).unwrap();
+    assert_eq!(repair.summary, "rebind 2 resources");
+    assert_eq!(stored(&after, "okta_group_rule.r"), &okta::rule(1, 11, 12));
+    let left_out: Vec<_> =
+        repair.notes.iter().filter(|note| matches!(note, Note::LeftOut(_))).map(Note::notice).collect();
+    assert_eq!(left_out[0], &crate::hint::Notice::new("no free object matches okta_group.gone", Hint::RebindOrForget));
+    assert!(left_out.len() == 2 && left_out[1].text.contains("other_thing.t"), "{left_out:?}");
+    // With nothing else to do, what it cannot do is an error and not a quiet success.
+    assert!(refusal(&after, &tenant, Box::new(Rebind::to_certain(every_address(&state)))).contains("okta_group.gone"));
+}
+
+#[test]
+fn a_batch_that_names_a_lost_parent_and_its_child_equals_a_rebind_of_the_parent() {
+    let state = state_of(&[
+        ("okta_auth_server_scope.read", okta::scope(1, 1, "read")),
+        ("okta_auth_server.api", okta::server(1, "api")),
+    ]);
+    let tenant = [okta::live_server(2, "api"), okta::live_scope(2, 9, "read")];
+    let (_, batched) = repaired(&state, &tenant, Box::new(Rebind::to_certain(every_address(&state)))).unwrap();
+    assert_eq!(batched.text(), repaired(&state, &tenant, rebind("okta_auth_server.api", None)).unwrap().1.text());
+}
+
+#[test]
+fn one_unreadable_resource_stops_a_batch() {
+    let state = state_of(&[("okta_group.a", okta::group(1, "A")), ("okta_group.b", okta::group(2, "B"))]);
+    let tenant = [okta::live_group(1, "Renamed"), (format!("/groups/{}", id("00g", 2)), json!(403))];
+    assert_eq!(
+        refusal(&state, &tenant, Box::new(Accept { addresses: every_address(&state), paths: Vec::new() })),
+        "refused"
+    );
+}
+
+#[test]
+fn an_import_depends_on_an_earlier_one_of_its_batch_and_binds_no_object_twice() {
+    let state = state_of(&[("okta_group.a", okta::group(1, "A"))]);
+    let tenant = [okta::live_server(1, "api"), okta::live_scope(1, 2, "write")];
+    let batch = |items: &[(&str, String)]| {
+        Box::new(Import::of(
+            items.iter().map(|(address, id)| ImportItem::typed((*address).into(), id.clone())).collect(),
+        ))
+    };
+    let (server, scope) = (id("aus", 1), format!("{}/{}", id("aus", 1), id("scp", 2)));
+    let (_, after) = repaired(
+        &state,
+        &tenant,
+        batch(&[("okta_auth_server.api", server.clone()), ("okta_auth_server_scope.w", scope)]),
+    )
+    .unwrap();
+    assert_eq!(after.get("okta_auth_server_scope.w").unwrap().dependencies(), ["okta_auth_server.api"]);
+    let twice = batch(&[("okta_auth_server.api", server.clone()), ("okta_auth_server.again", server)]);
+    assert!(refusal(&state, &tenant, twice).contains("bound to the same object"));
+}
+
 fn rule(address: &str, path: &str) -> IgnoreRule {
     IgnoreRule { address: address.into(), path: path.parse().unwrap(), reason: None, until: None }
 }
@@ -210,7 +315,7 @@ fn rule(address: &str, path: &str) -> IgnoreRule {
 #[test]
 fn a_rule_that_could_never_match_is_refused() {
     let state = state_of(&[("okta_group.a", okta::group(1, "Ops"))]);
-    let ignore = |address, path| Operation::Ignore { rule: rule(address, path), in_config: false };
+    let ignore = |address, path| Box::new(Ignore { rule: rule(address, path), in_config: false });
     assert!(repaired(&state, &[], ignore("okta_group.*", "description")).is_ok());
     assert!(refusal(&state, &[], ignore("okta_user.*", "description")).contains("has no okta_user.*"));
     assert!(refusal(&state, &[], ignore("okta_group.*", "descriptoin")).contains("attribute `descriptoin`"));
@@ -243,16 +348,13 @@ fn faulty_settings_are_refused_with_their_cause() {
 }
 
 /// A repair file of these operations, read back from its text, and the state after them.
-fn recorded(
-    state: &Arc<State>,
-    tenant: Tenant,
-    operations: Vec<Operation>,
-) -> Result<(RepairFile, Arc<State>), Refusal> {
+fn recorded(state: &Arc<State>, tenant: Tenant, operations: Vec<Asked>) -> Result<(RepairFile, Arc<State>), Refusal> {
     let (mut file, mut state) = (RepairFile::new(state), Arc::clone(state));
     for operation in operations {
         let (repair, after) = repaired(&state, tenant, operation).unwrap();
-        let secrets = secrets_of(&[Arc::clone(&state)], Vec::new());
-        file.record(&state, &repair, || &secrets)?;
+        let secrets = Secrets::new(secrets_in(&state));
+        let shown = (&secrets.mask(repair.summary.clone()), &secrets.mask(Vec::from_iter(repair.notes.clone())));
+        file.record(&state, &repair, shown, &secrets)?;
         state = after;
     }
     Ok((RepairFile::read(&file.to_bytes())?, state))
@@ -266,12 +368,12 @@ fn a_repair_file_applies_whole_and_once() {
         rebind("okta_group.a", None),
         set("okta_group.a", "description", "one"),
         set("okta_group.a", "description", "two"),
-        Operation::Forget { address: "okta_group.b".into() },
-        Operation::Move { from: "okta_group.a".into(), to: "okta_group.b".into() },
+        forget("okta_group.b"),
+        Box::new(Move { from: "okta_group.a".into(), to: "okta_group.b".into() }),
         import("okta_group.a", &id("00g", 3)),
     ];
     let (file, expected) = recorded(&state, &tenant, operations).unwrap();
-    let apply = || Operation::Apply(file.clone());
+    let apply = || apply(&file);
     let (_, after) = repaired(&state, &[], apply()).unwrap();
     assert_eq!(after.text(), expected.text());
     assert!(repaired(&after, &[], apply()).unwrap().0.edits.is_empty());
@@ -289,11 +391,11 @@ fn a_repair_file_holds_no_secret_even_beside_a_change() {
     assert!(!String::from_utf8_lossy(&file.to_bytes()).contains("hunter22"));
     assert!(
         recorded(&state, &[], vec![set("other_thing.t", "auth.password", "new")])
-            .is_err_and(|refusal| refusal.0.contains("is a secret"))
+            .is_err_and(|refusal| refusal.0.text.contains("is a secret"))
     );
     assert!(
         RepairFile::read(b"{\"format_version\": 2, \"novel\": 1}")
-            .is_err_and(|refusal| refusal.0.contains("version 2"))
+            .is_err_and(|refusal| refusal.0.text.contains("version 2"))
     );
 }
 
@@ -301,20 +403,20 @@ fn a_repair_file_holds_no_secret_even_beside_a_change() {
 fn a_repair_file_holds_no_secret_as_an_id_or_a_key() {
     let attributes = json!({"id": "hunter22", "password": "hunter22", "tags": {"hunter22": "a"}});
     let state = state_of(&[("other_thing.t", attributes)]);
-    let (file, after) = recorded(&state, &[], vec![Operation::Forget { address: "other_thing.t".into() }]).unwrap();
+    let (file, after) = recorded(&state, &[], vec![forget("other_thing.t")]).unwrap();
     assert!(!String::from_utf8_lossy(&file.to_bytes()).contains("hunter22"));
-    assert_eq!(repaired(&state, &[], Operation::Apply(file)).unwrap().1.text(), after.text());
+    assert_eq!(repaired(&state, &[], apply(&file)).unwrap().1.text(), after.text());
     assert!(recorded(&state, &[], vec![set("other_thing.t", "tags.hunter22", "b")]).is_err());
 }
 
 #[test]
 fn a_repair_file_that_imports_what_it_forgot_is_not_taken_for_done() {
     let (state, tenant) = (state_of(&[("okta_group.a", okta::group(1, "Ops"))]), [okta::live_group(1, "Renamed")]);
-    let operations = vec![Operation::Forget { address: "okta_group.a".into() }, import("okta_group.a", &id("00g", 1))];
+    let operations = vec![forget("okta_group.a"), import("okta_group.a", &id("00g", 1))];
     let (file, _) = recorded(&state, &tenant, operations).unwrap();
-    let (_, after) = repaired(&state, &[], Operation::Apply(file.clone())).unwrap();
+    let (_, after) = repaired(&state, &[], apply(&file)).unwrap();
     assert_eq!(stored(&after, "okta_group.a")["name"], "Renamed");
-    assert!(repaired(&after, &[], Operation::Apply(file)).unwrap().0.edits.is_empty());
+    assert!(repaired(&after, &[], apply(&file)).unwrap().0.edits.is_empty());
 }
 
 /// Work that grew with the square of the size would not end.
@@ -324,10 +426,10 @@ fn thousands_of_changed_blocks_are_accepted_recorded_and_applied() {
     let attributes = json!({"id": id("0oa", 1), "app_id": id("0oa", 1), "group": blocks(1).collect::<Value>()});
     let state = state_of(&[("okta_app_group_assignments.all", attributes)]);
     let tenant = [(format!("/apps/{}/groups", id("0oa", 1)), blocks(2).collect())];
-    let accept = Operation::Accept { address: "okta_app_group_assignments.all".into(), paths: Vec::new() };
+    let accept = accept("okta_app_group_assignments.all", &[]);
     let (file, after) = recorded(&state, &tenant, vec![accept]).unwrap();
     assert_eq!(stored(&after, "okta_app_group_assignments.all")["group"], tenant[0].1);
-    assert_eq!(repaired(&state, &[], Operation::Apply(file)).unwrap().1.text(), after.text());
+    assert_eq!(repaired(&state, &[], apply(&file)).unwrap().1.text(), after.text());
 }
 
 proptest! {
@@ -341,7 +443,7 @@ proptest! {
         let mut state = state_of(&[0, 1, 2].map(policy));
         let tenant = [0, 1, 2, 3].map(|at| okta::live_policy(1, at as u32, names[at], live[at]));
         for address in &addresses[..3] {
-            state = repaired(&state, &tenant, Operation::Accept { address: address.clone(), paths: Vec::new() }).unwrap().1;
+            state = repaired(&state, &tenant, accept(address, &[])).unwrap().1;
         }
         for address in &addresses[..3] {
             prop_assert_eq!(world(&state, &tenant).finding(address).status, Status::InSync);

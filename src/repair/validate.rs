@@ -1,25 +1,82 @@
-//! Whether an edited state is sound. Only what the edits broke counts: an old flaw must not block the mend of another.
+//! Checks an edited state. Only what the edits broke counts, so that an old flaw does not block the repair of another.
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexSet;
+
 use super::Refusal;
 use crate::catalog::{self, Kind, ObjectKey, ResourceType};
+use crate::hint::{Hint, Hinted};
+use crate::inspect::collect_secrets;
 use crate::state::pulumi::StackEdit;
-use crate::state::{Edit, Problem, Resource, Role, State};
-use crate::value::{Value, is_empty, kind_name};
+use crate::state::{Address, Edit, Problem, Resource, Role, State};
+use crate::value::{Value, changed_kind, is_empty, kind_name};
 
-pub fn validate(before: &State, after: &State, edits: &[Edit]) -> Result<(), Refusal> {
+use crate::state::terraform::schema::{ProviderSchemas, SchemaFlaw};
+
+#[derive(Debug, thiserror::Error)]
+enum Invalid {
+    #[error("the state would not be valid after this repair, so it was not staged:\n{}", .0.join("\n"))]
+    State(Vec<String>),
+    #[error("the provider's schema does not allow this repair, so it was not staged:{}", flaw_lines(.0))]
+    Schema(Vec<(Address, SchemaFlaw)>),
+}
+
+impl Hinted for Invalid {
+    fn hint(&self) -> Option<Hint> {
+        match self {
+            Self::State(_) => None,
+            Self::Schema(flaws) => flaws.iter().find_map(|(_, flaw)| flaw.hint()),
+        }
+    }
+}
+
+fn flaw_lines(flaws: &[(Address, SchemaFlaw)]) -> String {
+    flaws.iter().map(|(address, flaw)| format!("\n  {address}: {flaw}")).collect()
+}
+
+/// The state after the edits, and the secrets in what they stored. With `schemas`, each import is first given exactly
+/// the installed provider's attributes, since one unknown name makes `terraform show` fail for the whole state.
+pub fn apply_checked(
+    before: &State,
+    edits: &mut [Edit],
+    schemas: Option<&ProviderSchemas>,
+) -> Result<(State, Vec<String>), Refusal> {
+    for edit in edits.iter_mut() {
+        if let (Edit::Insert(new), Some(schemas)) = (edit, schemas)
+            && let Some(schema) = schemas.resource(&new.provider.reference, &before.type_at(&new.address)?)
+        {
+            schema.fit(new);
+        }
+    }
+    let after = before.apply(edits)?;
+    let addresses: IndexSet<&Address> =
+        edits.iter().filter(|edit| sets_values(edit)).flat_map(Edit::addresses).collect();
+    let changed: Vec<&Resource> = addresses.into_iter().filter_map(|address| after.get(address)).collect();
+    check_state(before, &after, &changed)?;
+    let (mut flaws, mut secrets) = (Vec::new(), Vec::new());
+    for resource in changed {
+        collect_secrets(resource, &mut secrets);
+        let Some(schema) = schemas.and_then(|schemas| schemas.of(resource)) else { continue };
+        let old = before.get(&resource.address);
+        flaws.extend(schema.flaws(resource, old).into_iter().map(|flaw| (resource.address.clone(), flaw)));
+        old.into_iter().chain([resource]).for_each(|side| schema.collect_secrets(side.attributes(), &mut secrets));
+    }
+    if flaws.is_empty() { Ok((after, secrets)) } else { Err(Invalid::Schema(flaws).into()) }
+}
+
+pub(super) fn sets_values(edit: &Edit) -> bool {
+    matches!(edit, Edit::Set { .. } | Edit::Insert(_) | Edit::Stack(StackEdit::Adopt(_)))
+}
+
+fn check_state(before: &State, after: &State, changed: &[&Resource]) -> Result<(), Invalid> {
     let mut problems = after.problems();
     if !problems.is_empty() {
         let old: HashSet<Problem> = before.problems().into_iter().collect();
         problems.retain(|problem| !old.contains(problem));
     }
-    let valued = edits
-        .iter()
-        .filter(|edit| matches!(edit, Edit::Set { .. } | Edit::Insert(_) | Edit::Stack(StackEdit::Adopt(_))));
-    let addresses: indexmap::IndexSet<&str> = valued.flat_map(Edit::addresses).map(|it| it.as_str()).collect();
     let mut holders = Holders::new();
-    for resource in addresses.into_iter().filter_map(|address| after.get(address)) {
+    for resource in changed {
         let old = before.get(&resource.address).map_or(&Value::Null, Resource::attributes);
         let flaws = value_flaws(resource, old).into_iter().chain(bound_twice(after, resource, old, &mut holders));
         problems.extend(flaws.map(|message| Problem { address: Some(resource.address.to_string()), message }));
@@ -31,24 +88,24 @@ pub fn validate(before: &State, after: &State, edits: &[Edit]) -> Result<(), Ref
         .iter()
         .map(|it| format!("  {} {}", it.address.as_deref().unwrap_or("the state"), it.message))
         .collect();
-    Err(Refusal(format!("the state would not be valid after this repair, so it was not staged:\n{}", lines.join("\n"))))
+    Err(Invalid::State(lines))
 }
 
 fn value_flaws(resource: &Resource, old: &Value) -> Vec<String> {
     let known = catalog::type_of(resource).ok();
     let flaw = |(name, value): (&String, &Value)| {
         let was = &old[name];
-        let Some(attribute) =
-            known.and_then(|known| known.attributes.get(name)).map(|attribute| attribute.suiting(value))
-        else {
-            let is_retyped = !was.is_null() && !value.is_null() && kind_name(was) != kind_name(value);
-            let is_lost_id = name == "id" && is_empty(value) && !is_empty(was);
-            return (is_retyped || is_lost_id)
-                .then(|| format!("would have {} for `{name}`, where it had {}", describe(value), kind_name(was)));
-        };
+        // The provider that wrote the state decides each value's kind, whatever the catalog expects.
+        if changed_kind(was, value).is_some() {
+            return Some(format!("would hold another kind of value in `{name}` than its provider stored"));
+        }
+        if name == "id" && is_empty(value) && !is_empty(was) {
+            return Some("would have nothing for `id`".to_owned());
+        }
+        let attribute = known?.attributes.get(name)?.suiting(value);
         let has_repeats =
             || value.as_array().is_some_and(|items| items.iter().collect::<HashSet<_>>().len() < items.len());
-        if !attribute.fits(value) && (was.is_null() || kind_name(was) != kind_name(value) || attribute.fits(was)) {
+        if !attribute.fits(value) && (was.is_null() || attribute.fits(was)) {
             Some(format!("would have {} for `{name}`, which takes {}", kind_name(value), attribute.kind.words()))
         } else if attribute.required
             && value.is_null()
@@ -71,11 +128,7 @@ fn value_flaws(resource: &Resource, old: &Value) -> Vec<String> {
         .collect()
 }
 
-fn describe(value: &Value) -> &'static str {
-    if is_empty(value) { "nothing" } else { kind_name(value) }
-}
-
-/// For each kind of object that was asked about, the resources by the object that they are bound to.
+/// For each kind of object, the resources that are bound to each one. A kind is indexed when it is first needed.
 type Holders<'s> = HashMap<&'static str, HashMap<ObjectKey, Vec<&'s Resource>>>;
 
 fn bound_twice<'s>(state: &'s State, resource: &Resource, old: &Value, holders: &mut Holders<'s>) -> Option<String> {

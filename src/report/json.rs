@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Report, Summary};
+use super::{Report, Summary, commands, reason_of};
 use crate::diff::ChangeKind;
-use crate::inspect::{Candidate, Finding, Status, Warning};
+use crate::inspect::{Candidate, Finding, ProjectId, Status, Warning};
 use crate::value::text::printable_json;
 use crate::value::{Path, Value};
 
@@ -15,11 +15,11 @@ struct Document<'r> {
     wrong_tenant: bool,
     warnings: Vec<String>,
     unsearched: Vec<Unsearched<'r>>,
-    resources: Vec<Entry<'r>>,
+    resources: Vec<Resource<'r>>,
 }
 
 #[derive(Serialize)]
-struct Entry<'r> {
+struct Resource<'r> {
     address: Option<&'r str>,
     r#type: &'r str,
     id: Option<&'r str>,
@@ -31,10 +31,10 @@ struct Entry<'r> {
     candidates: &'r [Candidate],
     name: Option<&'r str>,
     builtin: bool,
-    reason: Option<&'r str>,
+    reason: Option<String>,
     warnings: &'r [Warning],
     /// The position of its `--state`.
-    state: Option<usize>,
+    state: Option<ProjectId>,
 }
 
 #[derive(Serialize)]
@@ -49,7 +49,7 @@ struct Change<'r> {
 #[derive(Serialize)]
 struct Unsearched<'r> {
     r#type: &'r str,
-    reason: &'r str,
+    reason: String,
 }
 
 pub fn check_json(report: &Report) -> String {
@@ -59,12 +59,16 @@ pub fn check_json(report: &Report) -> String {
         summary: Summary::of(&report.findings),
         wrong_tenant: !report.wrong_tenants.is_empty(),
         warnings: report.all_warnings().collect(),
-        unsearched: report.unsearched.iter().map(|(name, reason)| Unsearched { r#type: name, reason }).collect(),
+        unsearched: report
+            .unsearched
+            .iter()
+            .map(|(name, reason)| Unsearched { r#type: name, reason: reason.worded(commands::word) })
+            .collect(),
     };
     printable_json(&serde_json::to_string_pretty(&document).unwrap_or_default()).into_owned()
 }
 
-fn entry(finding: &Finding) -> Entry<'_> {
+fn entry(finding: &Finding) -> Resource<'_> {
     let changes = finding.changes.iter().map(|change| Change {
         path: &change.path,
         kind: change.kind,
@@ -72,8 +76,8 @@ fn entry(finding: &Finding) -> Entry<'_> {
         live: &change.right,
         reason: change.reason.as_deref(),
     });
-    Entry {
-        address: finding.address.as_deref(),
+    Resource {
+        address: finding.address().map(|address| address.as_str()),
         r#type: &finding.type_name,
         id: finding.id.as_deref(),
         import_id: finding.import_id.as_deref(),
@@ -84,8 +88,8 @@ fn entry(finding: &Finding) -> Entry<'_> {
         candidates: &finding.candidates,
         name: finding.label.as_deref(),
         builtin: finding.builtin,
-        reason: finding.failure.as_ref().map(|failure| failure.message.as_str()),
+        reason: reason_of(finding),
         warnings: &finding.warnings,
-        state: finding.address.is_some().then_some(finding.state),
+        state: finding.project(),
     }
 }

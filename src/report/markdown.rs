@@ -1,8 +1,9 @@
 //! Markdown for a pull request or an incident channel, in which a tenant's text cannot become markup.
 
-use super::{Report, Summary, named_value};
+use super::{Report, Summary, address_of, commands, named_value, reason_of};
 use crate::inspect::{Finding, Status};
-use crate::repair::{Preview, PreviewKind, Repair};
+use crate::repair::{Note, Preview};
+use crate::value::Masked;
 use crate::value::text::printable;
 
 /// Prose with every character that could start markup, a link or a mention made harmless.
@@ -45,7 +46,7 @@ pub fn findings(report: &Report) -> String {
     page.extend(
         sorted
             .iter()
-            .filter(|finding| finding.needs_repair() || finding.address.is_some() && !finding.warnings.is_empty())
+            .filter(|finding| finding.needs_repair() || finding.address().is_some() && !finding.warnings.is_empty())
             .map(|it| section(it)),
     );
     let list = |title: &str, status: Status, line: &dyn Fn(&Finding) -> String| {
@@ -53,9 +54,9 @@ pub fn findings(report: &Report) -> String {
             sorted.iter().filter(|it| it.status == status).map(|it| format!("- {}\n", line(it))).collect();
         if lines.is_empty() { lines } else { format!("\n### {title}\n\n{lines}") }
     };
-    let address = |finding: &Finding| code(finding.address.as_deref().unwrap_or_default());
+    let address = |finding: &Finding| code(address_of(finding));
     page += &list("Unreadable", Status::Unreadable, &|it| {
-        format!("{}: {}", address(it), text(it.failure.as_ref().map_or("", |it| &it.message)))
+        format!("{}: {}", address(it), text(&reason_of(it).unwrap_or_default()))
     });
     page += &list("Unmanaged", Status::Unmanaged, &|it| {
         let id = it.import_id.as_deref().or(it.id.as_deref()).unwrap_or_default();
@@ -70,13 +71,18 @@ pub fn findings(report: &Report) -> String {
     });
     if !report.unsearched.is_empty() {
         page += "\n### Not searched\n\n";
-        page.extend(report.unsearched.iter().map(|(name, reason)| format!("- {}: {}\n", code(name), text(reason))));
+        page.extend(
+            report
+                .unsearched
+                .iter()
+                .map(|(name, reason)| format!("- {}: {}\n", code(name), text(&reason.worded(commands::word)))),
+        );
     }
     page
 }
 
 fn section(finding: &Finding) -> String {
-    let address = code(finding.address.as_deref().unwrap_or_default());
+    let address = code(address_of(finding));
     let mut section = format!("\n### {address}: {}\n\n{}\n", finding.status.words(), text(&finding.advice()));
     let candidates = finding.candidates.iter().map(|it| format!("- Candidate {}: {}\n", code(&it.id), text(&it.why)));
     let bullets: String =
@@ -101,12 +107,13 @@ fn row(path: &str, left: &str, right: &str) -> String {
 }
 
 /// One repair, for a report of what was done.
-pub fn repair(repair: &Repair, previews: &[Preview]) -> String {
-    let mut section = format!("\n### {}\n\n", text(&repair.summary));
-    section.extend(repair.notes.iter().map(|note| format!("- {}\n", text(note))));
-    for preview in previews.iter().filter(|preview| !preview.values.is_empty()) {
-        let output = if preview.kind == PreviewKind::Output { "output " } else { "" };
-        section += &format!("\n{output}{}\n\n| path | before | after |\n| --- | --- | --- |\n", code(&preview.subject));
+pub fn repair(summary: &str, notes: &[Note], previews: &[Masked<Preview>]) -> String {
+    let mut section = format!("\n### {}\n\n", text(summary));
+    section.extend(notes.iter().map(|note| format!("- {}\n", text(&note.worded(commands::word)))));
+    let (with_values, bare): (Vec<_>, Vec<_>) = previews.iter().partition(|preview| !preview.values.is_empty());
+    section.extend(bare.iter().map(|it| format!("- {}\n", code(&format!("{} {}", it.sign.symbol(), it.heading)))));
+    for preview in with_values {
+        section += &format!("\n{}\n\n| path | before | after |\n| --- | --- | --- |\n", code(&preview.heading));
         let shown = |value| named_value(value, &Default::default());
         section
             .extend(preview.values.iter().map(|it| row(&it.path.to_string(), &shown(&it.before), &shown(&it.after))));

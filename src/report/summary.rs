@@ -1,4 +1,4 @@
-//! Counts, values and next commands, in the words that every format uses.
+//! Counts and values, in the words that every format uses.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -51,24 +51,4 @@ pub fn named_value(value: &Value, names: &BTreeMap<String, String>) -> String {
     let named: Vec<&str> = catalog::words(&text).filter_map(|word| names.get(word)).map(String::as_str).collect();
     let text = printable_json(&text);
     if named.is_empty() { text.into_owned() } else { format!("{text} ({})", printable(&named.join(", "))) }
-}
-
-/// The command that mends a finding.
-pub fn command_for(finding: &Finding) -> Option<String> {
-    let address = shell_word(finding.address.as_deref()?);
-    Some(match (finding.status, finding.candidates.as_slice()) {
-        (Status::IdChanged, [only]) if only.certain => format!("statemend rebind {address}"),
-        (Status::IdChanged, _) => format!("statemend rebind {address} ID"),
-        (Status::Missing, _) => format!("statemend forget {address}"),
-        (Status::Drifted, _) => format!("statemend accept {address}"),
-        (Status::InSync, _) if finding.tainted => format!("statemend untaint {address}"),
-        _ => return None,
-    })
-}
-
-/// Text that a POSIX shell takes as one word and does not expand.
-pub fn shell_word(text: &str) -> String {
-    let is_plain = !text.is_empty()
-        && text.chars().all(|character| character.is_ascii_alphanumeric() || "_-./:".contains(character));
-    if is_plain { text.to_owned() } else { format!("'{}'", printable(text).replace('\'', "'\\''")) }
 }

@@ -3,59 +3,104 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::hint::{Hint, Hinted};
+use crate::hint::{Hint, Hinted, Notice};
 use crate::inspect::WrongTenant;
-use crate::repair::Refusal;
-use crate::state::EditError;
+use crate::repair::{Cancelled, Refusal};
+use crate::state::{ApplyError, EditError};
 use crate::store::StoreError;
 use crate::tenant::Failure;
+use crate::tool::ToolError;
+use crate::value::{Masked, Secrets};
 
-#[derive(Debug, thiserror::Error)]
+/// It has no `Display`, since a cause may quote a secret. [`SessionError::notice`] words it, masked.
+#[derive(Debug)]
 pub enum SessionError {
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    #[error(transparent)]
-    Refused(#[from] Refusal),
-    #[error("the tenant could not be read: {0}")]
-    Unreadable(#[from] Failure),
-    #[error("{0} If it is the right one, confirm that with --confirm-tenant")]
+    Store(StoreError),
+    Refused(Refusal),
+    Unreadable(Failure),
     WrongTenant(WrongTenant),
-    #[error("nothing can be changed under --read-only; run again without it")]
     ReadOnly,
-    #[error("cannot use {}: {cause}", .path.display())]
-    File { path: PathBuf, cause: String },
+    Cancelled,
+    File { path: PathBuf, cause: Notice },
 }
 
 impl SessionError {
-    /// The message names the cause and the next step.
-    pub fn refused(message: impl Into<String>) -> Self {
-        Self::Refused(Refusal(message.into()))
+    /// The text names the cause, and the next step unless a hint does.
+    pub fn refused(notice: impl Into<Notice>) -> Self {
+        Self::Refused(Refusal(notice.into()))
     }
 
     /// For `map_err`.
     pub fn file<E: ToString>(path: &Path) -> impl FnOnce(E) -> Self {
-        move |cause| Self::File { path: path.to_owned(), cause: cause.to_string() }
+        move |cause| Self::File { path: path.to_owned(), cause: cause.to_string().into() }
+    }
+
+    /// For `map_err`, where the cause has a hint.
+    pub fn unusable<E: Into<Refusal>>(path: &Path) -> impl FnOnce(E) -> Self {
+        move |cause| Self::File { path: path.to_owned(), cause: cause.into().0 }
     }
 
     /// Whether the staged repairs can be planned again on what is stored now.
     pub fn is_outdated(&self) -> bool {
         matches!(self, Self::Store(StoreError::Changed | StoreError::FileChanged(_)))
     }
+
+    pub fn notice(&self, secrets: &Secrets) -> Masked<Notice> {
+        secrets.mask(match self {
+            Self::Store(error) => error.notice(),
+            Self::Refused(Refusal(notice)) => notice.clone(),
+            Self::Unreadable(failure) => {
+                Notice { text: format!("the tenant could not be read: {failure}"), hint: failure.hint }
+            }
+            Self::WrongTenant(wrong) => Notice::new(wrong.to_string(), Hint::ConfirmTenant),
+            Self::ReadOnly => Notice::new("nothing can be changed in read-only mode", Hint::AllowWrites),
+            Self::Cancelled => Cancelled.to_string().into(),
+            Self::File { path, cause } => {
+                Notice { text: format!("cannot use {}: {}", path.display(), cause.text), hint: cause.hint }
+            }
+        })
+    }
 }
 
-impl Hinted for SessionError {
-    fn hint(&self) -> Option<Hint> {
-        match self {
-            Self::Store(error) => error.hint(),
-            Self::Unreadable(failure) => failure.hint,
-            _ => None,
-        }
+impl From<StoreError> for SessionError {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error)
+    }
+}
+
+impl From<ToolError> for SessionError {
+    fn from(error: ToolError) -> Self {
+        if matches!(error, ToolError::Cancelled) { Self::Cancelled } else { Self::Store(StoreError::Tool(error)) }
+    }
+}
+
+impl From<Refusal> for SessionError {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
     }
 }
 
 impl From<EditError> for SessionError {
     fn from(error: EditError) -> Self {
         Self::Refused(error.into())
+    }
+}
+
+impl From<ApplyError> for SessionError {
+    fn from(error: ApplyError) -> Self {
+        Self::Refused(error.into())
+    }
+}
+
+impl From<Failure> for SessionError {
+    fn from(failure: Failure) -> Self {
+        Self::Unreadable(failure)
+    }
+}
+
+impl From<Cancelled> for SessionError {
+    fn from(_: Cancelled) -> Self {
+        Self::Cancelled
     }
 }
 

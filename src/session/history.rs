@@ -3,22 +3,25 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Options, Session, SessionError};
-use crate::hint::Notice;
+use super::project::read_settings;
+use super::{Options, Session, SessionError, Written};
+use crate::inspect::ProjectId;
 use crate::store::{
     self, FileEdit, HistoryEntry, Interrupted, Location, Pruned, Recovered, Recovery, Retention, Store, Undo, Write,
 };
+use crate::value::Secrets;
 
 /// A state's history. It works without loading the state, which a crash may have left half written. Every call blocks.
 #[derive(Clone)]
 pub struct Journal {
     store: Arc<Store>,
     read_only: bool,
+    secrets: Arc<Secrets>,
 }
 
 /// A rollback that has been worked out and not yet written.
 pub struct Rollback {
-    pub project: usize,
+    pub project: ProjectId,
     undo: Undo,
     /// One line for each address, output and file that it changes. They hold no values.
     pub changes: Vec<String>,
@@ -26,11 +29,11 @@ pub struct Rollback {
 
 impl Journal {
     pub fn open(path: &Path, options: &Options) -> Result<Self, SessionError> {
-        Ok(Self::of(Arc::new(Store::open(path, &options.store)?), options.read_only))
+        Ok(Self::of(Arc::new(Store::open(path, &options.store)?), options))
     }
 
-    pub fn of(store: Arc<Store>, read_only: bool) -> Self {
-        Self { store, read_only }
+    fn of(store: Arc<Store>, options: &Options) -> Self {
+        Self { store, read_only: options.read_only, secrets: Arc::clone(&options.secrets) }
     }
 
     pub fn location(&self) -> &Location {
@@ -53,7 +56,9 @@ impl Journal {
 
     /// Load the state again afterwards.
     pub fn recover(&self, how: Recovery) -> Result<Recovered, SessionError> {
-        Ok(self.writable_store()?.recover(how)?)
+        let mut recovered = self.writable_store()?.recover(how)?;
+        recovered.cautions = self.secrets.mask(recovered.cautions).into_inner();
+        Ok(recovered)
     }
 
     pub fn prune(&self, retention: Retention) -> Result<Pruned, SessionError> {
@@ -87,19 +92,12 @@ impl Rollback {
 }
 
 impl Session {
-    pub fn journal(&self, project: usize) -> Journal {
-        Journal::of(Arc::clone(&self.projects[project].store), self.options.read_only)
+    pub fn journal(&self, project: ProjectId) -> Journal {
+        Journal::of(Arc::clone(&self.projects[project].store), &self.options)
     }
-    /// Oldest first.
-    pub fn history(&self, project: usize) -> Result<Vec<HistoryEntry>, SessionError> {
-        Ok(self.projects[project].store.history()?)
-    }
-
     /// Works out the return to just before write `number`, or the last one. Blocks.
-    pub fn plan_rollback(&self, project: usize, number: Option<u32>) -> Result<Rollback, SessionError> {
-        if self.options.read_only {
-            return Err(SessionError::ReadOnly);
-        }
+    pub fn plan_rollback(&self, project: ProjectId, number: Option<u32>) -> Result<Rollback, SessionError> {
+        self.require_writable()?;
         let stored = &self.projects[project];
         let undo = stored.store.undoing(number, &stored.loaded)?;
         let current = &stored.loaded.state;
@@ -114,7 +112,7 @@ impl Session {
     }
 
     /// Writes a rollback as a new write, and gives the session that follows. Blocks.
-    pub fn roll_back(&self, rollback: &Rollback) -> Result<(Self, HistoryEntry, Vec<Notice>), SessionError> {
+    pub fn roll_back(&self, rollback: &Rollback) -> Result<Written, SessionError> {
         if self.changed_projects().contains(&rollback.project) {
             return Err(SessionError::refused("this state has staged repairs; write or undo them before a rollback"));
         }
@@ -123,8 +121,15 @@ impl Session {
             Write { loaded: &stored.loaded, state: undo.state.as_ref(), files: &undo.files, summary: undo.summary() };
         let written = stored.store.write(write)?;
         let mut next = Self { undone: Vec::new(), ..self.clone() };
-        next.projects[rollback.project].loaded = written.loaded;
-        Ok((next.with_fresh_view()?, written.entry, written.cautions))
+        let (mut project, mut cautions) =
+            (stored.clone().with_loaded(written.loaded, self.secrets()), written.cautions);
+        // The write is done, so settings that cannot be read are no reason to report a failure.
+        match read_settings(&project.store) {
+            Ok(settings) => project.settings = settings,
+            Err(error) => cautions.push(self.notice(&error).into_inner()),
+        }
+        next.projects[rollback.project] = project;
+        Ok(Written { session: next.with_fresh_view(), entry: written.entry, cautions: self.secrets().mask(cautions) })
     }
 }
 

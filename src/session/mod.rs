@@ -1,53 +1,49 @@
-//! The use cases: open, inspect, stage, write. Both fronts work through a [`Session`] and nothing else.
+//! The use cases. A [`Session`] opens states, stages repairs, writes them and keeps their history. Reading the tenant,
+//! explaining plans and running the provider each have a type of their own that borrows one.
 //!
 //! A session is a value, cheap to clone. Staging, undoing and writing each give a new one, so a front can work on a
 //! clone in the background and keep the old one if that fails.
 
-mod adoption;
-mod check;
-mod code;
-mod describe;
-mod detail;
 mod error;
-mod explain;
+mod files;
 mod history;
+mod inspection;
 mod open;
-mod provider_import;
-mod pulumi;
-mod rehearsal;
-mod save;
-mod schema;
-mod sheet;
+mod overview;
+mod plans;
+mod project;
+mod provider;
 mod stage;
+mod staged;
+mod tenant_guard;
 mod tenant_settings;
-mod via_provider;
 mod write;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-pub use adoption::{Addresses, import_order, in_dialect};
-pub use check::{Depth, Filter, Target, Unsearched};
-pub use code::CodeEdits;
-pub use detail::Use;
 pub use error::SessionError;
-pub use explain::ExplainedPlan;
 pub use history::{Journal, Rollback};
+pub use inspection::{Depth, Filter, Inspection, Unsearched};
 use jiff::civil::Date;
-pub use pulumi::StackIssue;
-pub use rehearsal::Rehearsal;
-pub use sheet::{AttributeRow, AttributeTable};
-pub use stage::{Request, Stage, StagedRepair};
-pub use write::read_repair_file;
+pub use open::Roles;
+pub use overview::Overview;
+pub use plans::{ExplainedPlan, Plans};
+use project::Project;
+pub use provider::{Rehearsal, ViaProvider};
+pub use stage::Work;
+pub use staged::{Request, Stage, StagedRepair};
+pub use write::{Written, read_repair_file};
 
 use crate::diff::IgnoreRule;
-use crate::inspect::{Inspector, Inventory, secrets_of};
+use crate::hint::Notice;
+use crate::inspect::{Inspector, Inventory, ProjectId};
 use crate::live::Live;
 use crate::state::State;
-use crate::store::{self, Loaded, Location, Store};
+use crate::store::{self, Location};
 use crate::tenant::{Answers, Failure, Halt};
-use crate::value::Secrets;
+use crate::value::{Masked, Secrets};
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -59,13 +55,8 @@ pub struct Options {
     pub offline: bool,
     /// A saved snapshot that stands in for the tenant.
     pub snapshot: Option<PathBuf>,
-}
-
-/// One open state, as it is stored.
-#[derive(Clone)]
-pub struct Project {
-    pub store: Arc<Store>,
-    pub loaded: Loaded,
+    /// Every secret that is met goes in here: credentials, stored values, and what the operator types.
+    pub secrets: Arc<Secrets>,
 }
 
 #[derive(Clone)]
@@ -79,13 +70,13 @@ pub struct Session {
     view: Arc<View>,
 }
 
-/// The states and rules with everything staged, and what is worked out from them on first use.
+/// Each project's state and ignore rules, with everything that is staged.
 struct View {
     states: Vec<Arc<State>>,
     rules: Vec<Vec<IgnoreRule>>,
     today: Date,
+    /// Made on first use, since that parses every resource.
     inventory: OnceLock<Inventory>,
-    secrets: OnceLock<Secrets>,
 }
 
 impl Session {
@@ -93,15 +84,11 @@ impl Session {
         &self.options
     }
 
-    pub fn live(&self) -> &Live {
-        &self.live
+    pub fn project_ids(&self) -> Vec<ProjectId> {
+        ProjectId::each(&self.projects).map(|(project, _)| project).collect()
     }
 
-    pub fn projects(&self) -> &[Project] {
-        &self.projects
-    }
-
-    pub fn location(&self, project: usize) -> &Location {
+    pub fn location(&self, project: ProjectId) -> &Location {
         self.projects[project].store.location()
     }
 
@@ -119,55 +106,59 @@ impl Session {
         self.view.today
     }
 
-    /// The first call parses every resource.
-    pub fn inventory(&self) -> &Inventory {
+    /// The only way to put an error into words.
+    pub fn notice(&self, error: &SessionError) -> Masked<Notice> {
+        error.notice(&self.options.secrets)
+    }
+
+    pub fn inspection(&self) -> Inspection<'_> {
+        Inspection { session: self }
+    }
+
+    pub fn plans(&self) -> Plans<'_> {
+        Plans { session: self }
+    }
+
+    fn secrets(&self) -> &Secrets {
+        &self.options.secrets
+    }
+
+    fn require_writable(&self) -> Result<(), SessionError> {
+        if self.options.read_only { Err(SessionError::ReadOnly) } else { Ok(()) }
+    }
+
+    fn inventory(&self) -> &Inventory {
         self.view.inventory.get_or_init(|| Inventory::new(self.view.states.clone()))
     }
 
-    /// The first call parses every resource. What a staged repair replaced stays secret.
-    pub fn secrets(&self) -> &Secrets {
-        self.view.secrets.get_or_init(|| {
-            let loaded = self.projects.iter().map(|project| &project.loaded.state);
-            let replaced = loaded.zip(self.states()).filter(|(old, new)| !Arc::ptr_eq(old, new)).map(|(old, _)| old);
-            let states: Vec<Arc<State>> = replaced.chain(self.states()).cloned().collect();
-            let typed = self.staged_repairs().flat_map(|(_, staged)| staged.repair.secrets.clone());
-            secrets_of(&states, self.live.secrets().into_iter().chain(typed).collect())
-        })
-    }
-
-    pub fn inspector<'a>(&'a self, answers: &'a Answers) -> Inspector<'a> {
-        Inspector {
-            inventory: self.inventory(),
-            answers,
-            secrets: self.secrets(),
-            rules: self.rules(),
-            today: self.today(),
-        }
+    fn inspector<'a>(&'a self, answers: &'a Answers) -> Inspector<'a> {
+        let inventory = self.inventory();
+        inventory.follow(answers);
+        Inspector { inventory, answers, secrets: self.secrets(), rules: self.rules(), today: self.today() }
     }
 
     /// Answers one question about the tenant, ahead of any background reading.
-    pub async fn ask<T: Send>(
-        &self,
-        question: impl Fn(Inspector) -> Result<T, Halt> + Send + Sync,
-    ) -> Result<T, Failure> {
+    async fn ask<T: Send>(&self, question: impl Fn(Inspector) -> Result<T, Halt> + Send + Sync) -> Result<T, Failure> {
         self.live.ask(|answers| question(self.inspector(answers))).await
     }
 
-    /// The same session, ready to read the tenant afresh.
-    pub fn refreshed(&self) -> Self {
-        self.live.refresh();
-        Self { view: View::new(self.view.states.clone(), self.view.rules.clone()), ..self.clone() }
+    /// The same session with a view of its projects and stages as they are now.
+    fn with_fresh_view(self) -> Self {
+        let (mut states, mut rules) = (Vec::new(), Vec::new());
+        for (id, project) in ProjectId::each(&self.projects) {
+            let last = self.stages_of(id).next_back();
+            states.push(Arc::clone(last.map_or(&project.loaded.state, |stage| &stage.state)));
+            rules.push(last.map_or(&project.settings, |stage| &stage.settings).rules.clone());
+        }
+        Self { view: View::new(states, rules), ..self }
     }
 }
 
 impl View {
     fn new(states: Vec<Arc<State>>, rules: Vec<Vec<IgnoreRule>>) -> Arc<Self> {
-        Arc::new(Self {
-            states,
-            rules,
-            today: jiff::ZonedDateTime::now().date(),
-            inventory: OnceLock::new(),
-            secrets: OnceLock::new(),
-        })
+        Arc::new(Self { states, rules, today: jiff::ZonedDateTime::now().date(), inventory: OnceLock::new() })
     }
 }
+
+#[cfg(test)]
+mod tests;

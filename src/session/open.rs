@@ -1,15 +1,23 @@
-//! Opens states, their settings and the way to their tenants.
+//! Opens states and the way to their tenants, and finds the project that an address belongs to.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::error::read_if_present;
 use super::tenant_settings::{live_settings, memory_limit};
 use super::{Options, Project, Session, SessionError, View};
+use crate::hint::{Hint, Notice};
+use crate::inspect::ProjectId;
 use crate::live::{Live, Snapshot};
-use crate::repair::{SETTINGS_FILE, Settings};
+use crate::state::{Address, Role, State};
 use crate::store::Store;
-use crate::tenant::{Service, Tenant};
+
+/// Which of a pattern's matches to keep. An exact address is always kept.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Roles {
+    Managed,
+    /// Data sources and a Pulumi component's descendants too.
+    Any,
+}
 
 impl Session {
     /// Blocks while the states load. It sends nothing to a tenant.
@@ -18,7 +26,7 @@ impl Session {
         for path in paths {
             let store = Store::open(path, &options.store)?;
             if projects.iter().all(|open| open.store.location() != store.location()) {
-                projects.push(Project { loaded: store.load()?, store: Arc::new(store) });
+                projects.push(Project::load(Arc::new(store), &options.secrets)?);
             }
         }
         let live = match &options.snapshot {
@@ -28,56 +36,67 @@ impl Session {
             }
             None => Live::new(live_settings(&projects, &options)?),
         };
-        let view = View::new(Vec::new(), Vec::new());
-        Self {
-            options: Arc::new(options),
-            live: Arc::new(live),
-            projects,
-            staged: Vec::new(),
-            undone: Vec::new(),
-            view,
-        }
-        .with_fresh_view()
+        let (options, live, view) = (Arc::new(options), Arc::new(live), View::new(Vec::new(), Vec::new()));
+        Ok(Self { options, live, projects, staged: Vec::new(), undone: Vec::new(), view }.with_fresh_view())
     }
 
     /// What is stored now, with nothing staged. Blocks.
     pub fn reloaded(&self) -> Result<Self, SessionError> {
-        let reload =
-            |project: &Project| Ok(Project { loaded: project.store.load()?, store: Arc::clone(&project.store) });
-        let projects = self.projects.iter().map(reload).collect::<Result<_, SessionError>>()?;
-        Self { projects, staged: Vec::new(), undone: Vec::new(), ..self.clone() }.with_fresh_view()
+        let reload = |project: &Project| Project::load(Arc::clone(&project.store), self.secrets());
+        let projects = self.projects.iter().map(reload).collect::<Result<_, _>>()?;
+        Ok(Self { projects, staged: Vec::new(), undone: Vec::new(), ..self.clone() }.with_fresh_view())
     }
 
-    /// The tenants that the states use, or, where they use none, those for which there are credentials.
-    pub fn tenants(&self) -> Vec<Tenant> {
-        let used = self.inventory().tenants();
-        let configured =
-            Service::ALL.into_iter().map(Tenant::from).filter(|tenant| self.live.connection(tenant).is_ok());
-        if used.is_empty() { configured.collect() } else { used }
+    /// Whether another program has written one of the states. `None` if each look would have to run a program, as it
+    /// does for a remote state. A write makes its own check in any case.
+    pub fn has_changed_underneath(&self) -> Option<bool> {
+        let polled = self.projects.iter().filter(|project| project.store.is_cheap_to_poll());
+        polled
+            .map(|project| matches!(project.store.has_changed(&project.loaded), Ok(true)))
+            .reduce(|one, other| one | other)
     }
 
-    /// A file of a project as it will be once the staged repairs are written.
-    pub fn file(&self, path: &Path) -> Result<Option<Vec<u8>>, SessionError> {
-        let staged = self.staged.iter().flat_map(|stage| &stage.files).rfind(|edit| edit.path == path);
-        staged.map_or_else(|| read_if_present(path), |edit| Ok(edit.after.clone()))
-    }
-
-    pub(super) fn settings_path(&self, project: usize) -> PathBuf {
-        self.location(project).project.join(SETTINGS_FILE)
-    }
-
-    pub(super) fn with_fresh_view(self) -> Result<Self, SessionError> {
-        let (mut states, mut rules) = (Vec::new(), Vec::new());
-        for (at, project) in self.projects.iter().enumerate() {
-            let staged = self.staged.iter().rfind(|stage| stage.project == at);
-            states.push(Arc::clone(staged.map_or(&project.loaded.state, |stage| &stage.state)));
-            let path = self.settings_path(at);
-            rules.push(settings(&path, self.file(&path)?)?.rules);
+    /// The one project for which `is_meant` holds. Where it holds for none, trying the first will say why.
+    pub fn only_project(&self, is_meant: impl Fn(&State) -> bool) -> Result<ProjectId, SessionError> {
+        if self.projects.len() < 2 {
+            return self.require_open(ProjectId::FIRST);
         }
-        Ok(Self { view: View::new(states, rules), ..self })
+        match ProjectId::each(self.states()).filter(|(_, state)| is_meant(state)).collect::<Vec<_>>()[..] {
+            [] => Ok(ProjectId::FIRST),
+            [(only, _)] => Ok(only),
+            _ => Err(SessionError::refused(Notice::new(
+                "more than one of the states could be meant",
+                Hint::OpenOneState,
+            ))),
+        }
     }
-}
 
-fn settings(path: &Path, content: Option<Vec<u8>>) -> Result<Settings, SessionError> {
-    Settings::read(&content.unwrap_or_default()).map_err(SessionError::file(path))
+    pub fn project_holding(&self, pattern: &str) -> Result<ProjectId, SessionError> {
+        self.only_project(|state| state.select(pattern).is_ok())
+    }
+
+    /// The addresses that an address, a whole resource or module, or a glob stands for. No match is an error.
+    pub fn select(&self, project: ProjectId, pattern: &str, roles: Roles) -> Result<Vec<Address>, SessionError> {
+        let state = &self.states()[project];
+        if let (Roles::Managed, Some(exact)) = (roles, state.lookup(pattern)) {
+            return Ok(vec![exact.address.clone()]);
+        }
+        let matches =
+            state.select(pattern)?.resources.into_iter().filter(|it| roles == Roles::Any || it.role == Role::Managed);
+        let addresses: Vec<Address> = matches.map(|resource| resource.address.clone()).collect();
+        if addresses.is_empty() {
+            return Err(SessionError::refused(Notice::new(
+                format!("{pattern} matches no managed resource"),
+                Hint::ListAddresses,
+            )));
+        }
+        Ok(addresses)
+    }
+
+    pub(super) fn require_open(&self, project: ProjectId) -> Result<ProjectId, SessionError> {
+        match project.within(&self.projects) {
+            Some(_) => Ok(project),
+            None => Err(SessionError::refused(Notice::new("no state is open", Hint::OpenState))),
+        }
+    }
 }

@@ -1,60 +1,42 @@
-//! Stages repairs: plan, apply in memory, validate, preview. Nothing here writes.
+//! Stages repairs: plan, apply in memory, validate, edit the code, preview. Nothing here writes.
 
 use std::sync::Arc;
 
-use super::{CodeEdits, Session, SessionError};
-use crate::repair::{self, Operation, Preview, Refusal, Repair, RepairFile, Settings};
+use super::error::read_if_present;
+use super::{Project, Request, Session, SessionError, Stage, StagedRepair, ViaProvider};
+use crate::code::hcl::Configuration;
+use crate::hint::{Hint, Notice};
+use crate::inspect::{Inspector, ProjectId, WrongTenant};
+use crate::repair::{
+    self, Cancelled, CodeChanges, CodeContext, Note, Operation, Planner, Progress, ProjectCode, Refusal, Repair,
+    RuleEdit, Source, Step, Stop, toolchain_of,
+};
 use crate::state::State;
-use crate::store::FileEdit;
-use crate::value::Secrets;
+use crate::state::terraform::schema::ProviderSchemas;
+use crate::tenant::Answers;
+use crate::tool::pulumi::PROJECT_FILES;
+use crate::tool::{Cancel, ToolError};
+use crate::value::{Secrets, text};
 
-/// Operations on one project, staged and undone together.
-#[derive(Clone)]
-pub struct Request {
-    pub project: usize,
-    pub operations: Vec<Operation>,
-    /// Whether to edit the configuration to match, where that can be done.
-    pub with_code: bool,
-    /// The operator has said that this is the right tenant, although hardly any stored ID exists in it.
-    pub tenant_confirmed: bool,
+/// How long work reports its progress and learns that it should stop.
+#[derive(Clone, Copy)]
+pub struct Work<'w> {
+    pub cancel: &'w Cancel,
+    pub report: &'w (dyn Fn(Progress) + Sync),
 }
 
-pub struct Stage {
-    pub project: usize,
-    pub request: Request,
-    pub repairs: Vec<StagedRepair>,
-    /// The project's state after this stage.
-    pub(super) state: Arc<State>,
-    pub(super) files: Vec<FileEdit>,
-}
-
-pub struct StagedRepair {
-    /// Show its summary and notes. Its edits are not masked: `previews` shows them.
-    pub repair: Repair,
-    pub previews: Vec<Preview>,
-    pub code: CodeEdits,
-    /// Whether it changes the state or any file.
-    pub is_change: bool,
-    pub(super) recorded: Result<RepairFile, Refusal>,
-}
-
-impl Request {
-    pub fn new(project: usize, operations: Vec<Operation>) -> Self {
-        Self { project, operations, with_code: true, tenant_confirmed: false }
-    }
-}
-
-impl Stage {
-    pub fn is_change(&self) -> bool {
-        self.repairs.iter().any(|staged| staged.is_change)
+impl<'w> Work<'w> {
+    pub fn silent(cancel: &'w Cancel) -> Self {
+        Self { cancel, report: &|_| {} }
     }
 
-    pub fn repair_file(&self) -> Result<RepairFile, SessionError> {
-        let mut file = RepairFile::new(&self.state);
-        for staged in &self.repairs {
-            file.append(staged.recorded.as_ref().map_err(Clone::clone)?);
-        }
-        Ok(file)
+    fn advance(&self, progress: Progress) -> Result<(), Cancelled> {
+        (self.report)(progress);
+        self.check()
+    }
+
+    fn check(&self) -> Result<(), Cancelled> {
+        if self.cancel.is_cancelled() { Err(Cancelled) } else { Ok(()) }
     }
 }
 
@@ -64,168 +46,266 @@ impl Session {
         &self.staged
     }
 
-    /// Each staged repair with its project.
-    pub fn staged_repairs(&self) -> impl Iterator<Item = (usize, &StagedRepair)> {
-        self.staged.iter().flat_map(|stage| stage.repairs.iter().map(|staged| (stage.project, staged)))
+    pub(super) fn stages_of(&self, project: ProjectId) -> impl DoubleEndedIterator<Item = &Arc<Stage>> {
+        self.staged.iter().filter(move |stage| stage.project() == project)
     }
 
-    /// The project that an operation from the command line means.
-    pub fn project_for(&self, operation: &Operation) -> Result<usize, SessionError> {
-        match (operation, operation.address()) {
-            (Operation::Ignore { rule, .. } | Operation::Unignore { rule }, _) => {
-                self.only_project(|state| state.managed().any(|resource| rule.covers_address(&resource.address)))
-            }
-            (Operation::Apply(file), _) => self.only_project(|state| file.is_for(state)),
-            (_, Some(address)) => self.project_holding(address),
-            (_, None) => self.only_project(|_| true),
+    /// A project's staged repairs that change something, oldest first.
+    pub fn staged_repairs(&self, project: ProjectId) -> impl Iterator<Item = &StagedRepair> {
+        let repairs = self.stages_of(project).flat_map(|stage| &stage.repairs);
+        repairs.map(|staged| &**staged).filter(|staged| staged.is_change)
+    }
+
+    /// Stages all of a request or none of it. The stage is returned for showing, even if it changes nothing and so is
+    /// not kept. It may block, on the provider or on a large state.
+    pub async fn stage(&self, request: Request, work: Work<'_>) -> Result<(Self, Arc<Stage>), SessionError> {
+        let (next, stage) = self.preview(request, work).await?;
+        match &stage.doubt {
+            Some(wrong) => Err(SessionError::WrongTenant(wrong.clone())),
+            None => Ok((next, stage)),
         }
     }
 
-    pub fn project_holding(&self, address: &str) -> Result<usize, SessionError> {
-        self.only_project(|state| state.find(address).is_ok())
-    }
-
-    fn only_project(&self, is_meant: impl Fn(&State) -> bool) -> Result<usize, SessionError> {
-        match self.states().iter().enumerate().filter(|(_, state)| is_meant(state)).collect::<Vec<_>>()[..] {
-            [(only, _)] => Ok(only),
-            // Trying the first says why nothing matches.
-            [] => Ok(0),
-            _ => Err(SessionError::refused(
-                "more than one of the states could be meant; pass just that one with --state",
-            )),
-        }
-    }
-
-    /// Plans the operations in turn, each on the result of the last, and stages all of them or none. The stage is
-    /// given for its preview; one that changes nothing is not kept in the session.
-    pub async fn stage(&self, request: Request) -> Result<(Self, Arc<Stage>), SessionError> {
-        if self.options.read_only {
-            return Err(SessionError::ReadOnly);
-        }
-        if request.project >= self.projects.len() {
-            return Err(SessionError::refused("no state is open; run statemend in a project folder, or pass --state"));
-        }
-        let doubt = self.doubt_about_tenant(&request).await?;
-        let (project, mut working) = (request.project, self.clone());
-        let (mut repairs, mut files) = (Vec::new(), Vec::new());
+    /// As [`Session::stage`], but a doubt about the tenant is only a note. The session then refuses to write.
+    pub async fn preview(&self, request: Request, work: Work<'_>) -> Result<(Self, Arc<Stage>), SessionError> {
+        self.require_writable()?;
+        let project = self.require_open(request.project)?;
+        let last = self.stages_of(project).next_back();
+        let mut stage = Stage {
+            request: request.clone(),
+            repairs: Vec::new(),
+            doubt: None,
+            state: Arc::clone(&self.states()[project]),
+            settings: last.map_or(&self.projects[project].settings, |stage| &stage.settings).clone(),
+            configuration: last.and_then(|stage| stage.configuration.clone()),
+        };
+        let mut working = self.clone();
         for operation in &request.operations {
-            let mut repair = working.plan(project, operation).await?;
-            repair.notes.splice(0..0, doubt.clone());
-            let (staged, state, edited) = working.carry_out(&request, operation, repair)?;
-            files.extend(edited);
-            repairs.push(staged);
-            let so_far = Stage { project, request: request.clone(), repairs: Vec::new(), state, files: files.clone() };
-            working = self.with_stage(Arc::new(so_far))?;
+            let source = operation.source(&stage.state);
+            let planned = working.plan(project, &**operation, &source, work).await;
+            work.check()?;
+            let doubt = self.doubt_about_tenant(&request, &source, planned.as_ref().ok()).await?;
+            let repair = match (planned, &doubt) {
+                // In the wrong tenant, that is the real reason for a refusal.
+                (Err(SessionError::Refused(_)), Some(wrong)) => return Err(SessionError::WrongTenant(wrong.clone())),
+                (planned, _) => planned?,
+            };
+            let carried_out = working.carry_out(&mut stage, operation, repair, doubt, work);
+            work.check()?;
+            carried_out?;
+            working = self.with_stage(Arc::new(stage.clone()));
         }
-        let stage = Arc::new(Stage { project, request, repairs, state: Arc::clone(&working.states()[project]), files });
-        Ok((if stage.is_change() { self.with_stage(Arc::clone(&stage))? } else { self.clone() }, stage))
+        Ok((if stage.is_change() { working } else { self.clone() }, Arc::new(stage)))
     }
 
     /// `None` if nothing is staged.
-    pub fn undo(&self) -> Option<Result<Self, SessionError>> {
+    pub fn undo(&self) -> Option<Self> {
         let mut next = self.clone();
-        let last = next.staged.pop()?;
-        next.undone.push(last);
+        next.undone.push(next.staged.pop()?);
         Some(next.with_fresh_view())
     }
 
     /// `None` if nothing was undone since the last repair was staged.
-    pub fn redo(&self) -> Option<Result<Self, SessionError>> {
+    pub fn redo(&self) -> Option<Self> {
         let mut next = self.clone();
-        let last = next.undone.pop()?;
-        next.staged.push(last);
+        next.staged.push(next.undone.pop()?);
         Some(next.with_fresh_view())
     }
 
-    /// Loads what is stored now and plans every staged operation again on it. If one fails, this session still has
-    /// them all.
-    pub async fn replayed(&self) -> Result<Self, SessionError> {
-        let mut replayed = self.reloaded()?;
-        for stage in &self.staged {
-            if stage.request.operations.iter().any(|operation| matches!(operation, Operation::Prepared(_))) {
-                return Err(SessionError::refused(
-                    "a staged repair was worked out for the older state; undo it, replay, and make it again",
-                ));
-            }
-            replayed = replayed.stage(stage.request.clone()).await?.0;
-        }
-        Ok(replayed)
+    /// Loads what is stored now and plans every staged request again on it. If one fails, this session still has them.
+    pub async fn replayed(&self, work: Work<'_>) -> Result<Self, SessionError> {
+        self.reloaded()?.stage_all(self.staged.iter().map(|stage| stage.request.clone()).collect(), work).await
     }
 
-    fn with_stage(&self, stage: Arc<Stage>) -> Result<Self, SessionError> {
+    /// Plans every staged request again, with or without its edits to the code.
+    pub async fn restaged(&self, with_code: bool, work: Work<'_>) -> Result<Self, SessionError> {
+        let unstaged = Self { staged: Vec::new(), undone: Vec::new(), ..self.clone() }.with_fresh_view();
+        let requests = self.staged.iter().map(|stage| Request { with_code, ..stage.request.clone() });
+        unstaged.stage_all(requests.collect(), work).await
+    }
+
+    async fn stage_all(mut self, requests: Vec<Request>, work: Work<'_>) -> Result<Self, SessionError> {
+        for request in requests {
+            self = self.stage(request, work).await?.0;
+        }
+        Ok(self)
+    }
+
+    fn with_stage(&self, stage: Arc<Stage>) -> Self {
         let staged = self.staged.iter().cloned().chain([stage]).collect();
         Self { staged, undone: Vec::new(), ..self.clone() }.with_fresh_view()
     }
 
-    /// A rebind that the operator did not spell out, or several at once, is refused in what looks like another tenant.
-    async fn doubt_about_tenant(&self, request: &Request) -> Result<Option<String>, SessionError> {
-        let is_rebind = |operation: &Operation| matches!(operation, Operation::Rebind { .. });
-        let is_bulk = request.operations.len() > 1
-            && request.operations.iter().any(|it| it.reads_tenant() || matches!(it, Operation::Forget { .. }));
-        if request.tenant_confirmed || !is_bulk && !request.operations.iter().any(is_rebind) {
-            return Ok(None);
-        }
-        match self.probe_tenants().await.into_iter().next() {
-            Some(wrong) if is_bulk || matches!(request.operations[..], [Operation::Rebind { id: None, .. }]) => {
-                Err(SessionError::WrongTenant(wrong))
-            }
-            wrong => Ok(wrong.map(|wrong| wrong.to_string())),
-        }
+    pub(super) fn rule_edits(&self, project: ProjectId) -> Vec<RuleEdit> {
+        self.staged_repairs(project).flat_map(|staged| staged.repair.rules.clone()).collect()
     }
 
-    async fn plan(&self, project: usize, operation: &Operation) -> Result<Repair, SessionError> {
-        if !operation.reads_tenant() {
-            return Ok(repair::plan_offline(&self.states()[project], operation)?);
+    fn with_planner<T>(&self, project: ProjectId, work: Work, plan: impl FnOnce(Planner) -> T) -> T {
+        plan(Planner { project, state: &self.states()[project], inspecting: self, report: &|it| work.advance(it) })
+    }
+
+    async fn plan(
+        &self,
+        project: ProjectId,
+        operation: &dyn Operation,
+        source: &Source,
+        work: Work<'_>,
+    ) -> Result<Repair, SessionError> {
+        if let Source::Provider(job) = source {
+            return ViaProvider::new(self, project, work.cancel)?.work_out(job);
         }
-        let mut repair = self.ask(|inspector| repair::plan(&inspector, project, operation)).await??;
-        if let Some(taken) = self.live.snapshot_taken() {
-            repair.summary += &format!(" (from a snapshot of {})", taken.strftime("%F %R UTC"));
-            repair.notes.push("This rests on a snapshot. The tenant may have changed since.".to_owned());
-        }
-        for text in repair.notes.iter_mut().chain([&mut repair.summary]) {
-            *text = self.secrets().scrub(text).into_owned();
+        let question = |_: &Answers| match self.with_planner(project, work, |it| operation.plan(&it)) {
+            Ok(repair) => Ok(Ok(repair)),
+            Err(Stop::Refused(refusal)) => Ok(Err(SessionError::Refused(refusal))),
+            Err(Stop::Cancelled) => Ok(Err(SessionError::Cancelled)),
+            Err(Stop::Halt(halt)) => Err(halt),
+        };
+        let mut repair = self.live.ask(question).await??;
+        if let (Source::Tenant | Source::TypedId, Some(taken)) = (source, self.live.snapshot_taken()) {
+            let origin = format!(" (from a snapshot of {})", taken.strftime("%F %R UTC"));
+            repair.details.iter_mut().chain([&mut repair.summary]).for_each(|line| *line += &origin);
+            repair.notes.insert(Note::Doubt("This rests on a snapshot. The tenant may have changed since.".into()));
         }
         Ok(repair)
     }
 
+    /// Adds a planned repair to the stage. `self` is the session just before it.
     fn carry_out(
         &self,
-        request: &Request,
-        operation: &Operation,
+        stage: &mut Stage,
+        operation: &Arc<dyn Operation>,
         mut repair: Repair,
-    ) -> Result<(StagedRepair, Arc<State>, Vec<FileEdit>), SessionError> {
-        let before = &self.states()[request.project];
-        self.fit_to_schema(request.project, &mut repair);
-        let after = if repair.edits.is_empty() {
-            Arc::clone(before)
-        } else {
-            Arc::new(before.apply(&repair.edits).map_err(crate::state::EditError::from)?)
-        };
+        doubt: Option<WrongTenant>,
+        work: Work,
+    ) -> Result<(), SessionError> {
+        let (id, before) = (stage.project(), Arc::clone(&stage.state));
+        let project = &self.projects[id];
+        self.secrets().add(std::mem::take(&mut repair.secrets));
         if !repair.edits.is_empty() {
-            repair::validate(before, &after, &repair.edits)?;
-            self.validate_against_schema(request.project, &after, &mut repair)?;
+            work.advance(Progress { step: Step::EditingState, done: 0, total: repair.edits.len() })?;
+            stage.state = Arc::new(self.edited_state(project, &before, &mut repair, work.cancel)?);
+            work.check()?;
         }
-        let code = self.code_for(request, operation, &mut repair, &after)?;
-        let files: Vec<FileEdit> =
-            self.rule_edit(request.project, &repair)?.into_iter().chain(code.files.iter().cloned()).collect();
-        let with_typed = (!repair.secrets.is_empty())
-            .then(|| crate::inspect::secrets_of(self.states(), [self.live.secrets(), repair.secrets.clone()].concat()));
-        let secrets = || -> &Secrets { with_typed.as_ref().unwrap_or_else(|| self.secrets()) };
-        let mut recorded = RepairFile::new(before);
-        let recorded = recorded.record(before, &repair, secrets).map(|()| recorded);
-        let previews = repair::preview(before, &repair.edits, secrets);
-        let is_change = !repair.edits.is_empty() || !files.is_empty();
-        Ok((StagedRepair { repair, previews, code, is_change, recorded }, after, files))
+        let mut is_change = !repair.edits.is_empty();
+        if !repair.rules.is_empty() {
+            let earlier = self.rule_edits(id);
+            let (old, _) = project.edit_settings(&earlier)?;
+            (stage.settings, _) = project.edit_settings(&[earlier, repair.rules.clone()].concat())?;
+            is_change |= stage.settings != old;
+        }
+        let mut code = CodeChanges::default();
+        // A repair that found nothing to do has no subjects, and needs nothing of the code.
+        if !repair.edits.is_empty() || !repair.subjects.is_empty() {
+            let files = Files { session: self, project, staged: stage.configuration.as_ref(), cancel: work.cancel };
+            code = self.with_planner(id, work, |planner| {
+                let (after, secrets, writes_code) = (&stage.state, self.secrets(), stage.request.with_code);
+                let context = CodeContext { planner, after, files: &files, secrets, writes_code };
+                toolchain_of(&before).code_for(&**operation, &repair, &context)
+            })?;
+        }
+        if let Some(configuration) = code.configuration.take() {
+            project.code_edits(&configuration).iter().try_for_each(|edit| project.store.check_editable(&edit.path))?;
+            (stage.configuration, is_change) = (Some(configuration), true);
+        }
+        if let Some(wrong) = doubt.filter(|wrong| is_change && stage.doubt.as_ref() != Some(wrong)) {
+            repair.notes.insert(Note::Doubt(Notice::new(wrong.to_string(), Hint::ConfirmTenant)));
+            stage.doubt = Some(wrong);
+        }
+        stage.repairs.push(Arc::new(self.masked(operation, repair, code, before, is_change)));
+        Ok(())
     }
 
-    fn rule_edit(&self, project: usize, repair: &Repair) -> Result<Option<FileEdit>, SessionError> {
-        if repair.rules.is_empty() {
-            return Ok(None);
+    fn edited_state(
+        &self,
+        project: &Project,
+        before: &State,
+        repair: &mut Repair,
+        cancel: &Cancel,
+    ) -> Result<State, SessionError> {
+        let schemas = match repair.sets_values().then(|| project.schemas(cancel)) {
+            None => None,
+            Some(Ok(schemas)) => schemas,
+            Some(Err(ToolError::Cancelled)) => return Err(SessionError::Cancelled),
+            Some(Err(error)) => {
+                let cause = error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+                repair.notes.insert(Note::Doubt(
+                    format!("This was not checked against the provider's schema, since {cause}").into(),
+                ));
+                None
+            }
+        };
+        let (after, found) = repair::apply_checked(before, &mut repair.edits, schemas)?;
+        self.secrets().add(found);
+        Ok(after)
+    }
+
+    fn masked(
+        &self,
+        operation: &Arc<dyn Operation>,
+        repair: Repair,
+        code: CodeChanges,
+        before: Arc<State>,
+        is_change: bool,
+    ) -> StagedRepair {
+        // Collecting the state's secrets parses all of it, which would double the time of a `forget`.
+        let none = Secrets::default();
+        let secrets = if repair.shows_only_addresses && code.notes.is_empty() { &none } else { self.secrets() };
+        let mut notes = repair.notes.clone();
+        if let Some(forecast) = code.forecast {
+            notes.retain(|note| !matches!(note, Note::Forecast(_)));
+            notes.insert(forecast);
         }
-        let path = self.settings_path(project);
-        let before = self.file(&path)?;
-        let old = before.as_deref().unwrap_or_default();
-        let after = Settings::edit(old, &repair.rules).map_err(SessionError::file(&path))?;
-        Ok((after != old).then_some(FileEdit { path, before, after: Some(after) }))
+        notes.extend(code.notes);
+        notes.retain(|note| is_change || !matches!(note, Note::Forecast(_)));
+        notes.sort_by_key(Note::rank);
+        StagedRepair {
+            summary: secrets.mask(code.summary.unwrap_or_else(|| repair.summary.clone())),
+            details: secrets.mask(repair.details.clone()),
+            notes: secrets.mask(Vec::from_iter(notes)),
+            previews: repair::preview(&before, &repair.edits, self.secrets()),
+            listings: self.secrets().mask(code.listings),
+            is_change,
+            operation: Arc::clone(operation),
+            repair,
+            before,
+            new_blocks: code.new_blocks,
+        }
+    }
+}
+
+impl repair::Inspecting for Session {
+    fn inspect(&self) -> Inspector<'_> {
+        self.inspector(self.live.answers())
+    }
+}
+
+/// What a repair's code half may read.
+struct Files<'f> {
+    session: &'f Session,
+    project: &'f Project,
+    staged: Option<&'f Configuration>,
+    cancel: &'f Cancel,
+}
+
+impl ProjectCode for Files<'_> {
+    fn configuration(&self) -> Configuration {
+        self.staged.cloned().unwrap_or_else(|| self.project.configuration(&self.session.options))
+    }
+
+    fn schemas(&self) -> Option<&ProviderSchemas> {
+        self.project.schemas(self.cancel).inspect_err(|error| tracing::debug!(%error, "no provider schemas")).ok()?
+    }
+
+    fn pulumi_project(&self) -> Result<Option<String>, Refusal> {
+        let read = || {
+            for name in PROJECT_FILES {
+                let path = self.project.store.location().project.join(name);
+                if let Some(content) = read_if_present(&path)? {
+                    return Ok(Some(text::decode(&content).map_err(SessionError::file(&path))?.into_owned()));
+                }
+            }
+            Ok(None)
+        };
+        read().map_err(|error: SessionError| Refusal(self.session.notice(&error).into_inner()))
     }
 }

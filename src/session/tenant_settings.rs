@@ -4,11 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use heck::ToSnakeCase;
 
-use super::error::read_if_present;
-use super::{Options, Project, SessionError, code};
+use super::{Options, Project, SessionError};
 
 use crate::live::{self, ProjectSettings};
-use crate::repair::{SETTINGS_FILE, Settings};
+
 use crate::state::{Provider, State};
 use crate::tenant::{Service, Tenant};
 use crate::value::is_empty;
@@ -16,12 +15,13 @@ use crate::value::is_empty;
 type Arguments = HashMap<Tenant, HashMap<String, Option<String>>>;
 
 pub(super) fn live_settings(projects: &[Project], options: &Options) -> Result<live::Settings, SessionError> {
-    let projects = projects.iter().map(project_settings).collect::<Result<Vec<_>, _>>()?;
+    let projects = projects.iter().map(project_settings).collect::<Vec<_>>();
     let settings = live::Settings {
         variables: options.variables.clone(),
         api_share: options.api_share,
         offline: options.offline,
         memory_limit: memory_limit(options)?,
+        secrets: std::sync::Arc::clone(&options.secrets),
         ..live::Settings::default()
     };
     settings
@@ -33,21 +33,19 @@ pub(super) fn memory_limit(options: &Options) -> Result<live::MemoryLimit, Sessi
     live::MemoryLimit::from_variables(&options.variables).map_err(SessionError::refused)
 }
 
-fn project_settings(project: &Project) -> Result<ProjectSettings, SessionError> {
+fn project_settings(project: &Project) -> ProjectSettings {
     let (folder, state) = (&project.store.location().project, &project.loaded.state);
-    let path = folder.join(SETTINGS_FILE);
-    let settings = Settings::read(&read_if_present(&path)?.unwrap_or_default()).map_err(SessionError::file(&path))?;
     let providers: HashSet<&Provider> = state.managed().map(|resource| &*resource.provider).collect();
     let mut arguments = stored_arguments(state, &providers);
-    for (tenant, literals) in code::provider_literals(project) {
+    for (tenant, literals) in project.provider_literals() {
         arguments.entry(tenant).or_default().extend(literals.into_iter().map(|(name, value)| (name, Some(value))));
     }
-    Ok(ProjectSettings {
+    ProjectSettings {
         name: folder.display().to_string(),
         tenants: tenant_names(&providers),
-        prefixes: settings.prefixes,
+        prefixes: project.settings.prefixes.clone(),
         arguments,
-    })
+    }
 }
 
 /// Every name that a provider's tenant may go by. One that is configured in a module can carry the module's name.

@@ -30,10 +30,6 @@ pub struct Conventions {
     pub stores_protection: bool,
     /// The code is HCL, and `terraform` or `tofu` can plan against a private copy of the state.
     pub uses_terraform: bool,
-    /// What happens to an imported object that the code does not declare.
-    pub undeclared_import_warning: &'static str,
-    /// What an import assumes when the state does not show which attribute names the provider uses.
-    pub assumed_names_note: &'static str,
 }
 
 impl Dialect {

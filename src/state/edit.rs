@@ -33,7 +33,9 @@ pub enum Edit {
     Stack(StackEdit),
 }
 
-#[derive(Debug, Clone, PartialEq)]
+/// Repair files store this as it is, so its fields are part of their format.
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct NewResource {
     pub address: Address,
     pub provider: Arc<Provider>,

@@ -1,6 +1,7 @@
 //! The answers received so far.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use serde::{Deserialize, Serialize};
@@ -108,6 +109,7 @@ pub fn gather<T>(results: impl IntoIterator<Item = Result<T, Halt>>) -> Result<V
 pub struct Answers {
     by_request: RwLock<HashMap<Request, Answer>>,
     are_masked: bool,
+    generation: AtomicU64,
 }
 
 impl Answers {
@@ -130,6 +132,16 @@ impl Answers {
 
     pub fn clear(&self) {
         self.by_request.write().unwrap_or_else(PoisonError::into_inner).clear();
+        self.generation.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_request.read().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
+    /// Counts how often the answers were cleared, so that work cached from older ones can be dropped.
+    pub fn generation(&self) -> u64 {
+        self.generation.load(Ordering::Relaxed)
     }
 
     pub fn all(&self) -> Vec<(Request, Answer)> {

@@ -65,7 +65,7 @@ impl Pulumi {
     fn lock_warning(&self, import: &Finished) -> Option<String> {
         let (_, rest) = import.stderr.split_once("there was a problem deleting the lock at ")?;
         let lock = rest.split([',', '?', '\n']).next().unwrap_or_default().rsplit('/').next().unwrap_or_default();
-        let stack = shlex::try_quote(&self.stack).ok()?;
+        let stack = crate::value::text::shell_word(&self.stack);
         let warning = format!(
             "Pulumi could not remove its lock {lock}. If no update is running, run `pulumi cancel --stack {stack}`."
         );

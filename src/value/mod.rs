@@ -6,17 +6,15 @@ mod mask;
 pub mod outline;
 mod path;
 mod pattern;
-mod secret_names;
 mod size;
 pub mod splice;
 pub mod text;
 
 use std::borrow::Cow;
 
-pub use mask::{MASK, Mask, Secrets, collect_named_secrets, collect_texts};
+pub use mask::{MASK, Mask, Maskable, Masked, Secrets, collect_named_secrets, collect_texts, is_secret_name};
 pub use path::{Path, PathError, Step};
 pub use pattern::{Pattern, Segment};
-pub use secret_names::is_secret_name;
 pub use serde_json::{Map, Value};
 pub use size::parsed_size;
 

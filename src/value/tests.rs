@@ -117,7 +117,7 @@ fn secrets_are_hidden_as_keys_as_numbers_and_inside_urls() {
 #[test]
 fn overlapping_secrets_are_hidden_whole() {
     let secrets = Secrets::new(["abcdefgh".to_owned(), "fghijklm".to_owned()]);
-    assert_eq!(secrets.scrub("<abcdefghijklm>"), "<(secret)>");
+    assert_eq!(*secrets.mask("<abcdefghijklm>".to_owned()), "<(secret)>");
 }
 
 #[test]

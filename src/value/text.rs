@@ -1,6 +1,7 @@
 //! Decodes bytes as text, and makes text safe to print.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use unicode_general_category::{GeneralCategory, get_general_category};
 
@@ -76,4 +77,22 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         .filter(|(distance, _)| *distance <= allowed)
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, word)| word)
+}
+
+/// `a`, `a and b`, `a, b and c`, and past five a count of the rest.
+pub fn listed(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
+    const MOST: usize = 5;
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(MOST).map(|item| item.to_string()).collect();
+    shown.extend(Some(items.count()).filter(|rest| *rest > 0).map(|rest| format!("{rest} more")));
+    match shown.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => shown.concat(),
+    }
+}
+
+/// Text that a POSIX shell takes as one word and does not expand, for a command that is printed.
+pub fn shell_word(text: &str) -> String {
+    // Only a NUL cannot be quoted, and `printable` has spelled that out.
+    shlex::try_quote(&printable(text)).unwrap_or_default().into_owned()
 }

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::args::{Format, Global};
-use super::{CliError, Outcome, change, output, runtime, verify};
+use super::{CliError, Outcome, output, repair, runtime, verify};
+use crate::inspect::ProjectId;
 use crate::plan::{Action, Difference, DifferenceKind, Explanation, UNKNOWN};
 use crate::report::named_value;
 use crate::session::{ExplainedPlan, Session};
@@ -22,7 +23,7 @@ const WIDEST_VALUE: usize = 200;
 const MOST_DIFFERENCES: usize = 25;
 
 #[derive(clap::Args)]
-#[command(mut_group("Ending", |group| group.requires("remedy")))]
+#[command(mut_group("RepairFlags", |group| group.requires("remedy")))]
 pub struct Arguments {
     /// A saved plan, or the output of `show -json` for one
     #[arg(required_unless_present = "run")]
@@ -36,7 +37,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_delimiter = ',')]
     remedy: Vec<usize>,
     #[command(flatten)]
-    ending: change::Ending,
+    flags: repair::RepairFlags,
 }
 
 pub fn run(global: &Global, arguments: &Arguments) -> Result<Outcome, CliError> {
@@ -50,19 +51,16 @@ pub fn run(global: &Global, arguments: &Arguments) -> Result<Outcome, CliError> 
         Err(error) => return Err(error.into()),
     };
     let explained = match &arguments.plan {
-        Some(path) => session.read_plan(path, &Cancel::default())?,
-        None if session.projects().len() > 1 => {
+        Some(path) => session.plans().read(path, &Cancel::default())?,
+        None if session.states().len() > 1 => {
             return Err(CliError::Message("--run plans one project; pass just that one with --state".to_owned()));
         }
-        None => verify::cancellable("Planning", |cancel| session.make_plan(0, cancel))?,
+        None => verify::cancellable("Planning", |cancel| session.plans().make(ProjectId::FIRST, cancel))?,
     };
-    let explained = runtime()?.block_on(session.confirm_plan(&explained));
+    let explained = runtime()?.block_on(session.plans().confirm(&explained));
     explained.cautions.iter().for_each(|caution| output::warn(caution));
     if !arguments.remedy.is_empty() {
-        return carry_out(&session, &explained, arguments).map_err(|error| match error {
-            CliError::Output(_) => error,
-            other => CliError::Message(session.secrets().scrub(&other.to_string()).into_owned()),
-        });
+        return carry_out(&session, &explained, arguments);
     }
     let explanation = &*explained.explanation;
     match arguments.format {
@@ -85,20 +83,14 @@ fn carry_out(session: &Session, explained: &ExplainedPlan, arguments: &Arguments
         Ok((change, remedy.fix.as_ref().ok_or_else(|| format!("remedy {number} is for you to do: {}", remedy.text))?))
     };
     let fixes: Vec<_> = arguments.remedy.iter().map(fix).collect::<Result<_, String>>().map_err(CliError::Message)?;
-    change::carry_out(session, explained.request(fixes), &arguments.ending)
+    repair::carry_out(session, explained.project, &arguments.flags, |_| Ok(explained.request(fixes)))
 }
 
 fn as_json(explained: &ExplainedPlan) -> Value {
     let mut changes = json!(explained.explanation.changes);
     let remedies = changes.as_array_mut().into_iter().flatten().filter_map(|change| change["remedies"].as_array_mut());
     remedies.flatten().zip(1..).for_each(|(remedy, number)| remedy["number"] = json!(number));
-    json!({"format_version": 1, "errored": explained.explanation.errored, "cautions": explained.cautions, "changes": changes})
-}
-
-/// `--export`.
-pub fn export(staged: &Session, project: usize) -> Result<Outcome, CliError> {
-    output::print_plain(&staged.export(project)?)?;
-    Ok(Outcome::Done)
+    json!({"format_version": 1, "errored": explained.explanation.errored, "cautions": *explained.cautions, "changes": changes})
 }
 
 /// `3 changes: 1 to update, 2 to replace; 2 with warnings`.

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::{chosen, remarks, shown, summary};
 use crate::cli::output::{BAD, CAUTION, FAINT, NEW, OLD, STRONG};
 use crate::plan::{Difference, Explained, Explanation};
-use crate::report::shell_word;
 use crate::value::text::printable;
+use crate::value::text::shell_word;
 
 pub(super) fn write(out: &mut dyn Write, explanation: &Explanation, plan: Option<&Path>) -> io::Result<()> {
     let mut numbered = 0;

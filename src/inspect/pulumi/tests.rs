@@ -11,7 +11,7 @@ use crate::catalog::{self, ResourceType};
 use crate::inspect::samples::{Sample, samples_of};
 use crate::inspect::testing::{World, state_of as terraform_state};
 use crate::inspect::{Finding, Status};
-use crate::repair::{self, Import, Operation};
+use crate::repair::{self, Accept, Import, ImportItem, Operation};
 use crate::state::pulumi::testing::{export, resource, state_of, urn};
 use crate::state::{Dialect, State};
 use crate::tenant::Service;
@@ -35,12 +35,10 @@ fn finding(state: State, token: &str, tenant: &Value) -> Finding {
     World::new(vec![Arc::new(state)], tenant.clone()).finding(&urn(token, "it"))
 }
 
-fn repaired(state: State, tenant: &Value, operation: &Operation) -> Result<State, String> {
+fn repaired(state: State, tenant: &Value, operation: &dyn Operation) -> Result<State, String> {
     let world = World::new(vec![Arc::new(state)], tenant.clone());
-    let planned = world.ask(|inspector| repair::plan(&inspector, 0, operation)).map_err(|failure| failure.message)?;
-    let (before, edits) = (&world.inventory.states()[0], planned.map_err(|refusal| refusal.0)?.edits);
-    let after = before.apply(&edits).map_err(|error| error.to_string())?;
-    repair::validate(before, &after, &edits).map(|()| after).map_err(|refusal| refusal.0)
+    let (_, after) = repair::testing::carried_out(&world, operation).map_err(|refusal| refusal.0.text)?;
+    Ok(Arc::into_inner(after).unwrap())
 }
 
 fn drift(finding: &Finding) -> Vec<String> {
@@ -93,7 +91,7 @@ fn every_sample_gives_terraforms_finding_in_pulumis_names() {
 fn every_sample_imports_into_a_stack_in_sync() {
     demand(|sample, expected, renamed, _| {
         let import_id = expected.import_id.clone().filter(|_| sample.drift.is_empty())?;
-        let import = Operation::Import(Import { address: urn(&renamed.name, "it"), import_id, ..Import::default() });
+        let import = Import::of(vec![ImportItem::typed(urn(&renamed.name, "it").into(), import_id)]);
         ["4.12.0", "7.0.0"].into_iter().take(if renamed.service == Service::Okta { 2 } else { 1 }).find_map(|version| {
             match repaired(stack(&renamed.name, None, Some(version)), &sample.tenant, &import) {
                 Ok(state) => Some(finding(state, &renamed.name, &sample.tenant))
@@ -129,7 +127,7 @@ fn a_value_added_where_the_output_is_absent_is_drift_and_can_be_accepted() {
         json!({ "/groups/g1": { "id": "g1", "profile": { "name": "Ops", "description": "Night shift", "floor": 3 } } });
     let state = || stack(GROUP, Some(json!({ "id": "g1", "name": "Ops" })), None);
     assert_eq!(drift(&finding(state(), GROUP, &tenant)), ["description", "customProfileAttributes"]);
-    let accept = Operation::Accept { address: urn(GROUP, "it"), paths: Vec::new() };
+    let accept = Accept { addresses: vec![urn(GROUP, "it").into()], paths: Vec::new() };
     assert_eq!(finding(repaired(state(), &tenant, &accept).unwrap(), GROUP, &tenant).status, Status::InSync);
 }
 
@@ -137,10 +135,10 @@ fn a_value_added_where_the_output_is_absent_is_drift_and_can_be_accepted() {
 fn an_import_states_only_what_the_release_takes_as_input() {
     let token = "okta:index/roleSubscription:RoleSubscription";
     let tenant = json!({ "/roles/ORG_ADMIN/subscriptions/AD_AGENT": { "notificationType": "AD_AGENT", "status": "subscribed" } });
-    let import = Import { address: urn(token, "it"), import_id: "ORG_ADMIN/AD_AGENT".to_owned(), ..Import::default() };
+    let import = Import::of(vec![ImportItem::typed(urn(token, "it").into(), "ORG_ADMIN/AD_AGENT".to_owned())]);
     for (version, status, role) in [("6.1.0", json!("subscribed"), "roleType"), ("7.0.0", Value::Null, "roleRef")] {
-        let state = repaired(stack(token, None, Some(version)), &tenant, &Operation::Import(import.clone())).unwrap();
-        let inputs = &state.entry(state.find(&import.address).unwrap()).unwrap()["inputs"];
+        let state = repaired(stack(token, None, Some(version)), &tenant, &import).unwrap();
+        let inputs = &state.entry(state.find(&urn(token, "it")).unwrap()).unwrap()["inputs"];
         assert_eq!((&inputs["status"], &inputs[role]), (&status, &json!("ORG_ADMIN")));
     }
 }
@@ -168,8 +166,8 @@ fn an_absent_output_counts_only_in_a_release_that_has_it() {
     };
     assert_eq!(drift(&under(Some("4.4.0"))), ["optional"]);
     let (older, unknown) = (under(Some("4.3.0")), under(None));
-    assert_eq!((older.status, older.unchecked), (Status::InSync, Vec::new()));
-    assert_eq!((unknown.status, unknown.unchecked), (Status::InSync, vec![Path::name("optional")]));
+    assert_eq!((older.status, older.unchecked.clone()), (Status::InSync, Vec::new()));
+    assert_eq!((unknown.status, unknown.unchecked.clone()), (Status::InSync, vec![Path::name("optional")]));
 }
 
 #[test]

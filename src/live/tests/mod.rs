@@ -102,3 +102,9 @@ fn assert_fails<T: std::fmt::Debug>(result: Result<T, Failure>, kind: FailureKin
     assert!(failure.kind == kind && failure.message.contains(words), "{failure:?} is not {kind:?} with {words:?}");
     assert!(!failure.message.contains(TOKEN), "{failure}");
 }
+
+impl super::Live {
+    fn hides(&self, secret: &str) -> bool {
+        *self.scheduler.tenants.vault.0.mask(secret.to_owned()) == crate::value::MASK
+    }
+}

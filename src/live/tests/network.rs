@@ -141,7 +141,7 @@ async fn a_forward_proxy_carries_a_tunnel_and_never_sees_the_token() {
         head.starts_with("CONNECT acme.okta.example:443 ") && head.contains(&basic("gate", "open sesame")),
         "{head}"
     );
-    assert!(!head.contains(TOKEN) && live.secrets().contains(&"open sesame".to_owned()));
+    assert!(!head.contains(TOKEN) && live.hides("open sesame"));
 }
 
 #[tokio::test]

@@ -57,7 +57,7 @@ async fn an_alias_is_read_only_through_its_own_variables() {
     ]);
     let prefixes = [(alias("eu"), "EU_".to_owned()), (alias("us"), "US_".to_owned())].into();
     let live = Live::new(Settings { prefixes, ..variables });
-    assert_eq!(live.secrets(), ["european-token", TOKEN, "second-in-line"]);
+    assert!(["european-token", TOKEN, "second-in-line"].iter().all(|secret| live.hides(secret)));
     assert!(get(&live, alias("eu"), "/groups/g0").await.is_ok());
     assert_fails(get(&live, alias("us"), "/groups/g0").await, NotConnected, "US_OKTA_API_TOKEN");
     assert_fails(get(&live, alias("asia-1"), "/groups/g0").await, NotConnected, r#"`"okta.asia-1" = "ASIA_1_"`"#);

@@ -181,7 +181,7 @@ async fn pingfederate_has_three_ways_in() {
         let live = federate(&server, variables);
         assert!(get(&live, PingFederate, "/oauth/clients/portal").await.unwrap().is_some());
         assert_eq!(server.seen().pop().unwrap().header("authorization"), header);
-        assert!(live.secrets().iter().any(|secret| Some(secret.as_str()) == header.split(' ').nth(1)));
+        assert!(live.hides(header.split(' ').nth(1).unwrap()));
     }
     assert_eq!((issuer.paths()[1].as_str(), issuer.seen()[1].parameter("scope")), ("/as/token.oauth2", "a b"));
     let both = federate(&server, &[AUDITOR[0], AUDITOR[1], ("ACCESS_TOKEN", TOKEN)]);

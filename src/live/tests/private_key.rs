@@ -178,7 +178,7 @@ async fn every_form_of_key_signs_in() {
             let paths = (0..20).map(|number| format!("/groups/g{number}")).chain(["/zones".to_owned()]);
             assert_eq!(tally(&read_each(&live, Service::Okta, paths).await), [21, 0, 0]);
             assert_eq!(token_requests(&server), 1);
-            assert!(live.secrets().contains(&format!("{TOKEN}-1")));
+            assert!(live.hides(&format!("{TOKEN}-1")));
         }
     }
 }

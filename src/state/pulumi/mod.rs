@@ -35,10 +35,6 @@ pub(super) const CONVENTIONS: Conventions = Conventions {
     encrypts_secrets: true,
     stores_protection: true,
     uses_terraform: false,
-    undeclared_import_warning: "Unless the program declares this resource, the next `pulumi up` tries to DELETE the \
-                                object. The entry is protected, so that update fails instead.",
-    assumed_names_note: "The stack does not say which release of the package it uses; for Okta, the property names \
-                         are those of release 6.",
 };
 
 /// What a stack holds besides its resources' outputs.

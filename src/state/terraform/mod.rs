@@ -31,9 +31,6 @@ pub(super) const CONVENTIONS: Conventions = Conventions {
     encrypts_secrets: false,
     stores_protection: false,
     uses_terraform: true,
-    undeclared_import_warning: "Unless the configuration declares this resource, the next plan DESTROYS the object.",
-    assumed_names_note: "No resource of this type is in the state, so the attribute names are those of the newest \
-                         provider known.",
 };
 
 /// What a Terraform state keeps besides its objects.

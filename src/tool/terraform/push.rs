@@ -78,7 +78,7 @@ impl Terraform {
             Some(id) => format!(
                 "The backend did not release lock {id}, which blocks every plan and apply. Unless someone else is \
                  working on this state, run `{program} force-unlock {}` in {folder}",
-                shlex::try_quote(&id).unwrap_or_default()
+                text::shell_word(&id)
             ),
             None => format!(
                 "The backend may not have released its lock. If `{program} plan` in {folder} then reports a lock that \
@@ -93,6 +93,6 @@ impl Terraform {
         if self.project.workspace == DEFAULT_WORKSPACE && !self.project.data.join("environment").exists() {
             return program;
         }
-        format!("TF_WORKSPACE={} {program}", shlex::try_quote(&self.project.workspace).unwrap_or_default())
+        format!("TF_WORKSPACE={} {program}", text::shell_word(&self.project.workspace))
     }
 }

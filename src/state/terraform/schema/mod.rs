@@ -6,6 +6,8 @@
 mod check;
 mod read;
 
+pub use check::SchemaFlaw;
+
 use std::collections::HashMap;
 use std::sync::OnceLock;
 

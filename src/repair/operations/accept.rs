@@ -1,0 +1,265 @@
+//! Takes live values into the state, and into the code where that states them.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+
+use super::prelude::*;
+use crate::code::hcl::{BlockKey, CodeError, Kept};
+use crate::diff::{self, Change, ChangeKind, Comparison, Effect};
+use crate::inspect::{Inspector, Managed, mask_for};
+use crate::value::text::{counted, listed};
+use crate::value::{Path, Pattern, Value, collect_named_secrets};
+
+pub struct Accept {
+    pub addresses: Vec<Address>,
+    /// With none, all drift.
+    pub paths: Vec<Pattern>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum AcceptRefusal {
+    #[error("the object of {0} is gone, so there is nothing to accept")]
+    Gone(Address),
+    #[error("a live value of {0} is masked in this snapshot, so it can be accepted only from the tenant itself")]
+    Masked(Address),
+    #[error("`{0}` changed as a whole; accept that path instead")]
+    ChangedAsAWhole(Path),
+    #[error("the tenant does not reveal `{0}`")]
+    Unchecked(Path),
+    #[error("nothing is stored at `{0}`")]
+    NoSuchPath(Path),
+}
+
+impl Hinted for AcceptRefusal {
+    fn hint(&self) -> Option<Hint> {
+        match self {
+            Self::Gone(_) => Some(Hint::RebindOrForget),
+            Self::Masked(_) => Some(Hint::GoOnline),
+            Self::ChangedAsAWhole(_) => None,
+            Self::Unchecked(_) => Some(Hint::SetValue),
+            Self::NoSuchPath(_) => Some(Hint::ShowDifferences),
+        }
+    }
+}
+
+/// One resource with the live values taken.
+struct Accepted<'a> {
+    resource: &'a Resource,
+    attributes: Value,
+    summary: String,
+    secrets: Vec<String>,
+}
+
+impl Operation for Accept {
+    fn source(&self, _: &State) -> Source {
+        Source::Tenant
+    }
+
+    fn plan(&self, planner: &Planner) -> Result<Repair, Stop> {
+        let (readable, unreadable) = planner.readable(self.addresses.iter());
+        let batch = planner.each(readable, |address| self.accept(planner.inspector(), planner.managed(address)?))?;
+        let accepted: Vec<Accepted> = batch.planned.into_iter().flatten().collect();
+        let left_out = left_out(batch.refused, !accepted.is_empty())?;
+        let mut repair = match accepted.is_empty() {
+            true => Repair::unneeded(&self.addresses, "has no drift to accept", "have no drift to accept"),
+            false => Repair::of_lines("accept the drift of", accepted.iter().map(|it| it.summary.clone()).collect())
+                .with(Note::forecast(format!(
+                    "The next {} still reverts whatever the configuration sets otherwise; change it there too, or ignore it there.",
+                    planner.state.dialect().plan_word()
+                ))),
+        };
+        for Accepted { resource, attributes, secrets, .. } in accepted {
+            repair.set_changed(&resource.address, resource.attributes(), &attributes);
+            repair.subjects.push(resource.address.clone());
+            repair.secrets.extend(secrets);
+        }
+        repair.notes.extend(left_out.into_iter().chain(unreadable));
+        repair.notes.extend(toolchain_of(planner.state).notes_on_new_ids(planner.state, &repair.edits));
+        Ok(repair)
+    }
+
+    fn edit_hcl(&self, repair: &Repair, context: &CodeContext) -> Result<CodeChanges, Refusal> {
+        let draft = Draft::new(context);
+        if draft.configuration.is_empty() {
+            return Ok(CodeChanges::default());
+        }
+        let chosen = repair.subjects.iter().collect();
+        let mut keeper = Keeper { draft, chosen, agreed: HashMap::new(), offered: HashSet::new() };
+        let mut does_code_agree = true;
+        for (done, edit) in repair.edits.iter().enumerate() {
+            context.planner.advance(Step::EditingCode, done, repair.edits.len())?;
+            if let Edit::Set { address, attribute, value } = edit {
+                does_code_agree &= keeper.keep(context.planner.managed(address)?, attribute, value)?;
+            }
+        }
+        if does_code_agree {
+            keeper.draft.forecast("The configuration agrees, so the next plan keeps what is accepted");
+        }
+        Ok(keeper.draft.finish())
+    }
+
+    fn advise_program(&self, repair: &Repair, program: &Program) -> CodeChanges {
+        let mut changed: IndexMap<&Address, Vec<String>> = IndexMap::new();
+        for edit in &repair.edits {
+            if let Edit::Set { address, attribute, .. } = edit {
+                changed.entry(address).or_default().push(attribute.clone());
+            }
+        }
+        program.advise(|language| {
+            let piece = |(address, names): (&&Address, &Vec<String>)| {
+                let resource = program.state.get(address)?;
+                let code = program.declare(resource, resource.attributes(), names, |declaration| {
+                    let advice = format!("To keep the accepted values, give {} these properties:", declaration.name);
+                    let properties = declaration.properties(language);
+                    if properties.is_empty() { properties } else { language.comment(&advice) + &properties }
+                });
+                code.filter(|code| !code.is_empty())
+            };
+            changed.iter().filter_map(piece).collect()
+        })
+    }
+
+    fn export_hcl(&self, _: &Exporting) -> Result<Vec<String>, Refusal> {
+        Err(NoBlock::NoSuchBlock.into())
+    }
+}
+
+impl Accept {
+    /// `None` if it has no drift.
+    fn accept<'a>(&self, inspector: Inspector<'a>, managed: Managed<'a>) -> Result<Option<Accepted<'a>>, Stop> {
+        let resource = managed.resource();
+        let (address, stored) = (&resource.address, resource.attributes());
+        let examined = inspector.examine(managed)?.ok_or_else(|| AcceptRefusal::Gone(address.clone()))?;
+        let take = |stored: &Value, changes: &[&Change]| -> Result<Value, Refusal> {
+            if changes.iter().any(|change| inspector.is_masked(&change.right)) {
+                return Err(AcceptRefusal::Masked(address.clone()).into());
+            }
+            Ok(diff::take_right(stored, changes.iter().copied())?)
+        };
+        let mut taken = self.chosen(&examined.comparison, stored)?;
+        if taken.is_empty() {
+            return Ok(None);
+        }
+        let attributes = take(stored, &taken)?;
+        let uncovered =
+            if self.paths.is_empty() { inspector.uncovered_by(managed, &examined, &attributes)? } else { Vec::new() };
+        let attributes = take(&attributes, &uncovered.iter().collect::<Vec<_>>())?;
+        taken.extend(&uncovered);
+        let what = match taken.as_slice() {
+            [only] => inspector.mask(managed, &[&examined.object.body]).hide_path(&only.path).to_string(),
+            several => counted(several.len(), "live value"),
+        };
+        let mut secrets = Vec::new();
+        collect_named_secrets(&examined.object.body, &mut secrets);
+        Ok(Some(Accepted { resource, attributes, summary: format!("accept {what} in {address}"), secrets }))
+    }
+
+    /// Naming a path takes its ignored changes too, and its noise if it has nothing else.
+    fn chosen<'c>(&self, comparison: &'c Comparison, stored: &Value) -> Result<Vec<&'c Change>, AcceptRefusal> {
+        if self.paths.is_empty() {
+            return Ok(comparison.to_take(Change::is_drift));
+        }
+        let mut wanted: Vec<(&Pattern, bool)> = Vec::new();
+        for pattern in &self.paths {
+            let below = || comparison.changes.iter().filter(|it| it.effect != Effect::Keep && pattern.covers(&it.path));
+            if below().next().is_none() {
+                require_equal_at(comparison, stored, pattern)?;
+            }
+            wanted.push((pattern, below().all(|change| change.kind == ChangeKind::Noise)));
+        }
+        Ok(comparison.to_take(|change| {
+            let is_named = |(pattern, takes_noise): &(&Pattern, bool)| {
+                pattern.covers(&change.path) && (*takes_noise || change.kind != ChangeKind::Noise)
+            };
+            change.effect != Effect::Keep && wanted.iter().any(is_named)
+        }))
+    }
+}
+
+/// A path with no change is fine only if it was compared and is equal.
+fn require_equal_at(comparison: &Comparison, stored: &Value, pattern: &Pattern) -> Result<(), AcceptRefusal> {
+    let Ok(path) = pattern.to_string().parse::<Path>() else { return Ok(()) };
+    let contains_it = |change: &&Change| change.kind != ChangeKind::Noise && path.starts_with(&change.path);
+    if let Some(whole) = comparison.changes.iter().find(contains_it) {
+        Err(AcceptRefusal::ChangedAsAWhole(whole.path.clone()))
+    } else if comparison.unchecked.iter().any(|skipped| path.starts_with(skipped)) {
+        Err(AcceptRefusal::Unchecked(path))
+    } else if path.get(stored).is_none() {
+        Err(AcceptRefusal::NoSuchPath(path))
+    } else {
+        Ok(())
+    }
+}
+
+/// Makes the configuration ask for the accepted values.
+struct Keeper<'d> {
+    draft: Draft<'d>,
+    chosen: HashSet<&'d Address>,
+    /// For a block's attribute, whether all of the block's instances now hold the same value.
+    agreed: HashMap<(BlockKey, &'d str), bool>,
+    /// The attributes whose edit was offered but not made, so that a block of many instances is named once.
+    offered: HashSet<(BlockKey, &'d str)>,
+}
+
+impl<'d> Keeper<'d> {
+    /// Says whether the next plan keeps the value.
+    fn keep(&mut self, managed: Managed<'d>, name: &'d str, value: &Value) -> Result<bool, Refusal> {
+        let (draft, old) = (&mut self.draft, managed.resource());
+        let address = old.address.terraform()?;
+        let attribute = managed.known().and_then(|(known, _)| known.attributes.get(name));
+        let is_computed = attribute.is_some_and(|it| it.computed) && !draft.configuration.states(address, name);
+        if is_computed || draft.configuration.ignores(address, name) {
+            return Ok(true);
+        }
+        let new = draft.context.after.get(&old.address).map_or(&Value::Null, Resource::attributes);
+        let mask = mask_for(draft.context.secrets, &old.type_name, Some(old), &[new]);
+        let [stored, live] = [&old.attributes()[name], value].map(|side| mask.hide(&Path::name(name), side));
+        if attribute.is_some_and(|attribute| attribute.service_only.contains(value)) {
+            draft.note(Note::by_hand(format!(
+                "No configuration can ask for `{name}` = {live}; mend its cause in the tenant"
+            )));
+            return Ok(false);
+        }
+        let references = draft.references(managed.inventory, address, managed.known().map(|(_, tenant)| tenant));
+        let mut edited = draft.configuration.clone();
+        let kept = edited.keep_value(
+            address,
+            (name, attribute),
+            (&stored, &live),
+            (&references, &draft.stored_references(address)),
+        );
+        let place = match kept {
+            Ok(_) if stored == live => {
+                draft
+                    .note(Note::by_hand(format!("`{name}` holds a secret; change it where the configuration gets it")));
+                return Ok(false);
+            }
+            Ok(Kept::Already) => return Ok(true),
+            Ok(Kept::Edited(place)) => place,
+            Err(CodeError::ByHand { place, problem }) => {
+                draft.note(Note::by_hand(format!("{place}: {problem}. To keep the live value, make it {live}")));
+                return Ok(false);
+            }
+            Err(obstacle) => {
+                draft.obstacle(&obstacle);
+                return Ok(false);
+            }
+        };
+        let key = (draft.configuration.block_key(address)?, name);
+        let differing = || draft.instances_of(address).iter().filter(|other| other.attributes()[name] != *value);
+        if *self.agreed.entry(key.clone()).or_insert_with(|| differing().next().is_none()) {
+            draft.configuration = edited;
+            draft.note_shared(address, |other| self.chosen.contains(&other.address));
+            return Ok(true);
+        }
+        if self.offered.insert(key) {
+            let others = listed(differing().map(|other| &other.address));
+            draft.note(Note::by_hand(format!(
+                "{place} is left alone, since changing `{name}` there would also change {others}"
+            )));
+            draft.offer(&edited);
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,46 @@
+//! One file for each repair: its half in the state, its half in the code, and its reasons to refuse.
+
+mod accept;
+mod apply;
+mod configure;
+mod end_pending;
+mod forget;
+mod ignore;
+mod import;
+mod mend_stack;
+mod protect;
+mod rebind;
+mod relocate;
+mod set;
+mod unprotect;
+mod untaint;
+
+pub use accept::Accept;
+pub use apply::Apply;
+pub use configure::{CodeChange, Configure};
+pub use end_pending::{EndPending, PendingEnd};
+pub use forget::Forget;
+pub use ignore::{Ignore, Unignore};
+pub(super) use import::ImportRefusal;
+pub use import::{Import, ImportItem};
+pub use mend_stack::MendStack;
+pub use protect::Protect;
+pub use rebind::{NewId, Rebind};
+pub use relocate::Move;
+pub use set::Set;
+pub use unprotect::Unprotect;
+pub use untaint::Untaint;
+
+/// What every operation's file needs.
+mod prelude {
+    pub(super) use crate::hint::{Hint, Hinted, Notice};
+    pub(super) use crate::repair::outcome::it_or_them;
+    pub(super) use crate::repair::planner::left_out;
+    pub(super) use crate::repair::pulumi::Program;
+    pub(super) use crate::repair::terraform::{Draft, NoBlock};
+    pub(super) use crate::repair::{
+        CodeChanges, CodeContext, Exporting, Note, Operation, Planner, Refusal, Repair, Source, Step, Stop,
+        toolchain_of,
+    };
+    pub(super) use crate::state::{Address, Edit, Resource, State};
+}

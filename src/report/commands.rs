@@ -1,0 +1,59 @@
+//! Next steps as commands and flags, for the command line and for saved reports.
+
+use crate::hint::Hint;
+use crate::inspect::{Finding, Status};
+use crate::value::text::shell_word;
+
+pub fn word(hint: Hint) -> &'static str {
+    match hint {
+        Hint::OpenState => "Run statemend in an initialised project's folder, or pass that with --state.",
+        Hint::OpenStateOrDemo => "Pass a state file or a project folder with --state, or try `statemend demo`.",
+        Hint::OpenOneState => "Pass just one with --state.",
+        Hint::OpenAsPlan => "Give it to `statemend explain`, or to the UI with --plan.",
+        Hint::OpenAsState => "`statemend check -s FILE` reads a state.",
+        Hint::NameProgram => "--program names the program to run.",
+        Hint::NameWorkspace => "Name one with --workspace, or for Pulumi --stack.",
+        Hint::AllowClearBackups => "Pass --clear-backups to allow that in statemend's private folder.",
+        Hint::AllowWrites => "Run it again without --read-only.",
+        Hint::GoOnline => "Leave out --offline and --snapshot.",
+        Hint::ListAddresses => "`statemend list` shows its addresses.",
+        Hint::ShowAttributes => "`statemend show` lists the attributes.",
+        Hint::ShowDifferences => "`statemend check` shows the paths that differ.",
+        Hint::FindUnmanaged => "`statemend check --unmanaged` finds it.",
+        Hint::ListHistory => "`statemend history` lists the writes.",
+        Hint::ListStackProblems => "`statemend stack status` lists the pending operations.",
+        Hint::ReadViaProvider => "`statemend check --via-provider` reads it through the provider.",
+        Hint::Accept => "`statemend accept` takes it in.",
+        Hint::SetValue => "Give it a value with `statemend set`.",
+        Hint::Rebind => "Use `statemend rebind`.",
+        Hint::RebindOrForget => "Use `statemend rebind` with its new ID, or `statemend forget`.",
+        Hint::PickCandidate => "Give `statemend rebind` the address and the ID that you mean.",
+        Hint::MoveInstead => "Use `statemend move` on that one instead.",
+        Hint::ImportViaProvider => "Import it with --via-provider.",
+        Hint::ChooseProvider => "Choose one with --provider.",
+        Hint::MendStack => "Run `statemend stack mend` first.",
+        Hint::SettleStack => "Once none runs, `statemend stack settle` asks the tenant how that ended.",
+        Hint::NameOrDropPending => "Give `statemend stack settle` the object's import ID, or --drop.",
+        Hint::DropPending => "`statemend stack settle --drop` forgets the operation.",
+        Hint::Unprotect => "If it really should go, lift that first with `statemend stack unprotect`.",
+        Hint::ConfirmTenant => "If it is the right one, confirm that with --confirm-tenant.",
+        Hint::SaveRepairFile => "Save a repair file with --out instead.",
+        Hint::WriteWithCode => "Use --write, without --state-only.",
+        Hint::StateOnly => "If the repair also changes the state, --state-only writes just that part.",
+        Hint::Reload => "The same command replays it on what is stored now.",
+        Hint::Recover => "Run `statemend recover` to finish it or to restore what was there.",
+    }
+}
+
+/// The command that mends a finding.
+pub fn command_for(finding: &Finding) -> Option<String> {
+    let address = shell_word(finding.address()?);
+    Some(match (finding.status, finding.candidates.as_slice()) {
+        (Status::IdChanged, [only]) if only.certain => format!("statemend rebind {address}"),
+        (Status::IdChanged, _) => format!("statemend rebind {address} ID"),
+        (Status::Missing, _) => format!("statemend forget {address}"),
+        (Status::Drifted, _) => format!("statemend accept {address}"),
+        (Status::InSync, _) if finding.tainted => format!("statemend untaint {address}"),
+        _ => return None,
+    })
+}

@@ -1,0 +1,106 @@
+//! One open state as it is stored, and what lies beside it: settings, code and providers' schemas.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::error::read_if_present;
+use super::files::DiskFiles;
+use super::{Options, SessionError};
+use crate::code::ProjectFiles;
+use crate::code::hcl::{self, Configuration};
+use crate::inspect::secrets_in;
+use crate::repair::{RuleEdit, SETTINGS_FILE, Settings};
+use crate::state::terraform::is_opentofu;
+use crate::state::terraform::schema::ProviderSchemas;
+use crate::store::{FileEdit, Loaded, Store};
+use crate::tenant::{Service, Tenant};
+use crate::tool::{Cancel, ToolError};
+use crate::value::{Secrets, is_secret_name};
+
+#[derive(Clone)]
+pub struct Project {
+    pub store: Arc<Store>,
+    pub loaded: Loaded,
+    pub settings: Settings,
+    /// Kept once they have been read. A failure is tried again.
+    schemas: Arc<OnceLock<ProviderSchemas>>,
+}
+
+impl Project {
+    /// Blocks.
+    pub fn load(store: Arc<Store>, secrets: &Secrets) -> Result<Self, SessionError> {
+        let inputs = store.wrapper_variables().iter().filter(|(name, _)| is_secret_name(name));
+        secrets.add(inputs.map(|(_, value)| value.clone()));
+        let (loaded, settings) = (store.load()?, read_settings(&store)?);
+        Ok(Self { store, loaded: loaded.clone(), settings, schemas: Arc::default() }.with_loaded(loaded, secrets))
+    }
+
+    pub fn with_loaded(self, loaded: Loaded, secrets: &Secrets) -> Self {
+        let state = Arc::clone(&loaded.state);
+        secrets.add_later(move || secrets_in(&state));
+        Self { loaded, ..self }
+    }
+
+    /// `statemend.toml` as it is on disk now, with these edits. The edit is `None` if they change nothing.
+    pub fn edit_settings(&self, edits: &[RuleEdit]) -> Result<(Settings, Option<FileEdit>), SessionError> {
+        let path = settings_path(&self.store);
+        let before = read_if_present(&path)?;
+        let old = before.as_deref().unwrap_or_default();
+        let after = Settings::edit(old, edits).map_err(SessionError::file(&path))?;
+        let settings = Settings::read(&after).map_err(SessionError::file(&path))?;
+        Ok((settings, (after != old).then_some(FileEdit { path, before, after: Some(after) })))
+    }
+
+    /// Reads the configuration from disk.
+    pub fn configuration(&self, options: &Options) -> Configuration {
+        let location = self.store.location();
+        let data = options.variables.get("TF_DATA_DIR").filter(|folder| !folder.is_empty());
+        let manifest = Path::new(data.map_or(".terraform", String::as_str)).join(hcl::MODULE_MANIFEST);
+        let manifest = DiskFiles::new(&location.working_folder).read(&manifest);
+        let files = Arc::new(DiskFiles::new(&location.code));
+        Configuration::load(files, manifest.as_deref().ok(), is_opentofu(&self.loaded.state))
+    }
+
+    /// The files in which a configuration differs from what it was loaded from.
+    pub fn code_edits(&self, configuration: &Configuration) -> Vec<FileEdit> {
+        let on_disk = |edit: crate::code::FileEdit| FileEdit {
+            path: self.store.location().code.join(edit.path),
+            before: edit.before.map(String::into_bytes),
+            after: Some(edit.after.into_bytes()),
+        };
+        configuration.edits().into_iter().map(on_disk).collect()
+    }
+
+    /// The literal arguments of the provider blocks.
+    pub fn provider_literals(&self) -> HashMap<Tenant, HashMap<String, String>> {
+        let files = DiskFiles::new(&self.store.location().working_folder);
+        let providers = hcl::provider_arguments(&files, is_opentofu(&self.loaded.state));
+        let of_tenant = |(name, alias, arguments): (String, _, _)| {
+            Some((Tenant { service: Service::of_provider(&name)?, alias }, arguments))
+        };
+        providers.into_iter().filter_map(of_tenant).collect()
+    }
+
+    /// The installed providers' schemas, or `None` if the project is not initialised. The first call may run the tool.
+    pub fn schemas(&self, cancel: &Cancel) -> Result<Option<&ProviderSchemas>, ToolError> {
+        if self.schemas.get().is_none()
+            && self.loaded.state.dialect().conventions().uses_terraform
+            && let Ok(tool) = self.store.terraform()
+            && tool.has_providers()
+        {
+            let schemas = tool.schemas(cancel)?;
+            self.schemas.get_or_init(|| schemas);
+        }
+        Ok(self.schemas.get())
+    }
+}
+
+fn settings_path(store: &Store) -> PathBuf {
+    store.location().project.join(SETTINGS_FILE)
+}
+
+pub fn read_settings(store: &Store) -> Result<Settings, SessionError> {
+    let path = settings_path(store);
+    Settings::read(&read_if_present(&path)?.unwrap_or_default()).map_err(SessionError::file(&path))
+}
