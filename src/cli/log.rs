@@ -64,9 +64,9 @@ impl<S: Subscriber> Layer<S> for MaskedLog {
         let mut text = EventText::default();
         event.record(&mut text);
         // A request's path can hold a secret percent-encoded. Escaping comes last, since it would disguise one too.
-        let masked = self.secrets.scrub(&text.0);
+        let masked = self.secrets.mask(text.0);
         let decoded = percent_decode_str(&masked).decode_utf8_lossy();
-        let masked = self.secrets.scrub(&decoded);
+        let masked = self.secrets.mask(decoded.into_owned());
         let (level, source) = (event.metadata().level(), event.metadata().target());
         let line = format!("{:.3} {level:5} {source}:{}\n", jiff::Timestamp::now(), printable(&masked));
         // A full disk must not fail the work that is being logged.

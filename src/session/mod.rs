@@ -119,6 +119,11 @@ impl Session {
         Plans { session: self }
     }
 
+    #[cfg(test)]
+    pub fn answers(&self) -> &Answers {
+        self.live.answers()
+    }
+
     fn secrets(&self) -> &Secrets {
         &self.options.secrets
     }

@@ -56,6 +56,11 @@ impl Session {
         parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
     }
 
+    /// The name by which an operator confirms a tenant.
+    pub fn tenant_host(&self, tenant: &Tenant) -> Result<String, super::SessionError> {
+        Ok(self.live.connection(tenant)?.host)
+    }
+
     /// This parses every resource. It sends nothing.
     pub fn overview(&self) -> Masked<Overview> {
         let mut overview = Overview { snapshot_taken: self.live.snapshot_taken(), ..Overview::default() };

@@ -126,6 +126,13 @@ impl ExplainedPlan {
         Self { cautions: self.secrets.mask(self.cautions.iter().cloned().chain(more).collect()), ..self }
     }
 
+    /// Keeps only what is said about these addresses.
+    pub fn retain_changes(&mut self, keep: impl Fn(&str) -> bool) {
+        let mut explanation = Explanation::clone(&self.explanation);
+        explanation.changes.retain(|change| keep(&change.address));
+        self.explanation = Arc::new(self.secrets.mask(explanation));
+    }
+
     /// What stages these remedies together. Give it to [`Session::stage`].
     pub fn request<'f>(&self, fixes: impl IntoIterator<Item = (&'f Explained, &'f Fix)>) -> Request {
         let mut batches = Batches::default();

@@ -72,6 +72,11 @@ impl Stage {
 }
 
 impl StagedRepair {
+    /// How many repairs it stands for: a batch counts once for each resource.
+    pub fn count(&self) -> usize {
+        self.details.len().max(1)
+    }
+
     /// The resources that it is about or whose entries it changes. One may appear more than once.
     pub fn addresses(&self) -> impl Iterator<Item = &Address> {
         self.repair.subjects.iter().chain(self.repair.edits.iter().flat_map(Edit::addresses))

@@ -49,7 +49,7 @@ impl Session {
                 stored.edit_settings(&rule_edits)?
             };
             let files: Vec<FileEdit> = rules.into_iter().chain(self.staged_code(project)).collect();
-            let state = (!Arc::ptr_eq(state, &stored.loaded.state)).then_some(&**state);
+            let state = self.changes_state(project).then_some(&**state);
             match stored.store.write(Write { loaded: &stored.loaded, state, files: &files, summary: summary.clone() }) {
                 Err(StoreError::FileChanged(path)) if path.ends_with(SETTINGS_FILE) && rereads < MOST_REREADS => {
                     rereads += 1
@@ -72,6 +72,11 @@ impl Session {
     pub(super) fn staged_code(&self, project: ProjectId) -> Vec<FileEdit> {
         let configuration = self.stages_of(project).next_back().and_then(|stage| stage.configuration.as_ref());
         configuration.map_or_else(Vec::new, |configuration| self.projects[project].code_edits(configuration))
+    }
+
+    /// Whether writing a project would change its state, and not only files.
+    pub fn changes_state(&self, project: ProjectId) -> bool {
+        !Arc::ptr_eq(&self.states()[project], &self.projects[project].loaded.state)
     }
 
     /// The files other than the state that writing a project would change.

@@ -8,7 +8,12 @@ use super::dialogs;
 use super::jobs::Slot;
 use super::keys::{Action, Binding, BrowseAction, GlobalAction, ProjectAction, RepairAction, TypingAction};
 use super::model::Model;
-use super::text::{CAUTION, FAINT, KEY, Line, NEW, PLAIN, SELECTED, STRONG, Span, line, padded, shortened, span, wrap};
+use super::text::{
+    CAUTION, FAINT, KEY, Line, NEW, PLAIN, SELECTED, STRONG, Span, line, padded, sentence, shortened, span, wrap,
+};
+
+use crate::inspect::ProjectId;
+use crate::value::text::counted;
 
 const MAX_WARNING_LINES: usize = 2;
 const MAX_STATUS_LINES: usize = 3;
@@ -37,7 +42,7 @@ fn header(model: &Model, width: usize) -> Vec<Line> {
     let cx = &model.cx;
     let state = match cx.session.project_count() {
         0 => "no state, browsing".to_owned(),
-        1 => cx.session.state_title(0),
+        1 => cx.session.state_title(ProjectId::FIRST),
         count => format!("{} (1 of {count} states)", cx.session.state_title(model.main.project(cx))),
     };
     let tenants = cx.overview.tenants.join(", ");
@@ -65,8 +70,8 @@ fn counters(cx: &Context) -> Vec<Span> {
     if cx.session.is_offline() {
         parts.push(span("offline", STRONG));
     }
-    if let Some(age) = &cx.overview.snapshot_age {
-        parts.push(span(format!("SNAPSHOT, {age} old"), CAUTION));
+    if let Some(taken) = cx.overview.snapshot_taken {
+        parts.push(span(format!("SNAPSHOT, {} old", age(taken)), CAUTION));
     }
     if counts.stored > 0 {
         parts.push(span(format!("{}/{} read", counts.read, counts.stored), PLAIN));
@@ -75,6 +80,14 @@ fn counters(cx: &Context) -> Vec<Span> {
         parts.push(span(format!("API {used}%"), PLAIN));
     }
     parts
+}
+
+fn age(taken: jiff::Timestamp) -> String {
+    match jiff::Timestamp::now().duration_since(taken).as_mins().max(0) as usize {
+        minutes @ ..120 => counted(minutes, "minute"),
+        minutes @ ..2880 => counted(minutes / 60, "hour"),
+        minutes => counted(minutes / 1440, "day"),
+    }
 }
 
 pub fn bottom(model: &Model, width: usize) -> Vec<Line> {
@@ -92,8 +105,8 @@ pub fn bottom(model: &Model, width: usize) -> Vec<Line> {
 fn foreground_status(cx: &Context) -> Option<String> {
     let activity = cx.foreground_activity()?;
     let mut status = format!("{}…", activity.label?);
-    if let Some(progress) = activity.progress {
-        status += &format!(" {} of {}.", progress.done, progress.total);
+    if let Some(progress) = activity.progress.filter(|progress| progress.total > 1) {
+        status += &format!(" {}: {} of {}.", sentence(progress.step.words()), progress.done, progress.total);
     }
     if !cx.is_running(Slot::Write) {
         status += &format!(" {} cancels", GlobalAction::Back.key());

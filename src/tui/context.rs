@@ -9,15 +9,15 @@ use super::component::Component;
 use super::dialogs::DialogStack;
 use super::hints::Place;
 use super::items::{ItemKey, Items};
-use super::jobs::{Job, Overview, Query, SessionView, Slot};
-use super::keys::Class;
+use super::jobs::{Job, Query, SessionView, Slot};
+use super::keys::{Class, GlobalAction};
 use super::main_screen::MainAction;
-use super::message::{Command, Progress, RateLimit};
+use super::message::{Command, RateLimit};
 use super::text::{self, BAD, CAUTION, NEW, PLAIN};
 use crate::hint::Notice;
-use crate::inspect::Finding;
-use crate::repair::Operation;
-use crate::session::{ExplainedPlan, Request, Unsearched};
+use crate::inspect::{Finding, ProjectId};
+use crate::repair::{Operation, Progress};
+use crate::session::{ExplainedPlan, Overview, Request, Unsearched};
 use crate::value::text::printable_lines;
 
 pub struct Context {
@@ -68,6 +68,7 @@ pub enum Effect {
     UpdateDialog(DialogUpdate),
     Jump(ItemKey),
     Perform(MainAction),
+    Global(GlobalAction),
 }
 
 impl Context {
@@ -128,8 +129,8 @@ impl Context {
         self.run(Job::Query(query));
     }
 
-    pub fn stage(&mut self, project: usize, operation: Operation) {
-        self.run(Job::Stage(vec![Request::new(project, vec![operation])]));
+    pub fn stage(&mut self, project: ProjectId, operation: impl Operation + 'static) {
+        self.run(Job::Stage(vec![Request::one(project, operation)]));
     }
 
     pub fn search_unmanaged(&mut self) {

@@ -27,7 +27,7 @@ impl Place {
         sentence(&notice.worded(|hint| self.word_hint(hint)))
     }
 
-    fn word_hint(&self, hint: Hint) -> String {
+    pub fn word_hint(&self, hint: Hint) -> String {
         let restart = |how: &str| format!("Start statemend again {how}.");
         match hint {
             Hint::OpenState => restart("in an initialised project's folder, or with --state"),
@@ -38,7 +38,7 @@ impl Place {
             Hint::OpenAsPlan => restart("with that file as --plan"),
             Hint::OpenAsState => restart("with that file as --state"),
             Hint::NameProgram => restart("with --program, which names the program to run"),
-            Hint::UseTerragrunt => restart("with --program terragrunt"),
+
             Hint::NameWorkspace => restart("with --workspace, or for Pulumi --stack"),
             Hint::AllowClearBackups => restart("with --clear-backups to allow that in its private folder"),
             Hint::AllowWrites => restart("without --read-only"),
@@ -76,6 +76,7 @@ impl Place {
             Hint::NameOrDropPending => {
                 "Quit, and run `statemend stack settle` with the object's import ID, or with --drop.".to_owned()
             }
+            Hint::DropPending => "Quit, and run `statemend stack settle --drop` to forget the operation.".to_owned(),
             Hint::Unprotect => self.repair(RepairAction::Unprotect, "on its row lifts that, if it really should go"),
 
             Hint::ConfirmTenant => "If it is the right one, type its name when a repair asks for it.".to_owned(),
@@ -91,7 +92,8 @@ impl Place {
                 self.in_dialog(DialogKind::Review, ReviewAction::Replay, effect)
                     .unwrap_or_else(|| self.on_main(ProjectAction::Reload, effect))
             }
-            Hint::Recover => "Quit, and run `statemend recover` to finish it or to restore what was there.".to_owned(),
+            Hint::Recover if self.is_read_only => restart("without --read-only to finish or undo it"),
+            Hint::Recover => self.on_main(ProjectAction::History, "offers to finish it, or to restore what was there"),
         }
     }
 

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use crossterm::event::Event;
 
-use super::jobs::{Job, Overview, SessionView, Slot};
+use super::jobs::{Job, SessionView, Slot};
+use crate::detail::{AttributeTable, Use};
 use crate::hint::Notice;
-use crate::inspect::Finding;
+use crate::inspect::{Finding, ProjectId, Target};
 use crate::live::AuditEvent;
-use crate::session::{AttributeTable, ExplainedPlan, Rehearsal, Rollback, Stage, Target, Unsearched, Use};
-use crate::store::HistoryEntry;
-use crate::value::{Path, Value};
+use crate::repair::{Exported, Progress};
+use crate::session::{ExplainedPlan, Overview, Rehearsal, Rollback, Stage, Unsearched};
+use crate::store::{HistoryEntry, Interrupted, Recovered};
+use crate::value::{Masked, Path, Value};
 
 /// A terminal event, or something that a job reports.
 pub enum Message {
@@ -28,15 +30,16 @@ pub enum Message {
     /// The resources that hold the ID in the filter.
     IdHolders(Vec<Target>),
     /// The attributes of the selected row.
-    Attributes(AttributeTable),
+    Attributes(Masked<AttributeTable>),
     /// A rebind's candidate, compared with the state.
-    Comparison(AttributeTable),
+    Comparison(Masked<AttributeTable>),
     Preview(Result<Arc<Stage>, Notice>),
     SessionChanged(SessionView, SessionChange),
     /// The job was refused, because this looks like another state's tenant.
     WrongTenant(TenantDoubt),
     /// Another program changed a state or a file after it was loaded.
     Outdated,
+    Recovered(Recovered),
     Plan(ExplainedPlan),
     Rehearsed(Vec<Rehearsal>),
     Reply(Reply),
@@ -52,10 +55,11 @@ pub struct RateLimit {
     pub seconds_left: Option<u64>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Progress {
-    pub done: usize,
-    pub total: usize,
+pub struct WriteOutcome {
+    pub project: ProjectId,
+    pub entry: HistoryEntry,
+    /// What went wrong afterwards, such as a lock that could not be released.
+    pub cautions: Vec<Notice>,
 }
 
 pub struct TenantDoubt {
@@ -73,8 +77,8 @@ pub enum SessionChange {
     Redone,
     Reloaded,
     Restaged,
-    Written(usize, HistoryEntry),
-    RolledBack(usize, HistoryEntry),
+    Written(WriteOutcome),
+    RolledBack(WriteOutcome),
 }
 
 /// The result of a query.
@@ -84,7 +88,7 @@ pub enum Reply {
         text: String,
     },
     Blocks {
-        text: String,
+        exported: Exported,
         file_name: &'static str,
     },
     Secret {
@@ -95,7 +99,10 @@ pub enum Reply {
     Log(Vec<AuditEvent>),
     UsedBy(Vec<Use>),
     /// Each write with its project, newest first.
-    History(Vec<(usize, HistoryEntry)>),
+    History {
+        interrupted: Vec<(ProjectId, Interrupted)>,
+        writes: Vec<(ProjectId, HistoryEntry)>,
+    },
     Rollback(Arc<Rollback>),
     Related(Vec<Finding>, Relation),
 }

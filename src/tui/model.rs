@@ -139,6 +139,7 @@ impl Model {
                 match effect {
                     Effect::Open(dialog) => self.dialogs.push(dialog),
                     Effect::UpdateDialog(update) => update(&mut self.dialogs, &mut self.cx),
+                    Effect::Global(action) => drop(self.perform_global(action)),
                     Effect::Jump(key) => self.main.jump(&key, &mut self.cx),
                     Effect::Perform(action) => {
                         self.cx.place.dialogs = self.dialogs.kinds();
@@ -213,12 +214,20 @@ impl Model {
         } else if let Some(motion) = Motion::find(key) {
             self.with_top(|top, cx| top.move_cursor(motion, cx));
         } else if let Some(action) = GlobalAction::find(key) {
-            match action {
-                GlobalAction::Back => return self.with_top(|top, cx| top.back(cx)),
-                GlobalAction::Help => self.cx.open(Help::new(&self.bindings())),
-                GlobalAction::Quit if !self.dialogs.is_empty() && key == action.key() => return Flow::Close,
-                GlobalAction::Quit => self.quit(),
+            // In a dialog, `q` closes only that. Ctrl-c always quits.
+            if action == GlobalAction::Quit && key == action.key() && !self.dialogs.is_empty() {
+                return Flow::Close;
             }
+            return self.perform_global(action);
+        }
+        Flow::Stay
+    }
+
+    fn perform_global(&mut self, action: GlobalAction) -> Flow {
+        match action {
+            GlobalAction::Back => return self.with_top(|top, cx| top.back(cx)),
+            GlobalAction::Help => self.cx.open(Help::new(&self.bindings())),
+            GlobalAction::Quit => self.quit(),
         }
         Flow::Stay
     }

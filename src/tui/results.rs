@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use super::component::DialogKind;
 use super::dialogs::{self, ImportDialog, Page, Review};
-use super::jobs::{Job, Overview, SessionView, Slot};
+use super::jobs::{Job, SessionView, Slot};
 use super::keys::{Action, ProjectAction, RepairAction};
-use super::message::{Message, Reply, SessionChange};
+use super::message::{Message, Reply, SessionChange, WriteOutcome};
 use super::model::Model;
-use super::text::{self, BAD};
+use super::text::{self, BAD, Line, STRONG};
 use super::widgets::{self, TextView};
 use crate::hint::Notice;
-use crate::session::{ExplainedPlan, Stage, Target};
-use crate::store::HistoryEntry;
+use crate::inspect::{ProjectId, Target};
+use crate::session::{ExplainedPlan, Overview, Stage};
+use crate::store::Recovered;
 use crate::value::text::counted;
 
 /// An error longer than this gets a page instead of the status line.
@@ -36,8 +37,8 @@ impl Model {
                 cx.items.end_search();
             }
             Message::IdHolders(targets) => self.main.list.set_id_holders(targets),
-            Message::Attributes(table) => self.main.pane.show(table),
-            Message::Comparison(table) => self.update_preview(|preview| preview.set_comparison(table)),
+            Message::Attributes(table) => self.main.pane.show(table.into_inner()),
+            Message::Comparison(table) => self.update_preview(|preview| preview.set_comparison(table.into_inner())),
             Message::Preview(result) => {
                 let lines = match result {
                     Ok(stage) => widgets::stage_lines([&*stage], &cx.place),
@@ -51,6 +52,7 @@ impl Model {
                 cx.open(dialogs::confirm_tenant(doubt));
             }
             Message::Outdated => cx.is_outdated = true,
+            Message::Recovered(recovered) => self.announce_recovery(&recovered),
             Message::Plan(plan) => self.take_plan(plan),
             Message::Rehearsed(rehearsals) => {
                 cx.update_dialog(|review: &mut Review, cx| review.show_rehearsals(rehearsals, cx));
@@ -71,7 +73,7 @@ impl Model {
     fn take_overview(&mut self, overview: Overview) {
         let cx = &mut self.cx;
         let is_first = cx.overview.tenants.is_empty() && cx.overview.unconnected.is_empty();
-        cx.items.set_stack_issues(&overview.stack_issues);
+        cx.items.set_stack_issues(&overview.issues);
         cx.overview = overview;
         if is_first && !self.has_had_input && cx.lacks_credentials() {
             cx.open(dialogs::notices(cx));
@@ -92,13 +94,11 @@ impl Model {
         let cx = &mut self.cx;
         match reply {
             Reply::Text { title, text } => cx.open(Page::of_text(title, text)),
-            Reply::Blocks { text, file_name } => {
-                cx.open(Page::of_text("For the tool itself to carry out", text).savable_as(file_name));
-            }
+            Reply::Blocks { exported, file_name } => cx.open(dialogs::blocks(exported, file_name)),
             Reply::Secret { path, stored, live } => cx.open(dialogs::secret(&path, stored.as_ref(), live.as_ref())),
             Reply::Log(events) => dialogs::open_log(&events, cx),
             Reply::UsedBy(uses) => dialogs::open_used_by(uses, cx),
-            Reply::History(writes) => dialogs::open_history(writes, cx),
+            Reply::History { interrupted, writes } => dialogs::open_history(&interrupted, &writes, cx),
             Reply::Rollback(rollback) => dialogs::confirm_rollback(rollback, cx),
             Reply::Related(findings, relation) => {
                 cx.update_dialog(move |import: &mut ImportDialog, cx| import.add_related(findings, relation, cx));
@@ -163,18 +163,18 @@ impl Model {
                 });
                 cx.run(Job::Watch);
             }
-            SessionChange::Written(project, write) => {
-                self.drop_repaired_from_plan(&old, project);
-                self.announce_write(project, write);
+            SessionChange::Written(outcome) => {
+                self.drop_repaired_from_plan(&old, outcome.project);
+                self.announce_write(outcome);
             }
-            SessionChange::RolledBack(project, write) => {
+            SessionChange::RolledBack(outcome) => {
                 cx.is_plan_older_than_write = cx.plan.is_some();
-                self.announce_write(project, write);
+                self.announce_write(outcome);
             }
         }
         let cx = &mut self.cx;
         cx.items.load(&cx.session, keeps_findings);
-        cx.items.set_stack_issues(&cx.overview.stack_issues);
+        cx.items.set_stack_issues(&cx.overview.issues);
         if let Some(plan) = &cx.plan {
             cx.items.set_plan(plan);
         }
@@ -187,8 +187,9 @@ impl Model {
 
     fn announce_staged(&mut self, stages: &[Arc<Stage>]) {
         let repairs = stages.iter().flat_map(|stage| &stage.repairs);
-        let summaries: Vec<&str> = repairs.filter(|it| it.is_change).map(|it| it.repair.summary.as_str()).collect();
-        let mut message = match summaries[..] {
+        let changes: Vec<_> = repairs.filter(|staged| staged.is_change).collect();
+        let count: usize = changes.iter().map(|staged| staged.count()).sum();
+        let mut message = match changes[..] {
             [] => {
                 // The page gives the reason, or code that the operator must add by hand.
                 let place = self.cx.place.inside(DialogKind::Other);
@@ -196,10 +197,10 @@ impl Model {
                 self.typed_ahead.clear();
                 return self.cx.open(Page::new("Nothing was staged", lines));
             }
-            [only] => format!("Staged: {only}."),
-            _ => format!("Staged: {}.", counted(summaries.len(), "repair")),
+            [only] => format!("Staged: {}.", only.summary),
+            _ => format!("Staged: {}.", counted(count, "repair")),
         };
-        let skipped = self.main.list.mark_count().saturating_sub(summaries.len());
+        let skipped = self.main.list.mark_count().saturating_sub(count);
         if skipped > 0 {
             message += &format!(" It did not apply to {}.", counted(skipped, "marked row"));
         }
@@ -207,24 +208,50 @@ impl Model {
         self.cx.say_done(message);
     }
 
-    fn announce_write(&mut self, project: usize, write: HistoryEntry) {
+    fn announce_write(&mut self, WriteOutcome { project, entry, cautions }: WriteOutcome) {
         if self.cx.session.staged_count() == 0 {
             self.dialogs.close_all::<Review>();
             self.apply_effects();
         }
         let cx = &mut self.cx;
         let title = cx.session.state_title(project);
-        self.receipts.push(format!("Written: {title}. `statemend rollback {}` undoes it.", write.number));
-        cx.say_done(format!("Written: {title}. {}", cx.place.on_main(ProjectAction::History, "can roll it back")));
-        cx.written.extend(write.summary);
+        self.receipts.push(format!("Written: {title}. `statemend rollback {}` undoes it.", entry.number));
+        cx.written.extend(entry.summary);
+        if cautions.is_empty() {
+            cx.say_done(format!("Written: {title}. {}", cx.place.on_main(ProjectAction::History, "can roll it back")));
+        } else {
+            self.show_cautions(&format!("Written: {title}."), &cautions);
+        }
+    }
+
+    fn announce_recovery(&mut self, recovered: &Recovered) {
+        let summary = recovered.summary();
+        self.receipts.push(format!("The interrupted write: {summary}"));
+        if recovered.is_complete() && recovered.cautions.is_empty() {
+            self.cx.open(Page::of_text("The interrupted write", summary));
+        } else {
+            self.show_cautions(&summary, &recovered.cautions);
+        }
+        self.cx.run(Job::Reload);
+    }
+
+    /// These need action outside statemend, so they get a page, and are printed again on exit.
+    fn show_cautions(&mut self, outcome: &str, cautions: &[Notice]) {
+        let place = self.cx.place.inside(DialogKind::Other);
+        let mut lines = text::lines(outcome, STRONG);
+        for caution in cautions {
+            self.receipts.extend(caution.text.lines().map(str::to_owned));
+            lines.push(Line::default());
+            lines.extend(text::lines(&place.word(caution), BAD));
+        }
+        self.cx.open(Page::copyable("This needs your attention", lines));
     }
 
     /// What the plan says about a resource is no longer true once that is repaired.
-    fn drop_repaired_from_plan(&mut self, before_write: &SessionView, project: usize) {
+    fn drop_repaired_from_plan(&mut self, before_write: &SessionView, project: ProjectId) {
         let Some(plan) = self.cx.plan.as_mut().filter(|plan| plan.project == project) else { return };
         let repaired = before_write.staged_targets();
-        let changes = &mut Arc::make_mut(&mut plan.explanation).changes;
-        changes.retain(|change| !repaired.contains(&Target { project, address: change.address.clone() }));
+        plan.retain_changes(|address| !repaired.contains(&Target { project, address: address.into() }));
         self.cx.is_plan_older_than_write = true;
         self.cx.cancel(Slot::Plan);
     }

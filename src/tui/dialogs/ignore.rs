@@ -7,10 +7,9 @@ use ratatui::layout::Rect;
 
 use super::{Prompt, required};
 use crate::diff::{ChangeKind, IgnoreRule};
-use crate::inspect::Finding;
-use crate::repair::Operation;
-use crate::session::{Request, Target};
-use crate::state::terraform::TerraformAddress;
+use crate::inspect::{Finding, ProjectId, Target};
+use crate::repair::Ignore;
+use crate::session::Request;
 use crate::tui::component::{Component, Flow, Keys};
 use crate::tui::context::Context;
 use crate::tui::jobs::Job;
@@ -25,7 +24,7 @@ const MAX_PATHS: usize = 6;
 
 pub struct IgnoreDialog {
     picker: Picker,
-    project: usize,
+    project: ProjectId,
     /// The resource's own address, and then patterns that match more.
     addresses: IndexSet<String>,
     scopes: Vec<Scope>,
@@ -43,14 +42,14 @@ struct Scope {
 impl IgnoreDialog {
     /// Without a path, it offers scopes for the resource's differences.
     pub fn new(finding: &Finding, target: Target, path: Option<Path>, cx: &mut Context) -> Self {
-        let wider_addresses = match target.address.parse::<TerraformAddress>() {
+        let wider_addresses = match target.address.terraform() {
             Ok(address) => vec![address.resource().to_string(), format!("*{}.*", finding.type_name)],
             Err(_) => vec![format!("*{}::*", finding.type_name)],
         };
         let mut dialog = Self {
             picker: Picker::new("Ignore, narrowest first"),
             project: target.project,
-            addresses: [target.address.clone()].into_iter().chain(wider_addresses).collect(),
+            addresses: [target.address.to_string()].into_iter().chain(wider_addresses).collect(),
             scopes: Vec::new(),
             reason: None,
             until: None,
@@ -63,7 +62,7 @@ impl IgnoreDialog {
         let own: IndexSet<Pattern> =
             path.iter().map(Pattern::from).chain(general.clone()).chain(whole_attribute).collect();
         for pattern in own {
-            dialog.add_scope(target.address.clone(), pattern, cx);
+            dialog.add_scope(target.address.to_string(), pattern, cx);
         }
         for address in dialog.addresses.clone().into_iter().skip(1) {
             for pattern in &general {
@@ -78,7 +77,7 @@ impl IgnoreDialog {
         let rule = IgnoreRule { address, path, reason: None, until: None };
         let covered = cx.items.covered_by(self.project, &rule);
         let count = |kind| covered.iter().filter(|(_, change)| change.kind == kind).count();
-        let resources = covered.iter().map(|(finding, _)| &finding.address).collect::<IndexSet<_>>().len();
+        let resources = covered.iter().map(|(finding, _)| finding.address()).collect::<IndexSet<_>>().len();
         let mut effect = format!("hides {}", count(ChangeKind::Drift));
         if count(ChangeKind::Noise) > 0 {
             effect += &format!(", covers {} noise", count(ChangeKind::Noise));
@@ -98,7 +97,7 @@ impl IgnoreDialog {
     fn request(&self) -> Option<Request> {
         let scope = self.scopes.get(self.picker.cursor)?;
         let rule = IgnoreRule { reason: self.reason.clone(), until: self.until, ..scope.rule.clone() };
-        Some(Request::new(self.project, vec![Operation::Ignore { rule, in_config: self.in_configuration }]))
+        Some(Request::one(self.project, Ignore { rule, in_config: self.in_configuration }))
     }
 
     fn load_preview(&mut self, cx: &mut Context) {

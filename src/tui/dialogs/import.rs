@@ -8,9 +8,10 @@ use ratatui::layout::Rect;
 use super::menu::{Menu, MenuRow};
 use super::save::save_repairs;
 use super::{Prompt, required};
-use crate::inspect::Finding;
-use crate::repair::{Import, Operation};
-use crate::session::{Request, import_order};
+use crate::inspect::{Finding, Handle, ProjectId, import_order};
+use crate::repair::{Import, ImportItem};
+use crate::session::Request;
+use crate::state::Address;
 use crate::tui::component::{Component, DialogKind, Flow, Keys};
 use crate::tui::context::Context;
 use crate::tui::items::{ItemKey, short_address};
@@ -24,13 +25,13 @@ use crate::value::{Path, is_secret_name};
 
 pub struct ImportDialog {
     picker: Picker,
-    project: usize,
+    project: ProjectId,
     /// Never empty.
     rows: Vec<ImportRow>,
 }
 
 struct ImportRow {
-    import: Import,
+    import: ImportItem,
     finding: Finding,
     is_ticked: bool,
     /// `None` if the operator picked it.
@@ -39,8 +40,8 @@ struct ImportRow {
 
 /// With several states open, it first asks which one gets the objects.
 pub fn open_import(objects: Vec<Finding>, cx: &mut Context) {
-    if cx.session.project_count() == 1 {
-        return open_for_project(0, &objects, cx);
+    if let [only] = cx.session.projects()[..] {
+        return open_for_project(only, &objects, cx);
     }
     let next_step =
         format!("{} goes on to the addresses and the code. Nothing is staged yet.", MenuAction::Choose.key());
@@ -49,20 +50,19 @@ pub fn open_import(objects: Vec<Finding>, cx: &mut Context) {
         details: vec![line(&next_step, FAINT)],
         value: project,
     };
-    let mut rows: Vec<_> = (0..cx.session.project_count()).map(row).collect();
+    let mut rows: Vec<_> = cx.session.projects().into_iter().map(row).collect();
     let likely = objects.first().and_then(|object| project_of_parent(object, cx));
     rows.sort_by_key(|row| Some(row.value) != likely);
     cx.open(Menu::new("Import into which state?", rows, move |project, cx| open_for_project(*project, &objects, cx)));
 }
 
 /// A child's import ID starts with its parent's ID.
-fn project_of_parent(child: &Finding, cx: &Context) -> Option<usize> {
+fn project_of_parent(child: &Finding, cx: &Context) -> Option<ProjectId> {
     let (parent_id, _) = child.import_id.as_ref()?.split_once('/')?;
-    let parent = cx.items.findings().find(|it| it.address.is_some() && it.id.as_deref() == Some(parent_id))?;
-    Some(parent.state)
+    cx.items.findings().filter(|it| it.id.as_deref() == Some(parent_id)).find_map(Finding::project)
 }
 
-fn open_for_project(project: usize, objects: &[Finding], cx: &mut Context) {
+fn open_for_project(project: ProjectId, objects: &[Finding], cx: &mut Context) {
     let picker = Picker::new(format!("Import into {}", cx.session.state_title(project)));
     let mut dialog = ImportDialog { picker, project, rows: Vec::new() };
     let importable = objects.iter().filter_map(|object| cx.session.as_importable(project, object)).collect();
@@ -91,21 +91,17 @@ impl ImportDialog {
         let mut known: HashSet<ItemKey> = self.rows.iter().map(|row| ItemKey::of(&row.finding)).collect();
         objects.retain(|object| object.import_id.is_some() && known.insert(ItemKey::of(object)));
         objects.sort_by(|one, other| (&one.label, &one.import_id).cmp(&(&other.label, &other.import_id)));
-        let taken = self.rows.iter().map(|row| row.import.address.clone()).collect();
+        let taken = self.rows.iter().map(|row| row.import.address.to_string()).collect();
         let addresses = cx.session.suggest_addresses(self.project, &objects, taken);
-        let (added, is_only_one) = (objects.len(), self.rows.is_empty() && objects.len() == 1);
+        let (old_count, is_only_one) = (self.rows.len(), self.rows.is_empty() && objects.len() == 1);
         for (finding, address) in objects.into_iter().zip(addresses) {
-            let import = Import {
-                address,
-                import_id: finding.import_id.clone().unwrap_or_default(),
-                alias: finding.tenant.as_ref().and_then(|tenant| tenant.alias.clone()),
-                values: Vec::new(),
-            };
+            let Handle::Unmanaged(object) = &finding.handle else { continue };
+            let Some(import) = ImportItem::of_object(address.into(), object) else { continue };
             self.rows.push(ImportRow { import, is_ticked: is_only_one || !finding.builtin, finding, relation });
         }
         let order = import_order(self.rows.iter().map(|row| row.finding.type_name.as_str()));
         self.rows.sort_by_cached_key(|row| order.iter().position(|name| *name == row.finding.type_name));
-        added
+        self.rows.len() - old_count
     }
 
     fn selected(&mut self) -> &mut ImportRow {
@@ -117,7 +113,7 @@ impl ImportDialog {
     }
 
     fn request(&self) -> Request {
-        Request::new(self.project, self.ticked().map(|row| Operation::Import(row.import.clone())).collect())
+        Request::one(self.project, Import::of(self.ticked().map(|row| row.import.clone()).collect()))
     }
 
     fn find_related(&self, relation: Relation, cx: &mut Context) {
@@ -125,24 +121,25 @@ impl ImportDialog {
     }
 
     fn load_preview(&mut self, cx: &mut Context) {
-        let request = Request::new(self.project, vec![Operation::Import(self.selected().import.clone())]);
+        let request = Request::one(self.project, Import::of(vec![self.selected().import.clone()]));
         self.picker.load_preview(Some(Job::Preview { request, candidate: None }), cx);
     }
 
-    fn address_prompt(&self) -> Prompt<String> {
+    fn address_prompt(&self) -> Prompt<Address> {
         let (project, row) = (self.project, &self.rows[self.picker.cursor]);
         let type_name = row.finding.type_name.clone();
-        let mut taken: HashSet<String> = self.rows.iter().map(|row| row.import.address.clone()).collect();
+        let mut taken: HashSet<Address> = self.rows.iter().map(|row| row.import.address.clone()).collect();
         taken.remove(&row.import.address);
         let parse = move |text: &str, cx: &Context| {
-            let address = cx.session.check_import_address(project, required(text)?, &type_name)?;
+            let address = Address::from(cx.session.check_import_address(project, required(text)?, &type_name)?);
             if taken.contains(&address) {
                 return Err("another object of this import has this address".to_owned());
             }
             Ok(address)
         };
         let submit = |address, cx: &mut Context| update_selected(cx, |import| import.address = address);
-        Prompt::new("Address", "Where the object goes in the state.", parse, submit).with_text(&row.import.address)
+        Prompt::new("Address", "Where the object goes in the state.", parse, submit)
+            .with_text(row.import.address.as_str())
     }
 }
 
@@ -160,7 +157,7 @@ fn value_prompt() -> Prompt<(Path, String)> {
         .with_mask(mask)
 }
 
-fn update_selected(cx: &mut Context, update: impl FnOnce(&mut Import) + 'static) {
+fn update_selected(cx: &mut Context, update: impl FnOnce(&mut ImportItem) + 'static) {
     cx.update_dialog(|dialog: &mut ImportDialog, cx| {
         update(&mut dialog.selected().import);
         dialog.load_preview(cx);
@@ -174,7 +171,7 @@ impl ImportRow {
             Relation::Referred => "referred to",
         });
         let builtin = self.finding.builtin.then_some("built in");
-        let remarks = [self.finding.label.as_deref(), Some(&*self.import.import_id), relation, builtin];
+        let remarks = [self.finding.label.as_deref(), self.finding.import_id.as_deref(), relation, builtin];
         Line::from(vec![
             span(if self.is_ticked { "[x] " } else { "[ ] " }, PLAIN),
             span(short_address(&self.import.address), if self.is_ticked { STRONG } else { FAINT }),

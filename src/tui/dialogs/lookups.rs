@@ -2,12 +2,13 @@
 
 use super::Page;
 use super::menu::{Menu, MenuRow};
+use crate::detail::{AttributeRow, AttributeTable, Use};
 use crate::live::AuditEvent;
-use crate::session::{AttributeRow, AttributeTable, Use};
+use crate::repair::Exported;
 use crate::tui::context::{Context, Effect};
 use crate::tui::items::ItemKey;
 use crate::tui::keys::{Action, GlobalAction, MenuAction};
-use crate::tui::text::{FAINT, Line, PLAIN, STRONG, line, marked_pair, span};
+use crate::tui::text::{self, CAUTION, FAINT, Line, PLAIN, STRONG, line, marked_pair, span};
 use crate::value::{self, Path, Value};
 
 /// Every side of one attribute, however long.
@@ -46,6 +47,13 @@ pub fn secret(path: &Path, stored: Option<&Value>, live: Option<&Value>) -> Page
     Page::new(format!("{path}, in clear until {}", GlobalAction::Back.key()), lines)
 }
 
+/// The notes are shown, but not copied or saved.
+pub fn blocks(exported: Exported, file_name: &'static str) -> Page {
+    let mut lines: Vec<Line> = exported.notes.iter().map(|note| line(note, CAUTION)).collect();
+    lines.extend(text::lines(&exported.text, PLAIN));
+    Page::new("For the tool itself to carry out", lines).copying(exported.text).savable_as(file_name)
+}
+
 pub fn open_log(events: &[AuditEvent], cx: &mut Context) {
     if events.is_empty() {
         return cx.say("The tenant's log has no recent change to it.");
@@ -67,7 +75,7 @@ pub fn open_used_by(uses: Vec<Use>, cx: &mut Context) {
     let row = |Use { target, path }| {
         let label = Line::from(vec![span(&target.address, STRONG), span(format!("  {path}"), PLAIN)]);
         let details = vec![label.clone(), line(format!("{} jumps to it.", MenuAction::Choose.key()), FAINT)];
-        MenuRow { label, details, value: ItemKey::Address(target) }
+        MenuRow { label, details, value: ItemKey::at(target) }
     };
     let rows = uses.into_iter().map(row).collect();
     cx.open(Menu::new("Used by", rows, |key: &ItemKey, cx| cx.request(Effect::Jump(key.clone()))));

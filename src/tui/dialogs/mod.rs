@@ -24,7 +24,7 @@ pub use help::Help;
 pub use history::{confirm_rollback, open_history};
 pub use ignore::IgnoreDialog;
 pub use import::{ImportDialog, open_import};
-pub use lookups::{open_log, open_used_by, secret, whole_value};
+pub use lookups::{blocks, open_log, open_used_by, secret, whole_value};
 pub use notices::{notices, warnings};
 pub use page::Page;
 pub use palette::Palette;

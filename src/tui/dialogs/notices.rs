@@ -34,8 +34,19 @@ fn dangers(cx: &Context, place: &Place) -> Vec<String> {
 }
 
 fn cautions(cx: &Context, place: &Place) -> Vec<String> {
-    let of_session = cx.overview.cautions.iter().map(|caution| place.word(caution));
-    of_session.chain(cx.plan.iter().flat_map(|plan| plan.cautions.clone())).collect()
+    let (overview, mut cautions) = (&cx.overview, Vec::new());
+    for caution in &overview.cautions {
+        // A stack issue has a row of its own.
+        if !overview.issues.iter().any(|issue| issue.notice == *caution) {
+            cautions.push(place.word(caution));
+        }
+    }
+    if overview.needs_consent {
+        let text = "The state is encrypted and its backup would not be, so it cannot be written.";
+        cautions.push(place.word(&Notice::new(text, Hint::AllowClearBackups)));
+    }
+    cautions.extend(cx.plan.iter().flat_map(|plan| plan.cautions.to_vec()));
+    cautions
 }
 
 pub fn notices(cx: &Context) -> Page {
@@ -60,7 +71,7 @@ pub fn notices(cx: &Context) -> Page {
     }
     add_section("Warnings", CAUTION, [dangers(cx, &place), cautions(cx, &place)].concat());
     let describe_state = |project| format!("{} ({})", session.state_title(project), session.backend(project));
-    add_section("States", STRONG, (0..session.project_count()).map(describe_state).collect());
+    add_section("States", STRONG, session.projects().into_iter().map(describe_state).collect());
     add_section("Tenants", STRONG, cx.overview.tenants.clone());
 
     let mut unsearched = Vec::new();

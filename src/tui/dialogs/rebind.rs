@@ -6,9 +6,9 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 
 use super::Prompt;
-use crate::inspect::{Candidate, Finding};
-use crate::repair::Operation;
-use crate::session::{Request, Target};
+use crate::inspect::{Candidate, Finding, Target};
+use crate::repair::{NewId, Rebind};
+use crate::session::Request;
 use crate::tui::component::{Component, Flow, Keys};
 use crate::tui::context::Context;
 use crate::tui::items::Item;
@@ -41,10 +41,9 @@ impl RebindDialog {
     }
 
     fn request(&self, id: String) -> Request {
-        Request::new(
-            self.target.project,
-            vec![Operation::Rebind { address: self.target.address.clone(), id: Some(id) }],
-        )
+        let is_listed = self.finding.candidates.iter().any(|candidate| candidate.id == id);
+        let id = if is_listed { NewId::Picked(id) } else { NewId::Typed(id) };
+        Request::one(self.target.project, Rebind::one(self.target.address.clone(), id))
     }
 
     fn load_preview(&mut self, cx: &mut Context) {

@@ -4,7 +4,9 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 
 use crate::diff::{ChangeKind, IgnoreRule};
-use crate::repair::Operation;
+use crate::inspect::ProjectId;
+use crate::repair::Unignore;
+use crate::report::address_of;
 use crate::tui::component::{Component, Flow, Keys};
 use crate::tui::context::Context;
 use crate::tui::jobs::Slot;
@@ -17,7 +19,7 @@ const MAX_DIFFERENCES_LISTED: usize = 200;
 struct RulesDialog {
     picker: Picker,
     /// Each rule with its project. Never empty.
-    rules: Vec<(usize, IgnoreRule)>,
+    rules: Vec<(ProjectId, IgnoreRule)>,
     rows: Vec<Line>,
 }
 
@@ -32,7 +34,7 @@ pub fn open_rules(cx: &mut Context) {
     cx.open(dialog);
 }
 
-fn row(project: usize, rule: &IgnoreRule, cx: &Context) -> Line {
+fn row(project: ProjectId, rule: &IgnoreRule, cx: &Context) -> Line {
     let is_all_read = !cx.is_running(Slot::Check) && cx.items.counts.unreadable == 0;
     let covered = cx.items.covered_by(project, rule);
     let (effect, style) = match covered.iter().filter(|(_, change)| change.kind == ChangeKind::Ignored).count() {
@@ -55,7 +57,7 @@ impl RulesDialog {
         lines.extend(rule.until.map(|until| line(format!("Until: {until}"), PLAIN)));
         let covered = cx.items.covered_by(*project, rule);
         for (finding, change) in covered.iter().take(MAX_DIFFERENCES_LISTED) {
-            lines.push(line(format!("  {} {}", finding.address.as_deref().unwrap_or_default(), change.path), PLAIN));
+            lines.push(line(format!("  {} {}", address_of(finding), change.path), PLAIN));
         }
         if covered.len() > MAX_DIFFERENCES_LISTED {
             lines.push(line(format!("  and {} more", covered.len() - MAX_DIFFERENCES_LISTED), FAINT));
@@ -69,7 +71,7 @@ impl Keys for RulesDialog {
 
     fn perform(&mut self, RulesAction::Remove: RulesAction, cx: &mut Context) -> Flow {
         let (project, rule) = self.rules[self.picker.cursor].clone();
-        cx.stage(project, Operation::Unignore { rule });
+        cx.stage(project, Unignore { rule });
         Flow::Close
     }
 }

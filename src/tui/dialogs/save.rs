@@ -18,7 +18,7 @@ pub fn save_text(text: String, file_name: &str) -> Prompt<String> {
 
 pub fn save_snapshot() -> Prompt<String> {
     Prompt::for_text("Save a snapshot", "A new file of what was read, masked. --snapshot opens it.", |name, cx| {
-        let unmanaged = cx.items.findings().filter(|finding| finding.address.is_none()).cloned().collect();
+        let unmanaged = cx.items.findings().filter(|finding| finding.address().is_none()).cloned().collect();
         cx.query(Query::Snapshot(unmanaged, cx.folder.join(name)));
     })
     .with_text("tenant.snapshot.json")

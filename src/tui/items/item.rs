@@ -5,13 +5,12 @@ use std::sync::Arc;
 use ratatui::style::Style;
 
 use crate::diff::ChangeKind;
-use crate::inspect::{Finding, Status};
+use crate::inspect::{Finding, Handle, Status, Target};
 use crate::plan::{Action as PlannedAction, Explained, Remedy};
-use crate::repair::Operation;
-use crate::session::Target;
+use crate::repair::StackIssue;
+use crate::session::Request;
 use crate::state::pulumi::Urn;
-use crate::state::terraform::TerraformAddress;
-use crate::tenant::{FailureKind, Tenant};
+use crate::tenant::FailureKind;
 use crate::tui::text::{BAD, CAUTION, FAINT, NEW, PLAIN};
 
 /// Only the digits 1 to 9 stage a remedy.
@@ -19,18 +18,12 @@ pub const MAX_REMEDIES: usize = 9;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum ItemKey {
-    Address(Target),
-    /// Two tenants can have objects with the same ID, such as their settings.
-    Unmanaged {
-        tenant: Option<Tenant>,
-        type_name: String,
-        id: String,
-    },
+    Finding(Handle),
     StackIssue(usize),
 }
 
 /// Where an item and its finding come from.
-#[derive(Clone, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Source {
     /// It is in a state, and has not been compared yet.
     Unread,
@@ -40,10 +33,7 @@ pub enum Source {
     Unmanaged(usize),
     /// Only the plan has it.
     Plan,
-    StackIssue {
-        text: String,
-        mend: Option<Box<Operation>>,
-    },
+    StackIssue,
 }
 
 /// The groups of the list when it is grouped by status, in order.
@@ -70,6 +60,7 @@ pub struct Item {
     pub finding: Arc<Finding>,
     pub source: Source,
     pub planned: Option<Arc<Explained>>,
+    pub stack_issue: Option<Arc<StackIssue>>,
     pub is_staged: bool,
     pub rank: Rank,
     /// The texts that the filter searches, in lower case, one to a line.
@@ -87,14 +78,11 @@ fn is_destructive(planned: &Explained) -> bool {
 
 impl ItemKey {
     pub fn of(finding: &Finding) -> Self {
-        match &finding.address {
-            Some(address) => Self::Address(Target { project: finding.state, address: address.clone() }),
-            None => Self::Unmanaged {
-                tenant: finding.tenant.clone(),
-                type_name: finding.type_name.clone(),
-                id: finding.import_id.clone().or_else(|| finding.id.clone()).unwrap_or_default(),
-            },
-        }
+        Self::Finding(finding.handle.clone())
+    }
+
+    pub fn at(target: Target) -> Self {
+        Self::Finding(Handle::Managed(target))
     }
 }
 
@@ -102,7 +90,15 @@ impl Item {
     pub(super) fn new(finding: Finding, source: Source) -> Self {
         let search_text = search_text(&finding);
         let rank = Rank { category: Category::Unread, within_category: 0 };
-        let mut item = Self { finding: Arc::new(finding), source, planned: None, is_staged: false, rank, search_text };
+        let mut item = Self {
+            finding: Arc::new(finding),
+            source,
+            planned: None,
+            stack_issue: None,
+            is_staged: false,
+            rank,
+            search_text,
+        };
         item.update_rank();
         item
     }
@@ -121,7 +117,7 @@ impl Item {
         let finding = &self.finding;
         let is_plan_harmful = self.planned.as_deref().is_some_and(|it| is_destructive(it) || !it.warnings.is_empty());
         let (category, within_category) = match finding.status {
-            _ if matches!(self.source, Source::StackIssue { .. }) => (Category::Attention, 0),
+            _ if self.source == Source::StackIssue => (Category::Attention, 0),
             Status::IdChanged => (Category::Attention, 1),
             Status::Missing => (Category::Attention, 2),
             _ if finding.tainted => (Category::Attention, 3),
@@ -168,20 +164,18 @@ impl Item {
 
     /// `None` unless it is in a state.
     pub fn target(&self) -> Option<Target> {
-        if !self.is_stored() {
-            return None;
-        }
-        Some(Target { project: self.finding.state, address: self.finding.address.clone()? })
+        if self.is_stored() { self.finding.target().cloned() } else { None }
     }
 
     /// The repair that ends this stack problem, where one is safe.
-    pub fn stack_mend(&self) -> Option<&Operation> {
-        if let Source::StackIssue { mend, .. } = &self.source { mend.as_deref() } else { None }
+    pub fn stack_mend(&self) -> Option<Request> {
+        let issue = self.stack_issue.as_ref()?;
+        Some(Request::new(issue.project, vec![issue.operation.clone()?]))
     }
 
     pub fn title(&self) -> String {
         let finding = &self.finding;
-        if let Some(address) = &finding.address {
+        if let Some(address) = finding.address() {
             return short_address(address);
         }
         let name = [&finding.label, &finding.import_id, &finding.id].into_iter().flatten().next();
@@ -193,13 +187,10 @@ impl Item {
     }
 
     pub fn module(&self) -> String {
-        let Some(address) = &self.finding.address else { return "unmanaged".to_owned() };
+        let Some(address) = self.finding.address() else { return "unmanaged".to_owned() };
         let module = match Urn::parse(address) {
             Ok(urn) => urn.parent_types().unwrap_or_default().to_owned(),
-            Err(_) if address.starts_with("module.") => {
-                address.parse().map(|it: TerraformAddress| it.module_text()).unwrap_or_default()
-            }
-            Err(_) => String::new(),
+            Err(_) => address.terraform().map(|address| address.module_text()).unwrap_or_default(),
         };
         if module.is_empty() { "root".to_owned() } else { module }
     }
@@ -209,7 +200,7 @@ impl Item {
         let finding = &self.finding;
         let tag = |text: &str, style| (text.to_owned(), style);
         match finding.status {
-            _ if matches!(self.source, Source::StackIssue { .. }) => tag("stack", BAD),
+            _ if self.source == Source::StackIssue => tag("stack", BAD),
             _ if self.is_staged && !finding.needs_repair() => tag("staged", NEW),
             Status::IdChanged => tag("new ID", BAD),
             Status::Missing => tag("gone", BAD),
@@ -235,7 +226,7 @@ impl Item {
         let mut text = match self.source {
             Source::Unread => "not read yet",
             Source::Plan => "not in the state",
-            Source::StackIssue { .. } => "stack problem",
+            Source::StackIssue => "stack problem",
             Source::Compared | Source::ComparedByProvider | Source::Unmanaged(_) => self.finding.status.words(),
         }
         .to_owned();
@@ -259,8 +250,8 @@ impl Item {
 }
 
 fn search_text(finding: &Finding) -> String {
-    let name = finding.address.as_ref().unwrap_or(&finding.type_name);
+    let name = finding.address().map_or(finding.type_name.as_str(), |address| address.as_str());
     let ids = [&finding.label, &finding.id, &finding.import_id].into_iter().flatten();
-    let texts = [name].into_iter().chain(ids).chain(finding.candidates.iter().map(|candidate| &candidate.id));
-    texts.map(String::as_str).collect::<Vec<_>>().join("\n").to_lowercase()
+    let ids = ids.chain(finding.candidates.iter().map(|candidate| &candidate.id)).map(String::as_str);
+    [name].into_iter().chain(ids).collect::<Vec<_>>().join("\n").to_lowercase()
 }

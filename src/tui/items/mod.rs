@@ -10,10 +10,10 @@ pub use item::{Category, Item, ItemKey, MAX_REMEDIES, Source, short_address};
 
 use super::jobs::SessionView;
 use crate::diff::{Change, IgnoreRule};
-use crate::inspect::{Finding, Status, WrongTenant};
-use crate::session::{ExplainedPlan, StackIssue, Target};
-use crate::state::Dialect;
-use crate::state::terraform::TerraformAddress;
+use crate::inspect::{Finding, ProjectId, Status, Target, WrongTenant};
+use crate::repair::StackIssue;
+use crate::session::ExplainedPlan;
+use crate::state::{Address, Dialect};
 
 #[derive(Default)]
 pub struct Items {
@@ -57,10 +57,10 @@ impl Items {
     }
 
     /// The differences in a project that a rule covers.
-    pub fn covered_by<'i>(&'i self, project: usize, rule: &IgnoreRule) -> Vec<(&'i Finding, &'i Change)> {
+    pub fn covered_by<'i>(&'i self, project: ProjectId, rule: &IgnoreRule) -> Vec<(&'i Finding, &'i Change)> {
         let mut covered = Vec::new();
-        for finding in self.findings().filter(|it| it.state == project && !it.changes.is_empty()) {
-            if finding.address.as_ref().is_some_and(|address| rule.covers_address(address)) {
+        for finding in self.findings().filter(|it| it.project() == Some(project) && !it.changes.is_empty()) {
+            if finding.address().is_some_and(|address| rule.covers_address(address)) {
                 let changes = finding.changes.iter().filter(|change| rule.path.covers(&change.path));
                 covered.extend(changes.map(|change| (finding, change)));
             }
@@ -77,7 +77,7 @@ impl Items {
         self.staged = session.staged_targets();
         for (target, placeholder) in session.resources() {
             let is_staged = self.staged.contains(&target);
-            let key = ItemKey::Address(target);
+            let key = ItemKey::at(target);
             let kept = old.swap_remove(&key).filter(Item::is_stored);
             let mut item = kept.unwrap_or_else(|| Item::new(placeholder(), Source::Unread));
             // The provider read the resource as it was before the repair, so the next check may replace that.
@@ -93,17 +93,17 @@ impl Items {
     }
 
     pub fn record(&mut self, findings: Vec<Finding>) {
-        self.record_as(findings, &Source::Compared);
+        self.record_as(findings, Source::Compared);
     }
 
     pub fn record_from_provider(&mut self, findings: Vec<Finding>) {
-        self.record_as(findings, &Source::ComparedByProvider);
+        self.record_as(findings, Source::ComparedByProvider);
     }
 
-    fn record_as(&mut self, findings: Vec<Finding>, source_if_stored: &Source) {
+    fn record_as(&mut self, findings: Vec<Finding>, source_if_stored: Source) {
         for finding in findings {
-            let is_unmanaged = finding.address.is_none();
-            let source = if is_unmanaged { Source::Unmanaged(self.search_number) } else { source_if_stored.clone() };
+            let is_unmanaged = finding.address().is_none();
+            let source = if is_unmanaged { Source::Unmanaged(self.search_number) } else { source_if_stored };
             let key = ItemKey::of(&finding);
             match self.all.get_mut(&key) {
                 Some(item) if item.source == Source::ComparedByProvider && finding.status == Status::Unsupported => {}
@@ -128,10 +128,10 @@ impl Items {
     pub fn set_stack_issues(&mut self, issues: &[StackIssue]) {
         self.all.retain(|key, _| !matches!(key, ItemKey::StackIssue(_)));
         for (number, issue) in issues.iter().enumerate() {
-            let address = Some(issue.urn.clone().unwrap_or_else(|| "the stack".to_owned()));
-            let blank = Finding::new(Dialect::Pulumi, "stack", Status::Unsupported);
-            let source = Source::StackIssue { text: issue.text.clone(), mend: issue.operation.clone().map(Box::new) };
-            let item = Item::new(Finding { state: issue.project, address, ..blank }, source);
+            let target =
+                Target { project: issue.project, address: issue.urn.clone().unwrap_or_else(|| "the stack".into()) };
+            let mut item = Item::new(Finding::placeholder(target, Dialect::Pulumi, "stack", false), Source::StackIssue);
+            item.stack_issue = Some(Arc::new(issue.clone()));
             self.all.insert(ItemKey::StackIssue(number), item);
         }
         self.revision += 1;
@@ -145,12 +145,11 @@ impl Items {
         // Deposed objects go first, so that the change to the current object replaces theirs.
         let (deposed, current): (Vec<_>, Vec<_>) = plan.explanation.changes.iter().partition(|it| it.deposed.is_some());
         for change in deposed.into_iter().chain(current) {
-            let target = Target { project: plan.project, address: change.address.clone() };
+            let target = Target { project: plan.project, address: Address::from(change.address.as_str()) };
             let is_staged = self.staged.contains(&target);
-            let item = self.all.entry(ItemKey::Address(target)).or_insert_with(|| {
-                let type_name = change.address.parse().map(|it: TerraformAddress| it.type_name).unwrap_or_default();
-                let blank = Finding::new(Dialect::Terraform, &type_name, Status::Unsupported);
-                Item::new(Finding { state: plan.project, address: Some(change.address.clone()), ..blank }, Source::Plan)
+            let item = self.all.entry(ItemKey::at(target.clone())).or_insert_with(|| {
+                let type_name = target.address.terraform().map(|it| it.type_name.clone()).unwrap_or_default();
+                Item::new(Finding::placeholder(target, Dialect::Terraform, &type_name, false), Source::Plan)
             });
             (item.planned, item.is_staged) = (Some(Arc::new(change.clone())), is_staged);
         }

@@ -11,17 +11,17 @@ mod view;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use background::Overview;
 pub use query::Query;
 pub use view::SessionView;
 
 use super::message::{Message, SessionChange};
-use crate::hint::{Hint, Hinted, Notice};
-use crate::inspect::Finding;
+use crate::hint::{Hint, Notice};
+use crate::inspect::{Finding, ProjectId, Target};
 use crate::live::Urgency;
 use crate::plan::Explained;
-use crate::repair::Operation;
-use crate::session::{AttributeTable, ExplainedPlan, Filter, Request, Rollback, Session, SessionError, Target};
+use crate::repair::ImportItem;
+use crate::session::{ExplainedPlan, Filter, Request, Rollback, Session, SessionError, ViaProvider, Work};
+use crate::store::Recovery;
 use crate::tool::Cancel;
 
 #[derive(Clone)]
@@ -49,8 +49,7 @@ pub enum Job {
         candidate: Option<(Arc<Finding>, String)>,
     },
     Stage(Vec<Request>),
-    /// For a type that only the provider can read.
-    StageViaProvider(usize, Operation),
+    ImportById(ProjectId, ImportItem),
     Restage {
         with_code: bool,
     },
@@ -59,10 +58,12 @@ pub enum Job {
     Reload,
     Write,
     RollBack(Arc<Rollback>),
+    /// Ends an interrupted write.
+    Recover(ProjectId, Recovery),
     Rehearse,
     ReadViaProvider(Vec<Finding>),
     ReadPlan(PathBuf),
-    MakePlan(usize),
+    MakePlan(ProjectId),
     Query(Query),
 }
 
@@ -88,8 +89,7 @@ pub enum Slot {
 /// What a running job works with.
 struct Task<'t> {
     session: &'t Session,
-    slot: Slot,
-    cancel: &'t Cancel,
+    work: Work<'t>,
     sender: &'t (dyn Fn(Message) + Send + Sync),
 }
 
@@ -104,9 +104,9 @@ impl Job {
             Self::FindId(_) => Slot::FindId,
             Self::Attributes { .. } => Slot::Attributes,
             Self::Preview { .. } => Slot::Preview,
-            Self::Stage(_) | Self::StageViaProvider(..) | Self::Restage { .. } => Slot::Stage,
+            Self::Stage(_) | Self::ImportById(..) | Self::Restage { .. } => Slot::Stage,
             Self::Undo | Self::Redo | Self::Reload => Slot::Stage,
-            Self::Write | Self::RollBack(_) => Slot::Write,
+            Self::Write | Self::RollBack(_) | Self::Recover(..) => Slot::Write,
             Self::Rehearse | Self::ReadViaProvider(_) => Slot::Tool,
             Self::ReadPlan(_) | Self::MakePlan(_) => Slot::Plan,
             Self::Query(_) => Slot::Query,
@@ -117,9 +117,9 @@ impl Job {
     pub fn label(&self) -> Option<&'static str> {
         match self {
             Self::Stage(_) | Self::Restage { .. } | Self::Undo | Self::Redo => Some("Staging"),
-            Self::StageViaProvider(..) => Some("Importing, if need be through the provider"),
+            Self::ImportById(..) => Some("Importing, if need be through the provider"),
             Self::Reload => Some("Loading the state"),
-            Self::Write | Self::RollBack(_) => Some("Writing"),
+            Self::Write | Self::RollBack(_) | Self::Recover(..) => Some("Writing"),
             Self::Rehearse => Some("Rehearsing with the project's tool"),
             Self::ReadViaProvider(_) => Some("Reading through the provider"),
             Self::MakePlan(_) => Some("Planning with the project's tool"),
@@ -130,7 +130,9 @@ impl Job {
     }
 
     pub async fn run(self, view: &SessionView, cancel: &Cancel, sender: &(dyn Fn(Message) + Send + Sync)) {
-        let task = Task { session: &view.session, slot: self.slot(), cancel, sender };
+        let slot = self.slot();
+        let report = |progress| sender(Message::Progress(slot, progress));
+        let task = Task { session: &view.session, work: Work { cancel, report: &report }, sender };
         if let Err(error) = task.run(self).await {
             if error.is_outdated() {
                 task.send(Message::Outdated);
@@ -142,56 +144,61 @@ impl Job {
 
 impl Task<'_> {
     async fn run(&self, job: Job) -> Result<(), SessionError> {
-        let (session, cancel) = (self.session, self.cancel);
+        let (session, cancel) = (self.session, self.work.cancel);
+        let inspection = session.inspection();
         let found = |_, finding| self.send(Message::Found(vec![finding]));
         match job {
             Job::Check => {
-                self.send(Message::Overview(Overview::of(session)));
-                session.check(&session.targets(&Filter::new(None)), Urgency::Normal, found).await;
+                self.send(Message::Overview(session.overview().into_inner()));
+                inspection.check(&inspection.targets(&Filter::new(None)), Urgency::Normal, found).await;
             }
-            Job::CheckFirst(target) => session.check(&[target], Urgency::First, found).await,
+            Job::CheckFirst(target) => inspection.check(&[target], Urgency::First, found).await,
             Job::Search { all_children, parents } => self.search(all_children, &parents).await,
             Job::Watch => self.watch().await,
             Job::WatchRateLimit => self.watch_rate_limit().await,
-            Job::FindId(id) => self.send(Message::IdHolders(session.holding(&id))),
+            Job::FindId(id) => self.send(Message::IdHolders(inspection.holding(&id))),
             Job::Attributes { finding, planned } => {
                 let differences = planned.as_ref().map_or(&[][..], |planned| &planned.differences);
                 let candidate = finding.candidates.first().map(|candidate| candidate.id.as_str());
-                let show = |table: AttributeTable| self.send(Message::Attributes(table.with_plan(differences)));
-                session.sheet(&finding, candidate, show).await;
+                let show = |table| self.send(Message::Attributes(table));
+                inspection.attribute_table(&finding, candidate, differences, show).await;
             }
             Job::Preview { request, candidate } => self.preview(request, candidate).await,
             Job::Stage(requests) => self.stage(requests).await?,
-            Job::StageViaProvider(project, operation) => {
-                let prepared = session.through_provider(project, operation, false, cancel)?;
-                self.stage(vec![Request::new(project, vec![prepared])]).await?;
+            Job::ImportById(project, item) => self.import_by_id(project, item).await?,
+            Job::Restage { with_code } => {
+                self.changed(session.restaged(with_code, self.work).await?, SessionChange::Restaged);
             }
-            Job::Restage { with_code } => self.restage(with_code).await?,
             Job::Undo => {
-                let next = session.undo().ok_or_else(|| SessionError::refused("nothing is staged"))??;
+                let next = session.undo().ok_or_else(|| SessionError::refused("nothing is staged"))?;
                 self.changed(next, SessionChange::Undone);
             }
             Job::Redo => {
-                let next = session.redo().ok_or_else(|| SessionError::refused("nothing was undone"))??;
+                let next = session.redo().ok_or_else(|| SessionError::refused("nothing was undone"))?;
                 self.changed(next, SessionChange::Redone);
             }
-            Job::Reload => self.changed(session.refreshed().replayed().await?, SessionChange::Reloaded),
+            Job::Reload => {
+                inspection.refresh();
+                self.changed(session.replayed(self.work).await?, SessionChange::Reloaded);
+            }
             Job::Write => self.write()?,
             Job::RollBack(rollback) => {
-                let (next, write, _cautions) = session.roll_back(&rollback)?;
-                self.changed(next, SessionChange::RolledBack(rollback.project, write));
+                self.report_write(rollback.project, session.roll_back(&rollback)?, SessionChange::RolledBack);
             }
+            Job::Recover(project, how) => self.recover(project, how)?,
             Job::Rehearse => {
-                let projects = session.changed_projects().into_iter();
-                let rehearsals = projects.map(|project| session.rehearse(project, cancel));
-                self.send(Message::Rehearsed(rehearsals.collect::<Result<_, _>>()?));
+                let mut rehearsals = Vec::new();
+                for project in session.changed_projects() {
+                    rehearsals.push(ViaProvider::new(session, project, cancel)?.rehearse()?.into_inner());
+                }
+                self.send(Message::Rehearsed(rehearsals));
             }
             Job::ReadViaProvider(mut findings) => {
-                session.read_via_provider(&mut findings, cancel)?;
+                ViaProvider::read(session, &mut findings, cancel)?;
                 self.send(Message::ReadByProvider(findings));
             }
-            Job::ReadPlan(path) => self.explain(session.read_plan(&path, cancel)?).await,
-            Job::MakePlan(project) => self.explain(session.make_plan(project, cancel)?).await,
+            Job::ReadPlan(path) => self.explain(session.plans().read(&path, cancel)?).await,
+            Job::MakePlan(project) => self.explain(session.plans().make(project, cancel)?).await,
             Job::Query(query) => self.answer(query).await?,
         }
         Ok(())
@@ -212,16 +219,12 @@ impl Task<'_> {
                 Hint::Reload,
             );
         }
-        let notice = match error {
-            SessionError::WrongTenant(wrong) => Notice::new(wrong.to_string(), Hint::ConfirmTenant),
-            other => other.notice(),
-        };
-        Notice { text: self.session.secrets().scrub(&notice.text).into_owned(), ..notice }
+        self.session.notice(error).into_inner()
     }
 
     /// Shows the plan at once, and again after checking it against the tenant.
     async fn explain(&self, plan: ExplainedPlan) {
         self.send(Message::Plan(plan.clone()));
-        self.send(Message::Plan(self.session.confirm_plan(&plan).await));
+        self.send(Message::Plan(self.session.plans().confirm(&plan).await));
     }
 }

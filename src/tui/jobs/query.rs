@@ -3,10 +3,10 @@
 use std::path::{Path as FilePath, PathBuf};
 use std::sync::Arc;
 
-use super::Task;
-use crate::inspect::{Finding, Status};
-use crate::session::{Request, Session, SessionError, Unsearched, read_repair_file};
-use crate::state::Dialect;
+use super::{Job, Task};
+use crate::hint::Notice;
+use crate::inspect::{Finding, ProjectId};
+use crate::session::{Request, Session, SessionError, Unsearched};
 use crate::tui::message::{Message, Relation, Reply};
 use crate::value::Path;
 use crate::value::text::counted;
@@ -20,7 +20,7 @@ pub enum Query {
     WhoChanged(Arc<Finding>),
     UsedBy(Arc<Finding>),
     History,
-    Rollback { project: usize, number: u32 },
+    Rollback { project: ProjectId, number: u32 },
     Related(Vec<Finding>, Relation),
     Blocks(Option<Request>),
     SaveRepairs(Option<Request>, PathBuf),
@@ -31,64 +31,67 @@ pub enum Query {
 
 impl Task<'_> {
     pub(super) async fn answer(&self, query: Query) -> Result<(), SessionError> {
-        let session = self.session;
+        let (session, inspection) = (self.session, self.session.inspection());
         let reply = |reply| self.send(Message::Reply(reply));
         match query {
             Query::RawState(finding) => {
-                reply(Reply::Text { title: "Raw state, masked", text: session.raw_state(&finding)? });
+                reply(Reply::Text { title: "Raw state, masked", text: inspection.raw_state(&finding)?.into_inner() });
             }
             Query::RawResponse(finding) => {
-                reply(Reply::Text { title: "Raw response, masked", text: session.raw_response(&finding).await? });
+                reply(Reply::Text {
+                    title: "Raw response, masked",
+                    text: inspection.raw_response(&finding).await?.into_inner(),
+                });
             }
             Query::Reveal(finding, path) => {
-                let [stored, live] = session.reveal(&finding, &path);
+                let [stored, live] = inspection.reveal(&finding, &path);
                 reply(Reply::Secret { path, stored, live });
             }
-            Query::WhoChanged(finding) => reply(Reply::Log(session.who_changed(&finding).await?)),
-            Query::UsedBy(finding) => reply(Reply::UsedBy(session.uses(&finding))),
+            Query::WhoChanged(finding) => reply(Reply::Log(inspection.who_changed(&finding).await?.into_inner())),
+            Query::UsedBy(finding) => reply(Reply::UsedBy(inspection.uses(&finding).into_inner())),
             Query::History => {
-                let mut writes = Vec::new();
-                for project in 0..session.projects().len() {
-                    writes.extend(session.history(project)?.into_iter().rev().map(|write| (project, write)));
+                let (mut interrupted, mut writes) = (Vec::new(), Vec::new());
+                for project in session.project_ids() {
+                    let journal = session.journal(project);
+                    interrupted.extend(journal.interrupted()?.map(|write| (project, write)));
+                    writes.extend(journal.entries()?.into_iter().rev().map(|write| (project, write)));
                 }
-                reply(Reply::History(writes));
+                reply(Reply::History { interrupted, writes });
             }
             Query::Rollback { project, number } => {
                 reply(Reply::Rollback(Arc::new(session.plan_rollback(project, Some(number))?)));
             }
             Query::Related(parents, Relation::Child) => {
-                let (children, unsearched) = session.children_of(&parents).await;
+                let (children, unsearched) = inspection.children_of(&parents).await;
                 reply(Reply::Related(children, Relation::Child));
                 if let Some(Unsearched { type_name, failure }) = unsearched.first() {
-                    return Err(SessionError::refused(format!("{type_name} was not searched: {}", failure.message)));
+                    let text = format!("{type_name} was not searched: {}", failure.message);
+                    return Err(SessionError::refused(Notice { text, hint: failure.hint }));
                 }
             }
             Query::Related(objects, Relation::Referred) => {
-                reply(Reply::Related(session.referred_by(&objects).await?, Relation::Referred));
+                reply(Reply::Related(inspection.referred_by(&objects).await?, Relation::Referred));
             }
             Query::Blocks(request) => {
-                let (staged, project) = self.with_staged(request).await?;
-                let file_name = match staged.states()[project].dialect() {
-                    Dialect::Terraform => "repairs.tf",
-                    Dialect::Pulumi => "import.json",
-                };
-                reply(Reply::Blocks { text: staged.export(project)?, file_name });
+                if let Some((staged, project)) = self.with_staged(request, Query::Blocks).await? {
+                    let is_hcl = staged.states()[project].dialect().conventions().uses_terraform;
+                    let file_name = if is_hcl { "repairs.tf" } else { "import.json" };
+                    reply(Reply::Blocks { exported: staged.export(project)?.into_inner(), file_name });
+                }
             }
             Query::SaveRepairs(request, path) => {
-                let (staged, project) = self.with_staged(request).await?;
-                if read_repair_file(&path)?.is_some() {
-                    let message = format!("{} already holds repairs; give another name", path.display());
-                    return Err(SessionError::refused(message));
+                let retry = |request| Query::SaveRepairs(request, path.clone());
+                if let Some((staged, project)) = self.with_staged(request, retry).await? {
+                    staged.save_repair_file(project, &path)?;
+                    self.saved(&path, " for `statemend apply`; it holds no edits to the configuration");
                 }
-                staged.save_repair_file(&staged.repair_file(project)?, &path)?;
-                self.saved(&path, " for `statemend apply`; it holds no edits to the configuration");
             }
             Query::SaveText(text, path) => {
                 session.save_new(&path, text.as_bytes())?;
                 self.saved(&path, "");
             }
             Query::Report { findings, unsearched, written, unread, folder } => {
-                let mut report = session.incident_report(findings, &unsearched, &written);
+                let mut report = inspection.incident_report(findings, &unsearched, &written);
                 if unread > 0 {
                     report += &format!("\n> **Not read yet, and left out: {}.**\n", counted(unread, "resource"));
                 }
@@ -102,9 +105,8 @@ impl Task<'_> {
                     self.saved(&path, "");
                 }
             }
-            Query::Snapshot(mut findings, path) => {
-                findings.retain(|finding| finding.status == Status::Unmanaged);
-                session.save_new(&path, &session.snapshot(&findings))?;
+            Query::Snapshot(unmanaged, path) => {
+                session.save_new(&path, &inspection.snapshot(&unmanaged))?;
                 self.saved(&path, "; open it with --snapshot");
             }
         }
@@ -115,15 +117,19 @@ impl Task<'_> {
         self.send(Message::Status(format!("Saved {}{remark}.", path.display())));
     }
 
-    /// The session with the request staged too, and the one project to export from it.
-    async fn with_staged(&self, request: Option<Request>) -> Result<(Session, usize), SessionError> {
+    /// The session with the request staged too, and the one project to export from it. `None` if the tenant must be
+    /// confirmed first.
+    async fn with_staged(
+        &self,
+        request: Option<Request>,
+        retry: impl FnOnce(Option<Request>) -> Query,
+    ) -> Result<Option<(Session, ProjectId)>, SessionError> {
         if let Some(request) = request {
-            let project = request.project;
-            self.session.read_ahead(&request).await;
-            return Ok((self.session.stage(request).await?.0, project));
+            let staged = self.stage_or_ask(self.session, &request, |it| Job::Query(retry(Some(it)))).await?;
+            return Ok(staged.map(|(session, _)| (session, request.project)));
         }
         match self.session.changed_projects()[..] {
-            [only] => Ok((self.session.clone(), only)),
+            [only] => Ok(Some((self.session.clone(), only))),
             _ => Err(SessionError::refused(
                 "one file holds the repairs of one state; stage them for one state at a time",
             )),

@@ -3,74 +3,94 @@
 use std::sync::Arc;
 
 use super::{Job, Task};
-use crate::inspect::Finding;
-use crate::session::{Request, SessionError};
-use crate::tui::message::{Message, Progress, SessionChange, TenantDoubt};
+use crate::hint::Hint;
+use crate::inspect::{Finding, ProjectId};
+use crate::repair::{Import, ImportItem, Refusal};
+use crate::session::{Request, Session, SessionError, Stage, Work, Written};
+use crate::store::Recovery;
+use crate::tui::message::{Message, SessionChange, TenantDoubt, WriteOutcome};
 
 impl Task<'_> {
     pub(super) async fn preview(&self, request: Request, candidate: Option<(Arc<Finding>, String)>) {
         let compare = async {
             if let Some((finding, id)) = &candidate {
-                self.session.sheet(finding, Some(id), |table| self.send(Message::Comparison(table))).await;
+                let show = |table| self.send(Message::Comparison(table));
+                self.session.inspection().attribute_table(finding, Some(id), &[], show).await;
             }
         };
         let preview = async {
-            let staged = self.session.stage(request).await;
+            let staged = self.session.preview(request, Work::silent(self.work.cancel)).await;
             self.send(Message::Preview(staged.map(|(_, stage)| stage).map_err(|error| self.notice(&error))));
         };
         tokio::join!(compare, preview);
     }
 
+    /// Stages all of the requests or none.
     pub(super) async fn stage(&self, requests: Vec<Request>) -> Result<(), SessionError> {
         let (mut next, mut stages) = (self.session.clone(), Vec::new());
-        for request in &requests {
-            if requests.len() > 1 {
-                self.send(Message::Progress(self.slot, Progress { done: stages.len(), total: requests.len() }));
-            }
-            next.read_ahead(request).await;
-            match next.stage(request.clone()).await {
-                Ok((staged, stage)) => {
-                    next = staged;
-                    stages.push(stage);
-                }
-                Err(SessionError::WrongTenant(wrong)) => {
-                    let connection = self.session.live().connection(&wrong.tenant)?;
-                    let confirmed = requests.iter().map(|it| Request { tenant_confirmed: true, ..it.clone() });
-                    self.send(Message::WrongTenant(TenantDoubt {
-                        reason: wrong.to_string(),
-                        tenant_name: connection.host,
-                        confirmed: Box::new(Job::Stage(confirmed.collect())),
-                    }));
-                    return Ok(());
-                }
-                Err(other) => return Err(other),
-            }
+        for (at, request) in requests.iter().enumerate() {
+            let retry = |confirmed| {
+                let mut requests = requests.clone();
+                requests[at] = confirmed;
+                Job::Stage(requests)
+            };
+            let Some((staged, stage)) = self.stage_or_ask(&next, request, retry).await? else { return Ok(()) };
+            next = staged;
+            stages.push(stage);
         }
         self.changed(next, SessionChange::Staged(stages));
         Ok(())
     }
 
-    /// Stages everything again, with or without edits to the configuration.
-    pub(super) async fn restage(&self, with_code: bool) -> Result<(), SessionError> {
-        let mut next = self.session.clone();
-        while let Some(earlier) = next.undo() {
-            next = earlier?;
+    /// Returns `None` if the tenant must be confirmed first. `retry` makes the job to run after that.
+    pub(super) async fn stage_or_ask(
+        &self,
+        session: &Session,
+        request: &Request,
+        retry: impl FnOnce(Request) -> Job,
+    ) -> Result<Option<(Session, Arc<Stage>)>, SessionError> {
+        match session.stage(request.clone(), self.work).await {
+            Err(SessionError::WrongTenant(wrong)) => {
+                self.send(Message::WrongTenant(TenantDoubt {
+                    reason: wrong.to_string(),
+                    tenant_name: session.tenant_host(&wrong.tenant)?,
+                    confirmed: Box::new(retry(Request { tenant_confirmed: true, ..request.clone() })),
+                }));
+                Ok(None)
+            }
+            staged => staged.map(Some),
         }
-        for stage in self.session.staged() {
-            next = next.stage(Request { with_code, ..stage.request.clone() }).await?.0;
+    }
+
+    /// Falls back on the project's provider where statemend cannot import the type itself.
+    pub(super) async fn import_by_id(&self, project: ProjectId, item: ImportItem) -> Result<(), SessionError> {
+        let request = |via_provider| vec![Request::one(project, Import { items: vec![item.clone()], via_provider })];
+        match self.stage(request(false)).await {
+            Err(SessionError::Refused(Refusal(notice))) if notice.hint == Some(Hint::ImportViaProvider) => {
+                self.stage(request(true)).await
+            }
+            staged => staged,
         }
-        self.changed(next, SessionChange::Restaged);
-        Ok(())
     }
 
     /// Reports each project as it is written, since a later one may fail.
     pub(super) fn write(&self) -> Result<(), SessionError> {
         let mut next = self.session.clone();
         for project in self.session.changed_projects() {
-            let write;
-            (next, write) = next.write(project)?;
-            self.changed(next.clone(), SessionChange::Written(project, write));
+            let written = next.write(project)?;
+            next = written.session.clone();
+            self.report_write(project, written, SessionChange::Written);
         }
+        Ok(())
+    }
+
+    pub(super) fn report_write(&self, project: ProjectId, written: Written, change: fn(WriteOutcome) -> SessionChange) {
+        let Written { session, entry, cautions } = written;
+        self.changed(session, change(WriteOutcome { project, entry, cautions: cautions.into_inner() }));
+    }
+
+    pub(super) fn recover(&self, project: ProjectId, how: Recovery) -> Result<(), SessionError> {
+        self.send(Message::Recovered(self.session.journal(project).recover(how)?));
         Ok(())
     }
 }

@@ -7,9 +7,8 @@ use std::sync::Arc;
 use jiff::civil::Date;
 
 use crate::diff::IgnoreRule;
-use crate::inspect::{Finding, Status};
-use crate::repair::{Operation, PreviewKind};
-use crate::session::{Addresses, Session, Stage, Target, in_dialect};
+use crate::inspect::{Addresses, Finding, ProjectId, Target};
+use crate::session::{Session, Stage, StagedRepair};
 use crate::value::text::counted;
 
 #[derive(Clone)]
@@ -30,7 +29,8 @@ pub struct PendingWrite {
 
 impl SessionView {
     pub fn new(session: Session) -> Self {
-        Self { staged_count: session.staged_repairs().filter(|(_, staged)| staged.is_change).count(), session }
+        let repairs = session.project_ids().into_iter().flat_map(|project| session.staged_repairs(project));
+        Self { staged_count: repairs.map(StagedRepair::count).sum(), session }
     }
 
     #[cfg(test)]
@@ -55,44 +55,49 @@ impl SessionView {
         self.session.today()
     }
 
-    pub fn project_count(&self) -> usize {
-        self.session.projects().len()
+    pub fn projects(&self) -> Vec<ProjectId> {
+        self.session.project_ids()
     }
 
-    pub fn state_title(&self, project: usize) -> String {
+    pub fn project_count(&self) -> usize {
+        self.session.states().len()
+    }
+
+    pub fn state_title(&self, project: ProjectId) -> String {
         self.session.state_title(project)
     }
 
-    pub fn state_name(&self, project: usize) -> &str {
+    pub fn state_name(&self, project: ProjectId) -> &str {
         &self.session.location(project).name
     }
 
-    pub fn backend(&self, project: usize) -> &str {
+    pub fn backend(&self, project: ProjectId) -> &str {
         &self.session.location(project).backend
     }
 
-    pub fn project_folder(&self, project: usize) -> &PathBuf {
+    pub fn project_folder(&self, project: ProjectId) -> &PathBuf {
         &self.session.location(project).project
     }
 
-    pub fn relative_path(&self, project: usize, file: &Path) -> String {
+    pub fn relative_path(&self, project: ProjectId, file: &Path) -> String {
         file.strip_prefix(self.project_folder(project)).unwrap_or(file).display().to_string()
     }
 
     /// Each managed resource, with a function that makes a placeholder for its finding.
     pub fn resources(&self) -> impl Iterator<Item = (Target, impl Fn() -> Finding)> {
-        self.session.states().iter().enumerate().flat_map(|(project, state)| {
+        ProjectId::each(self.session.states()).flat_map(|(project, state)| {
             state.managed().map(move |resource| {
-                let placeholder =
-                    move || Finding { state: project, ..Finding::of(resource, state.dialect(), Status::Unsupported) };
-                (Target { project, address: resource.address.to_string() }, placeholder)
+                let target = move || Target { project, address: resource.address.clone() };
+                (target(), move || {
+                    Finding::placeholder(target(), state.dialect(), &resource.type_name, resource.tainted)
+                })
             })
         })
     }
 
     /// Each ignore rule with its project.
-    pub fn ignore_rules(&self) -> Vec<(usize, IgnoreRule)> {
-        let by_project = self.session.rules().iter().enumerate();
+    pub fn ignore_rules(&self) -> Vec<(ProjectId, IgnoreRule)> {
+        let by_project = ProjectId::each(self.session.rules());
         by_project.flat_map(|(project, rules)| rules.iter().map(move |rule| (project, rule.clone()))).collect()
     }
 
@@ -100,6 +105,7 @@ impl SessionView {
         self.session.staged().iter().map(Arc::as_ref)
     }
 
+    /// A batch counts once for each of its resources.
     pub fn staged_count(&self) -> usize {
         self.staged_count
     }
@@ -110,7 +116,7 @@ impl SessionView {
 
     pub fn last_staged_summary(&self) -> String {
         match self.stages().last().map_or(&[][..], |stage| &stage.repairs) {
-            [only] => only.repair.summary.clone(),
+            [only] => only.summary.to_string(),
             several => counted(several.len(), "repair"),
         }
     }
@@ -118,33 +124,20 @@ impl SessionView {
     /// The resources that the staged repairs concern.
     pub fn staged_targets(&self) -> HashSet<Target> {
         let mut targets = HashSet::new();
-        for stage in self.stages() {
-            let named = stage.request.operations.iter().filter_map(|operation| match operation {
-                Operation::Configure { address, .. } => Some(address.as_str()),
-                Operation::Ignore { rule, .. } => Some(rule.address.as_str()),
-                other => other.address(),
-            });
-            let edited = stage.repairs.iter().flat_map(|staged| &staged.previews).map(|preview| match &preview.kind {
-                PreviewKind::MovedTo(address) => address.as_str(),
-                _ => &preview.subject,
-            });
-            for address in named.chain(edited) {
-                targets.insert(Target { project: stage.project, address: address.to_owned() });
-            }
+        for project in self.projects() {
+            let addresses = self.session.staged_repairs(project).flat_map(StagedRepair::addresses);
+            targets.extend(addresses.map(|address| Target { project, address: address.clone() }));
         }
         targets
     }
 
     pub fn pending_writes(&self) -> Vec<PendingWrite> {
         let session = &self.session;
-        let describe = |project: usize| {
-            let state = &session.states()[project];
-            PendingWrite {
-                state_title: self.state_title(project),
-                changes_state: !Arc::ptr_eq(state, &session.projects()[project].loaded.state),
-                files: session.staged_files(project).iter().map(|it| self.relative_path(project, &it.path)).collect(),
-                broken_rule: state.stack().and_then(|stack| stack.require_valid().err()).map(|it| it.to_string()),
-            }
+        let describe = |project| PendingWrite {
+            state_title: self.state_title(project),
+            changes_state: session.changes_state(project),
+            files: session.staged_paths(project).iter().map(|path| self.relative_path(project, path)).collect(),
+            broken_rule: session.states()[project].require_writable().err().map(|error| error.to_string()),
         };
         session.changed_projects().into_iter().map(describe).collect()
     }
@@ -158,22 +151,22 @@ impl SessionView {
         }
     }
 
-    pub fn check_address(&self, project: usize, address: &str) -> Result<(), String> {
+    pub fn check_address(&self, project: ProjectId, address: &str) -> Result<(), String> {
         self.session.states()[project].spell(address).map(drop).map_err(|error| error.to_string())
     }
 
     /// The address as the tool spells it, or why an object of this type cannot be imported to it.
-    pub fn check_import_address(&self, project: usize, address: &str, type_name: &str) -> Result<String, String> {
+    pub fn check_import_address(&self, project: ProjectId, address: &str, type_name: &str) -> Result<String, String> {
         Addresses::check(&self.session.states()[project], address, type_name)
     }
 
     /// The unmanaged object under its type's name in this project, if its provider has the type.
-    pub fn as_importable(&self, project: usize, finding: &Finding) -> Option<Finding> {
-        in_dialect(finding, self.session.states()[project].dialect())
+    pub fn as_importable(&self, project: ProjectId, finding: &Finding) -> Option<Finding> {
+        finding.in_dialect(self.session.states()[project].dialect())
     }
 
     /// A free address for each object.
-    pub fn suggest_addresses(&self, project: usize, objects: &[Finding], taken: Vec<String>) -> Vec<String> {
+    pub fn suggest_addresses(&self, project: ProjectId, objects: &[Finding], taken: Vec<String>) -> Vec<String> {
         let mut addresses = Addresses::new(&self.session.states()[project], taken);
         objects.iter().map(|object| addresses.suggest(object)).collect()
     }

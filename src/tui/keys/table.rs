@@ -92,7 +92,7 @@ key_table! {
         Plan ["p"] Help State "plan" "Run a plan with the project's own tool, and explain it"
         ViaProvider ["V"] Help State "via provider" "Read every resource through the provider too; runs a plan"
         Rules ["X"] Help State "rules" "List the ignore rules"
-        History ["H"] Help State "history" "List past writes, and roll one back"
+        History ["H"] Help State "history" "List past writes; roll one back, or recover an interrupted one"
         Report ["e"] Help View "export report" "Save a masked Markdown report of findings and repairs"
         Snapshot ["E"] Help Save "snapshot" "Save a masked snapshot of the tenant, to open with --snapshot"
         Reload ["Ctrl-r"] Help Staged "reload" "Read the state and the tenant again, and replay what is staged"

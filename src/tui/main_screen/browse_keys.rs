@@ -91,9 +91,9 @@ fn look_up(screen: &MainScreen, query: fn(Arc<Finding>) -> Query, cx: &mut Conte
 fn copy(screen: &MainScreen, cx: &mut Context) {
     let Some(finding) = screen.selected(cx).map(|item| &item.finding) else { return };
     let value = screen.focused_row().and_then(|row| row.live.as_ref().or(row.stored.as_ref()));
-    let (text, what) = match (value, &finding.address) {
+    let (text, what) = match (value, finding.address()) {
         (Some(value), _) => (as_typed(value), "the value"),
-        (None, Some(address)) => (address.clone(), "the address"),
+        (None, Some(address)) => (address.to_string(), "the address"),
         (None, None) => (finding.import_id.clone().or(finding.id.clone()).unwrap_or_default(), "the import ID"),
     };
     cx.copy(&text, what);

@@ -5,6 +5,7 @@ use ratatui::style::Style;
 use super::list::Group;
 use super::{Focus, MainAction, MainScreen};
 use crate::diff::ChangeKind;
+use crate::hint::Notice;
 use crate::inspect::Status;
 use crate::plan::Explained;
 use crate::report::Summary;
@@ -23,12 +24,12 @@ pub struct Commentary {
 }
 
 impl Commentary {
-    pub fn of(screen: &MainScreen, _place: &Place, cx: &Context) -> Self {
+    pub fn of(screen: &MainScreen, place: &Place, cx: &Context) -> Self {
         let Some(item) = screen.selected(cx) else {
             let above = screen.list.selected_group().map(|group| about_group(group, cx));
             return Self { above: above.unwrap_or_default(), below: Vec::new() };
         };
-        let mut above = Vec::from_iter(verdict(item));
+        let mut above = Vec::from_iter(verdict(item, place));
         above.extend(warnings(item));
         let mut below = item.planned.as_ref().map(|it| explain_plan(it, item.is_staged, cx)).unwrap_or_default();
         if item.is_only_planned() {
@@ -43,14 +44,19 @@ impl Commentary {
     }
 }
 
-fn verdict(item: &Item) -> Option<Line> {
+fn verdict(item: &Item, place: &Place) -> Option<Line> {
     match &item.source {
         Source::Unread => Some(indented("Not compared yet. These are the stored values.", FAINT)),
-        Source::StackIssue { text, .. } => Some(indented(text, PLAIN)),
+        // The key that mends it is offered below.
+        Source::StackIssue if item.stack_mend().is_some() => {
+            Some(indented(&item.stack_issue.as_ref()?.notice.text, PLAIN))
+        }
+        Source::StackIssue => Some(indented(&place.word(&item.stack_issue.as_ref()?.notice), PLAIN)),
         Source::Plan => None,
         _ if item.is_only_planned() && item.finding.status == Status::InSync => None,
         Source::Compared | Source::ComparedByProvider | Source::Unmanaged(_) => {
-            Some(indented(&item.finding.advice(), PLAIN))
+            let hint = item.finding.failure.as_ref().and_then(|failure| failure.hint);
+            Some(indented(&place.word(&Notice { text: item.finding.advice(), hint }), PLAIN))
         }
     }
 }

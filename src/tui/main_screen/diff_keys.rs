@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::commentary::Commentary;
 use super::{Focus, MainScreen, require, require_selection};
-use crate::inspect::{Finding, Reference, Status};
-use crate::session::{AttributeRow, Target};
+use crate::detail::AttributeRow;
+use crate::inspect::Reference;
 use crate::tui::component::DialogKind;
 use crate::tui::context::Context;
 use crate::tui::dialogs::{Page, Question};
@@ -64,7 +64,7 @@ pub fn perform(screen: &mut MainScreen, action: DiffAction, cx: &mut Context) {
 fn show_details(screen: &MainScreen, cx: &mut Context) {
     let Some(item) = screen.selected(cx) else { return };
     let Commentary { above, below } = Commentary::of(screen, &cx.place.inside(DialogKind::Other), cx);
-    let name = item.finding.address.clone().unwrap_or_else(|| item.title());
+    let name = item.finding.address().map_or_else(|| item.title(), ToString::to_string);
     cx.open(Page::copyable(item.status_text(), [vec![line(format!(" {name}"), STRONG)], above, below].concat()));
 }
 
@@ -75,15 +75,13 @@ fn reference_under_cursor(screen: &MainScreen) -> Option<&Reference> {
 }
 
 fn follow(screen: &mut MainScreen, cx: &mut Context) {
-    let Some((from, reference)) = screen.selected(cx).zip(reference_under_cursor(screen).cloned()) else { return };
+    let Some(reference) = reference_under_cursor(screen).cloned() else { return };
     let key = match reference {
-        Reference::Managed { state, address, .. } => ItemKey::Address(Target { project: state, address }),
-        Reference::Live { type_name, import_id, name } => {
-            let blank = Finding::new(from.finding.dialect, type_name, Status::Unmanaged);
-            let finding = Finding { tenant: from.finding.tenant.clone(), import_id, label: name, ..blank };
+        Reference::Managed { target, .. } => ItemKey::at(target),
+        Reference::Unmanaged(finding) => {
             let key = ItemKey::of(&finding);
             if !cx.items.all().contains_key(&key) {
-                cx.items.record(vec![finding]);
+                cx.items.record(vec![*finding]);
             }
             key
         }

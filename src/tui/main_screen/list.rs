@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::filter::Filter;
 use crate::diff::ChangeKind;
-use crate::session::Target;
+use crate::inspect::Target;
 use crate::tui::items::{Category, Item, ItemKey, Items};
 use crate::tui::keys::Motion;
 
@@ -113,7 +113,7 @@ impl List {
     }
 
     pub fn set_id_holders(&mut self, targets: Vec<Target>) {
-        self.filter.id_holders = targets.into_iter().map(ItemKey::Address).collect();
+        self.filter.id_holders = targets.into_iter().map(ItemKey::at).collect();
         self.arranged_for = None;
     }
 

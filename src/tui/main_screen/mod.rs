@@ -18,12 +18,15 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use tui_input::InputRequest;
 
 use super::component::{Component, Flow, Keys, Mouse};
-use super::context::Context;
+use super::context::{Context, Effect};
 use super::items::{Item, ItemKey, Source};
 use super::jobs::{Job, Slot};
-use super::keys::{Action, Binding, BrowseAction, DiffAction, Motion, ProjectAction, RepairAction, TypingAction};
+use super::keys::{
+    Action, Binding, BrowseAction, DiffAction, GlobalAction, Motion, ProjectAction, RepairAction, TypingAction,
+};
 use super::widgets::apply_edits;
-use crate::session::AttributeRow;
+use crate::detail::AttributeRow;
+use crate::inspect::ProjectId;
 use crate::value::Value;
 
 /// From this width on, the diff is beside the list. On a narrower screen it is below.
@@ -58,6 +61,8 @@ pub enum MainAction {
     Browse(BrowseAction),
     Project(ProjectAction),
     Filter(TypingAction),
+    /// Only from the palette. The model handles their keys.
+    Global(GlobalAction),
 }
 
 impl Action for MainAction {
@@ -77,6 +82,7 @@ impl Action for MainAction {
             Self::Browse(action) => action.binding(),
             Self::Project(action) => action.binding(),
             Self::Filter(action) => action.binding(),
+            Self::Global(action) => action.binding(),
         }
     }
 
@@ -118,8 +124,8 @@ impl MainScreen {
     }
 
     /// The project of the selected row, or else the first.
-    pub fn project(&self, cx: &Context) -> usize {
-        self.selected(cx).map_or(0, |item| item.finding.state)
+    pub fn project(&self, cx: &Context) -> ProjectId {
+        self.selected(cx).and_then(|item| item.finding.project()).unwrap_or(ProjectId::FIRST)
     }
 
     pub fn jump(&mut self, to: &ItemKey, cx: &mut Context) {
@@ -183,7 +189,7 @@ impl Keys for MainScreen {
             MainAction::Diff(action) => diff_keys::check(self, action, cx),
             MainAction::Browse(action) => browse_keys::check(self, action, cx),
             MainAction::Project(action) => project_keys::check(action, cx),
-            MainAction::Filter(_) => Ok(()),
+            MainAction::Filter(_) | MainAction::Global(_) => Ok(()),
         }
         .err()
     }
@@ -193,7 +199,9 @@ impl Keys for MainScreen {
             MainAction::Repair(action) => repair_keys::is_suggested(self, action, cx),
             MainAction::Diff(_) => self.focus == Focus::Diff,
             MainAction::Browse(action) => action == BrowseAction::SwitchPane || self.focus == Focus::List,
-            MainAction::NumberedRemedy(_) | MainAction::Project(_) | MainAction::Filter(_) => true,
+            MainAction::NumberedRemedy(_) | MainAction::Project(_) | MainAction::Filter(_) | MainAction::Global(_) => {
+                true
+            }
         }
     }
 
@@ -204,6 +212,7 @@ impl Keys for MainScreen {
             MainAction::Diff(action) => diff_keys::perform(self, action, cx),
             MainAction::Browse(action) => browse_keys::perform(self, action, cx),
             MainAction::Project(action) => project_keys::perform(self, action, cx),
+            MainAction::Global(action) => cx.request(Effect::Global(action)),
             MainAction::Filter(action) => self.perform_in_filter(action, cx),
         }
         Flow::Stay

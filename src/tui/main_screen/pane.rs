@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use crate::detail::{AttributeRow, AttributeTable};
 use crate::inspect::Finding;
 use crate::plan::Explained;
-use crate::session::{AttributeRow, AttributeTable};
 use crate::tui::items::{Item, ItemKey};
 use crate::tui::jobs::Job;
 use crate::tui::keys::Motion;

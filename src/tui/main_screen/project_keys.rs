@@ -5,7 +5,7 @@ use crate::tui::component::Keys;
 use crate::tui::context::Context;
 use crate::tui::dialogs::{self, Palette};
 use crate::tui::jobs::{Job, Query, Slot};
-use crate::tui::keys::{Action, ProjectAction};
+use crate::tui::keys::{Action, GlobalAction, ProjectAction};
 use crate::tui::message::Command;
 
 pub fn check(action: ProjectAction, cx: &Context) -> Result<(), String> {
@@ -17,7 +17,7 @@ pub fn perform(screen: &mut MainScreen, action: ProjectAction, cx: &mut Context)
     match action {
         ProjectAction::Plan => cx.run(Job::MakePlan(screen.project(cx))),
         ProjectAction::ViaProvider => {
-            let stored = cx.items.findings().filter(|finding| finding.address.is_some());
+            let stored = cx.items.findings().filter(|finding| finding.address().is_some());
             cx.run(Job::ReadViaProvider(stored.cloned().collect()));
         }
         ProjectAction::Rules => dialogs::open_rules(cx),
@@ -37,6 +37,7 @@ pub fn perform(screen: &mut MainScreen, action: ProjectAction, cx: &mut Context)
         }
         ProjectAction::Palette => {
             let others = MainAction::all().into_iter().filter(|other| *other != MainAction::Project(action));
+            let others = others.chain([GlobalAction::Help, GlobalAction::Quit].map(MainAction::Global));
             cx.open(Palette::new(others.map(|other| (other, screen.refusal(other, cx))).collect()));
         }
     }

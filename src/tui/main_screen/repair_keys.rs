@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::{Focus, MainScreen, as_typed, require};
-use crate::inspect::{Finding, Status};
-use crate::repair::{Import, Operation, StackOperation};
-use crate::session::{AttributeRow, Request, Target};
-use crate::state::Dialect;
+use crate::detail::AttributeRow;
+use crate::inspect::{Finding, ProjectId, Status, Target};
+use crate::repair::{Accept, Forget, ImportItem, Move, NewId, Operation, Protect, Rebind, Set, Unprotect, Untaint};
+use crate::session::Request;
+use crate::state::Address;
 use crate::tui::context::Context;
 use crate::tui::dialogs::{self, IgnoreDialog, Prompt, RebindDialog, Review, required};
 use crate::tui::items::Item;
@@ -28,16 +29,18 @@ pub fn check(screen: &MainScreen, action: RepairAction, cx: &Context) -> Result<
         RepairAction::Rebind | RepairAction::Forget => require(any_chosen(Item::is_stored), SELECT_A_RESOURCE),
         RepairAction::Move | RepairAction::Protect => require(selected(Item::is_stored), SELECT_A_RESOURCE),
         RepairAction::Unprotect => require(
-            selected(|item| item.is_stored() && item.finding.dialect == Dialect::Pulumi),
+            selected(|item| item.is_stored() && item.finding.dialect.conventions().stores_protection),
             "Select a resource of a Pulumi stack first.",
         ),
         RepairAction::Untaint => require(any_chosen(|item| item.finding.tainted), "It is not tainted."),
         RepairAction::Accept | RepairAction::Ignore if let Some(row) = screen.focused_row() => {
             let is_candidate = selected(|item| item.finding.status == Status::IdChanged);
             require(!is_candidate, "This is a candidate, not its own object; rebind it first.")?;
-            let holds = row.holds;
-            let differs =
-                holds.drift || holds.noise || holds.ignored || holds.planned && action == RepairAction::Ignore;
+            let contents = row.contents;
+            let differs = contents.drift
+                || contents.noise
+                || contents.ignored
+                || contents.planned && action == RepairAction::Ignore;
             require(differs && selected(Item::is_stored), "This value does not differ.")
         }
         RepairAction::Accept => {
@@ -83,14 +86,14 @@ pub fn perform(screen: &MainScreen, action: RepairAction, cx: &mut Context) {
         RepairAction::Remedy => stage_remedy(screen, 1, cx),
         RepairAction::Rebind => rebind(screen, cx),
         RepairAction::Untaint => {
-            stage_chosen(screen, cx, |item| item.finding.tainted, |address| Operation::Untaint { address });
+            stage_chosen(screen, cx, |item| item.finding.tainted, |addresses| Untaint { addresses });
         }
         RepairAction::Accept if let Some((Target { project, address }, row)) = target.clone().zip(row) => {
-            cx.stage(project, Operation::Accept { address, paths: vec![Pattern::from(changed_path(row))] });
+            cx.stage(project, Accept { addresses: vec![address], paths: vec![Pattern::from(changed_path(row))] });
         }
         RepairAction::Accept => {
             let has_drift = |item: &Item| item.finding.status == Status::Drifted;
-            stage_chosen(screen, cx, has_drift, |address| Operation::Accept { address, paths: Vec::new() });
+            stage_chosen(screen, cx, has_drift, |addresses| Accept { addresses, paths: Vec::new() });
         }
         RepairAction::Import => {
             let unmanaged = screen.list.chosen(&cx.items).filter(|item| item.is_unmanaged());
@@ -104,7 +107,7 @@ pub fn perform(screen: &MainScreen, action: RepairAction, cx: &mut Context) {
         }
         RepairAction::Mend => {
             if let Some(mend) = selected.as_ref().and_then(Item::stack_mend) {
-                cx.stage(screen.project(cx), mend.clone());
+                cx.run(Job::Stage(vec![mend]));
             }
         }
         RepairAction::Set => {
@@ -112,7 +115,7 @@ pub fn perform(screen: &MainScreen, action: RepairAction, cx: &mut Context) {
                 cx.open(set_prompt(target, row));
             }
         }
-        RepairAction::Forget => stage_chosen(screen, cx, Item::is_stored, |address| Operation::Forget { address }),
+        RepairAction::Forget => stage_chosen(screen, cx, Item::is_stored, |addresses| Forget { addresses }),
         RepairAction::ImportById => cx.open(import_prompt(screen.project(cx))),
         RepairAction::Move => {
             if let Some(target) = target {
@@ -120,12 +123,10 @@ pub fn perform(screen: &MainScreen, action: RepairAction, cx: &mut Context) {
             }
         }
         RepairAction::Protect => {
-            stage_chosen(screen, cx, Item::is_stored, |address| Operation::PreventDestroy { address });
+            stage_chosen(screen, cx, Item::is_stored, |addresses| Protect { addresses });
         }
         RepairAction::Unprotect => {
-            stage_chosen(screen, cx, Item::is_stored, |address| {
-                Operation::Stack(StackOperation::Unprotect { address })
-            });
+            stage_chosen(screen, cx, Item::is_stored, |addresses| Unprotect { addresses });
         }
         RepairAction::Review => cx.open(Review::new(cx)),
         RepairAction::Undo => cx.run(Job::Undo),
@@ -139,15 +140,21 @@ fn changed_path(row: &AttributeRow) -> &Path {
 }
 
 /// Stages the operation for each chosen resource that it applies to, as one batch for each project.
-fn stage_chosen(screen: &MainScreen, cx: &mut Context, applies: fn(&Item) -> bool, operation: fn(String) -> Operation) {
-    let mut by_project: BTreeMap<usize, Vec<Operation>> = BTreeMap::new();
+fn stage_chosen<O: Operation + 'static>(
+    screen: &MainScreen,
+    cx: &mut Context,
+    applies: fn(&Item) -> bool,
+    operation: fn(Vec<Address>) -> O,
+) {
+    let mut by_project: BTreeMap<ProjectId, Vec<Address>> = BTreeMap::new();
     for target in screen.list.chosen(&cx.items).filter(|item| applies(item)).filter_map(Item::target) {
-        by_project.entry(target.project).or_default().push(operation(target.address));
+        by_project.entry(target.project).or_default().push(target.address);
     }
     if by_project.is_empty() {
         return cx.complain("That applies to none of the marked rows.");
     }
-    cx.run(Job::Stage(by_project.into_iter().map(|(project, operations)| Request::new(project, operations)).collect()));
+    let requests = by_project.into_iter().map(|(project, addresses)| Request::one(project, operation(addresses)));
+    cx.run(Job::Stage(requests.collect()));
 }
 
 pub fn stage_remedy(screen: &MainScreen, number: usize, cx: &mut Context) {
@@ -165,14 +172,14 @@ fn rebind(screen: &MainScreen, cx: &mut Context) {
     let chosen: Vec<Item> = screen.list.chosen(&cx.items).take(2).cloned().collect();
     let [item] = &chosen[..] else {
         let has_certain_match = |item: &Item| matches!(&item.finding.candidates[..], [only] if only.certain);
-        return stage_chosen(screen, cx, has_certain_match, |address| Operation::Rebind { address, id: None });
+        return stage_chosen(screen, cx, has_certain_match, Rebind::to_certain);
     };
     let Some(target) = item.target() else { return };
     let is_known_to_provider_only = item.is_checked() && item.finding.tenant.is_none();
     if is_known_to_provider_only {
         let help = "The import ID. The project's own provider reads the object.";
         cx.open(Prompt::for_text("Rebind to", help, move |id, cx| {
-            cx.run(Job::StageViaProvider(target.project, Operation::Rebind { address: target.address, id: Some(id) }));
+            cx.stage(target.project, Rebind::one(target.address, NewId::Typed(id)));
         }));
     } else {
         let dialog = RebindDialog::new(item, target, cx);
@@ -186,7 +193,7 @@ fn set_prompt(Target { project, address }: Target, row: &AttributeRow) -> Prompt
         format!("Set {path}"),
         "Text for a text attribute, and JSON for any other.",
         |text, _| Ok(text.to_owned()),
-        move |value, cx| cx.stage(project, Operation::Set { address, path, value, is_secret }),
+        move |value, cx| cx.stage(project, Set { addresses: vec![address], path, value, is_secret }),
     );
     if is_secret {
         prompt.with_mask(hidden)
@@ -195,25 +202,25 @@ fn set_prompt(Target { project, address }: Target, row: &AttributeRow) -> Prompt
     }
 }
 
-fn move_prompt(target: Target) -> Prompt<Operation> {
+fn move_prompt(target: Target) -> Prompt<Move> {
     let (project, current) = (target.project, target.address.clone());
     let parse = move |text: &str, cx: &Context| {
         let to = required(text)?;
         cx.session.check_move(&target, to)?;
-        Ok(Operation::Move { from: target.address.clone(), to: to.to_owned() })
+        Ok(Move { from: target.address.to_string(), to: to.to_owned() })
     };
     let help = "The new address. The configuration must use it too.";
     Prompt::new("Move to", help, parse, move |operation, cx| cx.stage(project, operation)).with_text(current)
 }
 
-fn import_prompt(project: usize) -> Prompt<Import> {
+fn import_prompt(project: ProjectId) -> Prompt<ImportItem> {
     let parse = move |text: &str, cx: &Context| {
         // An address may have a space in its key, so the ID is the last word.
         let (address, id) = required(text)?.rsplit_once(' ').ok_or("add a space and the import ID")?;
         cx.session.check_address(project, address.trim())?;
-        Ok(Import { address: address.trim().to_owned(), import_id: id.to_owned(), ..Import::default() })
+        Ok(ImportItem::typed(address.trim().into(), id.to_owned()))
     };
     Prompt::new("Import", "The new address, a space, and the import ID.", parse, move |import, cx| {
-        cx.run(Job::StageViaProvider(project, Operation::Import(import)));
+        cx.run(Job::ImportById(project, import));
     })
 }

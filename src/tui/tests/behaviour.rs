@@ -6,12 +6,12 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Driver, SECRET, World, key};
-use crate::inspect::{Finding, Status};
+use crate::inspect::{Finding, FindingView, Handle};
 use crate::session::Options;
-use crate::state::Dialect;
-use crate::tenant::{Answer, Listing, Service, Tenant};
+use crate::tenant::{Answer, Listing, Service};
 use crate::tui::jobs::{Job, Slot};
 use crate::tui::message::Message;
+use crate::value::Secrets;
 
 const STATE: &str = "terraform.tfstate";
 const NEW_ROLE: &str = "gra7o3n3hiJGzAlnn5d7";
@@ -133,7 +133,7 @@ fn a_copy_of_a_secret_that_only_the_response_holds_is_masked() {
         group["credentials"] = json!({"password": "planted-secret"});
         Arc::new(group)
     };
-    let answers = ui.model.cx.session.session().live().answers();
+    let answers = ui.model.cx.session.session().answers();
     for (request, answer) in answers.all().into_iter().filter(|(request, _)| request.path.starts_with("/groups")) {
         match answer {
             Answer::Document(group) if group["profile"].is_object() => {
@@ -189,7 +189,7 @@ fn bulk_repairs_in_the_wrong_tenant_wait_for_consent() {
     let mut ui = world.open_state();
     ui.shows("WRONG TENANT").press("* r").shows("type that name").press("y Enter").shows("in full to go on");
     assert_eq!(ui.model.cx.session.staged_count(), 0);
-    let host = ui.model.cx.session.session().tenant_titles().remove(0);
+    let host = ui.model.cx.session.session().tenant_host(&Service::Okta.into()).unwrap();
     assert!(ui.press("Ctrl-u").paste(&host).press("Enter").model.cx.session.staged_count() > 2);
 }
 
@@ -197,13 +197,13 @@ fn bulk_repairs_in_the_wrong_tenant_wait_for_consent() {
 fn unmanaged_objects_of_two_tenants_are_both_listed_although_they_share_an_id() {
     let world = World::new();
     let mut ui = world.open_state();
-    let in_tenant = |alias: &str| Finding {
-        tenant: Some(Tenant { service: Service::Okta, alias: Some(alias.to_owned()) }),
-        import_id: Some("twin-id".to_owned()),
-        ..Finding::new(Dialect::Terraform, "okta_group", Status::Unmanaged)
-    };
-    ui.send(Message::Found(vec![in_tenant("staff"), in_tenant("customers")]));
-    ui.find("twin-id").shows("twin-id (in staff)").shows("twin-id (in customers)").press("* i").shows("2 of 2 objects");
+    let original =
+        Finding::clone(ui.model.cx.items.findings().find(|it| it.label.as_deref() == Some("Trade Fair Crew")).unwrap());
+    let Handle::Unmanaged(mut object) = original.handle.clone() else { panic!("it is managed") };
+    object.tenant.alias = Some("customers".to_owned());
+    let view = FindingView { tenant: Some(object.tenant.clone()), ..FindingView::clone(&original) };
+    ui.send(Message::Found(vec![Finding::new(Handle::Unmanaged(object), Secrets::default().mask(view))]));
+    ui.find("Trade Fair Crew").shows("2 of ").shows("Crew (in customers)").press("* i").shows("2 of 2 objects");
 }
 
 #[test]

@@ -77,5 +77,5 @@ fn nothing_panics_while_repairing_and_the_states_stay_sound() {
     let mut ui = world.open_with(&world.project.states(), options, Some(world.project.plan()));
     monkey(&mut ui, 2);
     assert!(ui.started.contains(&Slot::Stage) && ui.started.contains(&Slot::Preview));
-    assert_eq!(ui.model.cx.session.session().reloaded().unwrap().state_problems(), [""; 0]);
+    assert_eq!(ui.model.cx.session.session().reloaded().unwrap().overview().state_problems, []);
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use ratatui::style::{Color, Modifier};
 
 use super::{Driver, World};
+use crate::inspect::ProjectId;
 use crate::live::AuditEvent;
 use crate::session::{Options, Rehearsal};
 use crate::store::HistoryEntry;
@@ -93,7 +94,8 @@ fn repairs() {
         files: vec![world.path("directory.tf")],
         abandoned: false,
     };
-    ui.given(Message::Reply(Reply::History(vec![(0, entry)]))).looks_like("history");
+    ui.given(Message::Reply(Reply::History { interrupted: Vec::new(), writes: vec![(ProjectId::FIRST, entry)] }))
+        .looks_like("history");
     ui.press("Esc w y H Enter").looks_like("rollback");
 }
 

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::repair::{Preview, PreviewKind};
+use crate::repair::{Note, Preview, PreviewSign};
 use crate::report::named_value;
 use crate::session::{Stage, StagedRepair};
 use crate::tui::hints::Place;
-use crate::tui::text::{self, CAUTION, Line, NEW, OLD, PLAIN, STRONG, line, span};
+use crate::tui::text::{self, BAD, CAUTION, Line, NEW, OLD, PLAIN, STRONG, line, span};
 
 pub fn stage_lines<'s>(stages: impl IntoIterator<Item = &'s Stage>, place: &Place) -> Vec<Line> {
     let mut notes_shown = HashSet::new();
@@ -15,32 +15,31 @@ pub fn stage_lines<'s>(stages: impl IntoIterator<Item = &'s Stage>, place: &Plac
 }
 
 /// Leaves out the notes that an earlier repair has shown.
-pub fn repair_lines<'s>(staged: &'s StagedRepair, notes_shown: &mut HashSet<&'s str>, _place: &Place) -> Vec<Line> {
-    let mut lines = vec![line(&staged.repair.summary, STRONG)];
-    for note in &staged.repair.notes {
+pub fn repair_lines<'s>(staged: &'s StagedRepair, notes_shown: &mut HashSet<&'s Note>, place: &Place) -> Vec<Line> {
+    let mut lines = vec![line(&*staged.summary, STRONG)];
+    for note in staged.notes.iter() {
         if notes_shown.insert(note) {
-            lines.push(vec![span("  ! ", CAUTION), span(note, PLAIN)].into());
+            let style = if matches!(note, Note::Doubt(_)) { BAD } else { PLAIN };
+            for (at, text) in note.worded(|hint| place.word_hint(hint)).lines().enumerate() {
+                lines.push(vec![span(if at == 0 { "  ! " } else { "    " }, CAUTION), span(text, style)].into());
+            }
         }
     }
-    lines.extend(staged.previews.iter().flat_map(preview_lines));
-    lines.extend(staged.code.listings.iter().flat_map(|listing| text::listing(listing)));
+    lines.extend(staged.previews.iter().flat_map(|preview| preview_lines(preview)));
+    lines.extend(staged.listings.iter().flat_map(|listing| text::listing(listing)));
     lines
 }
 
 fn preview_lines(preview: &Preview) -> Vec<Line> {
-    let subject = &preview.subject;
-    let mut lines = vec![match &preview.kind {
-        PreviewKind::Added => line(format!("  + {subject}"), NEW),
-        PreviewKind::Removed => line(format!("  - {subject}"), OLD),
-        PreviewKind::Changed => line(format!("  ~ {subject}"), PLAIN),
-        PreviewKind::MovedTo(to) => line(format!("  > {subject} -> {to}"), PLAIN),
-        PreviewKind::Untainted => line(format!("  ~ {subject} is no longer tainted"), PLAIN),
-        PreviewKind::Stack(words) => line(format!("  ~ {subject} {words}"), PLAIN),
-        PreviewKind::Output => line(format!("  ~ output {subject}"), PLAIN),
-    }];
+    let style = match preview.sign {
+        PreviewSign::Added => NEW,
+        PreviewSign::Removed => OLD,
+        PreviewSign::Changed | PreviewSign::Moved => PLAIN,
+    };
+    let mut lines = vec![line(format!("  {} {}", preview.sign.symbol(), preview.heading), style)];
     for change in &preview.values {
         let [before, after] = [&change.before, &change.after].map(|value| named_value(value, &BTreeMap::new()));
-        lines.push(if matches!(preview.kind, PreviewKind::Added) {
+        lines.push(if preview.sign == PreviewSign::Added {
             line(format!("      {} = {after}", change.path), PLAIN)
         } else {
             let path = span(format!("      {}: ", change.path), PLAIN);

@@ -4,8 +4,8 @@ use ratatui::style::Style;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Toggles, VisibleRow, breadcrumb};
+use crate::detail::{AttributeRow, AttributeTable};
 use crate::diff::ChangeKind;
-use crate::session::{AttributeRow, AttributeTable};
 use crate::tui::keys::{Action, BrowseAction};
 use crate::tui::text::{CAUTION, FAINT, Line, NEW, OLD, PLAIN, STRONG, Span, line, marked_pair, padded, span, wrap};
 use crate::value::Value;
@@ -89,8 +89,8 @@ impl<'s> TableLayout<'s> {
             Some((ChangeKind::Noise, _)) => ('=', FAINT),
             Some((ChangeKind::Ignored, _)) => ('x', FAINT),
             None if row.is_unchecked => ('?', FAINT),
-            None if is_folded && (row.holds.drift || row.holds.planned) => ('~', CAUTION),
-            None if is_folded && row.holds.noise => ('=', FAINT),
+            None if is_folded && (row.contents.drift || row.contents.planned) => ('~', CAUTION),
+            None if is_folded && row.contents.noise => ('=', FAINT),
             None => (' ', PLAIN),
         }
     }

@@ -8,7 +8,7 @@ use ratatui::layout::Rect;
 use super::{
     TableLayout, Toggles, VisibleRow, count_changed, draw_border, draw_lines, text_width, visible_rows, with_margin,
 };
-use crate::session::AttributeTable;
+use crate::detail::AttributeTable;
 use crate::tui::component::Mouse;
 use crate::tui::keys::{Action, Motion};
 use crate::tui::text::{Line, STRONG, line, wrap, wrap_all};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::session::{AttributeRow, AttributeTable};
+use crate::detail::{AttributeRow, AttributeTable};
 use crate::value::{Path, Step};
 
 /// An unchanged block starts open if it has at most this many rows.
@@ -41,8 +41,11 @@ pub struct VisibleRow {
 impl Toggles {
     /// Whether the row is, or contains, a difference of a kind that is shown.
     pub fn highlights(self, row: &AttributeRow) -> bool {
-        let holds = row.holds;
-        holds.drift || holds.planned || holds.noise && self.shows_noise || holds.ignored && !self.hides_ignored
+        let contents = row.contents;
+        contents.drift
+            || contents.planned
+            || contents.noise && self.shows_noise
+            || contents.ignored && !self.hides_ignored
     }
 }
 
@@ -89,7 +92,7 @@ pub fn visible_rows(table: &AttributeTable, toggles: Toggles, opened: &HashMap<P
         (shown, hidden.len())
     };
     let mut top_level = children_of(None).0;
-    top_level.sort_by_key(|at| (!rows[*at].holds.drift, !toggles.highlights(&rows[*at])));
+    top_level.sort_by_key(|at| (!rows[*at].contents.drift, !toggles.highlights(&rows[*at])));
     let mut stack: Vec<(usize, usize)> = top_level.into_iter().rev().map(|at| (at, 0)).collect();
     let mut visible = Vec::new();
     while let Some((mut index, depth)) = stack.pop() {
