@@ -71,6 +71,10 @@ pub enum StoreError {
 }
 
 impl StoreError {
+    /// For the log: the message without what a tool printed, which may hold values.
+    pub(super) fn headline(&self) -> String {
+        self.to_string().lines().next().unwrap_or_default().to_owned()
+    }
     /// For `map_err`. `action` completes "could not".
     pub fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { action, path: path.to_owned(), cause }

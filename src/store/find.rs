@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::backend::Backend;
+use super::history::History;
 use super::local::LocalFile;
 use super::remote::Remote;
 use super::{Location, Options, StoreError, place};
@@ -69,8 +70,13 @@ fn in_project(folder: &Path, options: &Options) -> Result<Found, StoreError> {
         require_workspace(&module.workspace, || Ok(module.local_workspaces()))?;
         return Err(StoreError::NoState(folder.to_owned()));
     }
-    let old_backend = if unit.is_some() { "terragrunt" } else { &backend };
-    let old_key = format!("{} {old_backend} {}", real_folder.display(), module.workspace);
+    let old_key = if unit.is_some() {
+        // Earlier releases did not see a workspace that was selected in the cache.
+        let named = workspace.map(str::to_owned).or_else(|| std::env::var("TF_WORKSPACE").ok());
+        format!("{} terragrunt {}", real_folder.display(), named.as_deref().unwrap_or(DEFAULT_WORKSPACE))
+    } else {
+        format!("{} {backend} {}", real_folder.display(), module.workspace)
+    };
     if is_local && !module.is_encrypted() {
         let backend = Box::new(LocalFile::new(&module.local_file(), location));
         return Ok(Found { backend, old_history_key: unit.is_some().then_some(old_key), unit });
@@ -80,7 +86,8 @@ fn in_project(folder: &Path, options: &Options) -> Result<Found, StoreError> {
     if !is_local {
         require_workspace(&location.workspace, || Ok(tool.workspaces(&Cancel::default())?))?;
     }
-    Ok(Found { backend: Box::new(Remote { tool, location, place }), old_history_key: Some(old_key), unit })
+    let upload_log = History::new(&options.home, &place).upload_log();
+    Ok(Found { backend: Box::new(Remote { tool, location, place, upload_log }), old_history_key: Some(old_key), unit })
 }
 
 /// This has to come before any pull, which would create a mistyped workspace on S3 and several other backends.

@@ -74,6 +74,19 @@ impl History {
         ProcessLock::if_free(lock, || self.pending().has_record()) == Some(true)
     }
 
+    /// The log of the program that stores a remote state. It exists, and is locked, only while that runs.
+    pub fn upload_log(&self) -> PathBuf {
+        self.folder.join("upload.log")
+    }
+
+    /// The program outlives a statemend that is killed, and may still store the state.
+    pub fn wait_for_upload(&self) -> Result<(), StoreError> {
+        match File::open(self.upload_log()) {
+            Ok(log) => ProcessLock::on(log, &self.folder).map(drop),
+            Err(_) => Ok(()),
+        }
+    }
+
     /// An empty folder for a new write. A leftover without a record changed nothing, so it is removed.
     pub fn start_write(&self, _: &HistoryLock) -> Result<WriteFolder, StoreError> {
         let pending = self.pending();
@@ -88,6 +101,7 @@ impl History {
     }
 
     pub fn commit(&self, number: u32, _: &HistoryLock) -> Result<(), StoreError> {
+        disk::remove_if_present(&self.upload_log()).map_err(StoreError::io("remove", &self.upload_log()))?;
         disk::rename(&self.pending().0, &self.numbered(number).0)
     }
 

@@ -5,10 +5,11 @@
 
 use std::sync::atomic::Ordering;
 
-use super::compare::Header;
+use super::compare::{self, Header};
 use super::history::History;
 use super::record::{Record, WriteFolder};
 use super::{Store, StoreError, disk};
+use crate::state::State;
 
 impl Store {
     /// Runs once for each store. `current` saves reading the state again. After a failure, the next call tries again.
@@ -19,7 +20,7 @@ impl Store {
         }
         match self.take_over(old, current) {
             Ok(()) => self.is_migrated.store(true, Ordering::Relaxed),
-            Err(error) => tracing::debug!(%error, "could not migrate the history of an earlier release"),
+            Err(error) => tracing::debug!(error = error.headline(), "could not migrate the history of an earlier release"),
         }
     }
 
@@ -81,7 +82,8 @@ impl Store {
             return Ok(Some(serial) >= entry.serial_before);
         }
         if Some(serial) == entry.serial_after {
-            return Ok(self.backend.confirms(&folder.after()?, current));
+            let (Ok(written), Ok(current)) = (State::read(&folder.after()?), State::read(current)) else { return Ok(false) };
+            return Ok(compare::differences(&written, &current).is_empty());
         }
         Ok(Some(serial) > entry.serial_after)
     }

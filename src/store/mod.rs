@@ -155,12 +155,8 @@ impl Store {
                     return Err(StoreError::Interrupted);
                 }
                 Err(error) if attempt == READ_ATTEMPTS => return Err(error),
-                Err(error) if !has_changed && !self.backend.is_being_written() => {
-                    // A writer may have finished since the stamp was compared.
-                    if self.backend.stamp() == stamp {
-                        return Err(error);
-                    }
-                }
+                // The stamp is compared last, since a writer may finish between the two checks.
+                Err(error) if !self.backend.is_being_written() && self.backend.stamp() == stamp => return Err(error),
                 Err(_) => self.wait_for_other_run()?,
             }
             thread::sleep(READ_PAUSE);
@@ -188,7 +184,7 @@ impl Store {
             match self.backend.read().map(|current| compare::Header::of(&current).lineage) {
                 Ok(None) => {}
                 Ok(lineage) => records.retain(|record| record.lineage.is_none() || record.lineage == lineage),
-                Err(error) => tracing::debug!(%error, "could not check the history against the state's lineage"),
+                Err(error) => tracing::debug!(error = error.headline(), "could not check the history against the state's lineage"),
             }
         }
         Ok(records.into_iter().map(|record| record.entry).collect())

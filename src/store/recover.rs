@@ -174,6 +174,7 @@ impl Store {
         if !self.history.has_interrupted_write() {
             return Ok(None);
         }
+        self.history.wait_for_upload()?;
         Ok(Some((self.history.pending(), self.pending_record()?)))
     }
 

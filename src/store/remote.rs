@@ -3,6 +3,8 @@
 //! Only the push takes the backend's lock. Until then the serial is the guard: we push exactly one more than we
 //! pulled, which the tool refuses once anyone else has written.
 
+use std::path::PathBuf;
+
 use super::backend::{Backend, LockedBackend};
 use super::{Location, StoreError, compare, place};
 use crate::hint::Notice;
@@ -15,6 +17,7 @@ pub struct Remote {
     pub location: Location,
     /// Where the backend kept the state when it was opened.
     pub place: String,
+    pub upload_log: PathBuf,
 }
 
 /// A push that is under way. The tool takes and releases the lock by itself.
@@ -78,7 +81,7 @@ impl LockedBackend for Pushing<'_> {
                 self.remote.tool.name()
             )));
         }
-        let upload = self.remote.tool.push(bytes);
+        let upload = self.remote.tool.push(bytes, &self.remote.upload_log);
         self.cautions.extend(upload.lock_warning.map(Notice::from));
         Ok(upload.result?)
     }

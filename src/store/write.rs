@@ -103,7 +103,7 @@ impl Store {
         };
         let (mut record, next, _guards) = begin().inspect_err(|_: &StoreError| {
             if let Err(error) = self.discard_pending(write.state.is_some()) {
-                tracing::debug!(%error, "could not remove the backups of a write that never began");
+                tracing::debug!(error = error.headline(), "could not remove the backups of a write that never began");
             }
         })?;
 
@@ -114,7 +114,7 @@ impl Store {
             return match self.withdraw(&pending, &record.entry, locked) {
                 Ok(()) => Err(cause),
                 Err(error) => {
-                    tracing::debug!(%error, "could not take back a failed write");
+                    tracing::debug!(error = error.headline(), "could not take back a failed write");
                     Err(half_done(cause))
                 }
             };

@@ -23,6 +23,8 @@ pub enum ToolError {
          read a state from this one, set TF_CLI_ARGS_state_push=-ignore-remote-version"
     )]
     PinnedVersion { program: String, said: String },
+    #[error("this `pulumi` is too old to say which organization's `{0}` is selected; upgrade it, or name the stack as ORGANIZATION/{0}")]
+    AmbiguousStack(String),
     #[error("no stack is selected")]
     NoStack,
     #[error(
@@ -42,7 +44,7 @@ impl Hinted for ToolError {
     fn hint(&self) -> Option<Hint> {
         match self {
             Self::NotRun { .. } | Self::Unreadable { .. } | Self::NotIsolated { .. } => Some(Hint::NameProgram),
-            Self::NoStack => Some(Hint::NameWorkspace),
+            Self::NoStack | Self::AmbiguousStack(_) => Some(Hint::NameWorkspace),
             _ => None,
         }
     }

@@ -1,6 +1,7 @@
 //! Runs one child process, in a process group of its own so that Ctrl-C reaches it only through statemend.
 
-use std::io::{self, Read, Seek, Write};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
@@ -83,15 +84,22 @@ pub fn run(command: &mut Command, input: &[u8], cancel: &Cancel) -> Result<Finis
 
 /// Runs a program that may hold a backend's lock, so nothing stops it.
 ///
-/// Its errors go to a nameless file in `folder`, and its other output is dropped. With a pipe it would die of SIGPIPE
-/// if statemend were killed, and leave the backend locked.
-pub fn run_to_end(command: &mut Command, input: &[u8], folder: &Path) -> Result<Finished, ToolError> {
+/// Its errors go to the file `log`, and its other output is dropped. With a pipe it would die of SIGPIPE if statemend
+/// were killed, and leave the backend locked. It also inherits a lock on that file, which tells a later run that it
+/// is still working.
+pub fn run_to_end(command: &mut Command, input: &[u8], log: &Path) -> Result<Finished, ToolError> {
     let _delay = signals::delay_exit();
-    let mut log = tempfile::tempfile_in(folder).map_err(ToolError::io(folder))?;
-    command.stdout(Stdio::null()).stderr(log.try_clone().map_err(ToolError::io(folder))?);
-    let mut finished = execute(command, input, || false)?;
-    let stderr = log.rewind().and_then(|()| drain(Some(log))).map_err(ToolError::io(folder))?;
-    finished.stderr = String::from_utf8_lossy(&stderr).into_owned();
+    let file = platform::create_private_file(log).and_then(|file| file.lock().map(|()| file));
+    command.stdout(Stdio::null()).stderr(file.map_err(ToolError::io(log))?);
+    let outcome = execute(command, input, || false);
+    // This closes our end of the log.
+    command.stderr(Stdio::null());
+    let stderr = drain(File::open(log).ok());
+    if let Err(error) = fs::remove_file(log) {
+        tracing::debug!(%error, "could not remove a tool's log");
+    }
+    let mut finished = outcome?;
+    finished.stderr = String::from_utf8_lossy(&stderr.map_err(ToolError::io(log))?).into_owned();
     Ok(finished)
 }
 

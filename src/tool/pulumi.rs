@@ -15,8 +15,7 @@ const READ_BROKEN_STACKS: &str = "--disable-integrity-checking";
 pub struct Pulumi {
     program: PathBuf,
     folder: PathBuf,
-    /// statemend's private folder.
-    home: PathBuf,
+
     /// `ORGANIZATION/PROJECT/STACK`. Every call names it, since a bare name means the default organization's stack,
     /// and the selection can change at any time.
     stack: String,
@@ -24,16 +23,17 @@ pub struct Pulumi {
 
 impl Pulumi {
     /// Asks for the full name of `stack`, or of the selected one.
-    pub fn new(folder: &Path, program: Option<&Path>, stack: Option<&str>, home: &Path) -> Result<Self, ToolError> {
+    pub fn new(folder: &Path, program: Option<&Path>, stack: Option<&str>) -> Result<Self, ToolError> {
         let program = process::locate(program.unwrap_or(Path::new("pulumi")));
-        let mut tool = Self { program, folder: folder.to_owned(), home: home.to_owned(), stack: String::new() };
+        let mut tool = Self { program, folder: folder.to_owned(),  stack: String::new() };
         let mut command = tool.command(&["stack", "--show-name", "--fully-qualify-stack-names", READ_BROKEN_STACKS]);
-        if let Some(stack) = stack.filter(|name| !name.is_empty()) {
-            command.arg(format!("--stack={stack}"));
-        }
+        let named = stack.filter(|name| !name.is_empty());
+        command.args(named.map(|name| format!("--stack={name}")));
         let printed = read(&mut command)?;
-        let name = String::from_utf8_lossy(&printed).split_whitespace().last().map(str::to_owned);
-        tool.stack = name.ok_or(ToolError::NoStack)?;
+        let printed = String::from_utf8_lossy(&printed);
+        let full_name = printed.split_whitespace().last().ok_or(ToolError::NoStack)?;
+        // Before 3.122 Pulumi prints the bare name all the same, which says less than the user did.
+        tool.stack = if full_name.contains('/') { full_name } else { named.unwrap_or(full_name) }.to_owned();
         Ok(tool)
     }
 
@@ -54,9 +54,10 @@ impl Pulumi {
     }
 
     /// Replaces the stack, whatever it holds by now.
-    pub fn import(&self, deployment: &[u8]) -> Upload {
+    /// `log` is for [`process::run_to_end`].
+    pub fn import(&self, deployment: &[u8], log: &Path) -> Upload {
         let mut command = self.command(&["stack", "import", &format!("--stack={}", self.stack)]);
-        match process::run_to_end(&mut command, deployment, &self.home) {
+        match process::run_to_end(&mut command, deployment, log) {
             Ok(finished) => Upload { lock_warning: self.lock_warning(&finished), result: import_result(finished) },
             Err(error) => Upload { result: Err(error), lock_warning: None },
         }

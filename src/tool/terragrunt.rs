@@ -201,6 +201,13 @@ impl Unit {
 
     fn ask<T: DeserializeOwned>(&self, words: &[&str]) -> Result<T, ToolError> {
         let finished = process::run(&mut self.command(words), b"", &Cancel::default())?;
+        // An old Terragrunt hands a command that it does not know on to the tool.
+        if !finished.status.success() && finished.says("has no command named") {
+            return Err(ToolError::Refused(format!(
+                "this Terragrunt is too old to have `{}`; upgrade it, or open the initialised folder in .terragrunt-cache",
+                words.join(" ")
+            )));
+        }
         let unreadable = ToolError::Unreadable { command: finished.command.clone() };
         let printed = finished.output()?;
         // What `run_cmd` and hooks print comes first, so the answer is the last object that starts a line.

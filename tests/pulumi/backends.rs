@@ -131,6 +131,14 @@ mod through_the_cli {
     }
 
     #[test]
+    fn an_old_cli_that_hides_the_organization_needs_it_named() {
+        let world = project(&export(&[group("a", "a")]));
+        world.put("before-3.122", "");
+        forget_a(&world, 1, &["ORGANIZATION/dev"]);
+        world.says(0, &["forget", &urn(GROUP, "a"), "--write", "--stack", "acme/dev", STAND_IN], &[]);
+    }
+
+    #[test]
     fn a_lock_that_stays_is_reported() {
         let world = project(&export(&[group("a", "a")]));
         forget_a(&world, 0, &[]);

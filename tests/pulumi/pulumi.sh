@@ -9,7 +9,7 @@ for word in "$@"; do
   case $word in
     stack | export | import | whoami | --json | --show-name | --non-interactive | --color=never) ;;
     --stack=acme/shop/dev | --stack=acme/dev) ;;
-    --fully-qualify-stack-names) name=$stack ;;
+    --fully-qualify-stack-names) if [ ! -f before-3.122 ]; then name=$stack; fi ;;
     --disable-integrity-checking) if [ "$action" = import ]; then fail "this import would skip the integrity check"; fi ;;
     --stack=*) fail "no stack named '${word#--stack=}' found" ;;
     *) fail "unknown flag: $word" ;;

@@ -17,6 +17,7 @@ use crate::harness::{Project, Running, Tool, read_until, wait_until};
 for_both_tools!(
     no_signal_strands_the_lock,
     a_failed_unlock_gives_the_command_that_ends_it,
+    a_pinned_version_is_overridden_only_on_request,
     each_backend_has_its_own_history,
     an_earlier_releases_history_goes_to_the_state_it_was_made_for,
     variables_reach_every_command_but_not_its_arguments,
@@ -106,9 +107,15 @@ fn no_signal_strands_the_lock(tool: Tool) {
         if signal == Signal::SIGINT {
             read_until(&mut forget.0.stderr, "Finishing the write");
         }
-        // After 400 ms the tool prints that it is waiting, which a closed pipe would turn into its death.
+        // A recovery straight after a kill has to wait for the push, which is still running.
+        let mut recover = Running::start(&mut project.statemend_command(&["recover"]));
+        // After 400 ms the tool prints that it is waiting, which would kill it if that went to a closed pipe.
         std::thread::sleep(Duration::from_millis(600));
         server.contents().stalls = false;
+        if signal == Signal::SIGKILL {
+            read_until(&mut recover.0.stdout, "the state: written");
+        }
+        recover.exit_code();
         assert_eq!(forget.0.wait().unwrap().signal(), Some(signal as i32));
         wait_until("the lock is free", || server.contents().lock.is_none());
         assert!(!project.tool(&["state", "list"]).contains(address));
@@ -129,6 +136,20 @@ fn a_failed_unlock_gives_the_command_that_ends_it(tool: Tool) {
     server.contents().refuses_unlock = false;
     project.tool(&["force-unlock", "-force", id]);
     assert!(project.is_clean());
+}
+
+/// A wrapper refuses the push as HCP Terraform does, and otherwise hands it on to the real tool.
+fn a_pinned_version_is_overridden_only_on_request(tool: Tool) {
+    let (_server, project) = on_http(tool);
+    let body = format!(
+        "case \"$*\" in *-ignore-remote-version*) ;; 'state push'*) echo 'use the -ignore-remote-version flag' >&2; exit 1 ;; esac\n\
+         exec {} \"$@\"",
+        tool.program()
+    );
+    let pinned = project.script("pinned", &body);
+    let forget = [&FORGET[..], &["--program", &pinned]].concat();
+    project.statemend(&forget, 1).says("set TF_CLI_ARGS_state_push=-ignore-remote-version");
+    project.with([("TF_CLI_ARGS_state_push", "-ignore-remote-version".to_owned())]).statemend(&forget, 0);
 }
 
 fn each_backend_has_its_own_history(tool: Tool) {

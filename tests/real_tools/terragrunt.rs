@@ -4,6 +4,7 @@ use std::process::Command;
 
 use crate::backends::{SECRET, encrypted};
 use crate::harness::{Project, Tool, finish, tools};
+use crate::servers::S3;
 
 for_both_tools!(a_repair_is_rehearsed_with_the_units_inputs_and_edits_the_real_source);
 
@@ -83,6 +84,49 @@ fn code_that_exists_only_in_the_cache_is_not_edited() {
     project.statemend(&[&protect[..], &in_cache].concat(), 1).says("Terragrunt's cache");
     project.statemend(&[&["untaint", "terraform_data.a", "--write"], &in_cache[..]].concat(), 0);
     assert_eq!([std::fs::read_to_string(main).unwrap(), project.read("../modules/app/main.tf")], [MODULE; 2]);
+}
+
+#[test]
+#[ignore = "needs the tools in STATEMEND_TEST_TOOLS"]
+fn a_unit_with_its_own_code_and_a_state_on_s3_is_repaired_from_a_fresh_checkout() {
+    let s3 = S3::start();
+    let project = Project::new(Tool::Terraform, MODULE).with(s3.variables());
+    let [(_, endpoint), ..] = s3.variables();
+    let settings = format!(
+        r#"
+terraform_binary = "terraform"
+inputs = {{ note = 1, extra = 2 }}
+remote_state {{
+  backend  = "s3"
+  generate = {{ path = "backend.tf", if_exists = "overwrite" }}
+  config = {{
+    bucket                      = "states"
+    key                         = "unit.tfstate"
+    region                      = "us-east-1"
+    endpoints                   = {{ s3 = "{endpoint}", sts = "{endpoint}" }}
+    use_path_style              = true
+    skip_credentials_validation = true
+    skip_metadata_api_check     = true
+    skip_requesting_account_id  = true
+  }}
+}}
+"#
+    );
+    project.write("terragrunt.hcl", &settings);
+    finish(&mut terragrunt(&project, &["apply", "-auto-approve"]), 0);
+    std::fs::remove_dir_all(project.path(".terragrunt-cache")).unwrap();
+
+    project.statemend(&["list", "--workspace", "prdo"], 1).says("no workspace `prdo`");
+    assert!(!s3.has("env:"));
+    project.statemend(&["move", "terraform_data.a", "terraform_data.b", "--verify", "--write"], 0);
+    assert!(project.read("main.tf").contains("\"terraform_data\" \"b\""));
+    require_clean_plan(&project);
+
+    project.write("terragrunt.hcl", &settings.replace("\"states\"", "\"absent\""));
+    std::fs::remove_dir_all(project.path(".terragrunt-cache")).unwrap();
+    let eager = [("TG_BACKEND_BOOTSTRAP", "true".to_owned()), ("TG_NON_INTERACTIVE", "true".to_owned())];
+    project.with(eager).statemend(&["list"], 1);
+    assert!(!s3.has("../absent"), "a read created a bucket");
 }
 
 #[test]

@@ -3,13 +3,15 @@
 //! An import overwrites whatever is there, and no lock can be held across the two calls. The write path exports again
 //! just before it, which narrows the gap but cannot close it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::hint::Notice;
 use crate::state::State;
 use crate::store::backend::{Backend, LockedBackend};
 use crate::store::find::Found;
+use crate::store::history::History;
 use crate::store::{Location, Options, StoreError, place};
+use crate::tool::ToolError;
 use crate::tool::pulumi::Pulumi;
 
 use crate::value::{MASK, Value, is_sealed, is_unset, plain_digits};
@@ -22,6 +24,7 @@ struct PulumiProject {
     tool: Pulumi,
     location: Location,
     history_key: String,
+    upload_log: PathBuf,
 }
 
 /// An import that is under way. Pulumi takes and releases the lock by itself.
@@ -31,7 +34,7 @@ struct Importing<'p> {
 }
 
 pub fn open(folder: &Path, options: &Options) -> Result<Found, StoreError> {
-    let tool = Pulumi::new(folder, options.program.as_deref(), options.workspace.as_deref(), &options.home)?;
+    let tool = Pulumi::new(folder, options.program.as_deref(), options.workspace.as_deref())?;
     let real = folder.canonicalize().map_err(StoreError::io("open", folder))?;
     let name = real.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let bare_name = tool.stack().rsplit('/').next().unwrap_or_default();
@@ -41,16 +44,21 @@ pub fn open(folder: &Path, options: &Options) -> Result<Found, StoreError> {
     let old_key = format!("{} pulumi {}", real.display(), options.workspace.as_deref().unwrap_or(bare_name));
 
     let backend = match tool.backend_url() {
+        Ok(url) if url.starts_with("http") && !tool.stack().contains('/') && options.workspace.is_none() => {
+            return Err(ToolError::AmbiguousStack(tool.stack().to_owned()).into());
+        }
         // A relative URL means another place in each project.
         Ok(url) if url.starts_with("file://.") => format!("{url} in {}", real.display()),
         Ok(url) => place::without_credentials(&url),
         Err(error) => {
-            tracing::debug!(%error, "the backend is unknown, so the history is filed under the project's folder");
+            tracing::debug!(error = StoreError::from(error).headline(), "the backend is unknown, so the history is filed under the project's folder");
             real.display().to_string()
         }
     };
     let history_key = format!("pulumi\n{backend}\n{}", tool.stack());
-    Ok(Found { old_history_key: Some(old_key), ..Found::plain(PulumiProject { tool, location, history_key }) })
+    let upload_log = History::new(&options.home, &history_key).upload_log();
+    let project = PulumiProject { tool, location, history_key, upload_log };
+    Ok(Found { old_history_key: Some(old_key), ..Found::plain(project) })
 }
 
 impl Backend for PulumiProject {
@@ -89,7 +97,7 @@ impl LockedBackend for Importing<'_> {
         if pending > 0 {
             return Err(StoreError::PendingOperations(pending));
         }
-        let upload = self.project.tool.import(bytes);
+        let upload = self.project.tool.import(bytes, &self.project.upload_log);
         self.cautions.extend(upload.lock_warning.map(Notice::from));
         Ok(upload.result?)
     }

@@ -1,5 +1,7 @@
 //! `state push`, the only command that statemend runs to change a backend.
 
+use std::path::Path;
+
 use super::lock::LockInfo;
 use super::project::DEFAULT_WORKSPACE;
 use super::{Terraform, with_optional_variables};
@@ -13,23 +15,24 @@ const IGNORE_REMOTE_VERSION: &str = "-ignore-remote-version";
 
 impl Terraform {
     /// Stores a state under the backend's lock. It is never forced, so the tool refuses one that is not the newest.
-    pub fn push(&self, state: &[u8]) -> Upload {
-        let finished = match self.run_locking("push", &["-"], state) {
+    /// `log` is for [`process::run_to_end`].
+    pub fn push(&self, state: &[u8], log: &Path) -> Upload {
+        let finished = match self.run_locking("push", &["-"], state, log) {
             Ok(finished) => finished,
             Err(error) => return Upload { result: Err(error), lock_warning: None },
         };
         // The tool exits with 0 after a failed unlock.
-        let lock_warning = if finished.says(UNLOCK_FAILED) { self.lock_warning(&finished) } else { None };
+        let lock_warning = if finished.says(UNLOCK_FAILED) { self.lock_warning(&finished, log) } else { None };
         let result = if finished.status.success() { Ok(()) } else { Err(self.push_error(&finished)) };
         Upload { result, lock_warning }
     }
 
-    fn run_locking(&self, verb: &str, arguments: &[&str], input: &[u8]) -> Result<Finished, ToolError> {
+    fn run_locking(&self, verb: &str, arguments: &[&str], input: &[u8], log: &Path) -> Result<Finished, ToolError> {
         let mut command = self.command(&["state", verb]);
         if self.may_ignore_remote_version() {
             command.arg(IGNORE_REMOTE_VERSION);
         }
-        with_optional_variables(command.args(arguments), |command| process::run_to_end(command, input, &self.home))
+        with_optional_variables(command.args(arguments), |command| process::run_to_end(command, input, log))
     }
 
     /// The one inherited flag that is kept, since it cannot lose anyone's write.
@@ -59,9 +62,9 @@ impl Terraform {
     ///
     /// A failed unlock may not give the lock's ID, but a refused attempt to lock does. The attempt is a dry run of
     /// removing a resource that does not exist.
-    fn lock_warning(&self, push: &Finished) -> Option<String> {
+    fn lock_warning(&self, push: &Finished, log: &Path) -> Option<String> {
         let mut lock = LockInfo::in_error(&push.stderr);
-        match self.run_locking("rm", &["-dry-run", "statemend_lock_probe.none"], b"") {
+        match self.run_locking("rm", &["-dry-run", "statemend_lock_probe.none"], b"", log) {
             Ok(probe) if probe.says(LOCK_REFUSED) || probe.says(UNLOCK_FAILED) => {
                 let held = LockInfo::in_error(&probe.stderr);
                 let is_other_operation = |held: &LockInfo| !["", "state-push"].contains(&held.operation.as_str());
