@@ -27,10 +27,12 @@ pub fn differences(one: &State, other: &State) -> Vec<String> {
     if one.text() == other.text() {
         return Vec::new();
     }
-    let mut unpaired: HashMap<_, _> = other.objects().iter().map(|it| ((&it.address, &it.deposed), it)).collect();
+    let mut unpaired: HashMap<_, _> =
+        other.objects().iter().map(|it| ((it.address.as_str(), &it.deposed), it)).collect();
     let mut differing = BTreeSet::new();
     for object in one.objects() {
-        if !unpaired.remove(&(&object.address, &object.deposed)).is_some_and(|paired| is_alike(object, paired)) {
+        if !unpaired.remove(&(object.address.as_str(), &object.deposed)).is_some_and(|paired| is_alike(object, paired))
+        {
             differing.insert(object.address.to_string());
         }
     }

@@ -20,7 +20,9 @@ impl Store {
         }
         match self.take_over(old, current) {
             Ok(()) => self.is_migrated.store(true, Ordering::Relaxed),
-            Err(error) => tracing::debug!(error = error.headline(), "could not migrate the history of an earlier release"),
+            Err(error) => {
+                tracing::debug!(error = error.headline(), "could not migrate the history of an earlier release")
+            }
         }
     }
 
@@ -82,7 +84,9 @@ impl Store {
             return Ok(Some(serial) >= entry.serial_before);
         }
         if Some(serial) == entry.serial_after {
-            let (Ok(written), Ok(current)) = (State::read(&folder.after()?), State::read(current)) else { return Ok(false) };
+            let (Ok(written), Ok(current)) = (State::read(&folder.after()?), State::read(current)) else {
+                return Ok(false);
+            };
             return Ok(compare::differences(&written, &current).is_empty());
         }
         Ok(Some(serial) > entry.serial_after)

@@ -184,7 +184,9 @@ impl Store {
             match self.backend.read().map(|current| compare::Header::of(&current).lineage) {
                 Ok(None) => {}
                 Ok(lineage) => records.retain(|record| record.lineage.is_none() || record.lineage == lineage),
-                Err(error) => tracing::debug!(error = error.headline(), "could not check the history against the state's lineage"),
+                Err(error) => {
+                    tracing::debug!(error = error.headline(), "could not check the history against the state's lineage")
+                }
             }
         }
         Ok(records.into_iter().map(|record| record.entry).collect())

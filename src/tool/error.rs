@@ -23,7 +23,9 @@ pub enum ToolError {
          read a state from this one, set TF_CLI_ARGS_state_push=-ignore-remote-version"
     )]
     PinnedVersion { program: String, said: String },
-    #[error("this `pulumi` is too old to say which organization's `{0}` is selected; upgrade it, or name the stack as ORGANIZATION/{0}")]
+    #[error(
+        "this `pulumi` is too old to say which organization's `{0}` is selected; upgrade it, or name the stack as ORGANIZATION/{0}"
+    )]
     AmbiguousStack(String),
     #[error("no stack is selected")]
     NoStack,

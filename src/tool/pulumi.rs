@@ -25,7 +25,7 @@ impl Pulumi {
     /// Asks for the full name of `stack`, or of the selected one.
     pub fn new(folder: &Path, program: Option<&Path>, stack: Option<&str>) -> Result<Self, ToolError> {
         let program = process::locate(program.unwrap_or(Path::new("pulumi")));
-        let mut tool = Self { program, folder: folder.to_owned(),  stack: String::new() };
+        let mut tool = Self { program, folder: folder.to_owned(), stack: String::new() };
         let mut command = tool.command(&["stack", "--show-name", "--fully-qualify-stack-names", READ_BROKEN_STACKS]);
         let named = stack.filter(|name| !name.is_empty());
         command.args(named.map(|name| format!("--stack={name}")));

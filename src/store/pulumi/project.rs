@@ -51,7 +51,10 @@ pub fn open(folder: &Path, options: &Options) -> Result<Found, StoreError> {
         Ok(url) if url.starts_with("file://.") => format!("{url} in {}", real.display()),
         Ok(url) => place::without_credentials(&url),
         Err(error) => {
-            tracing::debug!(error = StoreError::from(error).headline(), "the backend is unknown, so the history is filed under the project's folder");
+            tracing::debug!(
+                error = StoreError::from(error).headline(),
+                "the backend is unknown, so the history is filed under the project's folder"
+            );
             real.display().to_string()
         }
     };
