@@ -9,8 +9,8 @@ use super::dangers::Dangers;
 use super::remedies::Diagnosis;
 use super::trace::{Source, Tracer};
 use super::{
-    Action, Cause, Difference, DifferenceKind, Explained, Explanation, Link, Plan, ResourceChange, Shape, UNKNOWN,
-    delta, renames, unknown,
+    Action, AttributeTypes, Cause, Difference, DifferenceKind, Explained, Explanation, Link, Plan, ResourceChange,
+    UNKNOWN, delta, renames, unknown,
 };
 use crate::catalog;
 use crate::state::terraform::TerraformAddress;
@@ -73,7 +73,7 @@ impl<'p> Explainer<'p> {
             differences: &differences,
             chain: &chain,
             partner,
-            shape: Shape::of(change.resource_type, self.schemas.resource(&change.provider, &change.type_name)),
+            types: AttributeTypes::of(change.resource_type, self.schemas.resource(&change.provider, &change.type_name)),
             is_configured: &is_configured,
         };
         Explained {

@@ -22,7 +22,7 @@ pub struct IgnorePath {
 
 /// What is known about the attributes of a resource type. The provider's schema wins over the catalog.
 #[derive(Clone, Copy, Default)]
-pub struct Shape<'a> {
+pub struct AttributeTypes<'a> {
     schema: Option<&'a ResourceSchema>,
     catalog: Option<&'a Attributes>,
 }
@@ -58,7 +58,7 @@ impl fmt::Display for Obstacle {
     }
 }
 
-impl<'a> Shape<'a> {
+impl<'a> AttributeTypes<'a> {
     pub fn of(resource_type: Option<&'a ResourceType>, schema: Option<&'a ResourceSchema>) -> Self {
         Self { schema, catalog: resource_type.map(|known| &known.attributes) }
     }

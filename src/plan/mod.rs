@@ -26,7 +26,7 @@ pub use explanation::{
     Cause, Difference, DifferenceKind, Evidence, Explained, Explanation, Fix, Link, NoiseReason, Remedy, RemedyKind,
     UNKNOWN, Verdict, Warning, WarningKind,
 };
-pub use ignorable::{IgnorePath, Shape};
+pub use ignorable::{AttributeTypes, IgnorePath};
 pub use read::{MAX_BYTES, PlanError, is_binary};
 
 use crate::value::{Path, Secrets, Value, collect_named_secrets, collect_texts};

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::explain::Chain;
 
 use super::{
-    Action, Cause, Difference, DifferenceKind, Evidence, Fix, IgnorePath, NoiseReason, Remedy, RemedyKind,
-    ResourceChange, Shape, Verdict, unknown,
+    Action, AttributeTypes, Cause, Difference, DifferenceKind, Evidence, Fix, IgnorePath, NoiseReason, Remedy,
+    RemedyKind, ResourceChange, Verdict, unknown,
 };
 use crate::value::text::listed;
 use crate::value::{Pattern, Step};
@@ -21,7 +21,7 @@ pub(super) struct Diagnosis<'c> {
     pub chain: &'c Chain<'c>,
     /// The other half of a rename.
     pub partner: Option<&'c ResourceChange>,
-    pub shape: Shape<'c>,
+    pub types: AttributeTypes<'c>,
     pub is_configured: &'c dyn Fn(&str) -> bool,
 }
 
@@ -263,7 +263,7 @@ impl Diagnosis<'_> {
             if shifts {
                 path.pop();
             }
-            for mut found in self.shape.ignorable(&Pattern::from(&path), &sides, self.is_configured).ok()? {
+            for mut found in self.types.ignorable(&Pattern::from(&path), &sides, self.is_configured).ok()? {
                 if shifts && found.also_hides.is_none() {
                     found.also_hides =
                         Some(format!("It hides every change to `{}`, additions and removals too.", found.hcl));

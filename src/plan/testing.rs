@@ -10,9 +10,9 @@ use crate::value::Value;
 pub const LATER: &str = "?";
 
 #[derive(Clone)]
-pub struct Draft(pub Value);
+pub struct TestPlan(pub Value);
 
-impl Draft {
+impl TestPlan {
     pub fn new() -> Self {
         Self(json!({"format_version": "1.2", "resource_changes": [], "resource_drift": [], "relevant_attributes": [],
             "prior_state": {"values": {"root_module": {"resources": []}}}, "configuration": {"root_module": {}}}))

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::testing::{Draft, LATER, block};
+use super::testing::{LATER, TestPlan, block};
 use super::*;
 
 use crate::inspect::testing::{World, okta, state_of};
@@ -17,7 +17,7 @@ impl Explanation {
     }
 }
 
-fn only(built: Draft) -> Explained {
+fn only(built: TestPlan) -> Explained {
     let [change] = <[Explained; 1]>::try_from(built.explain().changes).unwrap();
     change
 }
@@ -59,7 +59,7 @@ fn what_is_no_plan_is_named() {
 
 #[test]
 fn a_plan_redirected_by_powershell_reads_the_same() {
-    let text = format!("\u{feff}{:#}", Draft::new().create("a_b.c", json!({})).0).replace('\n', "\r\n");
+    let text = format!("\u{feff}{:#}", TestPlan::new().create("a_b.c", json!({})).0).replace('\n', "\r\n");
     let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [text.as_bytes(), &utf16] {
         assert_eq!(Plan::read(bytes).unwrap().pending().count(), 1);
@@ -69,7 +69,7 @@ fn a_plan_redirected_by_powershell_reads_the_same() {
 #[test]
 fn order_and_layout_are_noise_but_a_changed_value_is_not() {
     let cause = |before: Value, after: Value| {
-        only(Draft::new().update("a_b.c", json!({"x": before, "out": 1}), json!({"x": after, "out": LATER}))).cause
+        only(TestPlan::new().update("a_b.c", json!({"x": before, "out": 1}), json!({"x": after, "out": LATER}))).cause
     };
     assert_eq!(cause(json!(["a", "b"]), json!(["b", "a"])), Cause::Noise);
     assert_eq!(cause(json!(r#"{"a":1,"b":2}"#), json!(r#"{ "b": 2, "a": 1 }"#)), Cause::Noise);
@@ -89,7 +89,11 @@ fn assigned_priorities_and_a_phantom_block_are_noise_but_a_lost_group_is_not() {
     let group = |id: &str, priority: Value| json!({"id": id, "priority": priority, "profile": "{}"});
     let before = json!({"app_id": "0oa", "group": [group("a", json!(1)), group("b", json!(0))]});
     let plan = |groups: Value| {
-        Draft::new().update("okta_app_group_assignments.c", before.clone(), json!({"app_id": "0oa", "group": groups}))
+        TestPlan::new().update(
+            "okta_app_group_assignments.c",
+            before.clone(),
+            json!({"app_id": "0oa", "group": groups}),
+        )
     };
     let looping = plan(json!([group("", json!(1)), group("a", json!(null)), group("b", json!(null))]));
     assert_eq!(pinnable(&looping.plan().changes[0])["group"].as_array().unwrap().len(), 2);
@@ -106,7 +110,7 @@ fn assigned_priorities_and_a_phantom_block_are_noise_but_a_lost_group_is_not() {
 fn drift_is_the_cause_only_where_the_configuration_agrees_with_the_state() {
     let (stored, live) = (json!({"name": "old", "size": 1}), json!({"name": "console", "size": 1}));
     let explain = |planned| {
-        only(Draft::new().update("a_b.c", live.clone(), planned).drift("a_b.c", stored.clone(), live.clone()))
+        only(TestPlan::new().update("a_b.c", live.clone(), planned).drift("a_b.c", stored.clone(), live.clone()))
     };
     let reverting = explain(stored.clone());
     let [difference] = &reverting.differences[..] else { panic!() };
@@ -119,14 +123,14 @@ fn drift_is_the_cause_only_where_the_configuration_agrees_with_the_state() {
     let both = explain(json!({"name": "old", "size": 2}));
     assert!(both.cause == Cause::ChangedValue && both.why.contains("also undo a change to `name`"), "{}", both.why);
     assert_eq!(
-        only(Draft::new().create("a_b.c", stored.clone()).drift("a_b.c", stored, json!(null))).cause,
+        only(TestPlan::new().create("a_b.c", stored.clone()).drift("a_b.c", stored, json!(null))).cause,
         Cause::Drift
     );
 }
 
 /// An update in place, and a replacement that `keepers.id` forces.
-fn with_follower() -> Draft {
-    Draft::new().update("a_b.root", json!({"note": "a", "out": 1}), json!({"note": "b", "out": LATER})).replace(
+fn with_follower() -> TestPlan {
+    TestPlan::new().update("a_b.root", json!({"note": "a", "out": 1}), json!({"note": "b", "out": LATER})).replace(
         "a_b.follower",
         "keepers",
         json!({"id": "1", "keepers": {"id": "x", "role": "r"}}),
@@ -170,7 +174,7 @@ fn past_a_local_the_link_is_inferred_and_said_to_be() {
 
 #[test]
 fn each_instance_follows_its_own_key_to_the_start_of_the_chain() {
-    let mut built = Draft::new().configuration(json!({"resources": [
+    let mut built = TestPlan::new().configuration(json!({"resources": [
         block("a_b.middle", "x", &["a_b.first", "each.key"]), block("a_b.last", "x", &["a_b.middle", "each.key"])]}));
     for key in ["[\"a\"]", "[\"b\"]"] {
         built =
@@ -192,7 +196,7 @@ fn each_instance_follows_its_own_key_to_the_start_of_the_chain() {
 
 #[test]
 fn an_inferred_link_prefers_the_instance_with_the_same_key() {
-    let roots = (0..30).fold(Draft::new(), |built, key| {
+    let roots = (0..30).fold(TestPlan::new(), |built, key| {
         built.update(&format!("module.m[{key}].a_b.root"), json!({"n": 1, "out": 1}), json!({"n": 2, "out": LATER}))
     });
     let explanation = roots
@@ -207,9 +211,9 @@ fn an_inferred_link_prefers_the_instance_with_the_same_key() {
 fn a_known_change_makes_a_replacement_real_whatever_is_unknown() {
     let (before, after) =
         (json!({"keepers": {"id": "x", "role": "a"}}), json!({"keepers": {"id": LATER, "role": "b"}}));
-    assert_eq!(only(Draft::new().replace("a_b.c", "keepers", before, after)).cause, Cause::ChangedValue);
+    assert_eq!(only(TestPlan::new().replace("a_b.c", "keepers", before, after)).cause, Cause::ChangedValue);
     let (before, after) = (json!({"parent": "x", "note": "a"}), json!({"parent": LATER, "note": "b"}));
-    let unexplained = only(Draft::new().replace("a_b.c", "parent", before, after));
+    let unexplained = only(TestPlan::new().replace("a_b.c", "parent", before, after));
     assert_eq!((unexplained.cause, unexplained.root), (Cause::UnknownValue, None));
 }
 
@@ -219,7 +223,7 @@ fn renames_pair_by_value_then_by_key_and_never_by_guess() {
         |name: &str| json!({"id": "1", "name": name, "note": ""}),
         |name: &str| json!({"id": LATER, "name": name, "note": null}),
     );
-    let explanation = Draft::new()
+    let explanation = TestPlan::new()
         .delete("a_b.old", old("ops"))
         .create("a_b.new", new("ops"))
         .delete("a_b.gone", old("retired"))
@@ -242,7 +246,7 @@ fn renames_pair_by_value_then_by_key_and_never_by_guess() {
 
 #[test]
 fn the_child_of_a_new_parent_is_no_rename() {
-    let explanation = Draft::new()
+    let explanation = TestPlan::new()
         .delete("a_role.old", json!({"parent": "1", "kind": "admin"}))
         .create("a_role.new", json!({"parent": LATER, "kind": "admin"}))
         .create("a_b.parent", json!({"id": LATER}))
@@ -254,7 +258,7 @@ fn the_child_of_a_new_parent_is_no_rename() {
 #[test]
 fn warnings_come_first_and_name_what_goes_with_a_parent() {
     let child = json!({"id": "scp1", "auth_server_id": "aus1", "name": "read"});
-    let explanation = Draft::new()
+    let explanation = TestPlan::new()
         .update("okta_group.calm", json!({"name": "a"}), json!({"name": "b"}))
         .change("okta_auth_server_scope.read", &["no-op"], child.clone(), child)
         .replace("okta_auth_server.api", "name", json!({"id": "aus1", "name": "a"}), json!({"id": LATER, "name": "b"}))
@@ -269,7 +273,7 @@ fn warnings_come_first_and_name_what_goes_with_a_parent() {
 #[test]
 fn another_providers_type_of_the_same_name_gets_none_of_the_catalogs_warnings() {
     let warnings = |source: &str| {
-        let plan = Draft::new().delete("okta_app_oauth.a", json!({"id": "0oa1"}));
+        let plan = TestPlan::new().delete("okta_app_oauth.a", json!({"id": "0oa1"}));
         only(plan.with("/provider_name", source.into())).warnings.len()
     };
     assert!(warnings("registry.terraform.io/okta/okta") > 0);
@@ -280,7 +284,7 @@ fn another_providers_type_of_the_same_name_gets_none_of_the_catalogs_warnings() 
 fn no_secret_survives_by_mark_name_variable_or_key() {
     let side = |n: u8| json!({"marked": format!(r#"{{"inner-key-{n}":{n}}}"#), "api_token": format!("named-{n}"), "copy": format!("is from-variable {n}")});
     let mut built =
-        Draft::new().update("a_b.c", side(1), side(2)).with("/change/after_sensitive", json!({"marked": true}));
+        TestPlan::new().update("a_b.c", side(1), side(2)).with("/change/after_sensitive", json!({"marked": true}));
     built.0["variables"] = json!({"plain": {"value": "from-variable"}});
     let change = only(built.configuration(json!({"variables": {"plain": {"sensitive": true}}})));
     let shown = serde_json::to_string(&change).unwrap();
@@ -298,8 +302,8 @@ fn an_ignored_path_goes_only_as_deep_as_it_would_work() {
     let one = json!({"map": {}, "object": {"x": "a"}, "any": {"x": 1}, "list": ["a", "b"], "json": "{\"x\":1}", "blocks": [{"x": "a"}], "set": [{"x": "a"}]});
     let mut other = one.clone();
     other["list"] = json!(["a"]);
-    let nearest = |shape: Shape, pattern: &str| {
-        let paths = shape.ignorable(&pattern.parse().unwrap(), &[&one, &other], |_| false)?;
+    let nearest = |types: AttributeTypes, pattern: &str| {
+        let paths = types.ignorable(&pattern.parse().unwrap(), &[&one, &other], |_| false)?;
         Ok::<_, String>(
             paths
                 .iter()
@@ -309,7 +313,7 @@ fn an_ignored_path_goes_only_as_deep_as_it_would_work() {
         )
     };
     let schema = serde_json::from_value(json!({"block": schema})).unwrap();
-    let known = Shape::of(None, Some(&schema));
+    let known = AttributeTypes::of(None, Some(&schema));
     for (pattern, expected) in [
         ("map.key", "map[\"key\"]"),
         ("map[\"${a}\"]", "map[\"$${a}\"]"),
@@ -327,8 +331,8 @@ fn an_ignored_path_goes_only_as_deep_as_it_would_work() {
     }
     assert!(nearest(known, "made").unwrap_err().contains("would do nothing"));
     assert!(nearest(known, "typo").unwrap_err().contains("no attribute"));
-    assert_eq!(nearest(Shape::default(), "map.key").as_deref(), Ok("map+"));
-    let rule = Shape::of(crate::catalog::find("okta_app_group_assignments"), None);
+    assert_eq!(nearest(AttributeTypes::default(), "map.key").as_deref(), Ok("map+"));
+    let rule = AttributeTypes::of(crate::catalog::find("okta_app_group_assignments"), None);
     let paths = rule.ignorable(&"group[0].priority".parse().unwrap(), &[&json!({"group": [{}]})], |_| true).unwrap();
     assert!(paths[0].also_hides.as_ref().unwrap().contains("needs the provider's schema"));
 }
@@ -339,7 +343,7 @@ fn live_group(id: &str, name: &str) -> Value {
     json!({"id": id, "type": "OKTA_GROUP", "profile": {"name": name, "description": "live"}})
 }
 
-fn confirmed(built: &Draft, stored: &[(&str, Value)], tenant: Value) -> Explanation {
+fn confirmed(built: &TestPlan, stored: &[(&str, Value)], tenant: Value) -> Explanation {
     let mut text = state_of(stored).text().to_owned();
     // A resource named `found` stands for the data source of that name.
     let mut state: Value = serde_json::from_str(&text).unwrap();
@@ -359,7 +363,7 @@ fn confirmed(built: &Draft, stored: &[(&str, Value)], tenant: Value) -> Explanat
 fn the_tenant_says_whether_a_tainted_object_is_as_planned() {
     let before = json!({"id": OPS, "name": "Ops", "description": "live"});
     let verdict = |description: &str, tenant: Value| {
-        let built = Draft::new().tainted(
+        let built = TestPlan::new().tainted(
             "okta_group.ops",
             before.clone(),
             json!({"id": LATER, "name": "Ops", "description": description}),
@@ -376,7 +380,7 @@ fn the_tenant_says_whether_a_tainted_object_is_as_planned() {
 
 #[test]
 fn a_create_whose_object_exists_is_imported_or_rebound() {
-    let built = Draft::new().create("okta_group.ops", json!({"id": LATER, "name": "ops"}));
+    let built = TestPlan::new().create("okta_group.ops", json!({"id": LATER, "name": "ops"}));
     let tenant = json!({format!("/groups/{OPS}"): live_group(OPS, "Ops")});
     let explain = |stored: &[(&str, Value)]| confirmed(&built, stored, tenant.clone()).changes.remove(0);
     let orphan = explain(&[]);
@@ -387,7 +391,7 @@ fn a_create_whose_object_exists_is_imported_or_rebound() {
 
 #[test]
 fn the_only_object_of_its_kind_is_found_without_a_name() {
-    let built = Draft::new().create("okta_theme.it", json!({"id": LATER, "brand_id": "bnd1"}));
+    let built = TestPlan::new().create("okta_theme.it", json!({"id": LATER, "brand_id": "bnd1"}));
     let tenant = json!({"/brands/bnd1/themes/thd2": {"id": "thd2"}});
     let explain = |stored: &[(&str, Value)]| confirmed(&built, stored, tenant.clone()).changes.remove(0);
     assert_eq!(fixes(&explain(&[])), [&Fix::Import { import_id: "bnd1/thd2".into() }]);
@@ -399,7 +403,7 @@ fn the_only_object_of_its_kind_is_found_without_a_name() {
 fn a_lost_child_is_found_under_what_replaced_its_parent() {
     let stored =
         [("okta_auth_server.api", okta::server(1, "api")), ("okta_auth_server_scope.s", okta::scope(1, 1, "read"))];
-    let built = Draft::new()
+    let built = TestPlan::new()
         .create("okta_auth_server_scope.s", json!({"id": LATER, "auth_server_id": LATER, "name": "read"}))
         .drift("okta_auth_server_scope.s", stored[1].1.clone(), Value::Null);
     let tenant = [okta::live_server(2, "api"), okta::live_scope(2, 2, "read")].into_iter().collect();
@@ -410,7 +414,7 @@ fn a_lost_child_is_found_under_what_replaced_its_parent() {
 
 #[test]
 fn a_rename_goes_by_the_same_natural_key_as_a_lost_object() {
-    let explanation = Draft::new()
+    let explanation = TestPlan::new()
         .delete("okta_group.old", json!({"name": "Ops", "description": "a"}))
         .create("okta_group.new", json!({"name": "OPS", "description": "b"}))
         .delete("okta_theme.old", json!({"brand_id": "b1", "primary_color_hex": "#000"}))
@@ -425,7 +429,7 @@ fn a_rename_goes_by_the_same_natural_key_as_a_lost_object() {
 #[test]
 fn the_tenant_says_whether_a_deferred_lookup_will_find_the_same_id() {
     let role = json!({"id": "gra1", "group_id": OPS, "role_type": "READ_ONLY_ADMIN"});
-    let built = Draft::new()
+    let built = TestPlan::new()
         .update("a_b.root", json!({"note": "a"}), json!({"note": "b"}))
         .read("data.okta_group.found", "dependency_pending", json!({"id": LATER, "name": "Ops"}))
         .replace(

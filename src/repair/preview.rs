@@ -79,7 +79,7 @@ pub fn preview(before: &State, edits: &[Edit], secrets: &Secrets) -> Vec<Masked<
             Edit::Stack(StackEdit::Unprotect { address }) => {
                 others.push(changed(format!("{address} is no longer protected")))
             }
-            Edit::Stack(StackEdit::Settle { address }) => {
+            Edit::Stack(StackEdit::DropPending { address }) => {
                 others.push(changed(format!("{address} no longer has a pending operation")));
             }
         }

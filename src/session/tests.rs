@@ -10,7 +10,7 @@ use crate::diff::IgnoreRule;
 use crate::inspect::{ProjectId, Status};
 use crate::live::Urgency;
 use crate::plan::Fix;
-use crate::plan::testing::{Draft, LATER};
+use crate::plan::testing::{LATER, TestPlan};
 use crate::repair::{Accept, Apply, Forget, Ignore, Import, ImportItem, Move, NewId, Operation, Protect, Rebind, Step};
 use crate::session::{Filter, Options, Request, Session, SessionError, Work, read_repair_file};
 use crate::state::terraform::TerraformAddress;
@@ -225,13 +225,13 @@ fn a_move_renames_the_block_but_a_forget_only_offers_to_remove_it() {
 fn each_remedy_of_a_plan_stages_as_a_repair() {
     let fixture = Fixture::new(OPS_BLOCK, &[("okta_group.ops", group(OPS, "Old"))]);
     let (stored, live) = (group(OPS, "Old"), group(OPS, "Console"));
-    let reverting = Draft::new().update("okta_group.ops", live.clone(), stored.clone()).drift(
+    let reverting = TestPlan::new().update("okta_group.ops", live.clone(), stored.clone()).drift(
         "okta_group.ops",
         stored.clone(),
         live,
     );
-    let renaming = Draft::new().delete("okta_group.ops", stored).create("okta_group.team", group(LATER, "Old"));
-    let listings = |draft: Draft| -> Vec<String> {
+    let renaming = TestPlan::new().delete("okta_group.ops", stored).create("okta_group.team", group(LATER, "Old"));
+    let listings = |draft: TestPlan| -> Vec<String> {
         let explained = fixture.session.plans().explain(draft.plan(), &Cancel::default());
         assert_eq!(*explained.cautions, [""; 0]);
         let change = &explained.explanation.changes[0];
@@ -241,7 +241,7 @@ fn each_remedy_of_a_plan_stages_as_a_repair() {
     let [keep, ignore] = &listings(reverting)[..] else { panic!() };
     assert!(keep.contains("+  description = \"Console\"") && ignore.contains("+    ignore_changes = [description]"));
     assert!(listings(renaming)[0].contains("+moved {\n+  from = okta_group.ops\n+  to   = okta_group.team\n"));
-    let foreign = Draft::new().delete("okta_group.ops", group(NEW, "Old")).plan();
+    let foreign = TestPlan::new().delete("okta_group.ops", group(NEW, "Old")).plan();
     assert!(fixture.session.plans().explain(foreign, &Cancel::default()).cautions[0].contains("another state"));
 }
 
@@ -255,7 +255,7 @@ fn pinning_finds_blocks_by_what_their_references_hold_and_passes_over_a_phantom(
     let fixture = Fixture::new(main, &[(address, live.clone()), ("okta_group.team[\"a\"]", group(OPS, ""))]);
     let planned = assigned(json!([{"id": "", "priority": 0}, {"id": OPS, "priority": null}]));
     let explained =
-        fixture.session.plans().explain(Draft::new().update(address, live, planned).plan(), &Cancel::default());
+        fixture.session.plans().explain(TestPlan::new().update(address, live, planned).plan(), &Cancel::default());
     let (change, pin) = explained.explanation.remedies().next().unwrap();
     let staged = stage(&fixture.session, explained.request([(change, pin.fix.as_ref().unwrap())])).unwrap();
     assert!(

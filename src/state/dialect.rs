@@ -50,7 +50,7 @@ pub(super) trait Format: Debug {
     fn dialect(&self) -> Dialect;
     fn spell(&self, typed: &str) -> Result<Address, EditError>;
     fn type_at(&self, address: &str) -> Result<String, EditError>;
-    fn is_data_address(&self, address: &str) -> bool;
+
     fn new_address(&self, type_name: &str, name: &str) -> Address;
     /// The resources inside the module, resource or component that `typed` names. Empty if it names none.
     fn members<'s>(&self, state: &'s State, typed: &str) -> Vec<&'s Resource>;

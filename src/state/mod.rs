@@ -195,11 +195,6 @@ impl State {
         self.format().type_at(address)
     }
 
-    /// Whether only a data source could be at this address.
-    pub fn is_data_address(&self, address: &str) -> bool {
-        self.format().is_data_address(address)
-    }
-
     /// The address of a top-level resource with this type and name.
     pub fn new_address(&self, type_name: &str, name: &str) -> Address {
         self.format().new_address(type_name, name)

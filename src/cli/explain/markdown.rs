@@ -72,12 +72,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::plan::testing::Draft;
+    use crate::plan::testing::TestPlan;
 
     #[test]
     fn a_plans_text_cannot_break_out_of_its_cell_or_sentence() {
         let hostile = "x` | <img src=a>\n# @team [a](b)";
-        let draft = Draft::new().update("a_b.c", json!({"tags": {hostile: hostile}}), json!({"tags": {hostile: "b"}}));
+        let draft =
+            TestPlan::new().update("a_b.c", json!({"tags": {hostile: hostile}}), json!({"tags": {hostile: "b"}}));
         let page = page(&draft.explain(), &[]);
         let row = page.lines().last().unwrap();
         assert_eq!(row.replace("\\|", "").matches('|').count(), 6, "{page}");
@@ -88,7 +89,7 @@ mod tests {
     #[test]
     fn a_long_plan_is_cut_to_fit_a_comment_with_its_warnings_kept() {
         let creates =
-            (0..1500).fold(Draft::new(), |draft, number| draft.create(&format!("a_b.c[{number}]"), json!({})));
+            (0..1500).fold(TestPlan::new(), |draft, number| draft.create(&format!("a_b.c[{number}]"), json!({})));
         let page = page(&creates.delete("okta_app_oauth.last", json!({"id": "0oa1"})).explain(), &[]);
         assert!(page.len() < 65_536 && page.contains("**Warning:**") && page.ends_with("shows them all.\n"));
     }

@@ -227,7 +227,7 @@ fn steps_for(edit: &Edit, model: &mut Model, secrets: &Secrets, notes: &mut Vec<
         Edit::Untaint { address } => Step::Untaint { address: address.clone(), id: None },
         Edit::Stack(StackEdit::Mend) => Step::MendStack,
         Edit::Stack(StackEdit::Unprotect { address }) => Step::Unprotect { address: address.clone(), id: None },
-        Edit::Stack(StackEdit::Settle { address }) => Step::Settle { address: address.clone() },
+        Edit::Stack(StackEdit::DropPending { address }) => Step::Settle { address: address.clone() },
         Edit::Stack(StackEdit::Adopt(new)) => Step::Adopt(without_secrets(new, secrets, notes)?),
     }])
 }

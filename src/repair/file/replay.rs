@@ -117,7 +117,7 @@ impl<'s> Model<'s> {
         let mut entry = self.take(address, id)?;
         if !entry.is_unknown {
             // A stack leaves null properties out.
-            let omitted = self.state.stack().map(|_| &Value::Null);
+            let omitted = self.state.dialect().conventions().omits_nulls.then_some(&Value::Null);
             if path.get(&entry.attributes).as_deref().or(omitted) != Some(from) {
                 return Err(stale(format!("`{path}` of {address} no longer has the value that it expects")));
             }
@@ -180,7 +180,7 @@ impl<'s> Model<'s> {
                 self.take(&address, &id).and_then(|entry| self.put(&address, entry))?;
                 Edit::Stack(StackEdit::Unprotect { address })
             }
-            Step::Settle { address } => Edit::Stack(StackEdit::Settle { address }),
+            Step::Settle { address } => Edit::Stack(StackEdit::DropPending { address }),
             Step::Adopt(new) => Edit::Stack(StackEdit::Adopt(self.insert(new)?)),
             Step::Ignore(_) | Step::Unignore(_) => return Ok(None),
         }))

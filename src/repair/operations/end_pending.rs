@@ -95,7 +95,7 @@ fn dropping(pending: &Pending, forecast: impl Into<Notice>) -> Repair {
     let address = Address::from(pending.entry.urn.clone());
     let repair =
         Repair::new(format!("settle the pending {} of {address}", pending.operation)).with(Note::forecast(forecast));
-    Repair { edits: vec![Edit::Stack(StackEdit::Settle { address })], ..repair }
+    Repair { edits: vec![Edit::Stack(StackEdit::DropPending { address })], ..repair }
 }
 
 fn cannot_tell(pending: &Pending, why: impl Into<String>) -> PendingRefusal {

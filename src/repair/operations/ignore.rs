@@ -7,7 +7,7 @@ use super::prelude::*;
 use crate::code::hcl::CodeError;
 use crate::code::pulumi::ignore_paths;
 use crate::diff::IgnoreRule;
-use crate::plan::{IgnorePath, Shape};
+use crate::plan::{AttributeTypes, IgnorePath};
 use crate::repair::RuleEdit;
 use crate::state::terraform::TerraformAddress;
 use crate::value::text::counted;
@@ -77,10 +77,10 @@ impl Operation for Ignore {
         let (schemas, mut obstacles) = (context.files.schemas(), Vec::new());
         for (done, (block, covered)) in blocks.iter().enumerate() {
             context.planner.advance(Step::EditingCode, done, blocks.len())?;
-            let shape = covered.first().map_or_else(Shape::default, |it| {
-                Shape::of(crate::catalog::type_of(it).ok(), schemas.and_then(|all| all.of(it)))
+            let types = covered.first().map_or_else(AttributeTypes::default, |it| {
+                AttributeTypes::of(crate::catalog::type_of(it).ok(), schemas.and_then(|all| all.of(it)))
             });
-            obstacles.extend(self.ignore_in_block(&mut draft, block, covered, shape).err());
+            obstacles.extend(self.ignore_in_block(&mut draft, block, covered, types).err());
         }
         if obstacles.len() == blocks.len() && !obstacles.is_empty() {
             return Err(obstacles.swap_remove(0).into());
@@ -131,9 +131,9 @@ impl Ignore {
         draft: &mut Draft,
         block: &TerraformAddress,
         covered: &[&Resource],
-        shape: Shape,
+        types: AttributeTypes,
     ) -> Result<(), CodeError> {
-        let paths = self.ignorable(draft, block, covered, shape)?;
+        let paths = self.ignorable(draft, block, covered, types)?;
         draft.configuration.ignore_changes(block, &paths.iter().map(|path| path.hcl.clone()).collect::<Vec<_>>())?;
         paths.into_iter().filter_map(|path| path.also_hides).for_each(|wider| draft.note(Note::remark(wider)));
         draft.note_shared(block, |other| self.rule.covers_address(&other.address));
@@ -146,7 +146,7 @@ impl Ignore {
         draft: &Draft,
         block: &TerraformAddress,
         covered: &[&Resource],
-        shape: Shape,
+        types: AttributeTypes,
     ) -> Result<Vec<IgnorePath>, CodeError> {
         draft.configuration.place_of(block)?;
         let planner = draft.context.planner;
@@ -158,7 +158,7 @@ impl Ignore {
         let members = covered.iter().filter_map(|resource| resource.attributes().as_object()).take(1).flatten();
         let configured: Value = members.map(|(name, value)| (name, is_stated(name).then(|| value.clone()))).collect();
         let sides: Vec<&Value> = covered.iter().map(|it| it.attributes()).chain(&live).chain([&configured]).collect();
-        shape
+        types
             .ignorable(&self.rule.path, &sides, is_stated)
             .map_err(|why| CodeError::Refused(format!("in {block}, {why}")))
     }

@@ -22,9 +22,10 @@ impl Operation for Move {
 
     fn plan(&self, planner: &Planner) -> Result<Repair, Stop> {
         let moves = planner.state.moves(&self.from, &self.to)?;
-        let next = planner.state.dialect().conventions().apply_word;
+        let conventions = planner.state.dialect().conventions();
+        let (code, next) = (conventions.code_word, conventions.apply_word);
         let repair = Repair::new(format!("move {} to {}", self.from, self.to)).with(Note::forecast(format!(
-            "The configuration must use the new address too, or the next {next} destroys the object and creates another."
+            "The {code} must use the new address too, or the next {next} destroys the object and creates another."
         )));
         let subjects = moves.iter().map(|(_, to)| to.clone()).collect();
         let edits = moves.into_iter().map(|(from, to)| Edit::Move { from, to }).collect();

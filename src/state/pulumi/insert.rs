@@ -3,13 +3,13 @@
 use serde_json::json;
 
 use super::Urn;
-use super::draft::Draft;
+use super::editor::StackEditor;
 use super::properties::{self, MISSING_ID};
 use super::urn::ROOT_TYPE;
 use crate::state::{EditError, NewResource, Provider};
 use crate::value::{Map, Value};
 
-impl Draft<'_, '_> {
+impl StackEditor<'_, '_> {
     pub(super) fn require_same_stack(&self, urn: Urn) -> Result<(), EditError> {
         // A stack that was empty takes its names from the first entry that the batch added.
         match self.entries.first().and_then(|entry| Urn::parse(&entry.urn).ok()) {

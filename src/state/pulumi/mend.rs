@@ -3,13 +3,13 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::draft::{Draft, member_or};
+use super::editor::{StackEditor, member_or};
 use super::entry::retain_dependencies;
 use super::{StackEntry, integrity};
 use crate::state::EditError;
 use crate::value::splice::ShapeError;
 
-impl Draft<'_, '_> {
+impl StackEditor<'_, '_> {
     pub(super) fn mend(&mut self) -> Result<(), EditError> {
         let magic = integrity::magic(&self.stack.cli_version);
         if self.stack.magic != magic {

@@ -1,6 +1,6 @@
 //! Pulumi's exports and checkpoints, versions 3 and 4.
 
-mod draft;
+mod editor;
 mod entry;
 mod insert;
 mod integrity;
@@ -85,7 +85,7 @@ pub enum StackEdit {
         address: Address,
     },
     /// Drops the pending operations on a URN.
-    Settle {
+    DropPending {
         address: Address,
     },
     /// Turns a pending creation into the entry that Pulumi would have recorded.
@@ -105,7 +105,7 @@ impl StackEdit {
     pub fn address(&self) -> Option<&Address> {
         match self {
             Self::Mend => None,
-            Self::Unprotect { address } | Self::Settle { address } => Some(address),
+            Self::Unprotect { address } | Self::DropPending { address } => Some(address),
             Self::Adopt(new) => Some(&new.address),
         }
     }
@@ -201,10 +201,6 @@ impl Format for Stack {
         Ok(Urn::parse(address)?.type_token().to_owned())
     }
 
-    fn is_data_address(&self, _: &str) -> bool {
-        false
-    }
-
     fn new_address(&self, type_name: &str, name: &str) -> Address {
         let (stack, project) = self.names();
         let (stack, project) = (stack.unwrap_or("STACK"), project.unwrap_or("PROJECT"));
@@ -238,7 +234,7 @@ impl Format for Stack {
     }
 
     fn patch(&self, state: &State, edits: &[Edit]) -> Result<String, ApplyError> {
-        draft::patch(state, self, edits)
+        editor::patch(state, self, edits)
     }
 
     fn succeeding(&self, state: &State, current: &State) -> Result<String, EditError> {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::draft::Draft;
+use super::editor::StackEditor;
 use super::entry::retain_dependencies;
 use super::links::{LinkField, reference_at};
 use super::{Urn, properties};
@@ -12,7 +12,7 @@ use crate::state::EditError;
 use crate::value::Value;
 use crate::value::splice::ShapeError;
 
-impl Draft<'_, '_> {
+impl StackEditor<'_, '_> {
     pub(super) fn relocate(&mut self, from: &str, to: &str) -> Result<(), EditError> {
         let (old, new, at) = (Urn::parse(from)?, Urn::parse(to)?, self.current(from)?);
         self.require_same_stack(new)?;

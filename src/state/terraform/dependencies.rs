@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::read;
 use crate::state::{Address, State};
 
-/// Objects are numbered as in [`super::draft`]: the state's own first, and then the inserted ones.
+/// Objects are numbered as in [`super::editor`]: the state's own first, and then the inserted ones.
 #[derive(Default)]
 pub struct DependencyGraph {
     objects: Vec<ObjectNode>,

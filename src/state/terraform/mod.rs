@@ -2,8 +2,8 @@
 
 mod address;
 mod dependencies;
-mod draft;
 mod dynamic;
+mod editor;
 mod groups;
 mod marks;
 mod order;
@@ -51,10 +51,6 @@ impl Format for StateFile {
 
     fn type_at(&self, address: &str) -> Result<String, EditError> {
         Ok(address.parse::<TerraformAddress>()?.type_name)
-    }
-
-    fn is_data_address(&self, address: &str) -> bool {
-        TerraformAddress::parse(address).is_ok_and(|address| address.is_data)
     }
 
     fn new_address(&self, type_name: &str, name: &str) -> Address {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::draft::Draft;
+use super::editor::ResourceEditor;
 use super::read::Spans;
 use super::{dynamic, marks};
 use crate::state::{ApplyError, Edit, EditError, NewResource, Resource, State};
@@ -28,25 +28,25 @@ fn splice_state<'s, E: From<ShapeError>>(
 pub fn patch(state: &State, spans: &Spans, edits: &[Edit]) -> Result<String, ApplyError> {
     splice_state(state, spans, |root| {
         let has_moves = edits.iter().any(|edit| matches!(edit, Edit::Move { .. }));
-        let mut draft = Draft::new(state, spans, root, has_moves);
+        let mut editor = ResourceEditor::new(state, spans, root, has_moves);
         for (index, edit) in edits.iter().enumerate() {
-            apply(&mut draft, edit).map_err(|cause| ApplyError { index: Some(index), cause })?;
+            apply(&mut editor, edit).map_err(|cause| ApplyError { index: Some(index), cause })?;
         }
-        Ok(draft.finish()?)
+        Ok(editor.finish()?)
     })
 }
 
-fn apply(draft: &mut Draft, edit: &Edit) -> Result<(), EditError> {
+fn apply(editor: &mut ResourceEditor, edit: &Edit) -> Result<(), EditError> {
     match edit {
-        Edit::SetOutput { name, value } => set_output(draft.output(name)?, value),
-        Edit::Set { address, attribute, value } => set(draft.instance(address)?, address, attribute, value),
+        Edit::SetOutput { name, value } => set_output(editor.output(name)?, value),
+        Edit::Set { address, attribute, value } => set(editor.instance(address)?, address, attribute, value),
         Edit::Untaint { address } => {
-            draft.instance(address)?.open()?.remove("status");
+            editor.instance(address)?.open()?.remove("status");
             Ok(())
         }
-        Edit::Forget { address } => draft.forget(address),
-        Edit::Move { from, to } => draft.relocate(from, to),
-        Edit::Insert(new) => insert(draft, new),
+        Edit::Forget { address } => editor.forget(address),
+        Edit::Move { from, to } => editor.relocate(from, to),
+        Edit::Insert(new) => insert(editor, new),
         Edit::Stack(_) => Err(EditError::Refused("only a Pulumi stack can take that repair".to_owned())),
     }
 }
@@ -99,7 +99,7 @@ fn follow_in_identity(instance: &mut Node, attribute: &str, old: &Value, new: &V
     Ok(())
 }
 
-fn insert(draft: &mut Draft, new: &NewResource) -> Result<(), EditError> {
+fn insert(editor: &mut ResourceEditor, new: &NewResource) -> Result<(), EditError> {
     let mut attributes = new.attributes.clone();
     attributes.sort_all_objects();
     let mut instance = json!({
@@ -111,13 +111,13 @@ fn insert(draft: &mut Draft, new: &NewResource) -> Result<(), EditError> {
     let mut dependencies = BTreeSet::new();
     for target in new.references.iter().map(|(_, target)| target).collect::<BTreeSet<_>>() {
         dependencies.insert(target.terraform()?.block().to_string());
-        dependencies.extend(draft.dependencies_of(target));
+        dependencies.extend(editor.dependencies_of(target));
     }
     dependencies.remove(&new.address.terraform()?.block().to_string());
     if !dependencies.is_empty() {
         instance["dependencies"] = json!(dependencies);
     }
-    draft.insert(&new.address, &new.provider, Node::from(&instance), dependencies)
+    editor.insert(&new.address, &new.provider, Node::from(&instance), dependencies)
 }
 
 fn sensitive_path(path: &Path) -> Value {

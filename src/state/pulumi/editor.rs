@@ -16,7 +16,7 @@ use crate::value::{Path, Step, Value};
 
 const PENDING: &str = "pending_operations";
 
-pub(super) struct Draft<'d, 't> {
+pub(super) struct StackEditor<'d, 't> {
     pub stack: &'d Stack,
     pub deployment: &'d mut Node<'t>,
     pub entries: Vec<StackEntry>,
@@ -53,7 +53,7 @@ pub fn patch(state: &State, stack: &Stack, edits: &[Edit]) -> Result<String, App
         if edits.is_empty() {
             return Ok(());
         }
-        let mut draft = Draft {
+        let mut editor = StackEditor {
             stack,
             deployment: deployment(root, stack)?,
             entries: Vec::new(),
@@ -65,12 +65,12 @@ pub fn patch(state: &State, stack: &Stack, edits: &[Edit]) -> Result<String, App
             mentions: Mentions::default(),
             forgotten: BTreeMap::new(),
         };
-        draft.reset(stack.entries.clone())?;
+        editor.reset(stack.entries.clone())?;
         for (index, edit) in edits.iter().enumerate() {
-            draft.apply(index, edit).map_err(|cause| ApplyError { index: Some(index), cause })?;
+            editor.apply(index, edit).map_err(|cause| ApplyError { index: Some(index), cause })?;
         }
-        draft.require_no_dependents()?;
-        draft.rearrange(&draft.remaining())?;
+        editor.require_no_dependents()?;
+        editor.rearrange(&editor.remaining())?;
         Ok(())
     })
 }
@@ -103,7 +103,7 @@ pub(super) fn member_or<'n, 't>(
     object.member(name)
 }
 
-impl<'t> Draft<'_, 't> {
+impl<'t> StackEditor<'_, 't> {
     fn apply(&mut self, index: usize, edit: &Edit) -> Result<(), EditError> {
         match edit {
             Edit::Set { address, attribute, value } => self.set(address, attribute, value),
@@ -125,7 +125,7 @@ impl<'t> Draft<'_, 't> {
             Edit::Move { from, to } => self.relocate(from, to),
             Edit::Insert(new) => self.insert(new),
             Edit::Stack(StackEdit::Mend) => self.mend(),
-            Edit::Stack(StackEdit::Settle { address }) => self.take_pending(address).map(drop),
+            Edit::Stack(StackEdit::DropPending { address }) => self.take_pending(address).map(drop),
             Edit::Stack(StackEdit::Adopt(new)) => self.adopt(new),
         }
     }

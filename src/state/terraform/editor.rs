@@ -1,6 +1,6 @@
 //! The `resources` array during a batch of edits: finding, adding, removing and moving instances.
 //!
-//! Nothing shifts until [`Draft::finish`], so every position stays valid and no edit scans the array.
+//! Nothing shifts until [`ResourceEditor::finish`], so every position stays valid and no edit scans the array.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use crate::state::{Address, EditError, Provider, State};
 use crate::value::Value;
 use crate::value::splice::{Node, ShapeError};
 
-pub struct Draft<'d, 's> {
+pub struct ResourceEditor<'d, 's> {
     state: &'s State,
     spans: &'s Spans,
     root: &'d mut Node<'s>,
@@ -46,7 +46,7 @@ struct InstanceOrder {
     order: Order<Option<Key>>,
 }
 
-impl<'d, 's> Draft<'d, 's> {
+impl<'d, 's> ResourceEditor<'d, 's> {
     pub fn new(state: &'s State, spans: &'s Spans, root: &'d mut Node<'s>, has_moves: bool) -> Self {
         let objects = state.objects().iter().map(|object| {
             Some(Placement {
