@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, DiffTag};
 
-use super::hcl::{Place, hide_secrets};
+use super::hcl::Place;
+use super::secrets::hide_secrets;
 use crate::value::text::printable;
 
 /// Past this, the diff is still right, but may be longer than it need be.
@@ -35,10 +36,13 @@ impl FileEdit {
             Some(_) => format!("--- {0}\n+++ {0}\n", printable(&path)),
             None => format!("--- /dev/null\n+++ {}\n", printable(&path)),
         };
-        let shown = |text: &str| hide_secrets(&with_plain_line_endings(text));
+        let shown = |text: &str| hide_secrets(&self.path, &with_plain_line_endings(text));
+        // Nothing in a variable or data file says which values are sensitive, so no more of it is shown than changes.
+        let is_module = self.path.extension().is_some_and(|extension| extension == "tf" || extension == "tofu");
+        let context = if is_module { CONTEXT_LINES } else { 0 };
         let (before, after) = (shown(self.before.as_deref().unwrap_or_default()), shown(&self.after));
         let (before, after): (Vec<&str>, Vec<&str>) = (before.lines().collect(), after.lines().collect());
-        for hunk in similar::group_diff_ops(diff_lines(&before, &after), CONTEXT_LINES) {
+        for hunk in similar::group_diff_ops(diff_lines(&before, &after), context) {
             let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
             let old = self.hunk_range(first.old_range().start..last.old_range().end);
             let new = self.hunk_range(first.new_range().start..last.new_range().end);
@@ -124,6 +128,20 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_data_file_shows_only_the_changed_lines_without_their_secrets() {
+        let diff = |path: &str, text: &str| {
+            FileEdit { path: path.into(), before: Some(text.into()), after: text.replace("Old", "New"), first_line: 1 }
+                .diff()
+        };
+        let rows = "--- a.csv\n+++ a.csv\n@@ -3 +3 @@\n-Old,(secret)\n+New,(secret)\n";
+        assert_eq!(diff("a.csv", "title,password\nOther,one\nOld,hunter2\n"), rows);
+        assert!(
+            diff("a.yaml", "a: {title: Old, api_token: hunter2}\n")
+                .ends_with("+a: {title: New, api_token: (secret)}\n")
+        );
+    }
 
     proptest! {
         #![proptest_config(crate::value::testing::seeded(300))]

@@ -4,16 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::{FileError, FolderEntry};
+
 pub const MAX_FILE_BYTES: usize = 16 << 20;
 
 /// A file's bytes, or why they could not be read.
-pub type Content = Result<Vec<u8>, String>;
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct FolderEntry {
-    pub name: String,
-    pub is_folder: bool,
-}
+pub type Content = Result<Vec<u8>, FileError>;
 
 /// Paths are relative to the project's folder, which is the empty path, or absolute.
 pub trait ProjectFiles: Send + Sync {
@@ -35,7 +31,7 @@ pub(super) struct LoadedText {
 /// Reads each file once, so that every evaluation and every edit starts from the same text.
 pub(super) struct FileCache {
     files: Arc<dyn ProjectFiles>,
-    loaded: Mutex<BTreeMap<PathBuf, Result<LoadedText, String>>>,
+    loaded: Mutex<BTreeMap<PathBuf, Result<LoadedText, FileError>>>,
 }
 
 impl FileCache {
@@ -47,7 +43,7 @@ impl FileCache {
         self.files.list(folder)
     }
 
-    pub fn read(&self, path: &Path) -> Result<LoadedText, String> {
+    pub fn read(&self, path: &Path) -> Result<LoadedText, FileError> {
         self.loaded().entry(path.to_owned()).or_insert_with(|| decode(self.files.read(path)?)).clone()
     }
 
@@ -56,15 +52,15 @@ impl FileCache {
         self.loaded().keys().cloned().collect()
     }
 
-    fn loaded(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Result<LoadedText, String>>> {
+    fn loaded(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Result<LoadedText, FileError>>> {
         self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// Terraform accepts bytes that are not UTF-8 inside a comment, so they are no reason to refuse a file.
-fn decode(bytes: Vec<u8>) -> Result<LoadedText, String> {
+fn decode(bytes: Vec<u8>) -> Result<LoadedText, FileError> {
     if bytes.len() > MAX_FILE_BYTES {
-        return Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
+        return Err(FileError::TooLarge);
     }
     let text = String::from_utf8_lossy(&bytes);
     Ok(LoadedText { is_utf8: text.as_bytes() == bytes, text: text.into() })

@@ -5,9 +5,12 @@ mod file_edit;
 mod files;
 pub mod hcl;
 pub mod pulumi;
+mod secrets;
+pub mod source;
 
+pub use eval::{FileError, FolderEntry};
 pub use file_edit::FileEdit;
-pub use files::{Content, FolderEntry, MAX_FILE_BYTES, ProjectFiles};
+pub use files::{Content, MAX_FILE_BYTES, ProjectFiles};
 
 #[cfg(test)]
 pub mod testing;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::hcl::Configuration;
-use super::{Content, FolderEntry, ProjectFiles};
+use super::{Content, FileError, FolderEntry, ProjectFiles};
 
 pub struct MemoryFiles(pub BTreeMap<PathBuf, Content>);
 
@@ -31,7 +31,7 @@ impl ProjectFiles for MemoryFiles {
     }
 
     fn read(&self, path: &Path) -> Content {
-        self.0.get(path).cloned().unwrap_or_else(|| Err("there is no such file".to_owned()))
+        self.0.get(path).cloned().unwrap_or(Err(FileError::NotFound))
     }
 }
 

@@ -1,10 +1,11 @@
 //! A project's files on disk, for the pure code layer.
 
 use std::fs;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::code::{Content, FolderEntry, MAX_FILE_BYTES, ProjectFiles};
+use crate::code::{Content, FileError, FolderEntry, MAX_FILE_BYTES, ProjectFiles};
+
 pub struct DiskFiles {
     root: PathBuf,
 }
@@ -27,12 +28,16 @@ impl ProjectFiles for DiskFiles {
 
     fn read(&self, path: &Path) -> Content {
         let path = self.root.join(path);
+        let failure = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => FileError::NotFound,
+            _ => FileError::Unreadable(error.to_string()),
+        };
         // Opening a pipe or a device could block for ever.
-        if !fs::metadata(&path).map_err(|error| error.to_string())?.is_file() {
-            return Err("it is not a regular file".to_owned());
+        if !fs::metadata(&path).map_err(failure)?.is_file() {
+            return Err(FileError::Unreadable("it is not a regular file".to_owned()));
         }
         let mut bytes = Vec::new();
         let read = fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-        read.map(|_| bytes).map_err(|error| error.to_string())
+        read.map(|_| bytes).map_err(failure)
     }
 }

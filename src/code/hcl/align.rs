@@ -3,16 +3,37 @@
 use std::ops::Range;
 
 use hcl_edit::expr::{Array, Expression, ObjectKey, ObjectValue};
-use hcl_edit::structure::{Attribute, Block};
+use hcl_edit::structure::{Attribute, Block, Body};
 use hcl_edit::visit::{self, Visit};
 
 use super::render::columns;
 use super::splice::{Splices, span_of};
 
-/// The splices that would line a block up; none if it is lined up.
+/// The splices that would align a block. There are none if it is aligned.
 pub(super) fn alignment<'t>(text: &'t str, block: &Block) -> Splices<'t> {
-    let mut lines = Lines { splices: Splices::new(text, "\n"), found: Vec::new() };
-    lines.visit_block(block);
+    align(Splices::new(text, "\n"), |lines| lines.visit_block(block))
+}
+
+/// An edited file, with each changed block aligned again if it was aligned before. A variable file counts as one block.
+/// `None` if the edited text does not parse.
+pub(in crate::code) fn realigned(old_text: &str, old: &Body, new_text: String) -> Option<String> {
+    let new = hcl_edit::parser::parse_body(&new_text).ok()?;
+    let mut splices = Splices::new(&new_text, "\n");
+    if old.blocks().next().is_none() && align(Splices::new(old_text, "\n"), |lines| lines.visit_body(old)).is_empty() {
+        splices = align(splices, |lines| lines.visit_body(&new));
+    }
+    for (old, new) in old.blocks().zip(new.blocks()) {
+        if old_text[span_of(old)] != new_text[span_of(new)] && alignment(old_text, old).is_empty() {
+            splices = align(splices, |lines| lines.visit_block(new));
+        }
+    }
+    splices.finish()
+}
+
+fn align<'t>(splices: Splices<'t>, visit: impl FnOnce(&mut Lines<'t>)) -> Splices<'t> {
+    let text = splices.text;
+    let mut lines = Lines { splices, found: Vec::new() };
+    visit(&mut lines);
     let Lines { mut splices, mut found } = lines;
     found.retain(|line| splices.starts_line(line.whole.start));
     found.sort_by_key(|line| line.whole.start);

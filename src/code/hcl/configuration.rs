@@ -13,8 +13,9 @@ use super::file::{ModuleFile, Section, module_file_names};
 use super::index::{BlockId, FolderId, Index, Topic};
 use super::splice::span_of;
 use super::{CodeError, Place};
+use crate::code::eval::Files;
 use crate::code::files::FileCache;
-use crate::code::{FolderEntry, ProjectFiles};
+use crate::code::{FileError, FolderEntry, ProjectFiles};
 use crate::state::terraform::{ModuleStep, TerraformAddress};
 use crate::value::Value;
 
@@ -113,7 +114,7 @@ impl Configuration {
             let mut file = ModuleFile::new(path.join(name), folder, loaded.clone().ok());
             let sections = match loaded {
                 Ok(loaded) => file.cut(&loaded.text),
-                Err(problem) => Err(CodeError::Unreadable { place: file.place(1), problem }),
+                Err(error) => Err(CodeError::Unreadable { place: file.place(1), problem: error.to_string() }),
             };
             file.problem = sections.as_ref().err().cloned();
             let file = self.add_file(file);
@@ -157,7 +158,7 @@ impl Configuration {
     }
 
     /// The text of any file, with its edits and any byte order mark. Bytes that are not UTF-8 are replaced.
-    pub fn text(&self, path: &Path) -> Result<Arc<str>, String> {
+    pub fn text(&self, path: &Path) -> Result<Arc<str>, FileError> {
         match (self.edited.get(path), self.file_ids.get(path)) {
             (Some(Some(text)), _) => Ok(Arc::clone(text)),
             (Some(None), Some(file)) => Ok(self.files[*file].text().into()),
@@ -165,9 +166,17 @@ impl Configuration {
         }
     }
 
-    /// What is in a folder on disk.
-    pub fn list(&self, folder: &Path) -> Vec<FolderEntry> {
-        self.cache.list(folder)
+    pub(in crate::code) fn is_module_file(&self, path: &Path) -> bool {
+        self.file_ids.contains_key(path)
+    }
+
+    pub(in crate::code) fn module_has_file(&self, steps: &[ModuleStep], path: &Path) -> bool {
+        let folder = self.file_ids.get(path).map(|id| self.files[*id].folder);
+        self.module(steps).is_ok_and(|module| Some(module.folder) == folder)
+    }
+
+    pub(in crate::code) fn is_utf8(&self, path: &Path) -> bool {
+        self.edited.contains_key(path) || self.cache.read(path).is_ok_and(|loaded| loaded.is_utf8)
     }
 
     /// Where the block for an address starts. [`CodeError::NotDeclared`] means that there certainly is none.
@@ -285,6 +294,25 @@ impl Configuration {
     fn absence(&self, module: Module, address: &TerraformAddress) -> CodeError {
         let unread = self.unread_file_with(module, &header(address));
         unread.unwrap_or_else(|| CodeError::NotDeclared(address.resource().to_string()))
+    }
+}
+
+impl Files for Configuration {
+    fn read(&self, path: &Path) -> Result<Arc<str>, FileError> {
+        let text = self.text(path)?;
+        // The tool tolerates other encodings only in the comments of its own language.
+        let is_hcl = self.is_module_file(path) || path.extension().is_some_and(|extension| extension == "tfvars");
+        if is_hcl || self.is_utf8(path) { Ok(text) } else { Err(FileError::NotText) }
+    }
+
+    fn list(&self, folder: &Path) -> Result<Vec<FolderEntry>, FileError> {
+        let mut entries = self.cache.list(folder);
+        if let Some(new) = self.new_file_in(folder)
+            && !entries.contains(&new)
+        {
+            entries.push(new);
+        }
+        Ok(entries)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The few ways in which a configuration's text changes, and the record of those changes.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::align::alignment;
@@ -9,13 +10,14 @@ use super::file::{ModuleFile, Section, parse_block};
 use super::index::{BlockId, topics_of};
 use super::splice::{Splices, span_of};
 use super::{CodeError, Configuration, Place};
-use crate::code::FileEdit;
+use crate::code::{FileEdit, FolderEntry};
 
 /// Where new blocks go, unless a file already has blocks of their kind.
 const NEW_FILE: &str = "statemend.tf";
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Changed {
+    File(PathBuf),
     Block(BlockId),
 }
 
@@ -40,7 +42,24 @@ impl Configuration {
     pub fn edits_since(&self, earlier: &Self) -> Vec<FileEdit> {
         let count = self.journal.len().saturating_sub(earlier.journal.len());
         let mut edits = Vec::new();
-        for Changed::Block(id) in self.journal.iter().take(count).collect::<BTreeSet<_>>() {
+        let changes: BTreeSet<&Changed> = self.journal.iter().take(count).collect();
+        for change in &changes {
+            let id = match change {
+                Changed::Block(id) if changes.contains(&Changed::File(self.files[id.file].path.to_path_buf())) => {
+                    continue;
+                }
+                Changed::Block(id) => id,
+                Changed::File(path) => {
+                    let [before, after] = [earlier, self].map(|side| side.text(path).ok().map(|text| text.to_string()));
+                    edits.push(FileEdit {
+                        path: path.clone(),
+                        before,
+                        after: after.unwrap_or_default(),
+                        first_line: 1,
+                    });
+                    continue;
+                }
+            };
             let Some(after) = self.section(*id) else { continue };
             let before = earlier.section(*id).map(|section| section.text.clone()).unwrap_or_default();
             edits.push(FileEdit {
@@ -60,6 +79,32 @@ impl Configuration {
         let result = edit(&mut edited)?;
         *self = edited;
         Ok(result)
+    }
+
+    /// Gives any file a new text. A module's file has to parse.
+    pub(in crate::code) fn replace_text(&mut self, path: &Path, text: &str) -> Result<(), CodeError> {
+        let mut kept_text = Some(text.into());
+        if let Some(file) = self.file_ids.get(path).copied() {
+            self.files[file].check_editable(1)?;
+            let sections = self.files[file].cut(text)?;
+            let old = std::mem::take(&mut self.files[file].sections);
+            for (at, (section, mut topics)) in sections.into_iter().enumerate() {
+                if old.get(at).is_some_and(|old| old.text == section.text) {
+                    topics.clear();
+                }
+                self.push_section(file, section, topics);
+            }
+            kept_text = None;
+        }
+        self.edited.insert_mut(path.to_owned(), kept_text);
+        self.journal.push_front_mut(Changed::File(path.to_owned()));
+        Ok(())
+    }
+
+    /// The file that edits have made in a folder, if any.
+    pub(super) fn new_file_in(&self, folder: &Path) -> Option<FolderEntry> {
+        let entry = FolderEntry { name: NEW_FILE.to_owned(), is_folder: false };
+        self.edited.contains_key(&folder.join(NEW_FILE)).then_some(entry)
     }
 
     pub(super) fn splices<'p>(&self, parsed: &'p ParsedBlock) -> Splices<'p> {

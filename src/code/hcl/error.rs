@@ -42,6 +42,11 @@ pub enum CodeError {
     Unreadable { place: Place, problem: String },
     #[error("{place}: {problem}; make this change by hand")]
     ByHand { place: Place, problem: String },
+    /// The edit was planned, but a new evaluation did not confirm it.
+    #[error("{place}: {problem}")]
+    Unproved { place: Place, problem: String },
+    #[error("the code of {address} is left alone, since it cannot be evaluated: {why}")]
+    Unknown { address: String, why: String },
     #[error("{0}")]
     Refused(String),
 }

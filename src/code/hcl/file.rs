@@ -16,7 +16,7 @@ use crate::code::FolderEntry;
 use crate::code::files::LoadedText;
 use crate::value::Value;
 
-pub(super) const BOM: &str = "\u{feff}";
+pub(in crate::code) const BOM: &str = "\u{feff}";
 
 #[derive(Clone)]
 pub(super) struct ModuleFile {

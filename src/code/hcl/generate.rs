@@ -98,7 +98,7 @@ pub fn removed_block(address: &TerraformAddress) -> String {
 }
 
 /// Turns values into code.
-pub(super) struct Writer<'r> {
+pub(in crate::code) struct Writer<'r> {
     pub references: References<'r>,
     /// The steps to the value being written, which name its variable if it needs one.
     pub name: Vec<String>,
@@ -106,7 +106,7 @@ pub(super) struct Writer<'r> {
 }
 
 /// The objects of an attribute that is written as blocks.
-pub(super) fn blocks_in(value: &Value) -> &[Value] {
+pub(in crate::code) fn blocks_in(value: &Value) -> &[Value] {
     match value {
         Value::Array(items) => items,
         Value::Null => &[],
@@ -114,12 +114,12 @@ pub(super) fn blocks_in(value: &Value) -> &[Value] {
     }
 }
 
-pub(super) fn fields_of(attribute: &Attribute) -> Option<&Attributes> {
+pub(in crate::code) fn fields_of(attribute: &Attribute) -> Option<&Attributes> {
     attribute.element().unwrap_or(attribute).fields()
 }
 
 /// Whether a configuration has to state this value.
-pub(super) fn is_stated(attribute: &Attribute, value: &Value) -> bool {
+pub(in crate::code) fn is_stated(attribute: &Attribute, value: &Value) -> bool {
     let is_read_only = attribute.computed || attribute.noise.is_some() || attribute.service_only.contains(value);
     // The service's number is not its default: left out, the next apply would choose another.
     let is_ranked = attribute.rank && value.is_number();
@@ -167,7 +167,7 @@ impl Writer<'_> {
                 }
                 None => self.members(members, |writer, member| writer.element(attribute, element, member)),
             },
-            scalar => Code::Inline(scalar.to_string()),
+            scalar => Code::Scalar(scalar.clone()),
         }
     }
 
@@ -184,7 +184,7 @@ impl Writer<'_> {
             Value::String(text) => self.text(attribute, text),
             Value::Array(items) => Code::List(items.iter().map(|item| self.json(attribute, item)).collect()),
             Value::Object(members) => self.members(members, |writer, member| writer.json(attribute, member)),
-            scalar => Code::Inline(scalar.to_string()),
+            scalar => Code::Scalar(scalar.clone()),
         }
     }
 
@@ -207,7 +207,10 @@ impl Writer<'_> {
         };
         match (self.references)(attribute, text) {
             Some(reference) => Code::Inline(reference),
-            None if attribute.ref_within => Code::Inline(self.template(attribute, text)),
+            None if attribute.ref_within => match self.template(attribute, text) {
+                template if template == quote(text) => Code::text(text),
+                template => Code::Inline(template),
+            },
             None => Code::text(text),
         }
     }

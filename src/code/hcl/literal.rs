@@ -7,7 +7,7 @@ use hcl_edit::template::Element;
 use crate::value::{Value, encode_embedded, scalar_text};
 
 /// The value, where the expression refers to nothing and calls only `jsonencode` or a conversion.
-pub(super) fn literal(expression: &Expression) -> Option<Value> {
+pub(in crate::code) fn literal(expression: &Expression) -> Option<Value> {
     match unwrapped(expression) {
         Expression::Null(_) => Some(Value::Null),
         Expression::Bool(flag) => Some((*flag.value()).into()),
@@ -29,7 +29,7 @@ pub(super) fn literal(expression: &Expression) -> Option<Value> {
 }
 
 /// The expression inside any parentheses, `toset`, `tolist` and `tomap`.
-pub(super) fn unwrapped(expression: &Expression) -> &Expression {
+pub(in crate::code) fn unwrapped(expression: &Expression) -> &Expression {
     match expression {
         Expression::Parenthesis(inner) => unwrapped(inner.inner()),
         Expression::FuncCall(call) => sole_argument(call, &["toset", "tolist", "tomap"]).map_or(expression, unwrapped),
@@ -38,7 +38,7 @@ pub(super) fn unwrapped(expression: &Expression) -> &Expression {
 }
 
 /// What a call to `jsonencode` encodes.
-pub(super) fn encoded(expression: &Expression) -> Option<&Expression> {
+pub(in crate::code) fn encoded(expression: &Expression) -> Option<&Expression> {
     sole_argument(expression.as_func_call()?, &["jsonencode"])
 }
 
@@ -47,7 +47,7 @@ fn sole_argument<'e>(call: &'e FuncCall, names: &[&str]) -> Option<&'e Expressio
     call.args.get(0).filter(|_| is_named && call.args.len() == 1 && !call.args.expand_final())
 }
 
-pub(super) fn key_text(key: &ObjectKey) -> Option<String> {
+pub(in crate::code) fn key_text(key: &ObjectKey) -> Option<String> {
     match key {
         ObjectKey::Ident(name) => Some(name.as_str().to_owned()),
         ObjectKey::Expression(expression) => scalar_text(&literal(expression)?).map(str::to_owned),
@@ -59,6 +59,6 @@ fn plain_text<'e>(elements: impl Iterator<Item = &'e Element>) -> Option<String>
 }
 
 /// The text of a block's argument, if that is a literal.
-pub(super) fn text_argument(block: &Block, name: &str) -> Option<String> {
+pub(in crate::code) fn text_argument(block: &Block, name: &str) -> Option<String> {
     scalar_text(&literal(&block.body.get_attribute(name)?.value)?).map(str::to_owned)
 }

@@ -31,7 +31,7 @@ impl Configuration {
     fn searched_files(&self) -> BTreeSet<PathBuf> {
         let mut paths: BTreeSet<PathBuf> = self.cache.paths().into_iter().chain(self.edited.keys().cloned()).collect();
         for folder in &self.folders {
-            let names = self.list(&folder.path).into_iter().map(|entry| entry.name);
+            let names = self.cache.list(&folder.path).into_iter().map(|entry| entry.name);
             let variables = names.filter(|name| name.trim_end_matches(".json").ends_with(".tfvars"));
             paths.extend(variables.map(|name| folder.path.join(name)));
         }
@@ -40,10 +40,10 @@ impl Configuration {
 }
 
 /// An ID that could be an ordinary word counts only as a whole quoted string.
-fn is_whole_id(text: &str, found: Range<usize>) -> bool {
+pub(in crate::code) fn is_whole_id(text: &str, found: Range<usize>) -> bool {
     let Some(id) = text.get(found.clone()).filter(|id| !id.is_empty()) else { return false };
     let neighbours = [text[..found.start].chars().next_back(), text[found.end..].chars().next()];
-    if is_opaque(id) {
+    if is_opaque_id(id) {
         !neighbours.into_iter().flatten().any(char::is_alphanumeric)
     } else {
         neighbours == [Some('"'); 2]
@@ -51,6 +51,6 @@ fn is_whole_id(text: &str, found: Range<usize>) -> bool {
 }
 
 /// Whether an ID is too long and random to occur by chance.
-fn is_opaque(id: &str) -> bool {
+pub(in crate::code) fn is_opaque_id(id: &str) -> bool {
     id.len() >= 12 && id.contains(|character: char| character.is_ascii_digit())
 }

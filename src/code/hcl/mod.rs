@@ -19,7 +19,6 @@ mod providers;
 mod refactor;
 mod references;
 mod render;
-mod secrets;
 mod splice;
 
 pub use argument::Kept;
@@ -28,7 +27,15 @@ pub use error::{CodeError, Place};
 pub use generate::{NewBlock, import_block, moved_block, removed_block};
 pub use providers::provider_arguments;
 pub use refactor::Renamed;
-pub(super) use secrets::hide_secrets;
+pub(super) use {
+    align::realigned,
+    file::{BOM, line_ending},
+    generate::{Writer, blocks_in, fields_of, is_stated},
+    literal::{key_text, literal},
+    mentions::{is_opaque_id, is_whole_id},
+    render::{Body, Code, INDENT, aligned_lines, key},
+    splice::{Splices, span_of},
+};
 
 #[cfg(test)]
 mod every_type_tests;

@@ -101,7 +101,9 @@ fn a_removed_block_takes_the_place_of_one_that_nothing_refers_to() {
 fn a_file_that_is_not_utf8_or_unreadable_costs_only_its_own_edits() {
     let mut files = MemoryFiles::of(&[("main.tf", &(resource("c") + &resource("used")))]);
     let latin = b"# caf\xe9\nresource \"a_b\" \"there\" { x = a_b.used.id }\n";
-    files.0.extend([("latin.tf".into(), Ok(latin.to_vec())), ("locked.tf".into(), Err("permission denied".into()))]);
+    files
+        .0
+        .extend([("latin.tf".into(), Ok(latin.to_vec())), ("locked.tf".into(), Err(crate::code::FileError::TooLarge))]);
     let mut configuration = files.load();
     assert_eq!(configuration.place_of(&at("a_b.there")).unwrap().to_string(), "latin.tf:2");
     assert!(matches!(configuration.prevent_destroy(&at("a_b.there")), Err(CodeError::NotUtf8(_))));

@@ -8,11 +8,11 @@ use hcl_edit::structure::Block;
 
 use super::render::{Body, Code, INDENT, assignments, key};
 
-pub(super) fn span_of(node: &impl Span) -> Range<usize> {
+pub(in crate::code) fn span_of(node: &impl Span) -> Range<usize> {
     node.span().unwrap_or_default()
 }
 
-pub(super) struct Splices<'t> {
+pub(in crate::code) struct Splices<'t> {
     pub text: &'t str,
     line_ending: &'static str,
     made: Vec<(Range<usize>, String)>,
@@ -41,6 +41,22 @@ impl<'t> Splices<'t> {
     /// `new` is written with `\n`.
     pub fn replace(&mut self, span: Range<usize>, new: &str) {
         self.made.push((span, new.replace('\n', self.line_ending)));
+    }
+
+    /// `new` keeps its own line endings.
+    pub fn overwrite(&mut self, span: Range<usize>, new: &str) {
+        self.made.push((span, new.to_owned()));
+    }
+
+    /// Adds whole lines below the line that has `offset`. A file without a final line break stays so.
+    pub fn insert_lines_after(&mut self, offset: usize, lines: &str) {
+        let at = self.text.as_bytes()[offset..].iter().position(|byte| *byte == b'\n').map(|found| offset + found + 1);
+        match at {
+            _ if lines.is_empty() => {}
+            Some(at) => self.replace(at..at, lines),
+            None if self.text.is_empty() => self.replace(0..0, lines),
+            None => self.replace(self.text.len()..self.text.len(), &format!("\n{}", lines.trim_end_matches('\n'))),
+        }
     }
 
     pub fn replace_value(&mut self, span: Range<usize>, code: &Code) {
@@ -157,7 +173,7 @@ impl<'t> Splices<'t> {
         starts.zip(ends).any(|(start, end)| self.text.get(start..end).is_some_and(|gap| gap.contains(['#', '/'])))
     }
 
-    fn has_comma(&self, after: usize) -> bool {
+    pub fn has_comma(&self, after: usize) -> bool {
         self.text[after..].trim_start().starts_with(',')
     }
 
@@ -173,7 +189,7 @@ impl<'t> Splices<'t> {
         self.text[self.line_start(at)..at].trim().is_empty()
     }
 
-    fn indent_at(&self, at: usize) -> &'t str {
+    pub fn indent_at(&self, at: usize) -> &'t str {
         let line = &self.text[self.line_start(at)..];
         &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
     }

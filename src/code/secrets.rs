@@ -1,27 +1,62 @@
-//! Hides the secrets in HCL text before it is shown.
+//! Hides the secrets in a file's text before it is shown.
 
 use std::ops::Range;
+use std::path::Path;
 
 use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::{Attribute, Block};
 use hcl_edit::visit::{self, Visit};
 
-use super::literal::{key_text, literal};
-use super::splice::span_of;
-use crate::value::{MASK, Value, is_secret_name};
+use super::eval::{self, SourceFile, Syntax, Traced};
+use super::hcl::{key_text, literal, span_of};
+use crate::value::{MASK, Value, collect_named_secrets, is_secret_name};
 
 /// Masks every string that is assigned to a secret's name, or is in the default of a sensitive variable.
-pub(in crate::code) fn hide_secrets(text: &str) -> String {
-    let mut finder = SecretFinder::default();
-    hcl_edit::parser::parse_body(text).iter().for_each(|body| finder.visit_body(body));
+pub(super) fn hide_secrets(path: &Path, text: &str) -> String {
+    let mut found = match path.extension().and_then(|extension| extension.to_str()) {
+        Some("tf" | "tofu" | "tfvars") => secrets_in_hcl(text),
+        Some("csv") => secrets_in_data(Syntax::Csv, text),
+        Some("json") => secrets_in_data(Syntax::Json, text),
+        _ => secrets_in_data(Syntax::Yaml, text),
+    };
+    found.sort_by_key(|span| span.start);
     let (mut shown, mut from) = (String::new(), 0);
-    for span in finder.found {
+    for span in found {
         let (Some(before), Some(secret)) = (text.get(from..span.start), text.get(span.clone())) else { continue };
         // The line count stays, so that a diff's line numbers are the file's.
         shown.extend([before, MASK, &"\n".repeat(secret.matches('\n').count())]);
         from = span.end;
     }
     shown + &text[from..]
+}
+
+fn holds_secret(value: &Value) -> bool {
+    let mut found = Vec::new();
+    collect_named_secrets(value, &mut found);
+    !found.is_empty() || value.as_str().is_some_and(|text| text.contains("PRIVATE KEY-----"))
+}
+
+fn secrets_in_data(syntax: Syntax, text: &str) -> Vec<Range<usize>> {
+    fn collect(value: &Traced, is_secret: bool, found: &mut Vec<Range<usize>>) {
+        if let Some(text) = value.text().filter(|text| !text.is_empty())
+            && (is_secret || holds_secret(&text.into()))
+        {
+            found.extend(value.origin.span().map(|span| span.range.clone()));
+        }
+        value.items().iter().flatten().for_each(|item| collect(item, is_secret, found));
+        for member in value.members().into_iter().flatten() {
+            collect(&member.value, is_secret || is_secret_name(&member.name), found);
+        }
+    }
+    let (file, mut found) = (SourceFile::new(Default::default(), text.into(), false), Vec::new());
+    eval::decode(syntax, &file).iter().for_each(|value| collect(value, false, &mut found));
+    found
+}
+
+fn secrets_in_hcl(text: &str) -> Vec<Range<usize>> {
+    let mut finder = SecretFinder::default();
+    hcl_edit::parser::parse_body(text).iter().for_each(|body| finder.visit_body(body));
+    finder.found
 }
 
 #[derive(Default)]
@@ -62,13 +97,7 @@ impl Visit for SecretFinder {
             expression,
             Expression::String(_) | Expression::StringTemplate(_) | Expression::HeredocTemplate(_)
         );
-        let holds_secret = || {
-            let mut found = Vec::new();
-            let value = literal(expression).unwrap_or_default();
-            crate::value::collect_named_secrets(&value, &mut found);
-            !found.is_empty() || value.as_str().is_some_and(|text| text.contains("PRIVATE KEY-----"))
-        };
-        if is_text && (self.is_secret || holds_secret()) {
+        if is_text && (self.is_secret || literal(expression).as_ref().is_some_and(holds_secret)) {
             self.found.push(span_of(expression));
         } else {
             visit::visit_expr(self, expression);
