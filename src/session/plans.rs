@@ -148,7 +148,7 @@ impl ExplainedPlan {
     }
 
     fn add(&self, batches: &mut Batches, address: Address, fix: &Fix) {
-        let mut configure = |address, change| batches.others.push(Arc::new(Configure { address, change }));
+        let mut configure = |address, change| batches.configure.push(Arc::new(Configure { address, change }));
         match fix.clone() {
             Fix::MovedBlock { from, to } => configure(to.into(), CodeChange::MovedFrom(from.into())),
             Fix::IgnoreChanges { paths } => {
@@ -158,7 +158,7 @@ impl ExplainedPlan {
                 let [planned, live] = self.sides(&address, &attributes).unwrap_or_default();
                 configure(address, CodeChange::KeepLive { planned, live });
             }
-            Fix::Move { from, to } => batches.others.push(Arc::new(Move { from, to })),
+            Fix::Move { from, to } => batches.moves.push(Arc::new(Move { from, to })),
             Fix::Untaint => batches.untaint.push(address),
             Fix::PreventDestroy => batches.protect.push(address),
             Fix::Rebind { id } => batches.rebind.push((address, NewId::Picked(id))),
@@ -187,18 +187,28 @@ struct Batches {
     import: Vec<ImportItem>,
     untaint: Vec<Address>,
     protect: Vec<Address>,
-    others: Vec<Arc<dyn Operation>>,
+    configure: Vec<Arc<dyn Operation>>,
+    moves: Vec<Arc<dyn Operation>>,
 }
 
 impl Batches {
     /// Moves come last, since the other remedies name addresses as they are now.
     fn operations(self) -> Vec<Arc<dyn Operation>> {
-        let batched: [(bool, Arc<dyn Operation>); 4] = [
-            (self.rebind.is_empty(), Arc::new(Rebind { bindings: self.rebind, via_provider: false })),
-            (self.import.is_empty(), Arc::new(Import::of(self.import))),
-            (self.untaint.is_empty(), Arc::new(Untaint { addresses: self.untaint })),
-            (self.protect.is_empty(), Arc::new(Protect { addresses: self.protect })),
-        ];
-        batched.into_iter().filter(|(is_empty, _)| !is_empty).map(|(_, batch)| batch).chain(self.others).collect()
+        let mut operations: Vec<Arc<dyn Operation>> = Vec::new();
+        if !self.rebind.is_empty() {
+            operations.push(Arc::new(Rebind { bindings: self.rebind, via_provider: false }));
+        }
+        if !self.import.is_empty() {
+            operations.push(Arc::new(Import::of(self.import)));
+        }
+        if !self.untaint.is_empty() {
+            operations.push(Arc::new(Untaint { addresses: self.untaint }));
+        }
+        operations.extend(self.configure);
+        if !self.protect.is_empty() {
+            operations.push(Arc::new(Protect { addresses: self.protect }));
+        }
+        operations.extend(self.moves);
+        operations
     }
 }

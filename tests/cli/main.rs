@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod batches;
 mod faults;
 mod formats;
 mod log;

@@ -182,3 +182,19 @@ fn a_marked_secret_stays_marked_when_accept_moves_it_within_its_list() {
     }
     assert!(!project.read(STATE).contains("gone"));
 }
+
+#[test]
+fn a_url_loses_only_its_credentials_and_a_flag_is_no_secret() {
+    use crate::project::{Project, group, resource};
+
+    let disk = resource("other_disk.d", serde_json::json!({"id": "1", "encrypted": "false"}));
+    let url = "https://svc:planted-one@wiki.example/a?page=2&token=planted-two";
+    let project = Project::new(&[group("a", 1, "A", ""), disk], [crate::tenant::live_group(1, "A", url)]);
+    let shown = "https://svc:(secret)@wiki.example/a?page=2&token=(secret)";
+    project.run(&["check"]).exits(2).says(shown);
+    project.run(&["accept", "okta_group.a", "--out", "r.json"]).exits(1).says("is a secret");
+    project.run(&["accept", "okta_group.a", "--write"]).exits(0).says(shown);
+    project.run(&["show", "okta_group.a"]).exits(0).says(shown);
+    assert!(project.read(crate::support::STATE).contains("planted-two"));
+    assert_eq!(project.run(&["show", "other_disk.d"]).exits(0).json()["encrypted"], "false");
+}

@@ -55,14 +55,23 @@ fn the_provider_block_names_the_org_unless_a_variable_names_another() {
 }
 
 #[test]
-fn in_what_looks_like_another_tenant_a_rebind_must_be_confirmed_or_spelt_out() {
+fn in_what_looks_like_another_tenant_a_repair_is_only_previewed_until_confirmed() {
     let names = ["a", "b", "c", "d"];
     let stored: Vec<_> = names.iter().zip(1..).map(|(name, number)| group(name, number, name, "")).collect();
     let project = Project::new(&stored, names.iter().zip(51..).map(|(name, number)| live_group(number, name, "")));
     let checked = project.run(CHECK).exits(2);
     assert!(checked.json()["wrong_tenant"] == true && checked.stderr.contains("WRONG TENANT"));
-    let before = project.read(STATE);
-    project.run(&["rebind", "okta_group.a", "--write"]).exits(1).says("WRONG TENANT").says("--confirm-tenant");
+    assert!(!project.run(&["check"]).exits(2).stdout.contains("$ statemend"));
+    let (before, id) = (project.read(STATE), group_id(51));
+    for repair in [
+        &["rebind", "okta_group.a", "--write"][..],
+        &["rebind", "okta_group.*", "--out", "r.json"],
+        &["rebind", "okta_group.a", &id, "--write"],
+        &["import", "okta_group.e", &id, "--export"],
+        &["accept", "okta_group.a", "--write"],
+    ] {
+        project.run(repair).exits(1).says("WRONG TENANT").says("--confirm-tenant");
+    }
     project.run(&["rebind", "okta_group.a", &group_id(51)]).exits(0).says("WRONG TENANT");
     assert_eq!(project.read(STATE), before);
     project.run(&["rebind", "okta_group.a", "--confirm-tenant", "--write"]).exits(0);

@@ -35,7 +35,7 @@ impl Operation for Apply {
     }
 
     fn advise_program(&self, repair: &Repair, program: &Program) -> CodeChanges {
-        if self.derives_code { import::declarations(program, &repair.edits) } else { CodeChanges::default() }
+        import::declarations(program, &repair.edits)
     }
 
     fn export_hcl(&self, _: &Exporting) -> Result<Vec<String>, Refusal> {
