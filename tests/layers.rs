@@ -18,7 +18,8 @@ fn layers() -> Vec<(&'static str, &'static str)> {
 }
 
 fn is_test_code(path: &Path) -> bool {
-    path.file_stem().is_some_and(|stem| ["tests", "testing", "samples"].iter().any(|name| stem.to_string_lossy().ends_with(name)))
+    path.file_stem()
+        .is_some_and(|stem| ["tests", "testing", "samples"].iter().any(|name| stem.to_string_lossy().ends_with(name)))
 }
 
 fn product_files(folder: &Path) -> Vec<PathBuf> {
@@ -57,7 +58,9 @@ impl Names {
         let mut path = String::new();
         for token in tokens {
             match token {
-                proc_macro2::TokenTree::Ident(name) if path.is_empty() || path.ends_with("::") => path += &name.to_string(),
+                proc_macro2::TokenTree::Ident(name) if path.is_empty() || path.ends_with("::") => {
+                    path += &name.to_string()
+                }
                 proc_macro2::TokenTree::Punct(mark) if mark.as_char() == ':' => path.push(':'),
                 other => {
                     self.paths.push(std::mem::take(&mut path));
@@ -143,7 +146,16 @@ fn each_module_uses_only_what_its_layer_may() {
 
 #[test]
 fn only_the_fronts_and_reports_name_statemends_flags_and_commands() {
-    let flags = ["--out ", "--write", "--state", "--offline", "--via-provider", "--confirm-tenant", "--read-only", "`statemend "];
+    let flags = [
+        "--out ",
+        "--write",
+        "--state",
+        "--offline",
+        "--via-provider",
+        "--confirm-tenant",
+        "--read-only",
+        "`statemend ",
+    ];
     let layers = layers();
     demand(|at, names| match layers[at] {
         ("report", _) | (_, "front") => Vec::new(),

@@ -166,13 +166,18 @@ pub fn run(session: &Session, command: Command) -> Result<Outcome, CliError> {
         Command::Set { address, path, value, flags } => {
             let is_secret = value == "-";
             let value = if is_secret { read_secret()? } else { value };
-            on_matches(session, &address, Roles::Managed, &flags, |addresses| Set { addresses, path, value, is_secret })
+            on_matches(session, &address, Roles::OwnEntry, &flags, |addresses| Set {
+                addresses,
+                path,
+                value,
+                is_secret,
+            })
         }
         Command::Forget { address, flags } => {
             on_matches(session, &address, Roles::Any, &flags, |addresses| Forget { addresses })
         }
         Command::Move { from, to, flags } => {
-            on_project(session, session.project_holding(&from)?, &flags, Move { from, to })
+            on_project(session, session.project_holding(&from)?, &flags, Move::one(from, to))
         }
         Command::Untaint { address, flags } => {
             on_matches(session, &address, Roles::Managed, &flags, |addresses| Untaint { addresses })

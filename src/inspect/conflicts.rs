@@ -9,16 +9,16 @@ use crate::value::is_unset;
 /// A warning names no more of the others than this.
 const MOST_NAMED: usize = 3;
 
-pub fn of(held: Managed) -> Vec<Warning> {
-    let Some((resource_type, _)) = held.known() else { return Vec::new() };
+pub fn of(managed: Managed) -> Vec<Warning> {
+    let Some((resource_type, _)) = managed.known() else { return Vec::new() };
     // Hundreds of resources may share a group's members, so each looks only at those that claim the whole list.
-    let others: Box<dyn Iterator<Item = Managed>> = match held.key() {
-        Some(key) if claims_all(resource_type, held.resource()) => Box::new(held.inventory.holders(&key)),
-        Some(key) => Box::new(held.inventory.owners(&key)),
+    let others: Box<dyn Iterator<Item = Managed>> = match managed.key() {
+        Some(key) if claims_all(resource_type, managed.resource()) => Box::new(managed.inventory.holders(&key)),
+        Some(key) => Box::new(managed.inventory.owners(&key)),
         None => Box::new(std::iter::empty()),
     };
-    let rivals = others.filter(|other| !other.is(held) && other.resource().deposed.is_none());
-    let twice = named(held, rivals).map(|others| match resource_type.is_aggregate() {
+    let rivals = others.filter(|other| !other.is(managed) && other.resource().deposed.is_none());
+    let twice = named(managed, rivals).map(|others| match resource_type.is_aggregate() {
         true => Warning {
             kind: WarningKind::SharedList,
             message: format!("{others} owns the same list, so each apply undoes the other's."),
@@ -30,9 +30,9 @@ pub fn of(held: Managed) -> Vec<Warning> {
             ),
         },
     });
-    let family = if owns_whole_list(resource_type) { covered_family(held) } else { None };
-    let members = family.map(|family| held.inventory.family(&family));
-    let shared = named(held, members.into_iter().flatten()).map(|others| Warning {
+    let family = if owns_whole_list(resource_type) { covered_family(managed) } else { None };
+    let members = family.map(|family| managed.inventory.family(&family));
+    let shared = named(managed, members.into_iter().flatten()).map(|others| Warning {
         kind: WarningKind::SharedList,
         message: format!(
             "{others} manages a member of the list that this resource owns, so each apply undoes the other's."
@@ -45,20 +45,20 @@ pub(super) fn claims_all(resource_type: &ResourceType, resource: &Resource) -> b
     resource_type.shared_unless.as_ref().is_none_or(|name| !is_unset(&resource.attributes()[name]))
 }
 
-fn named<'e>(held: Managed, others: impl Iterator<Item = Managed<'e>>) -> Option<String> {
+fn named<'e>(managed: Managed, others: impl Iterator<Item = Managed<'e>>) -> Option<String> {
     let name = |other: Managed| {
-        let place = if other.project() == held.project() { "" } else { " in another state" };
+        let place = if other.project() == managed.project() { "" } else { " in another state" };
         format!("{}{place}", other.resource().address)
     };
     Some(others.take(MOST_NAMED).map(name).collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty())
 }
 
 /// The objects that a resource manages as a list.
-pub(super) fn covered_family(held: Managed) -> Option<Family> {
-    let (resource_type, tenant) = held.known()?;
+pub(super) fn covered_family(managed: Managed) -> Option<Family> {
+    let (resource_type, tenant) = managed.known()?;
     let covered = std::slice::from_ref(resource_type.covers.as_ref()?);
-    let member = catalog::types(tenant.service, held.dialect()).iter().find(|found| found.is_one_of(covered))?;
-    Some((tenant.clone(), &member.name, member.locate_siblings(&held.locator()?.to_attributes()).ok()?))
+    let member = catalog::types(tenant.service, managed.dialect()).iter().find(|found| found.is_one_of(covered))?;
+    Some((tenant.clone(), &member.name, member.locate_siblings(&managed.locator()?.to_attributes()).ok()?))
 }
 
 pub(super) fn owns_whole_list(resource_type: &ResourceType) -> bool {

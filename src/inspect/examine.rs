@@ -36,13 +36,13 @@ impl<'a> Inspector<'a> {
     }
 
     /// How to read a resource, and where the state says that its object is.
-    pub fn reader_of(&self, held: Managed<'a>) -> Result<(Reader<'a>, &'a Locator), Halt> {
+    pub fn reader_of(&self, managed: Managed<'a>) -> Result<(Reader<'a>, &'a Locator), Halt> {
         let unreadable = |message: String, hint| {
             Halt::Unreadable(Failure { hint, ..Failure::new(FailureKind::NotConnected, message) })
         };
-        let resource = held.resource();
-        let Some((resource_type, tenant)) = held.known() else {
-            let why = held.why_unsupported().map(|why| format!(", since {why}")).unwrap_or_default();
+        let resource = managed.resource();
+        let Some((resource_type, tenant)) = managed.known() else {
+            let why = managed.why_unsupported().map(|why| format!(", since {why}")).unwrap_or_default();
             let message = format!("statemend cannot read {} itself{why}", resource.type_name);
             return Err(unreadable(message, Some(Hint::ReadViaProvider)));
         };
@@ -50,7 +50,7 @@ impl<'a> Inspector<'a> {
             let message = "its entry in the state has no attributes; forget it, and import it again";
             return Err(unreadable(message.to_owned(), None));
         }
-        let locator = held.locator().ok_or_else(|| {
+        let locator = managed.locator().ok_or_else(|| {
             let name = resource_type.locate(resource.attributes()).err().unwrap_or("id");
             let message = format!("`{name}` is empty or secret in the state, so the object cannot be looked up");
             unreadable(message, Some(Hint::SetValue))
@@ -59,21 +59,21 @@ impl<'a> Inspector<'a> {
     }
 
     /// The resource beside its own object, or `None` if that is gone.
-    pub fn examine(&self, held: Managed<'a>) -> Result<Option<Examined>, Halt> {
-        let (reader, locator) = self.reader_of(held)?;
-        let Some((object, untracked)) = reader.tracked_object(locator, held.resource().attributes())? else {
+    pub fn examine(&self, managed: Managed<'a>) -> Result<Option<Examined>, Halt> {
+        let (reader, locator) = self.reader_of(managed)?;
+        let Some((object, untracked)) = reader.tracked_object(locator, managed.resource().attributes())? else {
             return Ok(None);
         };
         if reader.resource_type.is_listable() && reader.id_of(&object.body).is_none() {
             let message = "the answer has no ID, so it is not the object; check the tenant's URL and any proxy";
             return Err(Halt::Unreadable(Failure::new(FailureKind::Unavailable, message)));
         }
-        let mut examined = self.beside(held, object)?;
+        let mut examined = self.beside(managed, object)?;
         if let Some(untracked) = &untracked {
             examined.comparison.note_untracked(untracked);
         }
-        self.excuse_renumbering(held, &reader, &mut examined.comparison.changes)?;
-        self.apply_rules(held, &mut examined.comparison.changes);
+        self.excuse_renumbering(managed, &reader, &mut examined.comparison.changes)?;
+        self.apply_rules(managed, &mut examined.comparison.changes);
         Ok(Some(examined))
     }
 
@@ -81,83 +81,88 @@ impl<'a> Inspector<'a> {
         if self.answers.are_masked() { Sides::STATE_SNAPSHOT } else { Sides::STATE_LIVE }
     }
 
-    pub(super) fn apply_rules(&self, held: Managed, changes: &mut [Change]) {
-        let rules = held.project().within(self.rules).map_or(&[][..], Vec::as_slice);
-        IgnoreRule::apply_all(rules, self.today, &held.resource().address, changes);
+    pub(super) fn apply_rules(&self, managed: Managed, changes: &mut [Change]) {
+        let rules = managed.project().within(self.rules).map_or(&[][..], Vec::as_slice);
+        IgnoreRule::apply_all(rules, self.today, &managed.resource().address, changes);
     }
 
     /// Some attributes are compared only while a switch is on. This gives the drift in those that `changed` turns on.
-    pub fn uncovered_by(&self, held: Managed<'a>, examined: &Examined, changed: &Value) -> Result<Vec<Change>, Halt> {
-        let (reader, _) = self.reader_of(held)?;
+    pub fn uncovered_by(
+        &self,
+        managed: Managed<'a>,
+        examined: &Examined,
+        changed: &Value,
+    ) -> Result<Vec<Change>, Halt> {
+        let (reader, _) = self.reader_of(managed)?;
         let was_unchecked = |name: &str, _: &_| examined.comparison.unchecked.contains(&Path::name(name));
         let live = reader.project_some(&examined.object, changed, was_unchecked)?;
         let mut changes = diff::compare(self.sides(), Some(&reader.resource_type.attributes), changed, &live).changes;
-        self.apply_rules(held, &mut changes);
+        self.apply_rules(managed, &mut changes);
         changes.retain(Change::is_drift);
         Ok(changes)
     }
 
     /// The resource beside any object of its type, such as a candidate.
-    pub fn beside(&self, held: Managed<'a>, object: Object) -> Result<Examined, Halt> {
-        let (reader, _) = self.reader_of(held)?;
-        if held.dialect() == Dialect::Pulumi {
-            let (live, comparison) = super::pulumi::compare(held, &reader, &object)?;
+    pub fn beside(&self, managed: Managed<'a>, object: Object) -> Result<Examined, Halt> {
+        let (reader, _) = self.reader_of(managed)?;
+        if managed.dialect() == Dialect::Pulumi {
+            let (live, comparison) = super::pulumi::compare(managed, &reader, &object)?;
             return Ok(Examined { object, live, comparison });
         }
-        let stored = held.resource().attributes();
+        let stored = managed.resource().attributes();
         let live = reader.project(&object, stored)?;
         let comparison = diff::compare(self.sides(), Some(&reader.resource_type.attributes), stored, &live);
         Ok(Examined { object, live, comparison })
     }
 
     /// Stops only with [`Halt::Pending`]: a failure is a finding too.
-    pub fn finding(&self, held: Managed<'a>) -> Result<Finding, Halt> {
-        if held.known().is_none() {
-            return Ok(self.masked(held, self.unread_view(held), &[]));
+    pub fn finding(&self, managed: Managed<'a>) -> Result<Finding, Halt> {
+        if managed.known().is_none() {
+            return Ok(self.masked(managed, self.unread_view(managed), &[]));
         }
-        match self.judge(held) {
-            Err(Halt::Unreadable(failure)) => Ok(self.unreadable_finding(held, failure)),
+        match self.judge(managed) {
+            Err(Halt::Unreadable(failure)) => Ok(self.unreadable_finding(managed, failure)),
             other => other,
         }
     }
 
-    pub fn unreadable_finding(&self, held: Managed<'a>, failure: Failure) -> Finding {
-        let mut view = self.unread_view(held);
+    pub fn unreadable_finding(&self, managed: Managed<'a>, failure: Failure) -> Finding {
+        let mut view = self.unread_view(managed);
         view.fail(failure);
-        self.masked(held, view, &[])
+        self.masked(managed, view, &[])
     }
 
     /// A finding from a comparison with any object, such as a candidate. `live` may hold secrets that no state does.
-    pub fn compared_finding(&self, held: Managed<'a>, comparison: Comparison, live: &[&Value]) -> Finding {
-        let mut view = self.unread_view(held);
+    pub fn compared_finding(&self, managed: Managed<'a>, comparison: Comparison, live: &[&Value]) -> Finding {
+        let mut view = self.unread_view(managed);
         view.record(comparison);
-        self.masked(held, view, live)
+        self.masked(managed, view, live)
     }
 
-    fn masked(&self, held: Managed, view: FindingView, live: &[&Value]) -> Finding {
+    fn masked(&self, managed: Managed, view: FindingView, live: &[&Value]) -> Finding {
         // Most findings show nothing of the live object, and a resource's own mask is costly to make.
         let has_keys = view.unchecked.iter().any(|path| path.steps().len() > 1);
         let shows_live = !view.changes.is_empty() || !view.warnings.is_empty() || has_keys;
-        let view = if shows_live { self.mask(held, live).apply(view) } else { self.secrets.mask(view) };
-        Finding::new(Handle::Managed(held.target()), view)
+        let view = if shows_live { self.mask(managed, live).apply(view) } else { self.secrets.mask(view) };
+        Finding::new(Handle::Managed(managed.target()), view)
     }
 
     /// What the state alone says: `unsupported`, with everything unchecked.
-    pub(super) fn unread_view(&self, held: Managed<'a>) -> FindingView {
-        let resource = held.resource();
-        let known = held.known().map(|(resource_type, _)| resource_type);
+    pub(super) fn unread_view(&self, managed: Managed<'a>) -> FindingView {
+        let resource = managed.resource();
+        let known = managed.known().map(|(resource_type, _)| resource_type);
         let names = resource.attributes().as_object().into_iter().flat_map(|members| members.keys());
         let mut finding = FindingView {
-            tenant: held.known().map(|(_, tenant)| tenant.clone()),
+            tenant: managed.known().map(|(_, tenant)| tenant.clone()),
             id: resource.id().map(str::to_owned),
-            import_id: known.zip(held.locator()).and_then(|(known, locator)| known.import_id(locator)),
+            import_id: known.zip(managed.locator()).and_then(|(known, locator)| known.import_id(locator)),
             label: known.and_then(|known| known.label(resource.attributes())),
             unchecked: names.map(Path::name).collect(),
             tainted: resource.tainted,
-            why_unsupported: held.why_unsupported(),
-            ..FindingView::new(held.dialect(), &resource.type_name, Status::Unsupported)
+            why_unsupported: managed.why_unsupported(),
+            ..FindingView::new(managed.dialect(), &resource.type_name, Status::Unsupported)
         };
-        if held.has_deposed() {
+        if managed.has_deposed() {
             finding.warn(
                 WarningKind::Deposed,
                 "An older object is deposed at this address; the next apply destroys it.".to_owned(),
@@ -168,7 +173,7 @@ impl<'a> Inspector<'a> {
                 finding.warn(WarningKind::Danger, danger.text.clone());
             }
         }
-        finding.warnings.extend(super::conflicts::of(held));
+        finding.warnings.extend(super::conflicts::of(managed));
         finding
     }
 
@@ -177,44 +182,44 @@ impl<'a> Inspector<'a> {
         self.answers.are_masked() && live.to_string().contains(MASK)
     }
 
-    pub fn mask(&self, held: Managed, live: &[&Value]) -> Mask<'a> {
-        mask_for(self.secrets, &held.resource().type_name, Some(held.resource()), live)
+    pub fn mask(&self, managed: Managed, live: &[&Value]) -> Mask<'a> {
+        mask_for(self.secrets, &managed.resource().type_name, Some(managed.resource()), live)
     }
 
-    fn judge(&self, held: Managed<'a>) -> Result<Finding, Halt> {
-        let Some(examined) = self.examine(held)? else { return self.judge_lost(held) };
-        let (dead, names) = self.follow_references(held, &examined)?;
-        let mut view = FindingView { names, ..self.unread_view(held) };
+    fn judge(&self, managed: Managed<'a>) -> Result<Finding, Halt> {
+        let Some(examined) = self.examine(managed)? else { return self.judge_lost(managed) };
+        let (dead, names) = self.follow_references(managed, &examined)?;
+        let mut view = FindingView { names, ..self.unread_view(managed) };
         view.warnings.extend(dead);
         view.record(examined.comparison);
-        Ok(self.masked(held, view, &[&examined.live, &examined.object.body]))
+        Ok(self.masked(managed, view, &[&examined.live, &examined.object.body]))
     }
 
-    fn judge_lost(&self, held: Managed<'a>) -> Result<Finding, Halt> {
-        let (reader, _) = self.reader_of(held)?;
+    fn judge_lost(&self, managed: Managed<'a>) -> Result<Finding, Halt> {
+        let (reader, _) = self.reader_of(managed)?;
         let candidate = |found: &super::Match| {
             let locator = &found.object.locator;
             let id = reader.resource_type.state_id(locator).unwrap_or_else(|| locator.to_string());
             Candidate { id, certain: found.certain, why: found.why.clone() }
         };
-        let candidates = self.matches(held)?.iter().map(candidate).collect();
-        let mut finding = FindingView { candidates, ..self.unread_view(held) };
+        let candidates = self.matches(managed)?.iter().map(candidate).collect();
+        let mut finding = FindingView { candidates, ..self.unread_view(managed) };
         finding.status = if finding.candidates.is_empty() { Status::Missing } else { Status::IdChanged };
         if reader.resource_type.plan_fails_when_gone {
             let message = "The provider fails every plan on this dead entry, so only editing the state helps.";
             finding.warn(WarningKind::PlanFails, message.to_owned());
         }
-        Ok(self.masked(held, finding, &[]))
+        Ok(self.masked(managed, finding, &[]))
     }
 
     /// A priority can only be judged beside those of the other resources under the same parent.
-    fn excuse_renumbering(&self, held: Managed<'a>, reader: &Reader, changes: &mut [Change]) -> Result<(), Halt> {
+    fn excuse_renumbering(&self, managed: Managed<'a>, reader: &Reader, changes: &mut [Change]) -> Result<(), Halt> {
         let is_rank =
             |path: &Path| path.steps().len() == 1 && reader.resource_type.attributes.at(path).is_some_and(|it| it.rank);
         let Some(change) = changes.iter_mut().find(|change| change.is_drift() && is_rank(&change.path)) else {
             return Ok(());
         };
-        let Some(family) = held.family() else { return Ok(()) };
+        let Some(family) = managed.family() else { return Ok(()) };
         let name = change.path.attribute();
         let ranking = self.inventory.rankings.get_or(family.clone(), || {
             let siblings = reader.objects_under(&family.2)?.unwrap_or_default();

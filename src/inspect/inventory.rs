@@ -153,7 +153,7 @@ impl Inventory {
     pub fn managed(&self) -> impl Iterator<Item = Managed<'_>> {
         (0..self.entries.len())
             .map(|at| Managed { inventory: self, at })
-            .filter(|held| held.resource().deposed.is_none())
+            .filter(|managed| managed.resource().deposed.is_none())
     }
 
     pub fn get(&self, project: ProjectId, address: &str) -> Option<Managed<'_>> {
@@ -196,7 +196,8 @@ impl Inventory {
 
     /// The resource that a reference means.
     pub fn target(&self, tenant: &Tenant, targets: &[String], id: &str) -> Option<Managed<'_>> {
-        self.with_id(id).find(|held| held.known().is_some_and(|(found, own)| own == tenant && found.is_one_of(targets)))
+        self.with_id(id)
+            .find(|managed| managed.known().is_some_and(|(found, own)| own == tenant && found.is_one_of(targets)))
     }
 
     pub fn with_id(&self, id: &str) -> impl Iterator<Item = Managed<'_>> + use<'_> {
@@ -211,11 +212,11 @@ impl Inventory {
     pub(super) fn in_block(&self, block: &str) -> impl Iterator<Item = Managed<'_>> + use<'_> {
         let by_block = self.by_block.get_or_init(|| {
             let mut by_block: HashMap<String, Vec<usize>> = HashMap::new();
-            for held in self.managed() {
-                let address = &held.resource().address;
+            for managed in self.managed() {
+                let address = &managed.resource().address;
                 let block =
                     address.terraform().map_or_else(|_| address.to_string(), |parsed| parsed.block().to_string());
-                by_block.entry(block).or_default().push(held.at);
+                by_block.entry(block).or_default().push(managed.at);
             }
             by_block
         });

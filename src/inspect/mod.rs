@@ -22,7 +22,7 @@ pub use candidates::{Match, Wanted};
 pub use examine::{Examined, Inspector};
 pub use finding::{Candidate, Finding, FindingView, Status, Warning, WarningKind};
 pub use handle::{Handle, LiveObject, ProjectId, Target};
-pub use importable::{Absence, object_of_type};
+pub use importable::object_of_type;
 pub use inventory::{Inventory, Managed};
 pub use natural_key::NaturalKey;
 pub use references::{Mention, Reference, mentions};

@@ -75,22 +75,24 @@ impl<'a> Inspector<'a> {
     /// What each ID names, up to a limit.
     fn look_up_all(
         &self,
-        held: Managed<'a>,
+        managed: Managed<'a>,
         mentions: impl Iterator<Item = Mention>,
     ) -> Result<Vec<(Mention, Reference)>, Halt> {
         let mut seen = HashSet::new();
         let distinct = mentions.filter(|mention| seen.insert((mention.id.clone(), mention.targets))).take(MOST_LOOKUPS);
-        gather(distinct.map(|mention| self.look_up(held, mention.targets, &mention.id).map(|found| (mention, found))))
+        gather(
+            distinct.map(|mention| self.look_up(managed, mention.targets, &mention.id).map(|found| (mention, found))),
+        )
     }
 
     /// Warnings about dead references, and names for the IDs that a reader of the finding will meet. The
     /// IDs are not masked.
     pub(super) fn follow_references(
         &self,
-        held: Managed<'a>,
+        managed: Managed<'a>,
         examined: &Examined,
     ) -> Result<(Vec<Warning>, BTreeMap<String, String>), Halt> {
-        let Some((resource_type, _)) = held.known() else { return Ok(Default::default()) };
+        let Some((resource_type, _)) = managed.known() else { return Ok(Default::default()) };
         let drift = examined.comparison.changes.iter().filter(|change| change.is_drift());
         let mut changed = Vec::new();
         drift
@@ -103,13 +105,13 @@ impl<'a> Inspector<'a> {
         let may_be_dead = |mention: &Mention| {
             !resource_type.is_aggregate() && !resource_type.locating.iter().any(|name| name == mention.path.attribute())
         };
-        let stored = mentions(resource_type, held.resource().attributes()).into_iter().filter(is_changed);
+        let stored = mentions(resource_type, managed.resource().attributes()).into_iter().filter(is_changed);
         let live = mentions(resource_type, &examined.live)
             .into_iter()
             .filter(|mention| is_changed(mention) || may_be_dead(mention));
         let live: Vec<Mention> = live.collect();
         let is_live: HashSet<String> = live.iter().map(|mention| mention.id.clone()).collect();
-        let found = self.look_up_all(held, live.into_iter().chain(stored))?;
+        let found = self.look_up_all(managed, live.into_iter().chain(stored))?;
         let warning = |(mention, _): &(Mention, Reference)| Warning {
             kind: WarningKind::DeadReference,
             message: format!("{} names {}, which no longer exists.", mention.path, mention.id),
@@ -124,19 +126,19 @@ impl<'a> Inspector<'a> {
     }
 
     /// A lookup only adds a name or a warning, so its failure does not make the resource unreadable.
-    pub fn look_up(&self, held: Managed<'a>, targets: &[String], id: &str) -> Result<Reference, Halt> {
-        match self.try_look_up(held, targets, id) {
+    pub fn look_up(&self, managed: Managed<'a>, targets: &[String], id: &str) -> Result<Reference, Halt> {
+        match self.try_look_up(managed, targets, id) {
             Err(Halt::Unreadable(_)) => Ok(Reference::Unknown),
             other => other,
         }
     }
 
-    fn try_look_up(&self, held: Managed<'a>, targets: &[String], id: &str) -> Result<Reference, Halt> {
-        let (own, locator) = self.reader_of(held)?;
+    fn try_look_up(&self, managed: Managed<'a>, targets: &[String], id: &str) -> Result<Reference, Halt> {
+        let (own, locator) = self.reader_of(managed)?;
         match self.inventory.target(own.tenant, targets, id) {
             Some(target) if self.is_gone(target)? => Ok(Reference::Dead),
             Some(target) => Ok(self.reference_to(target)),
-            None => self.look_up_unmanaged((own.tenant, held.dialect(), locator), targets, id),
+            None => self.look_up_unmanaged((own.tenant, managed.dialect(), locator), targets, id),
         }
     }
 

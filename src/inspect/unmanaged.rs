@@ -36,9 +36,9 @@ impl Inventory {
     /// The lists that may hold unmanaged objects: the tenant's own, and those under each parent that a state knows.
     pub fn searches(&self, tenant: &Tenant, dialect: Dialect) -> Vec<Search> {
         let mut by_type: HashMap<&str, (&ResourceType, Vec<Managed>)> = HashMap::new();
-        for held in self.managed() {
-            if let Some((found, _)) = held.known().filter(|(_, own)| *own == tenant && held.locator().is_some()) {
-                by_type.entry(&found.name).or_insert((found, Vec::new())).1.push(held);
+        for managed in self.managed() {
+            if let Some((found, _)) = managed.known().filter(|(_, own)| *own == tenant && managed.locator().is_some()) {
+                by_type.entry(&found.name).or_insert((found, Vec::new())).1.push(managed);
             }
         }
         let covered = self.covered();
@@ -46,8 +46,10 @@ impl Inventory {
         for resource_type in searchable(tenant, dialect) {
             let mut parents: IndexSet<Locator> =
                 resource_type.locate_siblings(&crate::value::Value::Null).into_iter().collect();
-            for (other, helds) in by_type.values() {
-                parents.extend(helds.iter().filter_map(|held| place_under(resource_type, other, held.locator()?)));
+            for (other, resources) in by_type.values() {
+                parents.extend(
+                    resources.iter().filter_map(|managed| place_under(resource_type, other, managed.locator()?)),
+                );
             }
             parents.sort_by_cached_key(Locator::to_string);
             searches.extend(parents.into_iter().map(|parent| search(resource_type, dialect, tenant, parent, &covered)));
@@ -73,13 +75,13 @@ impl Inventory {
 
     fn covered(&self) -> HashMap<Family, Option<HashSet<String>>> {
         let mut covered: HashMap<Family, Option<HashSet<String>>> = HashMap::new();
-        for (held, family) in self.managed().filter_map(|held| Some((held, covered_family(held)?))) {
+        for (managed, family) in self.managed().filter_map(|managed| Some((managed, covered_family(managed)?))) {
             let entry = covered.entry(family).or_insert_with(|| Some(HashSet::new()));
-            if held.known().is_some_and(|(found, _)| owns_whole_list(found)) {
+            if managed.known().is_some_and(|(found, _)| owns_whole_list(found)) {
                 *entry = None;
             }
             let mut texts = Vec::new();
-            collect_texts(held.resource().attributes(), &mut texts);
+            collect_texts(managed.resource().attributes(), &mut texts);
             entry.iter_mut().for_each(|ids| ids.extend(texts.drain(..)));
         }
         covered
@@ -167,15 +169,16 @@ impl<'a> Inspector<'a> {
         let Search { resource_type, tenant, parent, .. } = search;
         let listed: HashSet<ObjectKey> = listed.iter().map(|it| resource_type.key_of(tenant, &it.locator)).collect();
         let family = self.inventory.family(&(tenant.clone(), &resource_type.name, parent.clone()));
-        let claims = |held: Managed<'a>| {
-            let matches = match self.is_gone(held).and_then(|is_gone| is_gone.then(|| self.matches(held)).transpose()) {
-                Err(Halt::Unreadable(_)) => None,
-                other => other?,
-            };
-            let claim = |one: &super::Match| (one.object.locator.clone(), held.resource().address.to_string());
+        let claims = |managed: Managed<'a>| {
+            let matches =
+                match self.is_gone(managed).and_then(|is_gone| is_gone.then(|| self.matches(managed)).transpose()) {
+                    Err(Halt::Unreadable(_)) => None,
+                    other => other?,
+                };
+            let claim = |one: &super::Match| (one.object.locator.clone(), managed.resource().address.to_string());
             Ok(matches.unwrap_or_default().iter().map(claim).collect::<Vec<_>>())
         };
-        let unlisted = family.filter(|held| held.key().is_some_and(|key| !listed.contains(&key)));
+        let unlisted = family.filter(|managed| managed.key().is_some_and(|key| !listed.contains(&key)));
         Ok(gather(unlisted.map(claims))?.into_iter().flatten().collect())
     }
 
@@ -183,10 +186,11 @@ impl<'a> Inspector<'a> {
     fn is_held_by_alias(&self, search: &Search, id: &str) -> bool {
         let is_id = |text: &str| catalog::looks_like_id(search.tenant.service, text);
         let has_alias = |parent: &Locator| parent.iter().any(|(_, value)| !is_id(value));
-        let is_same = |held: Managed| {
-            held.known()
+        let is_same = |managed: Managed| {
+            managed
+                .known()
                 .is_some_and(|(found, tenant)| found.object == search.resource_type.object && *tenant == search.tenant)
-                && (has_alias(&search.parent) || held.locator().is_some_and(has_alias))
+                && (has_alias(&search.parent) || managed.locator().is_some_and(has_alias))
         };
         is_id(id) && self.inventory.with_id(id).any(is_same)
     }

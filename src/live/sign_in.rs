@@ -1,8 +1,7 @@
 //! Turns a credential into request headers, fetching and renewing a token where it takes one.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use base64::Engine;
@@ -13,7 +12,7 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use super::adapter::{quote, text_at};
 use super::limits::Limits;
 use super::transport::{Fault, Network, Reply, SafeUrl, TokenEndpoint};
-use super::{locked, not_connected, unavailable};
+use super::{not_connected, unavailable};
 use crate::tenant::{Failure, FailureKind};
 use crate::value::Secrets;
 use crate::value::text::printable;

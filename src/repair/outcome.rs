@@ -69,7 +69,7 @@ impl Repair {
     }
 
     /// The repair for resources that need none. `is` and `are` complete the sentence for one and for several.
-    pub fn unneeded(addresses: &[Address], is: &str, are: &str) -> Self {
+    pub fn unneeded(addresses: &[impl std::fmt::Display], is: &str, are: &str) -> Self {
         Self::new(format!("{} {}", listed(addresses), if addresses.len() == 1 { is } else { are }))
     }
 

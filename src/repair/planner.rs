@@ -125,7 +125,13 @@ impl<'p> Planner<'p> {
         mut plan: impl FnMut(&'i Address) -> Result<T, Stop>,
     ) -> Result<Batch<T>, Stop> {
         let mut refused = Vec::new();
-        let planned = self.all(addresses.into_iter().collect::<IndexSet<_>>(), |address| match plan(address) {
+        let addresses: IndexSet<&Address> = addresses.into_iter().collect();
+        let is_batch = addresses.len() > 1;
+        let planned = self.all(addresses, |address| match plan(address) {
+            Err(Stop::Halt(Halt::Unreadable(mut failure))) if is_batch => {
+                failure.message = format!("{address}: {}", failure.message);
+                Err(Halt::Unreadable(failure).into())
+            }
             Err(Stop::Refused(refusal)) => {
                 refused.push((address.clone(), refusal));
                 Ok(None)

@@ -283,7 +283,7 @@ fn one_unreadable_resource_stops_a_batch() {
     let tenant = [okta::live_group(1, "Renamed"), (format!("/groups/{}", id("00g", 2)), json!(403))];
     assert_eq!(
         refusal(&state, &tenant, Box::new(Accept { addresses: every_address(&state), paths: Vec::new() })),
-        "refused"
+        "okta_group.b: refused"
     );
 }
 
@@ -369,7 +369,7 @@ fn a_repair_file_applies_whole_and_once() {
         set("okta_group.a", "description", "one"),
         set("okta_group.a", "description", "two"),
         forget("okta_group.b"),
-        Box::new(Move { from: "okta_group.a".into(), to: "okta_group.b".into() }),
+        Box::new(Move::one("okta_group.a".into(), "okta_group.b".into())),
         import("okta_group.a", &id("00g", 3)),
     ];
     let (file, expected) = recorded(&state, &tenant, operations).unwrap();

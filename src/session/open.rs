@@ -11,11 +11,14 @@ use crate::live::{Live, Snapshot};
 use crate::state::{Address, Role, State};
 use crate::store::Store;
 
-/// Which of a pattern's matches to keep. An exact address is always kept.
+/// Which of a pattern's matches to keep.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Roles {
+    /// The managed resources, or whatever the pattern alone names.
     Managed,
-    /// Data sources and a Pulumi component's descendants too.
+    /// The same, but a Pulumi component stands for its own entry and not for its children.
+    OwnEntry,
+    /// Data sources and components too.
     Any,
 }
 
@@ -78,11 +81,12 @@ impl Session {
     /// The addresses that an address, a whole resource or module, or a glob stands for. No match is an error.
     pub fn select(&self, project: ProjectId, pattern: &str, roles: Roles) -> Result<Vec<Address>, SessionError> {
         let state = &self.states()[project];
-        if let (Roles::Managed, Some(exact)) = (roles, state.lookup(pattern)) {
+        if let (Roles::OwnEntry, Some(exact)) = (roles, state.lookup(pattern)) {
             return Ok(vec![exact.address.clone()]);
         }
-        let matches =
-            state.select(pattern)?.resources.into_iter().filter(|it| roles == Roles::Any || it.role == Role::Managed);
+        let selection = state.select(pattern)?;
+        let keeps_all = roles == Roles::Any || selection.is_exact;
+        let matches = selection.resources.into_iter().filter(|it| keeps_all || it.role == Role::Managed);
         let addresses: Vec<Address> = matches.map(|resource| resource.address.clone()).collect();
         if addresses.is_empty() {
             return Err(SessionError::refused(Notice::new(

@@ -117,7 +117,7 @@ impl Plans<'_> {
             folders.into_iter().flatten().filter_map(|it| RootModule::read(&it, options.workspace.as_deref()).ok());
         let project = projects.into_iter().find(RootModule::has_configuration);
         let project = project.ok_or_else(|| SessionError::unusable(plan)(PlanError::Binary))?;
-        Ok(Terraform::new(project, options.program.as_deref(), &options.home, &[]))
+        Ok(Terraform::new(project, options.program.as_deref(), &options.home, &options.plan_arguments))
     }
 }
 
@@ -148,7 +148,7 @@ impl ExplainedPlan {
     }
 
     fn add(&self, batches: &mut Batches, address: Address, fix: &Fix) {
-        let mut configure = |address, change| batches.configure.push(Arc::new(Configure { address, change }));
+        let mut configure = |address, change| batches.configure.push((address, change));
         match fix.clone() {
             Fix::MovedBlock { from, to } => configure(to.into(), CodeChange::MovedFrom(from.into())),
             Fix::IgnoreChanges { paths } => {
@@ -158,7 +158,7 @@ impl ExplainedPlan {
                 let [planned, live] = self.sides(&address, &attributes).unwrap_or_default();
                 configure(address, CodeChange::KeepLive { planned, live });
             }
-            Fix::Move { from, to } => batches.moves.push(Arc::new(Move { from, to })),
+            Fix::Move { from, to } => batches.moves.push((from, to)),
             Fix::Untaint => batches.untaint.push(address),
             Fix::PreventDestroy => batches.protect.push(address),
             Fix::Rebind { id } => batches.rebind.push((address, NewId::Picked(id))),
@@ -187,8 +187,8 @@ struct Batches {
     import: Vec<ImportItem>,
     untaint: Vec<Address>,
     protect: Vec<Address>,
-    configure: Vec<Arc<dyn Operation>>,
-    moves: Vec<Arc<dyn Operation>>,
+    configure: Vec<(Address, CodeChange)>,
+    moves: Vec<(String, String)>,
 }
 
 impl Batches {
@@ -204,11 +204,15 @@ impl Batches {
         if !self.untaint.is_empty() {
             operations.push(Arc::new(Untaint { addresses: self.untaint }));
         }
-        operations.extend(self.configure);
+        if !self.configure.is_empty() {
+            operations.push(Arc::new(Configure { changes: self.configure }));
+        }
         if !self.protect.is_empty() {
             operations.push(Arc::new(Protect { addresses: self.protect }));
         }
-        operations.extend(self.moves);
+        if !self.moves.is_empty() {
+            operations.push(Arc::new(Move { pairs: self.moves }));
+        }
         operations
     }
 }

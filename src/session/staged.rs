@@ -81,9 +81,4 @@ impl StagedRepair {
     pub fn addresses(&self) -> impl Iterator<Item = &Address> {
         self.repair.subjects.iter().chain(self.repair.edits.iter().flat_map(Edit::addresses))
     }
-
-    /// The attributes of an import that were given the provider's default, unseen.
-    pub fn assumed(&self, address: &Address) -> &[String] {
-        self.repair.assumed.get(address).map_or(&[], Vec::as_slice)
-    }
 }

@@ -216,7 +216,7 @@ fn a_move_renames_the_block_but_a_forget_only_offers_to_remove_it() {
     let fixture = Fixture::new(OPS_BLOCK, &[("okta_group.ops", group(OPS, "Old"))]);
     let forgotten = fixture.stage(Forget { addresses: vec!["okta_group.ops".into()] }).unwrap();
     assert!(forgotten.listings.contains("-resource") && forgotten.session.staged_code(FIRST).is_empty());
-    let moved = fixture.stage(Move { from: "okta_group.ops".into(), to: "okta_group.team".into() }).unwrap();
+    let moved = fixture.stage(Move::one("okta_group.ops".into(), "okta_group.team".into())).unwrap();
     let record = "\nmoved {\n  from = okta_group.ops\n  to   = okta_group.team\n}\n";
     assert_eq!(fixture.written(&moved, "main.tf"), OPS_BLOCK.replace("\"ops\"", "\"team\"") + record);
 }
@@ -366,7 +366,7 @@ fn a_write_keeps_rules_added_meanwhile_and_succeeds_beside_broken_settings() {
 fn a_repair_file_edits_code_only_when_asked_to() {
     let fixture = Fixture::new(OPS_BLOCK, &[("okta_group.ops", group(OPS, "Old"))]).live_group(NEW, "New");
     let operations: Vec<Arc<dyn Operation>> = vec![
-        Arc::new(Move { from: "okta_group.ops".into(), to: "okta_group.team".into() }),
+        Arc::new(Move::one("okta_group.ops".into(), "okta_group.team".into())),
         Arc::new(import("okta_group.new", NEW)),
     ];
     let path = fixture.folder.path().join("r.json");
@@ -383,4 +383,28 @@ impl Fixture {
         let request = tenant::Request::document(&Service::Okta.into(), format!("/groups/{id}"));
         self.session.live.answers().record(request, Answer::Gone);
     }
+}
+
+#[test]
+fn the_code_of_a_repair_file_follows_its_result_and_not_its_steps() {
+    let fixture = Fixture::new(OPS_BLOCK, &[("okta_group.ops", group(OPS, "Old"))]).live_group(NEW, "New");
+    let moved = |from: &str, to: &str| Arc::new(Move::one(format!("okta_group.{from}"), format!("okta_group.{to}")));
+    let operations: Vec<Arc<dyn Operation>> = vec![
+        Arc::new(import("okta_group.dropped", NEW)),
+        Arc::new(Forget { addresses: vec!["okta_group.dropped".into()] }),
+        Arc::new(import("okta_group.first", NEW)),
+        moved("first", "last"),
+        moved("ops", "between"),
+        moved("between", "team"),
+    ];
+    let (path, request) = (fixture.folder.path().join("r.json"), Request::new(FIRST, operations));
+    stage(&fixture.session, Request { with_code: false, ..request })
+        .unwrap()
+        .session
+        .save_repair_file(FIRST, &path)
+        .unwrap();
+    let staged = fixture.stage(Apply { file: read_repair_file(&path).unwrap().unwrap(), derives_code: true }).unwrap();
+    let main = fixture.written(&staged, "main.tf");
+    let declared: Vec<&str> = main.lines().filter_map(|line| line.strip_prefix("resource \"okta_group\" ")).collect();
+    assert_eq!(declared, ["\"team\" {", "\"last\" {"], "{main}");
 }

@@ -29,7 +29,10 @@ fn in_parallel(project: &Project, verb: &str, rest: &[&str]) {
 #[test]
 fn globs_repair_what_needs_it_with_one_write_each() {
     let project = Project::troubled();
-    project.run(&["accept", "okta_group.*", "--write"]).exits(0).says("Left out: the object of okta_group.lost is gone");
+    project
+        .run(&["accept", "okta_group.*", "--write"])
+        .exits(0)
+        .says("Left out: the object of okta_group.lost is gone");
     project.run(&["rebind", "okta_*", "--write"]).exits(0).says("rebind okta_group.lost");
     project.run(&["untaint", "*", "--write"]).exits(0).says("untaint okta_group.tainted");
     assert_eq!(statuses(&project.run(CHECK).exits(0)), ["in_sync"; 4]);

@@ -58,11 +58,12 @@ impl Operation for Accept {
 
     fn plan(&self, planner: &Planner) -> Result<Repair, Stop> {
         let (readable, unreadable) = planner.readable(self.addresses.iter());
-        let batch = planner.each(readable, |address| self.accept(planner.inspector(), planner.managed(address)?))?;
+        let batch = planner
+            .each(readable.iter().copied(), |address| self.accept(planner.inspector(), planner.managed(address)?))?;
         let accepted: Vec<Accepted> = batch.planned.into_iter().flatten().collect();
         let left_out = left_out(batch.refused, !accepted.is_empty())?;
         let mut repair = match accepted.is_empty() {
-            true => Repair::unneeded(&self.addresses, "has no drift to accept", "have no drift to accept"),
+            true => Repair::unneeded(&readable, "has no drift to accept", "have no drift to accept"),
             false => Repair::of_lines("accept the drift of", accepted.iter().map(|it| it.summary.clone()).collect())
                 .with(Note::forecast(format!(
                     "The next {} still reverts whatever the configuration sets otherwise; change it there too, or ignore it there.",

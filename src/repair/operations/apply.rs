@@ -1,8 +1,11 @@
 //! Applies all of a repair file, or none of it.
 
+use indexmap::IndexMap;
+
 use super::prelude::*;
 use super::{import, relocate};
 use crate::repair::RepairFile;
+use crate::state::NewResource;
 
 pub struct Apply {
     pub file: RepairFile,
@@ -24,21 +27,52 @@ impl Operation for Apply {
             return Ok(CodeChanges::default());
         }
         let mut draft = Draft::new(context);
-        let are_renamed = relocate::follow_moves(&mut draft, &repair.edits)?;
-        let are_declared = import::declare_all(&mut draft, &repair.edits)?;
-        if are_renamed && are_declared {
+        let edits = net_edits(&repair.edits, context.after);
+        let are_renamed =
+            relocate::follow_moves(&mut draft, &edits)? || !edits.iter().any(|it| matches!(it, Edit::Move { .. }));
+        if import::declare_all(&mut draft, &edits)? && are_renamed && !edits.is_empty() {
             draft.note(Note::remark(
-                "The configuration now has a block for each import and each move, whatever the file's own notes say",
+                "The configuration now declares what the file imports, and uses the new address of what it moves",
             ));
         }
         Ok(draft.finish())
     }
 
     fn advise_program(&self, repair: &Repair, program: &Program) -> CodeChanges {
-        import::declarations(program, &repair.edits)
+        import::declarations(program, &net_edits(&repair.edits, program.state))
     }
 
     fn export_hcl(&self, _: &Exporting) -> Result<Vec<String>, Refusal> {
         Err(NoBlock::NoSuchBlock.into())
     }
+}
+
+/// What a file's edits come to in the end: one move for each stored resource that has a new address, and one import
+/// for each new resource that is still there, at its last address and with its last values.
+fn net_edits(edits: &[Edit], after: &State) -> Vec<Edit> {
+    enum Origin<'e> {
+        StoredAt(&'e Address),
+        Imported(&'e NewResource),
+    }
+    // Removed entries are left as `None`, since taking one out of the middle would cost as much as the whole map.
+    let mut origins: IndexMap<&Address, Option<Origin>> = IndexMap::new();
+    for edit in edits {
+        match edit {
+            Edit::Insert(new) => drop(origins.insert(&new.address, Some(Origin::Imported(new)))),
+            Edit::Forget { address } => drop(origins.insert(address, None)),
+            Edit::Move { from, to } => {
+                let origin = origins.insert(from, None).flatten().unwrap_or(Origin::StoredAt(from));
+                origins.insert(to, Some(origin));
+            }
+            Edit::Set { .. } | Edit::Untaint { .. } | Edit::SetOutput { .. } | Edit::Stack(_) => {}
+        }
+    }
+    let net = |(address, origin): (&Address, Option<Origin>)| match origin? {
+        Origin::StoredAt(from) => (from != address).then(|| Edit::Move { from: from.clone(), to: address.clone() }),
+        Origin::Imported(new) => {
+            let attributes = after.get(address)?.attributes().clone();
+            Some(Edit::Insert(Box::new(NewResource { address: address.clone(), attributes, ..new.clone() })))
+        }
+    };
+    origins.into_iter().filter_map(net).collect()
 }

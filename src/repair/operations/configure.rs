@@ -1,5 +1,7 @@
 //! The changes to the configuration alone that a plan's explanation offers.
 
+use std::collections::HashSet;
+
 use super::prelude::*;
 use crate::catalog::Kind;
 use crate::code::hcl::{Kept, Place};
@@ -8,8 +10,7 @@ use crate::value::Value;
 use crate::value::text::listed;
 
 pub struct Configure {
-    pub address: Address,
-    pub change: CodeChange,
+    pub changes: Vec<(Address, CodeChange)>,
 }
 
 pub enum CodeChange {
@@ -42,8 +43,7 @@ impl Operation for Configure {
     }
 
     fn plan(&self, _: &Planner) -> Result<Repair, Stop> {
-        let address = &self.address;
-        let summary = match &self.change {
+        let line = |(address, change): &(Address, CodeChange)| match change {
             CodeChange::IgnoreChanges(paths) => format!("ignore changes to {} in {address}", listed(paths)),
             CodeChange::KeepLive { live, .. } => {
                 let names = live.as_object().into_iter().flat_map(|members| members.keys());
@@ -51,21 +51,29 @@ impl Operation for Configure {
             }
             CodeChange::MovedFrom(from) => format!("declare that {from} moved to {address}"),
         };
-        Ok(Repair { subjects: vec![address.clone()], ..Repair::new(summary) })
+        let subjects = self.changes.iter().map(|(address, _)| address.clone()).collect();
+        Ok(Repair { subjects, ..Repair::of_lines("change the code of", self.changes.iter().map(line).collect()) })
     }
 
-    fn edit_hcl(&self, _: &Repair, context: &CodeContext) -> Result<CodeChanges, Refusal> {
-        let (mut draft, address) = (Draft::to_write(context)?, self.address.terraform()?);
-        match &self.change {
-            CodeChange::MovedFrom(from) => {
-                draft.configuration.add_moved(from.terraform()?, address)?;
-                draft.forecast("The next apply records the move, and destroys nothing for it");
-                return Ok(draft.finish());
+    fn edit_hcl(&self, repair: &Repair, context: &CodeContext) -> Result<CodeChanges, Refusal> {
+        let mut draft = Draft::to_write(context)?;
+        let (chosen, mut noted) = (repair.subjects.iter().collect::<HashSet<_>>(), HashSet::new());
+        for (done, (address, change)) in self.changes.iter().enumerate() {
+            context.planner.advance(Step::EditingCode, done, self.changes.len())?;
+            let address = address.terraform()?;
+            match change {
+                CodeChange::MovedFrom(from) => {
+                    draft.configuration.add_moved(from.terraform()?, address)?;
+                    draft.note(Note::forecast("The next apply records the move, and destroys nothing for it"));
+                    continue;
+                }
+                CodeChange::IgnoreChanges(paths) => drop(draft.configuration.ignore_changes(address, paths)?),
+                CodeChange::KeepLive { planned, live } => pin(&mut draft, address, planned, live)?,
             }
-            CodeChange::IgnoreChanges(paths) => drop(draft.configuration.ignore_changes(address, paths)?),
-            CodeChange::KeepLive { planned, live } => pin(&mut draft, address, planned, live)?,
+            if noted.insert(address.block()) {
+                draft.note_shared(address, |other| chosen.contains(&other.address));
+            }
         }
-        draft.note_shared(address, |other| other.address == self.address);
         Ok(draft.finish())
     }
 

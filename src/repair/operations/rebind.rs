@@ -91,24 +91,24 @@ impl Operation for Rebind {
         let inspector = planner.inspector();
         let ids: HashMap<&Address, &NewId> = self.bindings.iter().map(|(address, id)| (address, id)).collect();
         let (readable, unreadable) = planner.readable(self.bindings.iter().map(|(address, _)| address));
-        let mut batch = planner.each(readable, |address| {
+        let mut batch = planner.each(readable.iter().copied(), |address| {
             let managed = planner.managed(address)?;
             Ok(new_object(inspector, managed, ids[address])?.map(|object| (managed, object)))
         })?;
         let roots: Vec<(Managed, Object)> = batch.planned.into_iter().flatten().collect();
         if roots.is_empty() {
             left_out(batch.refused, false)?;
-            let addresses: Vec<Address> = self.bindings.iter().map(|(address, _)| address.clone()).collect();
-            return Ok(match &self.bindings[..] {
+            let unneeded = match &self.bindings[..] {
                 [(address, NewId::Picked(id) | NewId::Typed(id))] => {
                     Repair::new(format!("{address} is already bound to {id}"))
                 }
                 _ => Repair::unneeded(
-                    &addresses,
+                    &readable,
                     "still has its object, so it needs no rebind",
                     "still have their objects, so they need no rebind",
                 ),
-            });
+            };
+            return Ok(Repair { notes: unreadable.into_iter().collect(), ..unneeded });
         }
         let mut repair = summary(inspector, &roots)?;
         let (plan, it) = (planner.state.dialect().plan_word(), it_or_them(roots.len()));
@@ -222,7 +222,7 @@ fn summary<'a>(inspector: Inspector<'a>, roots: &[(Managed<'a>, Object)]) -> Res
     }
     if !abandoned.is_empty() {
         repair.notes.insert(Note::remark(format!(
-            "Its old object, {}, still exists and becomes unmanaged.",
+            "What was bound until now still exists, and becomes unmanaged: {}.",
             listed(abandoned)
         )));
     }

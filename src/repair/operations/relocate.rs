@@ -7,10 +7,16 @@ use crate::code::hcl::{self, CodeError};
 use crate::state::terraform::TerraformAddress;
 use crate::value::text::listed;
 
-/// Both ends are as the operator typed them, since neither need be the address of an instance.
+/// Each pair is from and to, as the operator typed them, since neither need be the address of an instance. All pairs
+/// name addresses of the same state.
 pub struct Move {
-    pub from: String,
-    pub to: String,
+    pub pairs: Vec<(String, String)>,
+}
+
+impl Move {
+    pub fn one(from: String, to: String) -> Self {
+        Self { pairs: vec![(from, to)] }
+    }
 }
 
 type Moves<'e> = Vec<(&'e TerraformAddress, &'e TerraformAddress)>;
@@ -21,10 +27,14 @@ impl Operation for Move {
     }
 
     fn plan(&self, planner: &Planner) -> Result<Repair, Stop> {
-        let moves = planner.state.moves(&self.from, &self.to)?;
+        let moves = planner.all(&self.pairs, |(from, to)| Ok(planner.state.moves(from, to)?))?.concat();
         let conventions = planner.state.dialect().conventions();
         let (code, next) = (conventions.code_word, conventions.apply_word);
-        let repair = Repair::new(format!("move {} to {}", self.from, self.to)).with(Note::forecast(format!(
+        let repair = Repair::of_lines(
+            "move",
+            self.pairs.iter().map(|(from, to)| format!("move {from} to {to}")).collect(),
+        )
+        .with(Note::forecast(format!(
             "The {code} must use the new address too, or the next {next} destroys the object and creates another."
         )));
         let subjects = moves.iter().map(|(_, to)| to.clone()).collect();

@@ -207,7 +207,7 @@ fn move_prompt(target: Target) -> Prompt<Move> {
     let parse = move |text: &str, cx: &Context| {
         let to = required(text)?;
         cx.session.check_move(&target, to)?;
-        Ok(Move { from: target.address.to_string(), to: to.to_owned() })
+        Ok(Move::one(target.address.to_string(), to.to_owned()))
     };
     let help = "The new address. The configuration must use it too.";
     Prompt::new("Move to", help, parse, move |operation, cx| cx.stage(project, operation)).with_text(current)
