@@ -1,4 +1,4 @@
-//! The guided import: what goes with the objects picked, in what order, and under which addresses.
+//! Helps with a guided import: finds related objects, orders the imports, and suggests addresses.
 
 use std::collections::HashSet;
 
@@ -15,7 +15,7 @@ const LONGEST_NAME: usize = 48;
 /// How many blocks deep a reference counts when ordering imports.
 const DEEPEST_REFERENCE: usize = 4;
 
-/// Hands out addresses that neither the state nor an earlier call has.
+/// Suggests addresses that are not in the state and were not suggested before.
 pub struct Addresses<'s> {
     state: &'s State,
     taken: HashSet<String>,
@@ -56,7 +56,7 @@ impl<'s> Addresses<'s> {
 
 fn identifier(text: &str) -> String {
     let words = text.replace(|character: char| !character.is_ascii_alphanumeric(), " ");
-    // An ID's capitals do not start words.
+    // Text with digits is probably an ID, whose capital letters do not mark word boundaries.
     let mut name =
         if text.contains(|it: char| it.is_ascii_digit()) { words.to_ascii_lowercase() } else { words }.to_snake_case();
     name.truncate(LONGEST_NAME);
@@ -64,13 +64,16 @@ fn identifier(text: &str) -> String {
     format!("{lead}{}", name.trim_end_matches('_'))
 }
 
-/// The types in an order in which each follows those that it refers to, so that its code can name them.
+/// Sorts types so that each comes after those that it refers to. Its generated code can then use references.
 pub fn import_order<'t>(type_names: impl IntoIterator<Item = &'t str>) -> Vec<&'static str> {
     fn refers_to(attribute: &Attribute, other: &ResourceType, depth: usize) -> bool {
-        let fields = attribute.fields().filter(|_| attribute.element().is_none());
-        let mut below =
-            fields.into_iter().flat_map(|fields| fields.iter().map(|(_, it)| it)).chain(attribute.element());
-        other.is_one_of(&attribute.refers_to) || depth > 0 && below.any(|inner| refers_to(inner, other, depth - 1))
+        let is_within = |inner: &Attribute| depth > 0 && refers_to(inner, other, depth - 1);
+        other.is_one_of(&attribute.refers_to)
+            || match (attribute.element(), attribute.fields()) {
+                (Some(element), _) => is_within(element),
+                (None, Some(fields)) => fields.iter().any(|(_, field)| is_within(field)),
+                (None, None) => false,
+            }
     }
     let names: std::collections::BTreeSet<&str> = type_names.into_iter().collect();
     let mut waiting: Vec<&'static ResourceType> = names.into_iter().filter_map(catalog::find).collect();

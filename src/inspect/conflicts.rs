@@ -6,7 +6,7 @@ use crate::catalog::{self, ResourceType};
 use crate::state::Resource;
 use crate::value::is_unset;
 
-/// A warning names no more of the others than this.
+/// A warning lists at most this many other resources.
 const MOST_NAMED: usize = 3;
 
 pub fn of(managed: Managed) -> Vec<Warning> {

@@ -20,7 +20,7 @@ pub struct Inspector<'a> {
     pub today: Date,
 }
 
-/// A resource beside a live object. Nothing in it is masked.
+/// A resource compared with a live object. Nothing in it is masked.
 pub struct Examined {
     pub object: Object,
     pub live: Value,
@@ -58,7 +58,7 @@ impl<'a> Inspector<'a> {
         Ok((self.reader(resource_type, tenant), locator))
     }
 
-    /// The resource beside its own object, or `None` if that is gone.
+    /// Compares a resource with its own object. `None` if that is gone.
     pub fn examine(&self, managed: Managed<'a>) -> Result<Option<Examined>, Halt> {
         let (reader, locator) = self.reader_of(managed)?;
         let Some((object, untracked)) = reader.tracked_object(locator, managed.resource().attributes())? else {
@@ -102,7 +102,7 @@ impl<'a> Inspector<'a> {
         Ok(changes)
     }
 
-    /// The resource beside any object of its type, such as a candidate.
+    /// Compares a resource with any object of its type, such as a candidate.
     pub fn beside(&self, managed: Managed<'a>, object: Object) -> Result<Examined, Halt> {
         let (reader, _) = self.reader_of(managed)?;
         if managed.dialect() == Dialect::Pulumi {
@@ -212,7 +212,7 @@ impl<'a> Inspector<'a> {
         Ok(self.masked(managed, finding, &[]))
     }
 
-    /// A priority can only be judged beside those of the other resources under the same parent.
+    /// Marks a changed priority as noise if the managed resources under the same parent are still in the same order.
     fn excuse_renumbering(&self, managed: Managed<'a>, reader: &Reader, changes: &mut [Change]) -> Result<(), Halt> {
         let is_rank =
             |path: &Path| path.steps().len() == 1 && reader.resource_type.attributes.at(path).is_some_and(|it| it.rank);

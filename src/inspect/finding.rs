@@ -33,7 +33,7 @@ pub struct Candidate {
     pub why: String,
 }
 
-/// Trouble that no plan shows. It leaves the status alone.
+/// A problem that no plan shows. It does not change the status.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Warning {
     pub kind: WarningKind,
@@ -56,7 +56,7 @@ pub enum WarningKind {
     Claimed,
 }
 
-/// A handle for acting on something, and the masked view of it, to which it dereferences.
+/// Pairs a handle, which repairs and lookups use, with the masked view that fronts show. It dereferences to the view.
 #[derive(Debug, Clone)]
 pub struct Finding {
     pub handle: Handle,

@@ -57,8 +57,7 @@ impl<'a> Inspector<'a> {
         let Some((reader, locator)) = self.locate(finding) else { return Ok(None) };
         Ok(reader.object(locator)?.map(|object| (reader, object)))
     }
-    /// `like` is a stored resource of the same type, whose attribute names the result takes, or null. The inner error
-    /// says why there is nothing to import.
+    /// The result takes its attribute names from `like`, a stored resource of the same type, unless that is null.
     pub fn importable(
         &self,
         resource_type: &'static ResourceType,

@@ -15,7 +15,8 @@ use crate::tenant::{Answers, Halt, Service, Tenant};
 /// Objects of one type under one parent.
 pub(super) type Family = (Tenant, &'static str, Locator);
 
-/// It also caches work that rests on a tenant's answers. [`Inventory::follow`] drops that when they are replaced.
+/// Indexes the managed resources of all open states. It also caches results that depend on a tenant's answers, which
+/// [`Inventory::follow`] drops when those are replaced.
 pub struct Inventory {
     states: Vec<Arc<State>>,
     /// For each project, the providers that its resources use.
@@ -51,7 +52,7 @@ pub struct Managed<'e> {
     pub(super) at: usize,
 }
 
-/// Keeps work that many resources share from being done once for each.
+/// Caches a result that many resources need.
 pub(super) struct Memo<K, V>(Mutex<HashMap<K, V>>);
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
@@ -194,7 +195,7 @@ impl Inventory {
         self.several(self.owners.get(key))
     }
 
-    /// The resource that a reference means.
+    /// The resource with this ID, if it is of one of the `targets` types.
     pub fn target(&self, tenant: &Tenant, targets: &[String], id: &str) -> Option<Managed<'_>> {
         self.with_id(id)
             .find(|managed| managed.known().is_some_and(|(found, own)| own == tenant && found.is_one_of(targets)))

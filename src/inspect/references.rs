@@ -1,4 +1,4 @@
-//! The IDs that a resource holds: what each names, and which name nothing any more.
+//! Finds the IDs in a resource's attributes, and looks up the object behind each, which may have been deleted.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -85,8 +85,7 @@ impl<'a> Inspector<'a> {
         )
     }
 
-    /// Warnings about dead references, and names for the IDs that a reader of the finding will meet. The
-    /// IDs are not masked.
+    /// Warnings about references to deleted objects, and the names of the IDs in its changes. Nothing is masked yet.
     pub(super) fn follow_references(
         &self,
         managed: Managed<'a>,
@@ -101,7 +100,7 @@ impl<'a> Inspector<'a> {
         let within = changed.iter().flat_map(|text| catalog::ids_within(resource_type.service, text));
         let changed: HashSet<&str> = changed.iter().map(String::as_str).chain(within).collect();
         let is_changed = |mention: &Mention| changed.contains(mention.id.as_str());
-        // A parent and a listed member were just seen to exist, so they are looked up only to be named in a change.
+        // Reading the object has just shown that its parent and its members exist, so they cannot be dead.
         let may_be_dead = |mention: &Mention| {
             !resource_type.is_aggregate() && !resource_type.locating.iter().any(|name| name == mention.path.attribute())
         };
@@ -167,7 +166,7 @@ impl<'a> Inspector<'a> {
                 verdict = Reference::Dead;
                 continue;
             };
-            // Several types can share an endpoint, as Okta's apps do. One that searches find is the best name.
+            // Several types can share an endpoint, as Okta's apps do. Prefer one that is searched for.
             let alike = types.iter().copied().filter(|other| other.object == resource_type.object);
             let fitting = alike.filter(|other| self.reader(other, tenant).is_of_type(&object.body));
             let reader = self.reader(fitting.min_by_key(|other| !other.discover).unwrap_or(resource_type), tenant);

@@ -19,7 +19,7 @@ pub struct Search {
     pub dialect: Dialect,
     pub tenant: Tenant,
     pub parent: Locator,
-    /// The IDs in it that a resource manages as a list; `None` if one owns them all.
+    /// The IDs that are managed as members of a list resource. `None` if such a resource owns the whole list.
     covered: Option<HashSet<String>>,
 }
 
@@ -164,7 +164,7 @@ impl<'a> Inspector<'a> {
         Ok(Finding::new(Handle::Unmanaged(handle), mask.apply(view)))
     }
 
-    /// The candidates of the lost resources that belong in this list, each with a resource that could claim it.
+    /// Maps each object that is a candidate for a lost resource to that resource's address.
     fn claims(&self, search: &Search, listed: &[Object]) -> Result<HashMap<Locator, String>, Halt> {
         let Search { resource_type, tenant, parent, .. } = search;
         let listed: HashSet<ObjectKey> = listed.iter().map(|it| resource_type.key_of(tenant, &it.locator)).collect();

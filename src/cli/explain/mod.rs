@@ -43,7 +43,7 @@ pub struct Arguments {
 pub fn run(global: &Global, arguments: &Arguments) -> Result<Outcome, CliError> {
     let session = match Session::open(&global.paths(), global.options()?) {
         Ok(session) => session,
-        // A plan explains itself. Only a state that was asked for, or that a remedy needs, has to open.
+        // A plan can be explained without a state, unless one was named or a remedy needs it.
         Err(_) if global.state.is_empty() && arguments.remedy.is_empty() && !arguments.run => {
             output::tell("No state opens here, so the plan is explained alone. --state names one.");
             Session::open(&[], global.options()?)?

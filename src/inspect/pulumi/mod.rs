@@ -30,7 +30,7 @@ pub(super) fn compare(managed: Managed, reader: &Reader, object: &Object) -> Res
     Ok((live, Comparison { sides, changes: whole_properties(changes, absent_start), unchecked }))
 }
 
-/// The changes within an absent property become one that adds all of it. Noise there is no difference at all.
+/// Merges the changes inside an absent property into one change that adds the property, and drops its noise.
 fn whole_properties(changes: Vec<Change>, absent_start: impl Fn(&Path) -> Option<Path>) -> Vec<Change> {
     let (mut kept, mut within) = (Vec::new(), IndexMap::<Path, (usize, Vec<Change>)>::new());
     for change in changes {
@@ -98,7 +98,7 @@ impl Filler {
         }
     }
 
-    /// Whether a live value would be someone's change. A secret is left out of the outputs that statemend writes.
+    /// Whether a live value for an absent property would be drift. Not for a secret, since statemend's imports omit those.
     fn could_drift(&self, at: &Path, attribute: &Attribute) -> bool {
         let mut locating = self.resource_type.locating.iter().flat_map(|name| self.resource_type.spellings(name));
         let is_chosen = !attribute.computed && !attribute.assigned && attribute.noise.is_none();

@@ -246,7 +246,7 @@ fn without_secrets(new: &NewResource, secrets: &Secrets, notes: &mut Vec<String>
     Ok(recorded)
 }
 
-/// The deepest places at which two values differ, so that a secret beside a change stays out of it.
+/// The deepest paths at which two values differ. Recording only these keeps a neighbouring secret out of the file.
 fn smallest_differences<'v>(at: Path, old: &'v Value, new: &'v Value) -> Vec<(Path, &'v Value, &'v Value)> {
     match (old, new) {
         _ if old == new => Vec::new(),

@@ -105,7 +105,8 @@ impl ViaProvider<'_> {
         }
     }
 
-    /// With no catalog to say what is a reference, a copy of the old ID follows only where the provider reads the new.
+    /// The catalog cannot say which attributes are references. So the old ID is replaced only where the provider now
+    /// reads the new one.
     fn follow_new_id(
         &self,
         rebound: &Resource,

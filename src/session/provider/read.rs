@@ -11,7 +11,7 @@ use crate::value::Value;
 const MOST_TARGETS: usize = 20;
 
 impl Run {
-    /// A resource that was not read keeps its old values in the plan, so only the event of its read counts.
+    /// A resource that was not read keeps its old values in the plan, so only the tool's "refreshed" event proves a read.
     pub(super) fn reading<'r>(&'r self, address: &str, stored: &'r Value) -> ProviderReading<'r> {
         let own_error = self.errors.iter().find(|error| error.address.as_deref() == Some(address));
         if let Some(error) = own_error {

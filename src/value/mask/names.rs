@@ -33,7 +33,7 @@ const SECRET_ENDINGS: &[&str] = &[
     "token",
 ];
 
-/// Names that end like a secret's, but hold a choice.
+/// Names that end like a secret's, but hold a setting.
 const SETTING_ENDINGS: &[&str] = &["discoverablecredentials"];
 
 /// Whether text under this name is a secret, in any spelling: `client_secret`, `clientSecret`, `X-Api-Key`.
@@ -49,7 +49,7 @@ pub(super) fn is_flag(text: &str) -> bool {
     text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false")
 }
 
-/// What the names on the way to a value say about it.
+/// Whether the names in a value's path make it a secret.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Naming {
     Plain,
