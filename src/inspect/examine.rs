@@ -6,7 +6,7 @@ use super::{Candidate, Finding, FindingView, Handle, Inventory, Managed, Status,
 use crate::catalog::{Locator, Object, Reader, ResourceType};
 use crate::diff::{self, Change, ChangeKind, Comparison, IgnoreRule, Ranking, Sides};
 use crate::hint::Hint;
-use crate::state::Dialect;
+
 use crate::tenant::{Answers, Failure, FailureKind, Halt, Tenant, gather};
 use crate::value::{MASK, Mask, Path, Secrets, Value};
 
@@ -105,7 +105,7 @@ impl<'a> Inspector<'a> {
     /// Compares a resource with any object of its type, such as a candidate.
     pub fn beside(&self, managed: Managed<'a>, object: Object) -> Result<Examined, Halt> {
         let (reader, _) = self.reader_of(managed)?;
-        if managed.dialect() == Dialect::Pulumi {
+        if managed.dialect().conventions().omits_nulls {
             let (live, comparison) = super::pulumi::compare(managed, &reader, &object)?;
             return Ok(Examined { object, live, comparison });
         }
