@@ -1,9 +1,10 @@
 //! `cargo bench`: statemend beside the real Terraform, on generated inputs. `docs/speed.md` gives the method.
 //!
-//! Words after `--` pick the parts to run: `list`, `forget`, `check`, `ui`, `scale`, `bulk`, `shared`. The first three
+//! Words after `--` pick the parts to run: `list`, `forget`, `check`, `ui`, `scale`, `bulk`, `shared`, `code`. The first three
 //! need Terraform.
 
 mod bulk;
+mod evaluation;
 mod inputs;
 mod measure;
 mod screen;
@@ -31,6 +32,7 @@ const SLOW_RUNS: usize = 3;
 const MAX_GROWTH: f64 = 12.0;
 const BULK_COUNT: usize = 5_000;
 const MAX_BULK_SECONDS: f64 = 3.0;
+const MAX_EVALUATION_SECONDS: f64 = 0.5;
 
 struct Bench {
     folder: TempDir,
@@ -44,7 +46,7 @@ fn main() -> Outcome<ExitCode> {
         return measure::run_and_report(command);
     }
     let mut bench = Bench { folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?, has_missed: false };
-    let parts: [(&str, Part); 7] = [
+    let parts: [(&str, Part); 8] = [
         ("list", Bench::list),
         ("forget", Bench::forget),
         ("check", Bench::check),
@@ -52,6 +54,7 @@ fn main() -> Outcome<ExitCode> {
         ("scale", Bench::scale),
         ("bulk", Bench::bulk),
         ("shared", Bench::shared_lists),
+        ("code", Bench::evaluation),
     ];
     if let Some(unknown) = words.iter().find(|word| parts.iter().all(|(name, _)| name != word)) {
         return Err(
@@ -159,6 +162,26 @@ impl Bench {
             );
             self.print(&row, whole.seconds < MAX_BULK_SECONDS && time <= MAX_GROWTH);
         }
+        Ok(())
+    }
+
+    /// What the code adds to a check: evaluating it, and comparing it with the state.
+    fn evaluation(&mut self) -> Outcome<()> {
+        let (folder, count) = (self.folder.path().join("code"), 10_000);
+        let tenant = Tenant::serve(evaluation::write_state(&folder, count)?)?;
+        let check = || self.statemend(&folder, Some(&tenant), &["check", "--format", "json"]);
+        let without = median_cost(RUNS, || Ok(check()))?;
+        evaluation::write_code(&folder, count)?;
+        evaluation::check_report(&measure::succeed(check())?)?;
+        let with = median_cost(RUNS, || Ok(check()))?;
+        let (added, processor) = (with.seconds - without.seconds, with.processor_seconds - without.processor_seconds);
+        let row = format!(
+            "`check` with code for 10,000 instances | {with} | without code: {without} | {:.0} ms more, {:.0} ms of \
+             processor time | {MAX_EVALUATION_SECONDS} s more",
+            added * 1e3,
+            processor * 1e3
+        );
+        self.print(&row, added < MAX_EVALUATION_SECONDS);
         Ok(())
     }
 

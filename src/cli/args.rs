@@ -77,7 +77,7 @@ pub struct Global {
     /// The Terraform workspace or Pulumi stack, if not the selected one
     #[arg(long, visible_alias = "stack", global = true, value_name = "NAME")]
     workspace: Option<String>,
-    /// A variable for the plans and imports that statemend runs
+    /// A variable for reading the code, and for the plans and imports that statemend runs
     #[arg(long, global = true, value_name = "NAME=VALUE")]
     var: Vec<String>,
     /// A file of such variables

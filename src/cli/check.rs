@@ -7,11 +7,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::Format;
 use super::output::{self, BAD, CAUTION, FAINT, NEW, OLD, STRONG};
-use super::{CliError, Outcome, runtime, verify};
+use super::{CliError, Outcome, check_code, runtime, verify};
 use crate::diff::{Change, ChangeKind, Effect};
 use crate::inspect::{Finding, ProjectId, Status};
 use crate::live::{Progress, Urgency};
-use crate::report::{self, Report, Summary, commands, markdown, named_value};
+use crate::report::{self, Report, commands, markdown, named_value};
 use crate::session::{Depth, Filter, Session};
 use crate::tenant::FailureKind;
 use crate::value::text::{counted, printable};
@@ -31,34 +31,80 @@ pub struct Arguments {
     all: bool,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Exit with status 2 only for these kinds of finding; `unmanaged` implies --unmanaged
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "KINDS")]
+    fail_on: Vec<FailOn>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum FailOn {
+    Drift,
+    Id,
+    Missing,
+    Taint,
+    Code,
+    Unmanaged,
+}
+
+impl FailOn {
+    fn is_in(self, report: &Report) -> bool {
+        let has = |status| report.findings.iter().any(|finding| finding.status == status && !finding.builtin);
+        match self {
+            Self::Drift => has(Status::Drifted),
+            Self::Id => has(Status::IdChanged),
+            Self::Missing => has(Status::Missing),
+            Self::Taint => report.findings.iter().any(|finding| finding.tainted),
+            Self::Code => report.code.iter().any(|finding| finding.is_finding()),
+            Self::Unmanaged => has(Status::Unmanaged),
+        }
+    }
+}
+
+impl Arguments {
+    fn lists_unmanaged(&self) -> bool {
+        self.unmanaged || self.fail_on.contains(&FailOn::Unmanaged)
+    }
+
+    fn fails_on(&self, report: &Report) -> bool {
+        if !self.fail_on.is_empty() {
+            return self.fail_on.iter().any(|kind| kind.is_in(report));
+        }
+        // Code that is ahead of the state is normal in a pull request. A declared object that the state lost is not.
+        let has_lost_entry = report.code.iter().any(|finding| finding.object.is_some());
+        report.findings.iter().any(|finding| finding.needs_repair()) || report.has_broken_state || has_lost_entry
+    }
 }
 
 pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError> {
     let filter = Filter::new(arguments.filter.as_deref());
     let inspection = session.inspection();
     let targets = inspection.targets(&filter);
+    // The code is evaluated first, so that its sensitive values are masked in every finding.
+    let is_declared = inspection.declares_any(&filter);
     if let Some(text) = &arguments.filter
         && targets.is_empty()
-        && !arguments.unmanaged
+        && !is_declared
+        && !arguments.lists_unmanaged()
     {
         session.states()[ProjectId::FIRST].find(text).map_err(crate::session::SessionError::from)?;
         return Err(CliError::Message(format!("{text} is not a managed resource, so it is never compared")));
     }
     let (mut findings, mut unmanaged) = (vec![None; targets.len()], Vec::new());
-    let unsearched = runtime()?.block_on(async {
+    let (code, unsearched) = runtime()?.block_on(async {
         let bar = progress_bar(session, targets.len());
         let checked = inspection.check(&targets, Urgency::Normal, |at, finding| {
             findings[at] = Some(finding);
             bar.inc(1);
         });
         checked.await;
-        let searched = if arguments.unmanaged {
+        let code = inspection.code_findings(&filter, Urgency::Normal).await;
+        let searched = if arguments.lists_unmanaged() {
             inspection.unmanaged(Depth::WithChildren, |found| unmanaged.extend(found)).await
         } else {
             Vec::new()
         };
         bar.finish_and_clear();
-        searched
+        (code, searched)
     });
     let mut findings: Vec<Finding> = findings.into_iter().flatten().collect();
     if arguments.via_provider {
@@ -73,16 +119,16 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     findings.extend(unmanaged);
     // A tenant refuses the lists of features that it lacks, which is no failure of the check.
     let has_failed_search = unsearched.iter().any(|skipped| skipped.failure.kind != FailureKind::Forbidden);
-    let report = inspection.report(findings, &unsearched);
+    let report = Report { code, ..inspection.report(findings, &unsearched) };
     report.all_warnings().for_each(|warning| output::warn(&warning));
     match arguments.format {
-        Format::Text => output::print(|out| write_text(out, &report, arguments.all))?,
+        Format::Text => output::print(|out| write_text(out, session, &report, arguments.all))?,
         Format::Json => output::print_plain(&report::check_json(&report))?,
         Format::Markdown => output::print_plain(&markdown::findings(&report))?,
     }
     Ok(if has_failed_search || report.findings.iter().any(|finding| finding.status == Status::Unreadable) {
         Outcome::Incomplete
-    } else if report.findings.iter().any(|finding| finding.needs_repair()) || report.has_broken_state {
+    } else if arguments.fails_on(&report) {
         Outcome::Findings
     } else {
         Outcome::Done
@@ -115,7 +161,7 @@ fn pace(progress: &Progress) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
-fn write_text(out: &mut dyn Write, report: &Report, all: bool) -> io::Result<()> {
+fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: bool) -> io::Result<()> {
     writeln!(out, "{FAINT}{}{FAINT:#}", printable(&report.heading.join(" · ")))?;
     let findings = report.by_severity();
     let has_more = |finding: &Finding| {
@@ -142,6 +188,7 @@ fn write_text(out: &mut dyn Write, report: &Report, all: bool) -> io::Result<()>
             writeln!(out, "  and {} more; --all lists them", addresses.len() - shown)?;
         }
     }
+    check_code::write_text(out, session, report, all)?;
     write_unmanaged(out, report)?;
     let unsupported: std::collections::BTreeSet<&str> =
         findings.iter().filter(|it| it.status == Status::Unsupported).map(|it| it.type_name.as_str()).collect();
@@ -160,7 +207,7 @@ fn write_text(out: &mut dyn Write, report: &Report, all: bool) -> io::Result<()>
             writeln!(out, "  {}: {}", printable(name), printable(why))?;
         }
     }
-    writeln!(out, "\n{STRONG}{}{STRONG:#}", Summary::of(&report.findings))
+    writeln!(out, "\n{STRONG}{}{STRONG:#}", report.summary_line())
 }
 
 fn write_finding(out: &mut dyn Write, finding: &Finding, all: bool) -> io::Result<()> {

@@ -3,6 +3,7 @@
 mod args;
 mod change;
 mod check;
+mod check_code;
 mod demo;
 mod explain;
 

@@ -3,6 +3,7 @@
 mod adoption;
 mod advice;
 mod candidates;
+mod code;
 mod conflicts;
 mod examine;
 mod finding;
@@ -19,6 +20,7 @@ mod wrong_tenant;
 
 pub use adoption::{Addresses, import_order};
 pub use candidates::{Match, Wanted};
+pub use code::{CodeColumn, CodeFinding, CodeInspector, CodeKind};
 pub use examine::{Examined, Inspector};
 pub use finding::{Candidate, Finding, FindingView, Status, Warning, WarningKind};
 pub use handle::{Handle, LiveObject, ProjectId, Target};

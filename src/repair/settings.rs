@@ -1,9 +1,10 @@
-//! `statemend.toml`: a project's ignore rules and provider aliases. It never holds a secret or a URL.
+//! `statemend.toml`: a project's ignore rules, provider aliases and variable files. It never holds a secret or a URL.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::Deserialize;
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Key, Table, value};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Key, Table, value};
 
 use super::RuleEdit;
 use crate::diff::IgnoreRule;
@@ -18,6 +19,8 @@ pub struct Settings {
     pub rules: Vec<IgnoreRule>,
     /// The prefix of each alias's variables.
     pub prefixes: BTreeMap<Tenant, String>,
+    /// For each workspace, relative to the root module.
+    pub variable_files: BTreeMap<String, Vec<PathBuf>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -43,6 +46,8 @@ struct File {
     ignore: Vec<IgnoreRule>,
     #[serde(default)]
     aliases: BTreeMap<String, String>,
+    #[serde(default)]
+    var_files: BTreeMap<String, Vec<PathBuf>>,
 }
 
 impl Settings {
@@ -62,7 +67,20 @@ impl Settings {
         }
         let text = document.to_string();
         let file: File = toml::from_str(&text).map_err(|error| malformed(&text, error.span(), error.message()))?;
-        Ok(Self { rules: file.ignore, prefixes: file.aliases.into_iter().map(alias).collect::<Result<_, _>>()? })
+        let prefixes = file.aliases.into_iter().map(alias).collect::<Result<_, _>>()?;
+        Ok(Self { rules: file.ignore, prefixes, variable_files: file.var_files })
+    }
+
+    /// The file with these variable files for one workspace, and the rest as it was.
+    pub fn with_variable_files(bytes: &[u8], workspace: &str, files: &[PathBuf]) -> Result<Vec<u8>, SettingsError> {
+        Self::read(bytes)?;
+        let text = text::decode(bytes)?;
+        let mut document = document(&text)?;
+        document.entry("version").or_insert(value(VERSION));
+        let names: Array =
+            files.iter().map(|file| file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")).collect();
+        document.entry("var_files").or_insert(Table::new().into())[workspace] = value(names);
+        Ok(with_line_endings_of(&text, &document))
     }
 
     /// The file after these edits, with its comments, layout and line endings kept.
@@ -92,9 +110,13 @@ impl Settings {
         if rules == unedited {
             return Ok(bytes.to_vec());
         }
-        let edited = document.to_string();
-        Ok(if text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited }.into_bytes())
+        Ok(with_line_endings_of(&text, &document))
     }
+}
+
+fn with_line_endings_of(original: &str, document: &DocumentMut) -> Vec<u8> {
+    let edited = document.to_string();
+    if original.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited }.into_bytes()
 }
 
 fn document(text: &str) -> Result<DocumentMut, SettingsError> {

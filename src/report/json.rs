@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Report, Summary, commands, reason_of};
 use crate::diff::ChangeKind;
-use crate::inspect::{Candidate, Finding, ProjectId, Status, Warning};
+use crate::inspect::{Candidate, CodeFinding, CodeKind, Finding, ProjectId, Status, Warning};
 use crate::value::text::printable_json;
 use crate::value::{Path, Value};
 
@@ -16,6 +16,22 @@ struct Document<'r> {
     warnings: Vec<String>,
     unsearched: Vec<Unsearched<'r>>,
     resources: Vec<Resource<'r>>,
+    code: Vec<Code<'r>>,
+}
+
+#[derive(Default, Serialize)]
+struct Code<'r> {
+    address: Option<&'r str>,
+    kind: &'static str,
+    root: Option<&'r str>,
+    path: Option<&'r Path>,
+    code: Option<&'r Value>,
+    state: Option<&'r Value>,
+    live: Option<&'r Value>,
+    file: Option<String>,
+    line: Option<usize>,
+    r#match: Option<&'r str>,
+    reason: Option<&'r str>,
 }
 
 #[derive(Serialize)]
@@ -35,6 +51,7 @@ struct Resource<'r> {
     warnings: &'r [Warning],
     /// The position of its `--state`.
     state: Option<ProjectId>,
+    root: Option<&'r str>,
 }
 
 #[derive(Serialize)]
@@ -55,7 +72,8 @@ struct Unsearched<'r> {
 pub fn check_json(report: &Report) -> String {
     let document = Document {
         format_version: 1,
-        resources: report.findings.iter().map(entry).collect(),
+        resources: report.findings.iter().map(|finding| resource_entry(report, finding)).collect(),
+        code: report.code.iter().map(|finding| code_entry(report, finding)).collect(),
         summary: Summary::of(&report.findings),
         wrong_tenant: !report.wrong_tenants.is_empty(),
         warnings: report.all_warnings().collect(),
@@ -68,7 +86,28 @@ pub fn check_json(report: &Report) -> String {
     printable_json(&serde_json::to_string_pretty(&document).unwrap_or_default()).into_owned()
 }
 
-fn entry(finding: &Finding) -> Resource<'_> {
+fn code_entry<'r>(report: &'r Report, finding: &'r CodeFinding) -> Code<'r> {
+    let place = finding.place.as_ref();
+    let common = Code {
+        address: finding.address.as_deref(),
+        root: report.root(finding.project),
+        file: place.map(|place| place.file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")),
+        line: place.map(|place| place.line),
+        ..Code::default()
+    };
+    match &finding.kind {
+        CodeKind::Differs { path, code, state, live } => {
+            Code { kind: "differs", path: Some(path), code: Some(code), state: Some(state), live: Some(live), ..common }
+        }
+        CodeKind::NotInState { import_id, note } => {
+            Code { kind: "not_in_state", r#match: import_id.as_deref(), reason: note.as_deref(), ..common }
+        }
+        CodeKind::NotInCode => Code { kind: "not_in_code", ..common },
+        CodeKind::Unknown { reason } => Code { kind: "unknown", reason: Some(reason), ..common },
+    }
+}
+
+fn resource_entry<'r>(report: &'r Report, finding: &'r Finding) -> Resource<'r> {
     let changes = finding.changes.iter().map(|change| Change {
         path: &change.path,
         kind: change.kind,
@@ -91,5 +130,6 @@ fn entry(finding: &Finding) -> Resource<'_> {
         reason: reason_of(finding),
         warnings: &finding.warnings,
         state: finding.project(),
+        root: finding.project().and_then(|project| report.root(project)),
     }
 }

@@ -1,7 +1,7 @@
 //! Markdown for a pull request or an incident channel, in which a tenant's text cannot become markup.
 
-use super::{Report, Summary, address_of, commands, named_value, reason_of};
-use crate::inspect::{Finding, Status};
+use super::{Report, address_of, commands, named_value, reason_of};
+use crate::inspect::{CodeKind, Finding, Status};
 use crate::repair::{Note, Preview};
 use crate::value::Masked;
 use crate::value::text::printable;
@@ -40,7 +40,7 @@ fn longest_backtick_run(plain: &str) -> usize {
 
 pub fn findings(report: &Report) -> String {
     let heading: Vec<String> = report.heading.iter().map(|part| text(part)).collect();
-    let mut page = format!("## statemend: {}\n\n{}\n", Summary::of(&report.findings), heading.join(" · "));
+    let mut page = format!("## statemend: {}\n\n{}\n", report.summary_line(), heading.join(" · "));
     page.extend(report.all_warnings().map(|warning| format!("\n> **{}**\n", text(&warning))));
     let sorted = report.by_severity();
     page.extend(
@@ -49,6 +49,7 @@ pub fn findings(report: &Report) -> String {
             .filter(|finding| finding.needs_repair() || finding.address().is_some() && !finding.warnings.is_empty())
             .map(|it| section(it)),
     );
+    page += &code_section(report);
     let list = |title: &str, status: Status, line: &dyn Fn(&Finding) -> String| {
         let lines: String =
             sorted.iter().filter(|it| it.status == status).map(|it| format!("- {}\n", line(it))).collect();
@@ -79,6 +80,32 @@ pub fn findings(report: &Report) -> String {
         );
     }
     page
+}
+
+fn code_section(report: &Report) -> String {
+    let (mut rows, mut bullets) = (String::new(), String::new());
+    for finding in &report.code {
+        let subject = report.subject_of(finding);
+        let place = finding.place.as_ref().map(ToString::to_string);
+        if let CodeKind::Differs { path, code, live, .. } = &finding.kind {
+            let [code, live] = [code, live].map(|value| named_value(value, &Default::default()));
+            let cells = [subject, path.to_string(), code, live, place.unwrap_or_default()].map(|it| cell(&it));
+            rows += &format!("| {} |\n", cells.join(" | "));
+            continue;
+        }
+        bullets += &format!("- {}", code(&subject));
+        bullets.extend(place.map(|place| format!(" ({})", code(&place))));
+        bullets += &format!(": {}. {}", finding.kind.words(), text(&finding.advice()));
+        if let CodeKind::NotInState { import_id: Some(id), .. } = &finding.kind {
+            bullets += &format!(" Its import ID is {}.", code(id));
+        }
+        bullets.push('\n');
+    }
+    if !rows.is_empty() {
+        rows.insert_str(0, "| address | path | code | live | written at |\n| --- | --- | --- | --- | --- |\n");
+    }
+    let parts: Vec<String> = [rows, bullets].into_iter().filter(|part| !part.is_empty()).collect();
+    if parts.is_empty() { String::new() } else { format!("\n### Code\n\n{}", parts.join("\n")) }
 }
 
 fn section(finding: &Finding) -> String {

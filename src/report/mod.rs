@@ -11,14 +11,18 @@ pub use summary::{Summary, named_value};
 pub use types::types_page;
 
 use crate::hint::Notice;
-use crate::inspect::{Finding, WrongTenant};
+use crate::inspect::{CodeFinding, CodeKind, Finding, ProjectId, WrongTenant};
+use crate::value::text::counted;
 
 /// The outcome of a check.
 #[derive(Default)]
 pub struct Report {
     /// What was compared with what, such as `prod · default · serial 41`.
     pub heading: Vec<String>,
+    /// Each project's path as it was given.
+    pub roots: Vec<String>,
     pub findings: Vec<Finding>,
+    pub code: Vec<CodeFinding>,
     pub wrong_tenants: Vec<WrongTenant>,
     /// Each type whose unmanaged objects could not be listed, with the reason.
     pub unsearched: Vec<(String, Notice)>,
@@ -45,6 +49,38 @@ impl Report {
         let mut findings: Vec<&Finding> = self.findings.iter().collect();
         findings.sort_by_key(|finding| finding.severity());
         findings
+    }
+
+    pub fn root(&self, project: ProjectId) -> Option<&str> {
+        project.within(&self.roots).map(String::as_str)
+    }
+
+    /// The counts of both comparisons in one line, so that "in sync" never stands alone while the code disagrees.
+    pub fn summary_line(&self) -> String {
+        let count =
+            |is_wanted: fn(&CodeKind) -> bool| self.code.iter().filter(|finding| is_wanted(&finding.kind)).count();
+        let different = count(|kind| matches!(kind, CodeKind::Differs { .. }));
+        let not_in_state = count(|kind| matches!(kind, CodeKind::NotInState { .. }));
+        let not_in_code = count(|kind| matches!(kind, CodeKind::NotInCode));
+        let unknown = count(|kind| matches!(kind, CodeKind::Unknown { .. }));
+        let parts = [
+            (different, counted(different, "different value")),
+            (not_in_state, format!("{not_in_state} not in state")),
+            (not_in_code, format!("{not_in_code} not in code")),
+            (unknown, format!("{unknown} unknown")),
+        ];
+        let parts: Vec<String> = parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, text)| text).collect();
+        let summary = Summary::of(&self.findings);
+        if parts.is_empty() { summary.to_string() } else { format!("{summary}; code: {}", parts.join(", ")) }
+    }
+
+    /// What a code finding is about. With several projects open, that includes which one.
+    pub fn subject_of(&self, finding: &CodeFinding) -> String {
+        match (&finding.address, self.root(finding.project)) {
+            (Some(address), Some(root)) if self.roots.len() > 1 => format!("{address} in {root}"),
+            (Some(address), _) => address.to_string(),
+            (None, root) => format!("the code in {}", root.unwrap_or(".")),
+        }
     }
 
     pub fn all_warnings(&self) -> impl Iterator<Item = String> {

@@ -5,6 +5,7 @@
 //! clone in the background and keep the old one if that fails.
 
 mod error;
+mod evaluated_files;
 mod files;
 mod history;
 mod inspection;
@@ -17,6 +18,7 @@ mod stage;
 mod staged;
 mod tenant_guard;
 mod tenant_settings;
+mod variables;
 mod write;
 
 use std::collections::HashMap;
@@ -36,6 +38,7 @@ pub use stage::Work;
 pub use staged::{Request, Stage, StagedRepair};
 pub use write::{Written, read_repair_file};
 
+use crate::code::eval::Evaluation;
 use crate::diff::IgnoreRule;
 use crate::hint::Notice;
 use crate::inspect::{Inspector, Inventory, ProjectId};
@@ -77,6 +80,8 @@ struct View {
     today: Date,
     /// Made on first use, since that parses every resource.
     inventory: OnceLock<Inventory>,
+    /// For each project, made on first use.
+    evaluations: Vec<OnceLock<Arc<Evaluation>>>,
 }
 
 impl Session {
@@ -90,6 +95,11 @@ impl Session {
 
     pub fn location(&self, project: ProjectId) -> &Location {
         self.projects[project].store.location()
+    }
+
+    /// The project's path as it was given.
+    pub fn root(&self, project: ProjectId) -> &std::path::Path {
+        &self.projects[project].root
     }
 
     /// Each project's state, with the staged repairs.
@@ -161,7 +171,14 @@ impl Session {
 
 impl View {
     fn new(states: Vec<Arc<State>>, rules: Vec<Vec<IgnoreRule>>) -> Arc<Self> {
-        Arc::new(Self { states, rules, today: jiff::ZonedDateTime::now().date(), inventory: OnceLock::new() })
+        let evaluations = vec![OnceLock::new(); states.len()];
+        Arc::new(Self {
+            evaluations,
+            states,
+            rules,
+            today: jiff::ZonedDateTime::now().date(),
+            inventory: OnceLock::new(),
+        })
     }
 }
 

@@ -29,7 +29,7 @@ impl Session {
         for path in paths {
             let store = Store::open(path, &options.store)?;
             if projects.iter().all(|open| open.store.location() != store.location()) {
-                projects.push(Project::load(Arc::new(store), &options.secrets)?);
+                projects.push(Project::load(Arc::new(store), path, &options.secrets)?);
             }
         }
         let live = match &options.snapshot {
@@ -45,7 +45,7 @@ impl Session {
 
     /// What is stored now, with nothing staged. Blocks.
     pub fn reloaded(&self) -> Result<Self, SessionError> {
-        let reload = |project: &Project| Project::load(Arc::clone(&project.store), self.secrets());
+        let reload = |project: &Project| project.reloaded(self.secrets());
         let projects = self.projects.iter().map(reload).collect::<Result<_, _>>()?;
         Ok(Self { projects, staged: Vec::new(), undone: Vec::new(), ..self.clone() }.with_fresh_view())
     }

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::error::read_if_present;
 use super::files::DiskFiles;
 use super::{Options, SessionError};
 use crate::code::ProjectFiles;
+use crate::code::eval::Evaluation;
 use crate::code::hcl::{self, Configuration};
 use crate::inspect::secrets_in;
 use crate::repair::{RuleEdit, SETTINGS_FILE, Settings};
@@ -23,17 +24,38 @@ pub struct Project {
     pub store: Arc<Store>,
     pub loaded: Loaded,
     pub settings: Settings,
+    /// Its path as it was given.
+    pub root: PathBuf,
+    /// Chosen in this session. They replace those of the command line and of `statemend.toml`.
+    pub chosen_variable_files: Option<Vec<PathBuf>>,
+    /// Lends its parsed files to the next evaluation.
+    pub latest_evaluation: Arc<Mutex<Option<Arc<Evaluation>>>>,
     /// Kept once they have been read. A failure is tried again.
     schemas: Arc<OnceLock<ProviderSchemas>>,
 }
 
 impl Project {
     /// Blocks.
-    pub fn load(store: Arc<Store>, secrets: &Secrets) -> Result<Self, SessionError> {
+    pub fn load(store: Arc<Store>, root: &Path, secrets: &Secrets) -> Result<Self, SessionError> {
         let inputs = store.wrapper_variables().iter().filter(|(name, _)| is_secret_name(name));
         secrets.add(inputs.map(|(_, value)| value.clone()));
         let (loaded, settings) = (store.load()?, read_settings(&store)?);
-        Ok(Self { store, loaded: loaded.clone(), settings, schemas: Arc::default() }.with_loaded(loaded, secrets))
+        let project = Self {
+            store,
+            loaded: loaded.clone(),
+            settings,
+            root: root.to_owned(),
+            chosen_variable_files: None,
+            latest_evaluation: Arc::default(),
+            schemas: Arc::default(),
+        };
+        Ok(project.with_loaded(loaded, secrets))
+    }
+
+    /// The same project as it is stored now. Blocks.
+    pub fn reloaded(&self, secrets: &Secrets) -> Result<Self, SessionError> {
+        let fresh = Self::load(Arc::clone(&self.store), &self.root, secrets)?;
+        Ok(Self { chosen_variable_files: self.chosen_variable_files.clone(), ..fresh })
     }
 
     pub fn with_loaded(self, loaded: Loaded, secrets: &Secrets) -> Self {
@@ -96,7 +118,7 @@ impl Project {
     }
 }
 
-fn settings_path(store: &Store) -> PathBuf {
+pub fn settings_path(store: &Store) -> PathBuf {
     store.location().project.join(SETTINGS_FILE)
 }
 

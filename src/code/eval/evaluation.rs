@@ -26,6 +26,7 @@ pub struct Evaluation {
     pub(super) variable_files: Vec<PathBuf>,
     pub(super) other_variable_files: Vec<PathBuf>,
     pub(super) missing_variables: Vec<String>,
+    pub(super) secret_texts: Vec<String>,
     pub(super) index: OnceLock<Index>,
 }
 
@@ -50,6 +51,16 @@ pub struct Instance {
     pub ignored: Arc<Ignored>,
     /// Set if an `import` block has, or may have, this address as its target.
     pub import_id: Option<Traced>,
+    /// `None` if it cannot be worked out.
+    pub provider: Option<Arc<ProviderChoice>>,
+}
+
+/// Which configuration of its provider a resource uses.
+#[derive(Debug, PartialEq, Eq)]
+pub struct ProviderChoice {
+    /// The module that has the provider block, unless that is the root.
+    pub module: Option<String>,
+    pub alias: Option<String>,
 }
 
 /// A resource block or a module call, within one module instance.
@@ -117,6 +128,11 @@ impl Ignored {
             Self::All => true,
             Self::Paths(paths) => paths.iter().any(|ignored| path.starts_with(ignored)),
         }
+    }
+
+    /// Whether anything at `path` is ignored.
+    pub fn touches(&self, path: &Path) -> bool {
+        self.covers(path) || matches!(self, Self::Paths(paths) if paths.iter().any(|ignored| ignored.starts_with(path)))
     }
 }
 
@@ -194,6 +210,11 @@ impl Evaluation {
     /// The root module's variables that resources need, and that have no certain value.
     pub fn missing_variables(&self) -> &[String] {
         &self.missing_variables
+    }
+
+    /// What the root module's sensitive variables hold, so that copies of it can be masked.
+    pub fn secret_texts(&self) -> &[String] {
+        &self.secret_texts
     }
 
     fn index(&self) -> &Index {

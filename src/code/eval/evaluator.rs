@@ -151,7 +151,7 @@ impl<'a> Evaluator<'a> {
         // A variable that only a provider or an output needs, such as a token, is not worth asking for.
         let mut missing_variables = std::mem::take(&mut self.root_values.missing);
         missing_variables.sort();
-        let imports = self.imports();
+        let (imports, secret_texts) = (self.imports(), self.secret_texts());
         let mut other_values = self.outputs_and_providers();
         other_values.append(&mut self.unexpanded_arguments());
         let is_data = |instance: &Instance| instance.address.terraform().is_ok_and(|address| address.is_data);
@@ -183,6 +183,7 @@ impl<'a> Evaluator<'a> {
             variable_files,
             other_variable_files: self.root_values.files_not_in_use,
             missing_variables,
+            secret_texts,
             index: Default::default(),
         }
     }

@@ -75,6 +75,7 @@ impl Evaluator<'_> {
             name: name.name.to_string(),
             key: None,
         };
+        let provider = self.provider_choice(module, &name.type_name, block).map(Arc::new);
         let expanded = self.expand(module, block, resource.to_string(), None).map(|(shape, repeats)| {
             let mut instances = Vec::with_capacity(repeats.len());
             for repeat in repeats {
@@ -88,6 +89,7 @@ impl Evaluator<'_> {
                     element: repeat.part("value"),
                     ignored: Arc::clone(&block.ignored),
                     import_id: None,
+                    provider: provider.clone(),
                 });
             }
             let start = self.instances.len();

@@ -17,6 +17,7 @@ mod moves;
 mod number;
 mod operators;
 mod origin;
+mod provider_choice;
 mod reader;
 mod references;
 mod source;
@@ -31,7 +32,8 @@ use std::path::PathBuf;
 
 pub use decode::{decode, yaml_reads_as_text};
 pub use evaluation::{
-    Evaluation, Expansion, Ignored, Instance, OtherKind, OtherValue, ProviderBlock, Repetition, Standing,
+    Evaluation, Expansion, Ignored, Instance, OtherKind, OtherValue, ProviderBlock, ProviderChoice, Repetition,
+    Standing,
 };
 pub use origin::{Cause, Form, Origin, Slot, Vacancy};
 pub use source::{FileError, Files, FolderEntry, SourceFile, Span, Syntax};
@@ -49,7 +51,12 @@ pub struct Settings {
     pub project_folder: Option<PathBuf>,
     /// `TF_DATA_DIR`, if it is set.
     pub data_folder: Option<PathBuf>,
+    /// Where the tool runs, if that is not the project's folder. Downloaded modules are there.
+    pub working_folder: Option<PathBuf>,
     pub is_opentofu: bool,
+    /// The operator has chosen the variable files, even if that was none. Otherwise a default is doubted if a file
+    /// that is not in use would override it.
+    pub trusts_defaults: bool,
     /// The `TF_VAR_` variables, without that prefix.
     pub environment: Vec<(String, String)>,
     /// In the order given, since the last one wins.

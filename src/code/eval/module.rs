@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 use super::evaluation::Ignored;
 use super::evaluator::Evaluator;
 use super::limits::{Limit, MAX_MODULE_CALLS, MAX_MODULE_DEPTH};
-use super::reader::{clean, unreadable};
+use super::reader::unreadable;
 use super::source::{FileError, FolderEntry, Span};
 use super::syntax::{Access, Block, Body, Expression, Kind};
 use super::traced::Data;
@@ -51,6 +51,8 @@ pub struct Repeatable {
     /// OpenTofu's `lifecycle { enabled = … }`.
     pub enabled: Option<Arc<Expression>>,
     pub ignored: Arc<Ignored>,
+    /// A resource's `provider`, or a call's `providers`.
+    pub providers: Option<Arc<Expression>>,
     /// Without the meta-arguments.
     pub body: Body,
 }
@@ -107,8 +109,9 @@ impl Evaluator<'_> {
         let manifest = self.reader.glance_at(&self.reader.data_folder.join("modules/modules.json")).ok();
         let manifest: Value =
             manifest.and_then(|file| serde_json::from_str(&file.source.text).ok()).unwrap_or_default();
+        let working_folder = self.settings.working_folder.clone().unwrap_or_default();
         let entry = |module: &Value| {
-            Some((module["Key"].as_str()?.to_owned(), clean(Path::new(&module["Dir"].as_str()?.replace('\\', "/")))))
+            Some((module["Key"].as_str()?.to_owned(), working_folder.join(module["Dir"].as_str()?.replace('\\', "/"))))
         };
         manifest["Modules"].as_array().into_iter().flatten().filter_map(entry).collect()
     }
@@ -252,6 +255,7 @@ impl Repeatable {
             count: block.body.attribute("count").cloned(),
             for_each: block.body.attribute("for_each").cloned(),
             enabled: lifecycle("enabled"),
+            providers: block.body.attribute(provider).cloned(),
             ignored: Arc::new(ignored.map_or(Ignored::All, Ignored::Paths)),
             body,
         }

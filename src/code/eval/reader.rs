@@ -53,7 +53,8 @@ impl<'a> Reader<'a> {
         let project_folder = settings.project_folder.as_deref();
         let (used, glanced_at) = Default::default();
         let mut reader = Self { files, earlier, project_folder, data_folder: PathBuf::new(), used, glanced_at };
-        reader.data_folder = reader.locate(settings.data_folder.as_deref().unwrap_or(Path::new(".terraform")));
+        let data_folder = settings.data_folder.as_deref().unwrap_or(Path::new(".terraform"));
+        reader.data_folder = reader.locate(&settings.working_folder.clone().unwrap_or_default().join(data_folder));
         reader
     }
 

@@ -439,6 +439,32 @@ fn providers_are_evaluated_alone() {
     assert_eq!(found, ["provider.okta \"acme\"", "module.m.provider.okta.b \"other\""]);
 }
 
+#[test]
+fn a_resource_s_provider_is_followed_through_module_calls() {
+    let root = r#"resource "okta_group" "plain" {}
+        resource "okta_group" "eu" { provider = okta.eu }
+        resource "okta_group" "keyed" { provider = okta.by_org["a"] }
+        module "inherits" { source = "./m" }
+        module "own" { source = "./own" }
+        module "mapped" {
+          source    = "./m"
+          providers = { okta = okta.eu }
+        }"#;
+    let group = "resource \"okta_group\" \"it\" {}";
+    let own = "provider \"okta\" { org_name = \"x\" }\nmodule \"deep\" { source = \"../m\" }";
+    let evaluation = evaluated(&[("main.tf", root), ("m/main.tf", group), ("own/main.tf", own)], &[]);
+    let choice = |address: &str| {
+        let provider = evaluation.instance(address).unwrap().provider.as_deref()?;
+        Some((provider.module.as_deref(), provider.alias.as_deref()))
+    };
+    assert_eq!(choice("okta_group.plain"), Some((None, None)));
+    assert_eq!(choice("okta_group.eu"), Some((None, Some("eu"))));
+    assert_eq!(choice("okta_group.keyed"), None);
+    assert_eq!(choice("module.inherits.okta_group.it"), Some((None, None)));
+    assert_eq!(choice("module.mapped.okta_group.it"), Some((None, Some("eu"))));
+    assert_eq!(choice("module.own.module.deep.okta_group.it"), Some((Some("module.own"), None)));
+}
+
 fn spans_are_sound(value: &Traced) -> bool {
     let parts = value
         .items()

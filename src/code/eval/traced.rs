@@ -232,6 +232,12 @@ impl Traced {
         Some(self.hand_down(&map.get(name)?.value, || Step::Name(name.to_owned())))
     }
 
+    /// Where a member's name is written.
+    pub fn name_origin(&self, name: &str) -> Option<&Origin> {
+        let Data::Map(map) = &self.data else { return None };
+        Some(&map.get(name)?.name_origin)
+    }
+
     /// A part is as sensitive as the whole, and can be overridden wherever the whole can.
     fn hand_down(&self, part: &Traced, step: impl FnOnce() -> Step) -> Traced {
         let mut part = part.clone().sensitive_if(self.is_sensitive);

@@ -1,6 +1,7 @@
 //! Input variables: their types and defaults, and the sources of the root module's values.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -11,11 +12,13 @@ use super::evaluator::{Evaluator, ModuleId, Scope};
 use super::module::code_files;
 use super::origin::{Cause, Form, Origin, Slot, Vacancy};
 use super::reader::{ParsedFile, is_json, unreadable};
+use super::references::Named;
 use super::source::{Span, Syntax};
 use super::syntax::{Block, Expression, Kind, outside_expression};
 use super::traced::{Data, MapKind, Member, Traced};
 use super::types::{Field, Type};
 use super::unknown::{Outcome, Reason, Stop, Unknown};
+use crate::value::{collect_texts, is_secret_name};
 
 /// How far the search for variable files that are not in use goes.
 const SEARCH_DEPTH: usize = 2;
@@ -160,8 +163,12 @@ impl Evaluator<'_> {
                 }
             }
         }
-        self.root_values.files_not_in_use = self.variable_files_not_in_use();
-        if !settings.arguments.iter().any(|argument| matches!(argument, VariableArgument::File(_))) {
+        if self.nodes[0].code.as_ref().is_ok_and(|root| !root.variables.is_empty()) {
+            self.root_values.files_not_in_use = self.variable_files_not_in_use();
+        }
+        if !settings.trusts_defaults
+            && !settings.arguments.iter().any(|argument| matches!(argument, VariableArgument::File(_)))
+        {
             for path in self.root_values.files_not_in_use.clone() {
                 let values = self.reader.glance_at(&path).ok().and_then(|file| self.values_in(&file).ok());
                 for (name, _) in values.unwrap_or_default() {
@@ -264,6 +271,20 @@ impl Evaluator<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The texts in the root module's variables that are sensitive, or named like a secret.
+    pub(super) fn secret_texts(&mut self) -> Vec<String> {
+        let (code, mut texts) = (Rc::clone(&self.modules[0].code), Vec::new());
+        for (at, (name, variable)) in code.variables.iter().enumerate() {
+            if variable.is_sensitive || is_secret_name(name) {
+                let value = self.named_value(0, Named::Variable(at));
+                if let Some(json) = value.to_json().filter(|json| variable.is_sensitive || json.is_string()) {
+                    collect_texts(&json, &mut texts);
+                }
+            }
+        }
+        texts
     }
 
     /// `None` if the default applies.

@@ -1,6 +1,7 @@
 //! Reads the tenant on behalf of a front. Everything that leaves here is masked, unless its name says otherwise.
 
 mod check;
+mod code;
 mod snapshot;
 
 pub use check::{Depth, Filter, Unsearched};
@@ -110,6 +111,8 @@ impl<'s> Inspection<'s> {
             heading: titles.chain(overview.tenants.iter().cloned()).collect(),
             wrong_tenants: WrongTenant::among(&findings),
             findings,
+            code: Vec::new(),
+            roots: session.project_ids().into_iter().map(|it| session.root(it).display().to_string()).collect(),
             unsearched: unsearched.iter().map(reason).collect(),
             warnings: overview.cautions.clone(),
             has_broken_state: !overview.issues.is_empty(),

@@ -49,6 +49,7 @@ fn holds_expressions(parent: &str, name: &str) -> bool {
         ("variable", "type")
             | ("lifecycle", "ignore_changes")
             | ("dynamic", "iterator")
+            | ("resource" | "data", "provider")
             | ("moved" | "removed" | "import", "from" | "to")
     )
 }
