@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Note, Operation, Planner, Refusal, Repair, StackIssue, pulumi, terraform};
 use crate::catalog::ResourceType;
-use crate::code::eval::{self, Evaluation};
+use crate::code::eval;
 use crate::code::hcl::Configuration;
 use crate::hint::Notice;
 use crate::inspect::ProjectId;
@@ -70,8 +70,7 @@ pub trait ProjectCode {
     fn configuration(&self) -> Configuration;
     /// The variables, workspace and folders with which the configuration is evaluated.
     fn evaluation_settings(&self) -> eval::Settings;
-    /// Of that configuration, with the state before the repair.
-    fn evaluation(&self) -> Option<&Evaluation>;
+
     /// The installed providers' schemas, where the project is initialised.
     fn schemas(&self) -> Option<&ProviderSchemas>;
     /// The text of a Pulumi project's own file.

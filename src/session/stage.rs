@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::error::read_if_present;
 use super::{Project, Request, Session, SessionError, Stage, StagedRepair, ViaProvider};
-use crate::code::eval::{self, Evaluation};
+use crate::code::eval;
 use crate::code::hcl::Configuration;
 use crate::hint::{Hint, Notice};
 use crate::inspect::{Inspector, ProjectId, WrongTenant};
@@ -197,7 +197,7 @@ impl Session {
         let mut code = CodeChanges::default();
         // A repair that found nothing to do has no subjects, and needs nothing of the code.
         if !repair.edits.is_empty() || !repair.subjects.is_empty() {
-            let files = Files { session: self, id, project, staged: stage.configuration.as_ref(), cancel: work.cancel };
+            let files = Files { session: self, project, staged: stage.configuration.as_ref(), cancel: work.cancel };
             code = self.with_planner(id, work, |planner| {
                 let (after, secrets, writes_code) = (&stage.state, self.secrets(), stage.request.with_code);
                 let context = CodeContext { planner, after, files: &files, secrets, writes_code };
@@ -283,7 +283,6 @@ impl repair::Inspecting for Session {
 /// What a repair's code half may read.
 struct Files<'f> {
     session: &'f Session,
-    id: ProjectId,
     project: &'f Project,
     staged: Option<&'f Configuration>,
     cancel: &'f Cancel,
@@ -296,10 +295,6 @@ impl ProjectCode for Files<'_> {
 
     fn evaluation_settings(&self) -> eval::Settings {
         self.project.evaluation_settings(&self.session.options)
-    }
-
-    fn evaluation(&self) -> Option<&Evaluation> {
-        self.session.evaluation(self.id).map(|evaluation| &**evaluation)
     }
 
     fn schemas(&self) -> Option<&ProviderSchemas> {

@@ -147,7 +147,7 @@ fn a_shared_block_names_its_other_instances_and_is_not_changed_against_them() {
     let fixture = Fixture::new(&main, &stored).live_group(OPS, "New");
     let accepted = fixture.stage(accept("okta_group.ops[0]")).unwrap();
     assert!(
-        accepted.notes.contains("would also change okta_group.ops[1]")
+        accepted.notes.contains("would also change `description` of okta_group.ops[1]")
             && accepted.session.staged_code(FIRST).is_empty()
     );
     let ignored = fixture.stage(ignore("okta_group.ops[0]", "description")).unwrap();
@@ -201,13 +201,18 @@ fn an_import_gets_its_block_with_a_reference_and_can_be_exported() {
 }
 
 #[test]
-fn a_rebind_points_out_the_old_id_and_cannot_be_exported() {
+fn a_rebind_replaces_an_old_id_only_if_its_object_is_gone_and_cannot_be_exported() {
     let main = format!("{OPS_BLOCK}locals {{\n  ops = \"{OPS}\"\n}}\n");
     let fixture = Fixture::new(&main, &[("okta_group.ops", group(OPS, "Old"))]).live_group(NEW, "Old");
-    let request = tenant::Request::document(&Service::Okta.into(), format!("/groups/{OPS}"));
-    fixture.session.live.answers().record(request, Answer::Gone);
-    let staged = fixture.stage(Rebind::one("okta_group.ops".into(), NewId::Typed(NEW.into()))).unwrap();
-    assert!(staged.notes.contains(&format!("The old ID {OPS} is written at main.tf:6")), "{}", staged.notes);
+    let rebind = || Rebind::one("okta_group.ops".into(), NewId::Typed(NEW.into()));
+    let alive =
+        Fixture::new(&main, &[("okta_group.ops", group(OPS, "Old"))]).live_group(OPS, "Old").live_group(NEW, "Old");
+    let kept = alive.stage(rebind()).unwrap();
+    assert!(kept.notes.contains(&format!("The old ID {OPS} is written at main.tf:6")), "{}", kept.notes);
+    assert!(kept.session.staged_code(FIRST).is_empty());
+    fixture.lose_group(OPS);
+    let staged = fixture.stage(rebind()).unwrap();
+    assert!(staged.listings.contains(&format!("+  ops = \"{NEW}\"")), "{}", staged.notes);
     assert!(staged.session.notice(&staged.session.export(FIRST).unwrap_err()).text.contains("silently skipped"));
 }
 
@@ -219,6 +224,35 @@ fn a_move_renames_the_block_but_a_forget_only_offers_to_remove_it() {
     let moved = fixture.stage(Move::one("okta_group.ops".into(), "okta_group.team".into())).unwrap();
     let record = "\nmoved {\n  from = okta_group.ops\n  to   = okta_group.team\n}\n";
     assert_eq!(fixture.written(&moved, "main.tf"), OPS_BLOCK.replace("\"ops\"", "\"team\"") + record);
+}
+
+const TEAMS: &str = "resource \"okta_group\" \"team\" {\n  for_each = {\n    a = \"Old\"\n    b = \"Other\"\n  }\n  \
+                     name        = \"Ops\"\n  description = each.value\n}\n";
+
+fn teams() -> Fixture {
+    Fixture::new(
+        TEAMS,
+        &[("okta_group.team[\"a\"]", group(OPS, "Old")), ("okta_group.team[\"b\"]", group("00g3", "Other"))],
+    )
+}
+
+#[test]
+fn a_key_is_added_by_an_import_renamed_by_a_move_and_only_offered_for_removal() {
+    let fixture = teams().live_group(NEW, "New");
+    let imported = fixture.stage(import("okta_group.team[\"c\"]", NEW)).unwrap();
+    assert!(imported.notes.contains("now declares it") && !imported.notes.contains("DESTROYS"), "{}", imported.notes);
+    assert_eq!(fixture.written(&imported, "main.tf"), TEAMS.replace("\"Other\"\n", "\"Other\"\n    c = \"New\"\n"));
+
+    let fixture = teams();
+    let forgotten = fixture.stage(Forget { addresses: vec!["okta_group.team[\"a\"]".into()] }).unwrap();
+    assert!(forgotten.listings.contains("-    a = \"Old\"") && forgotten.session.staged_code(FIRST).is_empty());
+    let moved = fixture.stage(Move::one("okta_group.team[\"a\"]".into(), "okta_group.team[\"z\"]".into())).unwrap();
+    assert!(
+        moved.listings.contains("+  from = okta_group.team[\"a\"]\n+  to   = okta_group.team[\"z\"]"),
+        "{}",
+        moved.notes
+    );
+    assert_eq!(fixture.written(&moved, "main.tf"), TEAMS.replace("a = ", "z = "));
 }
 
 #[test]
@@ -248,8 +282,8 @@ fn each_remedy_of_a_plan_stages_as_a_repair() {
 #[test]
 fn pinning_finds_blocks_by_what_their_references_hold_and_passes_over_a_phantom() {
     let address = "okta_app_group_assignments.all";
-    let main =
-        "resource \"okta_app_group_assignments\" \"all\" {\n  group {\n    id = okta_group.team[\"a\"].id\n  }\n}\n";
+    let main = "resource \"okta_app_group_assignments\" \"all\" {\n  group {\n    id = okta_group.team[\"a\"].id\n  }\n}\n\
+                resource \"okta_group\" \"team\" {\n  for_each = toset([\"a\"])\n}\n";
     let assigned = |groups: Value| json!({"id": "0oa", "app_id": "0oa", "group": groups});
     let live = assigned(json!([{"id": OPS, "priority": 3}]));
     let fixture = Fixture::new(main, &[(address, live.clone()), ("okta_group.team[\"a\"]", group(OPS, ""))]);

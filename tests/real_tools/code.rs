@@ -13,6 +13,7 @@ for_both_tools!(
     a_local_module_is_edited_for_all_its_instances,
     a_move_renames_the_block_and_its_references,
     renames_and_moving_back_spare_a_workspace_at_any_earlier_name,
+    renamed_keys_and_modules_spare_a_workspace_at_the_old_ones,
     exported_blocks_move_and_forget_without_destroying,
     generated_code_passes_fmt,
 );
@@ -106,6 +107,24 @@ fn renames_and_moving_back_spare_a_workspace_at_any_earlier_name(tool: Tool) {
         project.write("terraform.tfstate", &state);
         assert!(project.tool(&["apply", "-auto-approve"]).contains("0 added, 0 changed, 0 destroyed"));
     }
+}
+
+fn renamed_keys_and_modules_spare_a_workspace_at_the_old_ones(tool: Tool) {
+    let root = "module \"team\" {\n  source   = \"./m\"\n  for_each = yamldecode(file(\"teams.yaml\"))\n}\n\n\
+                output \"all\" {\n  value = length(module.team)\n}\n";
+    let project = Project::new(tool, root);
+    project.write("m/main.tf", "resource \"terraform_data\" \"one\" {}\nresource \"terraform_data\" \"two\" {}\n");
+    project.write("teams.yaml", "a: 1 # first\nb: 2\n");
+    let project = project.applied();
+    let earlier_state = project.read("terraform.tfstate");
+    project.statemend(&["move", "module.team[\"a\"]", "module.team[\"no\"]", "--write"], 0);
+    assert_eq!(project.read("teams.yaml"), "\"no\": 1 # first\nb: 2\n");
+    assert!(project.is_clean());
+    project.statemend(&["move", "module.team", "module.group", "--write"], 0).says("terraform init");
+    project.tool(&["init"]);
+    assert!(project.is_clean());
+    project.write("terraform.tfstate", &earlier_state);
+    assert!(project.tool(&["apply", "-auto-approve"]).contains("0 added, 0 changed, 0 destroyed"));
 }
 
 fn exported_blocks_move_and_forget_without_destroying(tool: Tool) {

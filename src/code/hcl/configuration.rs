@@ -200,11 +200,24 @@ impl Configuration {
         self.deciding_block(address, repeats).is_ok_and(|parsed| repeats(&parsed.block))
     }
 
-    /// Those of `others` that come from the same block as `address`.
-    pub fn sharing<'o>(&self, address: &TerraformAddress, others: impl IntoIterator<Item = &'o str>) -> Vec<&'o str> {
-        let (own, name) = (self.block_key(address), format!("{}.{}", address.type_name, address.name));
-        let shares = |other: TerraformAddress| other != *address && self.block_key(&other) == own;
-        others.into_iter().filter(|other| other.contains(&name) && other.parse().is_ok_and(shares)).collect()
+    /// Whether the block gives this top-level attribute a value, as an argument or as nested blocks.
+    pub fn states(&self, address: &TerraformAddress, name: &str) -> bool {
+        let has_it = |block: &Block| {
+            let is_dynamic = block.body.get_blocks("dynamic").any(|dynamic| dynamic.has_exact_labels(&[name]));
+            block.body.has_attribute(name) || block.body.has_blocks(name) || is_dynamic
+        };
+        self.deciding_block(address, has_it).is_ok_and(|parsed| has_it(&parsed.block))
+    }
+
+    /// Identifies the module call that is the last of `steps`, as [`Self::block_key`] does a resource block.
+    pub fn call_key(&self, steps: &[ModuleStep]) -> Option<BlockKey> {
+        let (call, caller) = steps.split_last()?;
+        Some(BlockKey(self.module(caller).ok()?.folder, vec!["module".to_owned(), call.name.clone()]))
+    }
+
+    /// Why one of the modules' files could not be parsed, if there is such a file.
+    pub(in crate::code) fn unreadable_file(&self) -> Option<&CodeError> {
+        self.folders.iter().flat_map(|folder| &folder.unindexed).find_map(|id| self.files[*id].problem.as_ref())
     }
 
     pub(super) fn module(&self, steps: &[ModuleStep]) -> Result<Module, CodeError> {
@@ -297,6 +310,7 @@ impl Configuration {
     }
 }
 
+/// A module's files that cannot be parsed are left out, so that they cost only the edits that could concern them.
 impl Files for Configuration {
     fn read(&self, path: &Path) -> Result<Arc<str>, FileError> {
         let text = self.text(path)?;
@@ -307,6 +321,9 @@ impl Files for Configuration {
 
     fn list(&self, folder: &Path) -> Result<Vec<FolderEntry>, FileError> {
         let mut entries = self.cache.list(folder);
+        let is_unreadable =
+            |name: &str| self.file_ids.get(&folder.join(name)).is_some_and(|id| self.files[*id].problem.is_some());
+        entries.retain(|entry| !is_unreadable(&entry.name));
         if let Some(new) = self.new_file_in(folder)
             && !entries.contains(&new)
         {

@@ -1,15 +1,16 @@
 //! One file of a module, cut into its top-level blocks so that an edit parses only the block that it changes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hcl_edit::structure::Block;
 use rpds::VectorSync;
 
 use super::index::{FolderId, Topic, topics_of};
 use super::literal::text_argument;
+use super::references::{Symbol, references_in};
 use super::splice::span_of;
 use super::{CodeError, Place};
 use crate::code::FolderEntry;
@@ -40,6 +41,8 @@ pub(super) struct Section {
     pub first_line: usize,
     /// The `source` of a module call.
     pub module_source: Option<String>,
+    /// The offset of the first reference to each resource and module call. Worked out when first needed.
+    pub references: OnceLock<HashMap<Symbol, usize>>,
 }
 
 impl Section {
@@ -47,7 +50,15 @@ impl Section {
         let labels = block.labels.iter().map(|label| label.as_str());
         let header = [block.ident.as_str()].into_iter().chain(labels).map(str::to_owned).collect();
         let module_source = if block.has_ident("module") { text_argument(block, "source") } else { None };
-        Self { header, text, first_line, module_source }
+        Self { header, text, first_line, module_source, references: OnceLock::new() }
+    }
+
+    pub fn first_reference_to(&self, symbol: &Symbol) -> Option<usize> {
+        let references = self.references.get_or_init(|| {
+            let found = self.parse().map(|block| references_in(&block)).unwrap_or_default();
+            found.into_iter().rev().map(|(symbol, span)| (symbol, span.start)).collect()
+        });
+        references.get(symbol).copied()
     }
 
     /// The block, with spans that count from the start of this section's text.
@@ -202,9 +213,9 @@ fn json_sections(document: &Value) -> Vec<Section> {
     }
     let section = |header: &[&String], module_source| Section {
         header: header.iter().copied().cloned().collect(),
-        text: String::new(),
         first_line: 1,
         module_source,
+        ..Section::default()
     };
     let mut sections = Vec::new();
     for (kind, blocks) in members(document) {

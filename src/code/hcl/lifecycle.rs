@@ -31,7 +31,7 @@ impl Configuration {
             Some(Expression::Array(list)) => {
                 let new = entries(&list.iter().filter_map(spelling).collect::<Vec<_>>());
                 if !new.is_empty() {
-                    splices.change_elements(list, &[], &new);
+                    splices.add_elements(list, &new);
                 }
             }
             Some(other) => {
@@ -56,17 +56,6 @@ impl Configuration {
             }
         }
         self.apply(&parsed, splices)
-    }
-
-    /// Whether the block already ignores changes to all of a top-level attribute.
-    pub fn ignores(&self, address: &TerraformAddress, name: &str) -> bool {
-        let Ok(parsed) = self.deciding_block(address, |block| setting(block, IGNORE_CHANGES).is_some()) else {
-            return false;
-        };
-        setting(&parsed.block, IGNORE_CHANGES).is_some_and(|list| match &list.value {
-            Expression::Array(entries) => entries.iter().filter_map(spelling).any(|entry| entry == name),
-            other => other.as_variable().is_some_and(|word| word.as_str() == "all"),
-        })
     }
 }
 

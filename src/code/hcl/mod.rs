@@ -4,7 +4,7 @@
 //! alter its line endings, escapes and heredocs.
 
 mod align;
-mod argument;
+
 mod configuration;
 mod edits;
 mod error;
@@ -21,12 +21,11 @@ mod references;
 mod render;
 mod splice;
 
-pub use argument::Kept;
 pub use configuration::{BlockKey, Configuration, MODULE_MANIFEST};
 pub use error::{CodeError, Place};
 pub use generate::{NewBlock, import_block, moved_block, removed_block};
 pub use providers::provider_arguments;
-pub use refactor::Renamed;
+pub use refactor::Renamable;
 pub(super) use {
     align::realigned,
     file::{BOM, line_ending},

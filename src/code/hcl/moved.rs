@@ -114,11 +114,19 @@ impl Configuration {
             module if is_renamed && !module.is_downloaded => (module, depth),
             _ => (ROOT, 0),
         };
-        let steps = |address: &TerraformAddress| {
-            let calls = address.module[depth..].iter().map(|it| (Symbol::new("module", &it.name), it.key.clone()));
-            calls.chain([(Symbol::new(&address.type_name, &address.name), address.key.clone())]).collect()
-        };
-        self.atomically(|edited| edited.add_move(module, &Move::new(steps(from), steps(to)), None))
+        let step = Move::new(steps_from(from, depth), steps_from(to, depth));
+        self.atomically(|edited| edited.add_move(module, &step, None))
+    }
+
+    /// Records in the root module that keys of an address have changed. If the last of them is a module's, the block
+    /// moves that whole instance of the module.
+    pub fn add_key_move(&mut self, from: &TerraformAddress, to: &TerraformAddress) -> Result<(), CodeError> {
+        let (mut from, mut to) = (steps_from(from, 0), steps_from(to, 0));
+        while !from.is_empty() && from.last() == to.last() {
+            from.pop();
+            to.pop();
+        }
+        self.atomically(|edited| edited.add_move(ROOT, &Move::new(from, to), None)).map(drop)
     }
 
     /// Not atomic. `fallback` is the file for a module's first `moved` block.
@@ -190,6 +198,12 @@ impl Configuration {
             Some((parsed, found))
         })
     }
+}
+
+/// An address as the module at `depth` on its path would write it.
+fn steps_from(address: &TerraformAddress, depth: usize) -> Steps {
+    let calls = address.module[depth..].iter().map(|step| (Symbol::new("module", &step.name), step.key.clone()));
+    calls.chain([(Symbol::new(&address.type_name, &address.name), address.key.clone())]).collect()
 }
 
 impl MoveEnd {

@@ -1,80 +1,149 @@
 //! Renames and removes blocks, without harm to what refers to them or to other workspaces that share the code.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::path::PathBuf;
 
 use super::configuration::{Module, ParsedBlock};
 use super::file::line_breaks;
 use super::generate::removed_block;
-use super::index::{BlockId, Topic};
+use super::index::{BlockId, FolderId, Topic};
 use super::moved::{Move, WrittenStep, addresses_in};
 use super::references::{Symbol, references_in};
-use super::splice::span_of;
+use super::splice::{Splices, span_of};
 use super::{CodeError, Configuration, Place};
 use crate::state::terraform::{ModuleStep, TerraformAddress, quote};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Renamed {
-    /// The `moved` block that other workspaces follow. `None` for a block that has one already.
-    pub moved: Option<Place>,
-    /// Files of the module that could not be read, and may still use the old name.
-    pub unsearched: Vec<PathBuf>,
+/// A block to rename.
+#[derive(Clone, Copy)]
+pub enum Renamable<'r> {
+    Resource(&'r TerraformAddress),
+    /// The call that is the last of these steps. The tool needs a new `init` afterwards.
+    ModuleCall(&'r [ModuleStep]),
 }
+
+/// Files of the module that could not be read, and may still use the old name.
+pub type Unsearched = Vec<PathBuf>;
 
 /// A block that names a resource or module call, and the spans that end in that name.
 type Usage = (ParsedBlock, Vec<Range<usize>>);
 
+/// Renames whose references are still to be changed. One block may refer to thousands of them, and is edited once.
+#[derive(Default)]
+struct PendingReferences {
+    new_names: HashMap<(FolderId, Symbol), String>,
+    renamed_to: HashSet<(FolderId, Symbol)>,
+    blocks: BTreeMap<BlockId, Module>,
+}
+
 impl Configuration {
-    /// Renames a resource block and every reference to it, and adds a `moved` block to its module.
-    pub fn rename(&mut self, address: &TerraformAddress, name: &str) -> Result<Renamed, CodeError> {
-        let parsed = self.deciding_block(address, |_| false)?;
-        if address.is_data {
-            let problem = "statemend does not rename a data source".to_owned();
-            return Err(CodeError::ByHand { place: self.start_of(&parsed), problem });
+    /// Renames each block and every reference to it, and adds a `moved` block to its module. A rename that is refused
+    /// leaves no trace.
+    pub fn rename_all(&mut self, renames: &[(Renamable, &str)]) -> Vec<Result<Unsearched, CodeError>> {
+        let all = self.atomically(|edited| {
+            let (mut pending, mut outcomes) = (PendingReferences::default(), Vec::new());
+            for (block, name) in renames {
+                let (module, old) = match edited.find_renamable(*block) {
+                    Ok(found) => found,
+                    Err(obstacle) => {
+                        outcomes.push(Err(obstacle));
+                        continue;
+                    }
+                };
+                if pending.renamed_to.contains(&(module.folder, old.clone())) {
+                    edited.rename_references(std::mem::take(&mut pending))?;
+                }
+                outcomes.push(edited.atomically(|edited| edited.rename_block(module, old, name, &mut pending)));
+            }
+            edited.rename_references(pending).map(|()| outcomes)
+        });
+        all.unwrap_or_else(|obstacle| vec![Err(obstacle); renames.len()])
+    }
+
+    fn find_renamable(&self, block: Renamable) -> Result<(Module, Symbol), CodeError> {
+        match block {
+            Renamable::Resource(address) if address.is_data => {
+                let problem = "statemend does not rename a data source".to_owned();
+                Err(CodeError::ByHand { place: self.place_of(address)?, problem })
+            }
+            Renamable::Resource(address) => {
+                self.place_of(address)?;
+                Ok((self.module(&address.module)?, Symbol::new(&address.type_name, &address.name)))
+            }
+            Renamable::ModuleCall(steps) => {
+                let (call, caller) = steps.split_last().ok_or(CodeError::NoConfiguration)?;
+                Ok((self.module(caller)?, Symbol::new("module", &call.name)))
+            }
         }
-        self.atomically(|edited| edited.rename_block(&parsed, &Symbol::new(&address.type_name, &address.name), name))
     }
 
-    /// The same for the module call that is the last of `steps`. The tool needs a new `init` afterwards.
-    pub fn rename_module(&mut self, steps: &[ModuleStep], name: &str) -> Result<Renamed, CodeError> {
-        let (call, caller) = steps.split_last().ok_or(CodeError::NoConfiguration)?;
-        let (module, symbol) = (self.module(caller)?, Symbol::new("module", &call.name));
-        let first = self.blocks_with(module, &symbol.header()).first().copied();
-        let parsed = self.parse(module, first.ok_or_else(|| CodeError::NoModule(symbol.to_string()))?)?;
-        self.atomically(|edited| edited.rename_block(&parsed, &symbol, name))
-    }
-
-    fn rename_block(&mut self, declared: &ParsedBlock, old: &Symbol, name: &str) -> Result<Renamed, CodeError> {
-        let (module, new) = (declared.module, Symbol::new(&old.kind, name));
+    fn rename_block(
+        &mut self,
+        module: Module,
+        old: Symbol,
+        name: &str,
+        pending: &mut PendingReferences,
+    ) -> Result<Unsearched, CodeError> {
+        let (own, new) = (self.blocks_with(module, &old.header()), Symbol::new(&old.kind, name));
+        let first = *own.first().ok_or_else(|| CodeError::NoModule(old.to_string()))?;
         if let Some(taken) = self.blocks_with(module, &new.header()).first() {
             let place = self.start_of(&self.parse(module, *taken)?);
             return Err(CodeError::Refused(format!("{place} already declares {new}")));
         }
-        let step = Move::new(vec![(old.clone(), None)], vec![(new, None)]);
+        let step = Move::new(vec![(old.clone(), None)], vec![(new.clone(), None)]);
         self.check_history(module, &step)?;
-        let unsearched = self.unsearched_files(module, old)?;
-        let mut usages = self.usages(module, old);
-        for id in self.blocks_with(module, &old.header()) {
-            usages.entry(id).or_insert((self.parse(module, id)?, Vec::new()));
+        let (unsearched, referring) = (self.unsearched_files(module, &old)?, self.referring_blocks(module, &old));
+        for (id, offset) in &referring {
+            // Counting lines is slow in a long block, so it is done only for the message.
+            let file = &self.files[id.file];
+            file.check_editable(1).or_else(|_| file.check_editable(self.place_in(*id, *offset).line))?;
         }
-        for (parsed, spans) in usages.into_values() {
+        for (parsed, spans) in self.imports_of(module, &old) {
             let mut splices = self.splices(&parsed);
-            for span in spans {
-                let found = parsed.section.text.get(span.clone()).and_then(|text| text.rfind(&old.name));
-                let problem = format!("statemend cannot rename this reference to {old}");
-                let at = found.ok_or_else(|| CodeError::ByHand { place: self.start_of(&parsed), problem })?;
-                splices.replace(span.start + at..span.start + at + old.name.len(), name);
-            }
-            if let Some(label) = parsed.block.labels.last()
-                && parsed.module.folder == module.folder
-                && parsed.section.header == old.header()
-            {
-                splices.replace(span_of(label), &quote(name));
+            spans.into_iter().try_for_each(|span| self.rename_at(&parsed, &mut splices, span, &old, name))?;
+            self.apply(&parsed, splices)?;
+        }
+        for id in own {
+            let parsed = self.parse(module, id)?;
+            let mut splices = self.splices(&parsed);
+            parsed.block.labels.last().iter().for_each(|label| splices.replace(span_of(*label), &quote(name)));
+            self.apply(&parsed, splices)?;
+        }
+        self.add_move(module, &step, Some(first.file))?;
+        pending.blocks.extend(referring.into_iter().map(|(id, _)| (id, module)));
+        pending.new_names.insert((module.folder, old), name.to_owned());
+        pending.renamed_to.insert((module.folder, new));
+        Ok(unsearched)
+    }
+
+    fn rename_references(&mut self, pending: PendingReferences) -> Result<(), CodeError> {
+        for (id, module) in pending.blocks {
+            let parsed = self.parse(module, id)?;
+            let mut splices = self.splices(&parsed);
+            for (old, span) in references_in(&parsed.block) {
+                if let Some(name) = pending.new_names.get(&(module.folder, old.clone())) {
+                    self.rename_at(&parsed, &mut splices, span, &old, name)?;
+                }
             }
             self.apply(&parsed, splices)?;
         }
-        Ok(Renamed { moved: self.add_move(module, &step, Some(declared.id.file))?, unsearched })
+        Ok(())
+    }
+
+    fn rename_at(
+        &self,
+        parsed: &ParsedBlock,
+        splices: &mut Splices,
+        span: Range<usize>,
+        old: &Symbol,
+        name: &str,
+    ) -> Result<(), CodeError> {
+        let Some(at) = parsed.section.text.get(span.clone()).and_then(|text| text.rfind(&old.name)) else {
+            let problem = format!("statemend cannot rename this reference to {old}");
+            return Err(CodeError::ByHand { place: self.start_of(parsed), problem });
+        };
+        splices.replace(span.start + at..span.start + at + old.name.len(), name);
+        Ok(())
     }
 
     /// A chain of plain renames can be rearranged to move back along it. Any other `moved` or `removed` block about the
@@ -119,13 +188,12 @@ impl Configuration {
         }
         self.unsearched_files(module, &symbol)?;
         let own = self.blocks_with(module, &symbol.header());
-        for (parsed, spans) in self.usages(module, &symbol).values() {
-            if let Some(span) = spans.first()
-                && !own.contains(&parsed.id)
-            {
-                let problem = format!("this still refers to {}", address.block());
-                return Err(CodeError::ByHand { place: self.place(parsed, span.start), problem });
-            }
+        let imports =
+            self.imports_of(module, &symbol).into_iter().map(|(parsed, _)| (parsed.id, span_of(&parsed.block).start));
+        let mut users = self.referring_blocks(module, &symbol).into_iter().chain(imports);
+        if let Some((id, offset)) = users.find(|(id, _)| !own.contains(id)) {
+            let problem = format!("this still refers to {}", address.block());
+            return Err(CodeError::ByHand { place: self.place_in(id, offset), problem });
         }
         self.atomically(|edited| {
             for id in own.iter().skip(1) {
@@ -138,21 +206,20 @@ impl Configuration {
         })
     }
 
-    /// The blocks of its module that refer to a symbol, and the `import` blocks of any module that target it.
-    fn usages(&self, module: Module, symbol: &Symbol) -> BTreeMap<BlockId, Usage> {
-        let mut usages = BTreeMap::new();
-        for id in self.index.find(&Topic::Reference(module.folder, symbol.clone())) {
-            let Ok(parsed) = self.parse(module, id) else { continue };
-            let found = references_in(&parsed.block).into_iter().filter(|(found, _)| found == symbol);
-            let spans = found.map(|(_, span)| span).collect();
-            usages.insert(id, (parsed, spans));
-        }
-        for (parsed, spans) in self.addressing_blocks(module, symbol) {
-            if parsed.block.has_ident("import") {
-                usages.entry(parsed.id).or_insert((parsed, spans));
-            }
-        }
-        usages
+    /// The blocks of its module that refer to a symbol, each with the offset of its first reference.
+    fn referring_blocks(&self, module: Module, symbol: &Symbol) -> Vec<(BlockId, usize)> {
+        let candidates = self.index.find(&Topic::Reference(module.folder, symbol.clone())).into_iter();
+        candidates.filter_map(|id| Some((id, self.section(id)?.first_reference_to(symbol)?))).collect()
+    }
+
+    fn imports_of(&self, module: Module, symbol: &Symbol) -> Vec<Usage> {
+        let mut blocks = self.addressing_blocks(module, symbol);
+        blocks.retain(|(parsed, _)| parsed.block.has_ident("import"));
+        blocks
+    }
+
+    fn place_in(&self, id: BlockId, offset: usize) -> Place {
+        self.files[id.file].place(self.section(id).map_or(1, |section| section.line_at(offset)))
     }
 
     /// The `import`, `moved` and `removed` blocks, in `module` or its callers, with an address that goes through a symbol.

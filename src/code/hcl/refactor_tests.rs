@@ -4,6 +4,16 @@ use super::tests::{at, edited, only_edit};
 use super::*;
 use crate::code::testing::{MemoryFiles, project};
 
+impl Configuration {
+    fn rename(
+        &mut self,
+        address: &crate::state::terraform::TerraformAddress,
+        name: &str,
+    ) -> Result<Vec<std::path::PathBuf>, CodeError> {
+        self.rename_all(&[(Renamable::Resource(address), name)]).remove(0)
+    }
+}
+
 fn resource(name: &str) -> String {
     format!("resource \"a_b\" \"{name}\" {{}}\n")
 }
@@ -71,7 +81,7 @@ fn a_name_with_another_history_is_refused_and_nothing_changes() {
 fn a_module_call_is_renamed_with_its_references() {
     let text = |name: &str| format!("module \"{name}\" {{ source = \"./m\" }}\nlocals {{ id = module.{name}.id }}\n");
     let mut configuration = project(&[("main.tf", &text("old")), ("m/main.tf", &resource("c"))]);
-    configuration.rename_module(&at("module.old.a_b.c").module, "new").unwrap();
+    configuration.rename_all(&[(Renamable::ModuleCall(&at("module.old.a_b.c").module), "new")]).remove(0).unwrap();
     assert_eq!(only_edit(&configuration), text("new") + &moved("module.old", "module.new"));
     assert!(configuration.place_of(&at("module.new.a_b.c")).is_ok());
 }
@@ -109,7 +119,7 @@ fn a_file_that_is_not_utf8_or_unreadable_costs_only_its_own_edits() {
     assert!(matches!(configuration.prevent_destroy(&at("a_b.there")), Err(CodeError::NotUtf8(_))));
     assert!(matches!(configuration.rename(&at("a_b.used"), "new"), Err(CodeError::NotUtf8(_))));
     assert!(configuration.edits().is_empty());
-    assert_eq!(configuration.rename(&at("a_b.c"), "d").unwrap().unsearched, [std::path::Path::new("locked.tf")]);
+    assert_eq!(configuration.rename(&at("a_b.c"), "d").unwrap(), [std::path::Path::new("locked.tf")]);
 }
 
 #[test]
@@ -121,4 +131,20 @@ fn an_edit_can_be_shown_apart_from_earlier_ones() {
     let [edit] = &configuration.edits_since(&earlier)[..] else { panic!() };
     assert_eq!(edit.place().to_string(), "main.tf:3");
     assert!(edit.diff().contains("@@ -2,2 +2,6 @@\n \n-resource \"a_b\" \"b\" {}\n"), "{}", edit.diff());
+}
+
+#[test]
+fn a_batch_of_renames_may_pass_a_block_on_and_skips_what_it_refuses() {
+    let text = |one: &str, two: &str| {
+        format!("{}{}{}locals {{ all = [a_b.{one}, a_b.{two}, a_b.z] }}\n", resource(one), resource(two), resource("z"))
+    };
+    let mut configuration = project(&[("main.tf", &text("a", "x"))]);
+    let [a, b, x, z] = ["a_b.a", "a_b.b", "a_b.x", "a_b.z"].map(at);
+    let renames = [(&a, "b"), (&x, "y"), (&b, "c"), (&z, "c")].map(|(old, new)| (Renamable::Resource(old), new));
+    assert_eq!(
+        configuration.rename_all(&renames).iter().map(Result::is_ok).collect::<Vec<_>>(),
+        [true, true, true, false]
+    );
+    let history = moved("a_b.a", "a_b.b") + &moved("a_b.x", "a_b.y") + &moved("a_b.b", "a_b.c");
+    assert_eq!(only_edit(&configuration), text("c", "y") + &history);
 }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use hcl_edit::Span;
-use hcl_edit::expr::{Array, Object};
+use hcl_edit::expr::Array;
 use hcl_edit::structure::Block;
 
-use super::render::{Body, Code, INDENT, assignments, key};
+use super::render::{Body, Code, INDENT, assignments};
 
 pub(in crate::code) fn span_of(node: &impl Span) -> Range<usize> {
     node.span().unwrap_or_default()
@@ -117,40 +117,19 @@ impl<'t> Splices<'t> {
         self.replace(end..end, &nested(new, &inner, has_content));
     }
 
-    pub fn add_members(&mut self, object: &Object, new: &[(String, Code)]) {
-        let close = span_of(object).end - 1;
-        match object.iter().last().map(|(key, value)| (span_of(key), span_of(value.expr()))) {
-            _ if new.is_empty() => {}
-            Some((key, value)) if self.starts_line(key.start) && self.starts_line(close) => {
-                let comma = if self.has_comma(value.end) { "," } else { "" };
-                let lines = assignments(new, self.indent_at(key.start), comma);
-                let at = self.next_line(value.end);
-                self.replace(at..at, &lines);
-            }
-            Some((_, value)) => {
-                let indent = self.indent_at(value.end);
-                let member = |(name, code): &(String, Code)| format!(", {} = {}", key(name), code.render(indent));
-                self.replace(value.end..value.end, &new.iter().map(member).collect::<String>());
-            }
-            None => self.replace_value(span_of(object), &Code::Object(new.to_vec())),
-        }
-    }
-
-    /// Takes out the elements at `gone`, and adds `new` at the end.
-    pub fn change_elements(&mut self, array: &Array, gone: &[usize], new: &[Code]) {
+    /// Adds elements at the end of a list.
+    pub fn add_elements(&mut self, array: &Array, new: &[Code]) {
         let spans: Vec<Range<usize>> = array.iter().map(span_of).collect();
         let (whole, close) = (span_of(array), span_of(array).end - 1);
-        let kept = || spans.iter().enumerate().filter(|(at, _)| !gone.contains(at)).map(|(_, span)| span);
         let is_commented = self.has_comment_between(whole.clone(), &spans);
         if !self.starts_line(close) && !is_commented && !self.text[whole.clone()].contains('\n') {
-            let items = kept().map(|span| Code::Inline(self.text[span.clone()].to_owned())).chain(new.iter().cloned());
             let indent = self.indent_at(whole.start);
-            let items: Vec<String> = items.map(|item| item.render(indent)).collect();
+            let present = spans.iter().map(|span| self.text[span.clone()].to_owned());
+            let items: Vec<String> = present.chain(new.iter().map(|item| item.render(indent))).collect();
             return self.replace(whole, &format!("[{}]", items.join(", ")));
         }
-        gone.iter().filter_map(|at| spans.get(*at)).for_each(|span| self.remove(span.clone()));
         let Some(last) = new.last() else { return };
-        if let Some(span) = kept().next_back().filter(|span| !self.has_comma(span.end)) {
+        if let Some(span) = spans.last().filter(|span| !self.has_comma(span.end)) {
             self.replace(span.end..span.end, ",");
         }
         if self.starts_line(close) {
@@ -167,7 +146,7 @@ impl<'t> Splices<'t> {
     }
 
     /// Whether anything but punctuation stands in `whole` outside these parts of it.
-    pub fn has_comment_between(&self, whole: Range<usize>, parts: &[Range<usize>]) -> bool {
+    fn has_comment_between(&self, whole: Range<usize>, parts: &[Range<usize>]) -> bool {
         let starts = [whole.start].into_iter().chain(parts.iter().map(|part| part.end));
         let ends = parts.iter().map(|part| part.start).chain([whole.end]);
         starts.zip(ends).any(|(start, end)| self.text.get(start..end).is_some_and(|gap| gap.contains(['#', '/'])))

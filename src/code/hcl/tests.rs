@@ -1,13 +1,11 @@
 //! Edits are judged by the exact text that results.
 
-use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
 use crate::catalog::{self, Attribute};
 use crate::code::testing::{MemoryFiles, project};
 use crate::state::terraform::TerraformAddress;
-use crate::value::testing::{any_value, seeded};
 use crate::value::{MASK, Value};
 
 pub(super) fn at(address: &str) -> TerraformAddress {
@@ -38,31 +36,6 @@ fn ignoring(text: &str, paths: &[&str]) -> String {
 
 fn known_groups(_: &Attribute, id: &str) -> Option<String> {
     id.strip_prefix("00g").map(|name| format!("okta_group.{name}.id"))
-}
-
-fn group_id(reference: &crate::value::Path) -> Option<Value> {
-    let text = reference.to_string();
-    let name = text.trim_start_matches("data.").strip_prefix("okta_group.")?.strip_suffix(".id")?;
-    Some(format!("00g{name}").into())
-}
-
-fn keep(
-    configuration: &mut Configuration,
-    address: &str,
-    name: &str,
-    old: &Value,
-    new: &Value,
-) -> Result<Kept, CodeError> {
-    let address = at(address);
-    let attribute = catalog::find(&address.type_name).and_then(|found| found.attributes.get(name));
-    configuration.keep_value(&address, (name, attribute), (old, new), (&known_groups, &group_id))
-}
-
-/// The inside of a block after one of its values is changed.
-fn keeping(type_name: &str, body: &str, name: &str, old: Value, new: Value) -> String {
-    let (head, address) = (format!("resource \"{type_name}\" \"c\" {{\n"), format!("{type_name}.c"));
-    let text = edited(&format!("{head}{body}}}\n"), |it| drop(keep(it, &address, name, &old, &new).unwrap()));
-    text.strip_prefix(&head).unwrap().strip_suffix("}\n").unwrap().to_owned()
 }
 
 #[test]
@@ -144,9 +117,8 @@ fn modules_are_followed_and_downloaded_ones_are_never_edited() {
     ]);
     let shared = at("module.one[\"x\"].a_b.c[0]");
     assert_eq!(configuration.place_of(&shared).unwrap().to_string(), "team/main.tf:2");
-    let others =
-        ["module.one[\"x\"].a_b.c[0]", "module.one[\"x\"].a_b.c[1]", "module.two.a_b.c", "a_b.c", "module.two.a_b.cd"];
-    assert_eq!(configuration.sharing(&shared, others), others[1..3]);
+    let is_same_block = |other| configuration.block_key(&at(other)) == configuration.block_key(&shared);
+    assert_eq!(["module.two.a_b.c", "a_b.c", "module.two.a_b.cd"].map(is_same_block), [true, false, false]);
     assert!(matches!(
         configuration.prevent_destroy(&at("module.far.module.near.a_b.c")),
         Err(CodeError::Downloaded(_))
@@ -197,77 +169,6 @@ fn old_ids_are_found_as_whole_words() {
     assert_eq!(places, [vec!["main.tf:2", "prod.tfvars:1"], vec!["main.tf:4"]]);
 }
 
-#[test]
-fn a_literal_is_changed_added_or_removed() {
-    let body = "  name = \"Ops\" # team\n";
-    assert_eq!(
-        keeping("okta_group", body, "name", json!("Ops"), json!("${x} \"y\"")),
-        "  name = \"$${x} \\\"y\\\"\" # team\n"
-    );
-    assert_eq!(
-        keeping("okta_group", body, "description", json!(null), json!("New")),
-        "  name        = \"Ops\" # team\n  description = \"New\"\n"
-    );
-    assert_eq!(keeping("okta_group", "  description = \"Old\"\n", "description", json!("Old"), json!(null)), "");
-}
-
-#[test]
-fn a_block_is_lined_up_again_only_if_it_was_before() {
-    let (old, new) = (json!("Ops"), json!("Operations"));
-    assert_eq!(
-        keeping("a_b", "  name = \"Ops\" # one\n  n    = 1     # two\n", "name", old.clone(), new.clone()),
-        "  name = \"Operations\" # one\n  n    = 1            # two\n"
-    );
-    assert_eq!(keeping("a_b", "  name = \"Ops\"\n  n    = 1\n", "name", old.clone(), json!(null)), "  n = 1\n");
-    assert_eq!(keeping("a_b", "  name = \"Ops\"\n  n=1\n", "name", old, new), "  name = \"Operations\"\n  n=1\n");
-}
-
-#[test]
-fn only_the_members_that_differ_are_touched() {
-    let json = "  custom_profile_attributes = jsonencode({\n    cost = var.cost # billing\n    tier = 1\n    old  = true\n  })\n";
-    let (old, new) = (json!(r#"{"cost":"7","old":true,"tier":1}"#), json!(r#"{"cost":"7","tier":2,"zone":"a"}"#));
-    assert_eq!(
-        keeping("okta_group", json, "custom_profile_attributes", old, new),
-        "  custom_profile_attributes = jsonencode({\n    cost = var.cost # billing\n    tier = 2\n    zone = \"a\"\n  })\n"
-    );
-    let set = "  group_assignments = [\n    okta_group.b.id, # second\n    data.okta_group.a.id,\n  ]\n";
-    assert_eq!(
-        keeping("okta_group_rule", set, "group_assignments", json!(["00ga", "00gb"]), json!(["00gb", "00gc"])),
-        "  group_assignments = [\n    okta_group.b.id, # second\n    okta_group.c.id,\n  ]\n"
-    );
-}
-
-#[test]
-fn blocks_are_paired_by_their_key() {
-    let block = |id: &str, priority: u8| {
-        format!("\n  group {{\n    id       = okta_group.{id}.id\n    priority = {priority}\n  }}\n")
-    };
-    let group = |id: &str, priority: u8| json!({"id": format!("00g{id}"), "priority": priority, "profile": "{}"});
-    let (old, new) = (json!([group("a", 1), group("b", 2)]), json!([group("b", 5), group("c", 6)]));
-    assert_eq!(
-        keeping(
-            "okta_app_group_assignments",
-            &format!("  app_id = \"x\"\n{}{}", block("b", 2), block("a", 1)),
-            "group",
-            old,
-            new
-        ),
-        format!("  app_id = \"x\"\n{}{}", block("b", 5), block("c", 6))
-    );
-}
-
-#[test]
-fn an_expression_a_dynamic_block_or_a_secret_is_reported_with_its_line() {
-    let text = "\nresource \"a_b\" \"c\" {\n  name = \"x-${var.y}\"\n  dynamic \"group\" {}\n  key = \"old\"\n}\n";
-    let mut configuration = project(&[("main.tf", text)]);
-    let mut refusal =
-        |name, new| keep(&mut configuration, "a_b.c", name, &json!("old"), &json!(new)).unwrap_err().to_string();
-    assert!(refusal("name", "new").starts_with("main.tf:3: `name` is an expression"));
-    assert!(refusal("group", "new").starts_with("main.tf:4: `group` comes from a `dynamic` block"));
-    assert!(refusal("key", MASK).starts_with("main.tf:5: `key` holds a secret"));
-    assert!(configuration.edits().is_empty());
-}
-
 fn generated(address: &str, values: Value) -> NewBlock {
     let address = at(address);
     NewBlock::new(&address, &catalog::find(&address.type_name).unwrap().attributes, &values, None, &known_groups)
@@ -294,10 +195,7 @@ fn a_generated_block_has_references_and_no_computed_or_default_values() {
 fn a_value_that_only_the_service_sets_is_never_written() {
     let mut status = Attribute::default();
     status.service_only.push(json!("BROKEN"));
-    let mut configuration = project(&[("main.tf", "resource \"a_b\" \"c\" {}\n")]);
-    let sides = (&json!("ACTIVE"), &json!("BROKEN"));
-    let kept = configuration.keep_value(&at("a_b.c"), ("status", Some(&status)), sides, (&known_groups, &group_id));
-    assert!(kept.unwrap_err().to_string().contains("only the service") && !generate::is_stated(&status, sides.1));
+    assert!(generate::is_stated(&status, &json!("ACTIVE")) && !generate::is_stated(&status, &json!("BROKEN")));
 }
 
 #[test]
@@ -343,18 +241,4 @@ fn a_preview_hides_the_secrets_around_an_edit() {
         "--- main.tf\n+++ main.tf\n@@ -2,3 +2,7 @@\n   client_secret = (secret)\n   note = \"\\u202e\"\n\
          +\n+  lifecycle {\n+    prevent_destroy = true\n+  }\n }\n"
     );
-}
-
-proptest! {
-    #![proptest_config(seeded(200))]
-
-    #[test]
-    fn an_edited_argument_reads_back_as_the_new_value(old in any_value(), new in any_value()) {
-        let wrapped = |value: &Value| crate::value::encode_embedded(json!({"v": value}));
-        let (name, address) = ("custom_profile_attributes", "okta_group.c");
-        let mut configuration = project(&[("main.tf", &generated(address, json!({name: wrapped(&json!([old]))})).text())]);
-        keep(&mut configuration, address, name, &wrapped(&json!([old])), &wrapped(&json!([new]))).unwrap();
-        let block = configuration.deciding_block(&at(address), |_| true).unwrap().block;
-        prop_assert_eq!(literal::literal(&block.body.get_attribute(name).unwrap().value), Some(wrapped(&json!([new]))));
-    }
 }

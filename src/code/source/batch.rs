@@ -10,16 +10,17 @@ use indexmap::IndexSet;
 
 use super::change::{Action, Change};
 use super::ids::IdReplacer;
-use super::planner::{Attempt, Obstacle, Planned, Planner, Sources};
+use super::planner::{Attempt, Obstacle, Planner, Sources};
 use super::proof::{Intent, Lead, Proof, SideEffect, Verdict, key_leads};
 use super::typing::{Typing, has_unknown, to_json};
 use super::write::edited_text;
 use super::{Goal, Inputs, Reached, Report};
+use crate::catalog::Attribute;
 use crate::code::eval::{self, Evaluation, Instance, Span, Standing};
-use crate::code::hcl::{CodeError, Configuration, Place};
+use crate::code::hcl::{CodeError, Configuration, Place, is_stated};
 use crate::state::Address;
 use crate::state::terraform::Key;
-use crate::value::Value;
+use crate::value::{self, Value};
 
 /// How many ways to meet one goal are tried.
 const MAX_ATTEMPTS: usize = 4;
@@ -37,6 +38,7 @@ pub fn edit_at_source(configuration: &mut Configuration, inputs: Inputs, goals: 
         id_changes: ids.changes(&sources),
         sources: &sources,
         ids: &ids,
+        unreadable: original.unreadable_file(),
         goals,
         outcomes: vec![Ok(Reached::default()); goals.len()],
         proved: Vec::new(),
@@ -80,6 +82,7 @@ struct Batch<'b> {
     sources: &'b Sources<'b>,
     ids: &'b IdReplacer<'b>,
     id_changes: HashMap<&'b str, Vec<Change>>,
+    unreadable: Option<&'b CodeError>,
     goals: &'b [Goal],
     outcomes: Vec<Result<Reached, CodeError>>,
     proved: Vec<Plan>,
@@ -137,7 +140,7 @@ impl Batch<'_> {
     /// `None` if nothing is left to prove: the goal is met already, or has been refused.
     fn plan(&mut self, goal: usize, number: usize) -> Option<Plan> {
         let attempt = Attempt::new(number);
-        match self.changes_for(&self.goals[goal], &attempt) {
+        match self.changes_for(&self.goals[goal], &attempt).and_then(|planned| self.provable(planned)) {
             Ok((changes, _)) if changes.is_empty() => None,
             Ok((changes, intent)) => {
                 let has_alternative = attempt.has_more.get() && number + 1 < MAX_ATTEMPTS;
@@ -150,6 +153,19 @@ impl Batch<'_> {
                 None
             }
         }
+    }
+
+    /// A file that cannot be parsed may use any value but those inside a resource block of the root module.
+    fn provable(&self, (changes, intent): (Vec<Change>, Intent)) -> Result<(Vec<Change>, Intent), CodeError> {
+        let Some(problem) = self.unreadable else { return Ok((changes, intent)) };
+        let own_block = match &intent {
+            Intent::Argument { address, .. } if address.terraform().is_ok_and(|it| it.module.is_empty()) => {
+                self.sources.inputs.evaluation.instance(address).map(|instance| self.sources.node(&instance.block))
+            }
+            _ => None,
+        };
+        let is_inside = |change: &Change| own_block.as_ref().is_some_and(|block| block.holds(&change.span));
+        if changes.iter().all(is_inside) { Ok((changes, intent)) } else { Err(problem.clone()) }
     }
 
     fn changes_for(&self, goal: &Goal, attempt: &Attempt) -> Result<(Vec<Change>, Intent), CodeError> {
@@ -183,7 +199,7 @@ impl Batch<'_> {
             }
             Goal::RenameKey { from, to } => {
                 self.declared(from)?;
-                let changes: Planned = planner(from).rename_key(parts(from)?, parts(to)?);
+                let changes = planner(from).rename_key(parts(from)?, parts(to)?);
                 Ok((
                     changes.map_err(|obstacle| refusal(from, obstacle))?,
                     Intent::Moves { from: from.clone(), to: to.clone() },
@@ -199,7 +215,9 @@ impl Batch<'_> {
         match self.sources.inputs.evaluation.standing(address) {
             Standing::Declared(instance) => Ok(instance),
             Standing::Unknown(why) => Err(CodeError::Unknown { address: address.to_string(), why: why.to_string() }),
-            Standing::Removed | Standing::Undeclared => Err(CodeError::NotDeclared(address.to_string())),
+            Standing::Removed | Standing::Undeclared => {
+                Err(self.unreadable.cloned().unwrap_or_else(|| CodeError::NotDeclared(address.to_string())))
+            }
         }
     }
 
@@ -321,7 +339,7 @@ fn subject(goal: &Goal) -> String {
     match goal {
         Goal::Set { name, .. } => format!("`{name}`"),
         Goal::AddKey { address, .. } | Goal::DropKey { address } | Goal::RenameKey { from: address, .. } => {
-            format!("the block of {address}")
+            format!("the key of {address}")
         }
         Goal::ReplaceId { old, .. } => format!("the old ID {old}"),
     }
@@ -357,15 +375,18 @@ fn changed_place(sources: &Sources, Change { span, action }: &Change) -> Place {
     }
 }
 
-/// The arguments that an instance sets to something other than `values`.
+/// The attributes that an instance sets to something other than `values`, or leaves out although they have a value.
 fn differing_arguments(instance: Option<&Instance>, values: &Value) -> Vec<String> {
     let Some(instance) = instance else { return Vec::new() };
     let mut differing = Vec::new();
-    for argument in instance.arguments.members().unwrap_or_default() {
-        let (typing, configured) = (Typing::of(&instance.address, &argument.name), to_json(&argument.value));
-        let is_comparable = !has_unknown(&configured) && typing.attribute.is_none_or(|it| it.unread.is_none());
-        if is_comparable && values.get(&*argument.name).is_some_and(|value| !typing.is_same(&configured, value)) {
-            differing.push(argument.name.to_string());
+    for (name, value) in values.as_object().into_iter().flatten() {
+        let typing = Typing::of(&instance.address, name);
+        let configured = instance.arguments.member(name).as_ref().map(to_json).unwrap_or_default();
+        let is_wanted =
+            |field: &Attribute| field.unread.is_none() && (!configured.is_null() || is_stated(field, value));
+        let is_compared = typing.attribute.map_or(!configured.is_null(), is_wanted) && !has_unknown(&configured);
+        if is_compared && !instance.ignored.covers(&value::Path::name(name)) && !typing.is_same(&configured, value) {
+            differing.push(name.clone());
         }
     }
     differing

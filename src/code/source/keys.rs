@@ -92,7 +92,7 @@ impl<'s> Repeated<'s> {
     }
 }
 
-const NOT_WRITTEN: &str = "has keys that are not written out in any list or map";
+const NOT_WRITTEN: &str = "is not written in any list or map that statemend can edit";
 
 impl Planner<'_, '_> {
     fn entry_for(&self, repeated: &Repeated, key: &Key) -> Planned<Node> {
@@ -106,7 +106,13 @@ impl Planner<'_, '_> {
             let remove = |entry: Node| self.check_place(&entry.span()).map(|()| vec![Change::remove(&entry)]);
             Some(self.entry_for(&repeated, step.key).and_then(remove))
         };
-        self.choose(KeyedStep::all(address).rev().filter_map(drop_at), Obstacle { span: None, why: NOT_WRITTEN })
+        // A module's key goes if nothing is left in that instance of the module.
+        let is_empty =
+            |step: &KeyedStep| address.module.get(..=step.depth).is_none_or(|steps| !self.sources.is_in_state(steps));
+        self.choose(
+            KeyedStep::all(address).filter(is_empty).filter_map(drop_at),
+            Obstacle { span: None, why: NOT_WRITTEN },
+        )
     }
 
     pub fn rename_key(&self, from: &TerraformAddress, to: &TerraformAddress) -> Planned {
@@ -114,7 +120,7 @@ impl Planner<'_, '_> {
         for (old, new) in KeyedStep::all(from).zip(KeyedStep::all(to)).filter(|(old, new)| old.key != new.key) {
             let repeated = self.sources.repeated(old).ok_or(Obstacle { span: None, why: NOT_WRITTEN })?;
             let (Some([key, ..]), Key::Text(name)) = (repeated.entries.get(old.key).map(Vec::as_slice), new.key) else {
-                return Err(repeated.obstacle("is numbered by its position"));
+                return Err(repeated.obstacle("is a position in a list"));
             };
             match (key.origin.form(), key.origin.span()) {
                 (Form::Key, Some(span)) => {
@@ -132,7 +138,7 @@ impl Planner<'_, '_> {
         let lacking = |step: KeyedStep<'_>| self.sources.repeated(step).filter(|it| !it.entries.contains_key(step.key));
         let (step, repeated) = KeyedStep::all(address)
             .find_map(|step| Some((step, lacking(step)?)))
-            .ok_or(Obstacle { span: None, why: "has no `for_each` or `count` that could give this address" })?;
+            .ok_or(Obstacle { span: None, why: "does not suit the `for_each` or `count` of its block" })?;
         // A key that joins several values most likely belongs in the same inner list as the keys that sort next to it.
         let before = repeated.entries.range(..step.key).next_back();
         let mut neighbours: Vec<&Key> =

@@ -73,10 +73,12 @@ pub struct Inputs<'i> {
     pub keeps_going: &'i dyn Fn(usize) -> bool,
 }
 
+pub type Outcome = Result<Reached, CodeError>;
+
 #[derive(Debug, Default)]
 pub struct Report {
     /// One for each goal.
-    pub outcomes: Vec<Result<Reached, CodeError>>,
+    pub outcomes: Vec<Outcome>,
     /// Instances without a goal whose arguments changed too, to the values that the state holds for them.
     pub followers: Vec<Address>,
 }
@@ -85,7 +87,7 @@ pub struct Report {
 pub struct Reached {
     /// Empty if the configuration met the goal already.
     pub places: Vec<Place>,
-    /// The attributes of a new instance for which the configuration has no place, and which it sets otherwise.
+    /// The attributes of a new instance to which the configuration cannot give the values wanted.
     pub differing: Vec<String>,
 }
 

@@ -1,7 +1,7 @@
 //! What the planning of every goal shares: the files' layouts, the places that may be edited, and alternatives.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Component, PathBuf};
 use std::rc::Rc;
 
@@ -50,12 +50,20 @@ pub(super) struct Sources<'s> {
     layouts: RefCell<HashMap<PathBuf, Rc<Layout>>>,
     pub repeated: RefCell<HashMap<String, Option<Rc<Repeated<'s>>>>>,
     addresses_by_id: OnceCell<HashMap<&'s str, Vec<&'s Address>>>,
+    stored_modules: OnceCell<HashSet<&'s [ModuleStep]>>,
 }
 
 impl<'s> Sources<'s> {
     pub fn new(configuration: &'s Configuration, inputs: Inputs<'s>) -> Self {
         let (layouts, repeated) = Default::default();
-        Self { configuration, inputs, layouts, repeated, addresses_by_id: OnceCell::new() }
+        Self {
+            configuration,
+            inputs,
+            layouts,
+            repeated,
+            addresses_by_id: OnceCell::new(),
+            stored_modules: OnceCell::new(),
+        }
     }
 
     pub fn layout(&self, span: &Span) -> Rc<Layout> {
@@ -90,6 +98,15 @@ impl<'s> Sources<'s> {
             index
         });
         index.get(id).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the state has a managed resource anywhere in this module instance.
+    pub fn is_in_state(&self, module: &[ModuleStep]) -> bool {
+        let modules = self.stored_modules.get_or_init(|| {
+            let addresses = self.inputs.state.managed().filter_map(|resource| resource.address.terraform().ok());
+            addresses.flat_map(|address| (1..=address.module.len()).map(|depth| &address.module[..depth])).collect()
+        });
+        modules.contains(module)
     }
 
     /// Refuses the files that are not this project's to edit, or that cannot be written back unharmed.

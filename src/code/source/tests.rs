@@ -345,6 +345,17 @@ fn a_module_outside_the_project_is_edited_only_through_its_arguments() {
 }
 
 #[test]
+fn beside_a_file_that_does_not_parse_only_a_blocks_own_literals_are_edited() {
+    let main = "locals { text = \"Old\" }\nresource \"okta_group\" \"it\" {\n  name = \"Ops\"\n  description = local.text\n}\n";
+    let files = [("main.tf", main), ("broken.tf", "resource {{")];
+    assert!(run(&files, &[], &[describe("okta_group.it", "New")]).refusal().starts_with("broken.tf:1 cannot be read"));
+    assert_eq!(
+        run(&files, &[], &[set("okta_group.it", "name", json!("Ops"), json!("Dev"))]).text(),
+        main.replace("Ops", "Dev")
+    );
+}
+
+#[test]
 fn offenders_in_a_large_batch_cost_the_others_nothing() {
     let yaml = |text: &str| (0..300).map(|at| format!("- name: n{at}\n  text: {text}\n")).collect::<String>();
     let main = "resource \"okta_group\" \"it\" {\n  for_each = { for it in yamldecode(file(\"t.yaml\")) : it.name => it }\n  \

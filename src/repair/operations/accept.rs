@@ -1,14 +1,14 @@
 //! Takes live values into the state, and into the code where that states them.
 
-use std::collections::{HashMap, HashSet};
-
 use indexmap::IndexMap;
 
 use super::prelude::*;
-use crate::code::hcl::{BlockKey, CodeError, Kept};
+use crate::code::eval::{Evaluation, Standing};
+use crate::code::hcl::CodeError;
+use crate::code::source::Goal;
 use crate::diff::{self, Change, ChangeKind, Comparison, Effect};
 use crate::inspect::{Inspector, Managed, mask_for};
-use crate::value::text::{counted, listed};
+use crate::value::text::counted;
 use crate::value::{Path, Pattern, Value, collect_named_secrets};
 
 pub struct Accept {
@@ -81,23 +81,11 @@ impl Operation for Accept {
     }
 
     fn edit_hcl(&self, repair: &Repair, context: &CodeContext) -> Result<CodeChanges, Refusal> {
-        let draft = Draft::new(context);
-        if draft.configuration.is_empty() {
-            return Ok(CodeChanges::default());
+        let mut draft = Draft::new(context);
+        if !draft.configuration.is_empty() && keep_in_code(&mut draft, &repair.edits)? {
+            draft.forecast("The configuration agrees, so the next plan keeps what is accepted");
         }
-        let chosen = repair.subjects.iter().collect();
-        let mut keeper = Keeper { draft, chosen, agreed: HashMap::new(), offered: HashSet::new() };
-        let mut does_code_agree = true;
-        for (done, edit) in repair.edits.iter().enumerate() {
-            context.planner.advance(Step::EditingCode, done, repair.edits.len())?;
-            if let Edit::Set { address, attribute, value } = edit {
-                does_code_agree &= keeper.keep(context.planner.managed(address)?, attribute, value)?;
-            }
-        }
-        if does_code_agree {
-            keeper.draft.forecast("The configuration agrees, so the next plan keeps what is accepted");
-        }
-        Ok(keeper.draft.finish())
+        Ok(draft.finish())
     }
 
     fn advise_program(&self, repair: &Repair, program: &Program) -> CodeChanges {
@@ -193,74 +181,57 @@ fn require_equal_at(comparison: &Comparison, stored: &Value, pattern: &Pattern) 
     }
 }
 
-/// Makes the configuration ask for the accepted values.
-struct Keeper<'d> {
-    draft: Draft<'d>,
-    chosen: HashSet<&'d Address>,
-    /// For a block's attribute, whether all of the block's instances now hold the same value.
-    agreed: HashMap<(BlockKey, &'d str), bool>,
-    /// The attributes whose edit was offered but not made, so that a block of many instances is named once.
-    offered: HashSet<(BlockKey, &'d str)>,
+/// Makes the configuration ask for the accepted values. Returns whether the next plan then keeps all of them.
+fn keep_in_code(draft: &mut Draft, edits: &[Edit]) -> Result<bool, Refusal> {
+    let (context, evaluation) = (draft.context, draft.evaluate());
+    let (mut goals, mut refusals) = (Vec::new(), Vec::new());
+    for edit in edits {
+        let Edit::Set { address, attribute: name, value } = edit else { continue };
+        let managed = context.planner.managed(address)?;
+        let attribute = managed.known().and_then(|(known, _)| known.attributes.get(name));
+        let instance =
+            if let Standing::Declared(instance) = evaluation.standing(address) { Some(instance) } else { None };
+        let is_stated =
+            instance.is_some_and(|instance| instance.arguments.member(name).is_some_and(|it| !it.is_null()));
+        let is_ignored = instance.is_some_and(|instance| instance.ignored.covers(&Path::name(name)));
+        if is_ignored || attribute.is_some_and(|attribute| attribute.computed) && !is_stated {
+            continue;
+        }
+        let stored = managed.resource();
+        let accepted = context.after.get(address).map_or(&Value::Null, Resource::attributes);
+        let mask = mask_for(context.secrets, &stored.type_name, Some(stored), &[accepted]);
+        let [old, new] = [&stored.attributes()[name], value].map(|side| mask.hide(&Path::name(name), side));
+        if attribute.is_some_and(|attribute| attribute.service_only.contains(value)) {
+            let text = format!("No configuration can ask for `{name}` = {new}; mend its cause in the tenant");
+            refusals.push((address, name.as_str(), text.into()));
+        } else if old == new {
+            let text = format!("`{name}` holds a secret; change it where the configuration gets it");
+            refusals.push((address, name.as_str(), text.into()));
+        } else {
+            goals.push(Goal::Set { address: address.clone(), name: name.clone(), attribute, old, new });
+        }
+    }
+    for (goal, outcome) in goals.iter().zip(draft.reach(&evaluation, &goals)?) {
+        if let (Goal::Set { address, name, new, .. }, Err(obstacle)) = (goal, outcome) {
+            refusals.push((address, name, advice(draft, &evaluation, address, obstacle, new)));
+        }
+    }
+    let does_code_agree = refusals.is_empty();
+    draft.note_refusals(refusals);
+    Ok(does_code_agree)
 }
 
-impl<'d> Keeper<'d> {
-    /// Says whether the next plan keeps the value.
-    fn keep(&mut self, managed: Managed<'d>, name: &'d str, value: &Value) -> Result<bool, Refusal> {
-        let (draft, old) = (&mut self.draft, managed.resource());
-        let address = old.address.terraform()?;
-        let attribute = managed.known().and_then(|(known, _)| known.attributes.get(name));
-        let is_computed = attribute.is_some_and(|it| it.computed) && !draft.configuration.states(address, name);
-        if is_computed || draft.configuration.ignores(address, name) {
-            return Ok(true);
-        }
-        let new = draft.context.after.get(&old.address).map_or(&Value::Null, Resource::attributes);
-        let mask = mask_for(draft.context.secrets, &old.type_name, Some(old), &[new]);
-        let [stored, live] = [&old.attributes()[name], value].map(|side| mask.hide(&Path::name(name), side));
-        if attribute.is_some_and(|attribute| attribute.service_only.contains(value)) {
-            draft.note(Note::by_hand(format!(
-                "No configuration can ask for `{name}` = {live}; mend its cause in the tenant"
-            )));
-            return Ok(false);
-        }
-        let references = draft.references(managed.inventory, address, managed.known().map(|(_, tenant)| tenant));
-        let mut edited = draft.configuration.clone();
-        let kept = edited.keep_value(
-            address,
-            (name, attribute),
-            (&stored, &live),
-            (&references, &draft.stored_references(address)),
-        );
-        let place = match kept {
-            Ok(_) if stored == live => {
-                draft
-                    .note(Note::by_hand(format!("`{name}` holds a secret; change it where the configuration gets it")));
-                return Ok(false);
-            }
-            Ok(Kept::Already) => return Ok(true),
-            Ok(Kept::Edited(place)) => place,
-            Err(CodeError::ByHand { place, problem }) => {
-                draft.note(Note::by_hand(format!("{place}: {problem}. To keep the live value, make it {live}")));
-                return Ok(false);
-            }
-            Err(obstacle) => {
-                draft.obstacle(&obstacle);
-                return Ok(false);
-            }
-        };
-        let key = (draft.configuration.block_key(address)?, name);
-        let differing = || draft.instances_of(address).iter().filter(|other| other.attributes()[name] != *value);
-        if *self.agreed.entry(key.clone()).or_insert_with(|| differing().next().is_none()) {
-            draft.configuration = edited;
-            draft.note_shared(address, |other| self.chosen.contains(&other.address));
-            return Ok(true);
-        }
-        if self.offered.insert(key) {
-            let others = listed(differing().map(|other| &other.address));
-            draft.note(Note::by_hand(format!(
-                "{place} is left alone, since changing `{name}` there would also change {others}"
-            )));
-            draft.offer(&edited);
-        }
-        Ok(false)
+/// Names the value to write only for a line that serves this instance alone.
+fn advice(draft: &Draft, evaluation: &Evaluation, address: &Address, obstacle: CodeError, live: &Value) -> Notice {
+    if let (CodeError::ByHand { place, problem }, Standing::Declared(instance)) =
+        (&obstacle, evaluation.standing(address))
+        && let Ok(parts) = address.terraform()
+        && parts.module.is_empty()
+        && draft.instances_of(parts).len() == 1
+        && instance.block.file.path == place.file
+        && (instance.block.line()..=instance.block.file.line_at(instance.block.range.end)).contains(&place.line)
+    {
+        return format!("{place}: {problem}. To keep the live value, make it {live}").into();
     }
+    obstacle.notice()
 }

@@ -2,9 +2,10 @@
 
 use indexmap::IndexMap;
 
+use super::import;
 use super::prelude::*;
-use super::{import, relocate};
 use crate::repair::RepairFile;
+use crate::repair::terraform::follow_moves;
 use crate::state::NewResource;
 
 pub struct Apply {
@@ -28,8 +29,7 @@ impl Operation for Apply {
         }
         let mut draft = Draft::new(context);
         let edits = net_edits(&repair.edits, context.after);
-        let are_renamed =
-            relocate::follow_moves(&mut draft, &edits)? || !edits.iter().any(|it| matches!(it, Edit::Move { .. }));
+        let are_renamed = follow_moves(&mut draft, &edits)? || !edits.iter().any(|it| matches!(it, Edit::Move { .. }));
         if import::declare_all(&mut draft, &edits)? && are_renamed && !edits.is_empty() {
             draft.note(Note::remark(
                 "The configuration now declares what the file imports, and uses the new address of what it moves",

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::prelude::*;
-use crate::catalog::Kind;
-use crate::code::hcl::{Kept, Place};
-use crate::state::terraform::TerraformAddress;
+use crate::catalog::{self, Kind};
+use crate::code::hcl::Place;
+use crate::code::source::Goal;
 use crate::value::Value;
 use crate::value::text::listed;
 
@@ -58,9 +58,10 @@ impl Operation for Configure {
     fn edit_hcl(&self, repair: &Repair, context: &CodeContext) -> Result<CodeChanges, Refusal> {
         let mut draft = Draft::to_write(context)?;
         let (chosen, mut noted) = (repair.subjects.iter().collect::<HashSet<_>>(), HashSet::new());
-        for (done, (address, change)) in self.changes.iter().enumerate() {
+        let mut pins = Vec::new();
+        for (done, (subject, change)) in self.changes.iter().enumerate() {
             context.planner.advance(Step::EditingCode, done, self.changes.len())?;
-            let address = address.terraform()?;
+            let address = subject.terraform()?;
             match change {
                 CodeChange::MovedFrom(from) => {
                     draft.configuration.add_moved(from.terraform()?, address)?;
@@ -68,12 +69,16 @@ impl Operation for Configure {
                     continue;
                 }
                 CodeChange::IgnoreChanges(paths) => drop(draft.configuration.ignore_changes(address, paths)?),
-                CodeChange::KeepLive { planned, live } => pin(&mut draft, address, planned, live)?,
+                CodeChange::KeepLive { planned, live } => {
+                    pins.push((subject, planned, live));
+                    continue;
+                }
             }
             if noted.insert(address.block()) {
                 draft.note_shared(address, |other| chosen.contains(&other.address));
             }
         }
+        pin(&mut draft, &pins)?;
         Ok(draft.finish())
     }
 
@@ -86,26 +91,33 @@ impl Operation for Configure {
     }
 }
 
-fn pin(draft: &mut Draft, address: &TerraformAddress, planned: &Value, live: &Value) -> Result<(), Refusal> {
-    let planner = draft.context.planner;
-    let inventory = planner.inspector().inventory;
-    let (known, tenant) =
-        inventory.get(planner.project, &address.to_string()).and_then(|managed| managed.known()).unzip();
-    let (references, evaluate) = (draft.references(inventory, address, tenant), draft.stored_references(address));
-    for (name, value) in live.as_object().into_iter().flatten() {
-        // The difference may be only layout or order. So JSON is written exactly as it is live, and a set that seems to
-        // need no change is tried again as a list.
-        let attribute = known.and_then(|known| known.attributes.get(name)).filter(|it| it.kind != Kind::Json);
-        let mut keep = |attribute| {
-            draft.configuration.keep_value(
-                address,
-                (name, attribute),
-                (&planned[name], value),
-                (&references, &evaluate),
-            )
-        };
-        if keep(attribute)? == Kept::Already && keep(None)? == Kept::Already {
-            return Err(NothingToPin { place: draft.configuration.place_of(address)?, name: name.clone() }.into());
+/// Makes the code say each `(address, planned, live)` as it is live.
+fn pin(draft: &mut Draft, pins: &[(&Address, &Value, &Value)]) -> Result<(), Refusal> {
+    let mut goals = Vec::new();
+    for &(address, planned, live) in pins {
+        let known = draft.context.after.get(address).and_then(|stored| catalog::type_of(stored).ok());
+        for (name, value) in live.as_object().into_iter().flatten() {
+            // The difference may be only in layout, so JSON is written exactly as it is live.
+            let attribute = known.and_then(|known| known.attributes.get(name)).filter(|it| it.kind != Kind::Json);
+            let (old, new) = (planned[name].clone(), value.clone());
+            goals.push(Goal::Set { address: address.clone(), name: name.clone(), attribute, old, new });
+        }
+    }
+    while !goals.is_empty() {
+        let outcomes = draft.reach(&draft.evaluate(), &goals)?;
+        for (goal, outcome) in std::mem::take(&mut goals).into_iter().zip(outcomes) {
+            match (outcome?.places.is_empty(), goal) {
+                // A set that seems to need no change may differ in order, and is tried again as a list.
+                (true, Goal::Set { address, name, attribute: Some(_), old, new }) => {
+                    goals.push(Goal::Set { address, name, attribute: None, old, new });
+                }
+                (true, Goal::Set { address, name, .. }) => {
+                    return Err(
+                        NothingToPin { place: draft.configuration.place_of(address.terraform()?)?, name }.into()
+                    );
+                }
+                _ => {}
+            }
         }
     }
     Ok(())

@@ -2,14 +2,15 @@
 
 use std::collections::HashSet;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use sha2::{Digest, Sha256};
 
 use super::prelude::*;
-use crate::code::hcl::{self, CodeError};
-
+use crate::code::eval::{Evaluation, Standing};
+use crate::code::hcl::{self, CodeError, Configuration};
+use crate::code::source::Goal;
 use crate::state::terraform::TerraformAddress;
-use crate::value::text::counted;
+use crate::value::text::{counted, listed};
 
 const EXPORT_ADVICE: &str = "# Take it out of the configuration in the same change.\n";
 
@@ -43,35 +44,10 @@ impl Operation for Forget {
         Ok(Repair { edits, subjects, shows_only_addresses: true, ..repair })
     }
 
-    /// Forgetting is often a step towards importing again, so removing the block is only offered.
+    /// Forgetting is often a step towards importing again, so taking it out of the code is only offered.
     fn edit_hcl(&self, repair: &Repair, context: &CodeContext) -> Result<CodeChanges, Refusal> {
         let mut draft = Draft::new(context);
-        let mut blocks = IndexMap::new();
-        let mut is_any_declared = false;
-        for address in &repair.subjects {
-            let address = address.terraform()?;
-            match (draft.configuration.place_of(address), draft.configuration.block_key(address)) {
-                (Ok(place), Ok(key)) => drop(blocks.entry(key).or_insert((address, place))),
-                (Err(CodeError::NotDeclared(_) | CodeError::NoModule(_)), _) => continue,
-                _ => {}
-            }
-            is_any_declared = true;
-        }
-        let mut without = draft.configuration.clone();
-        for (done, (address, place)) in blocks.values().enumerate() {
-            context.planner.advance(Step::EditingCode, done, blocks.len())?;
-            if !draft.instances_of(address).is_empty() {
-                draft.note(Note::by_hand(format!("{place} declares it among other instances; take its key out there")));
-                continue;
-            }
-            if let Err(obstacle) = without.remove_resource(address) {
-                draft.obstacle(&obstacle);
-            }
-            let it = if repair.subjects.len() == 1 { "it".to_owned() } else { address.block().to_string() };
-            draft.note(Note::by_hand(format!("{place} still declares {it}")));
-        }
-        draft.offer(&without);
-        if !is_any_declared {
+        if !offer_removal(&mut draft, &repair.subjects)? {
             let count = repair.subjects.len();
             draft.forecast(format!("{} No block declares {}.", left_alone(count), it_or_them(count)));
         }
@@ -100,6 +76,69 @@ impl Operation for Forget {
         }
         Ok(blocks)
     }
+}
+
+/// Offers to remove each block that has no instance left, and each key of the others. Returns whether the code may
+/// still declare any of the addresses.
+fn offer_removal(draft: &mut Draft, forgotten: &[Address]) -> Result<bool, Refusal> {
+    let (mut blocks, mut keyed, mut may_be_declared) = (IndexMap::new(), Vec::new(), false);
+    for whole in forgotten {
+        let address = whole.terraform()?;
+        let is_in_repeated_module = address.module.iter().any(|step| step.key.is_some());
+        let Ok(key) = draft.configuration.block_key(address) else {
+            may_be_declared |= !matches!(draft.configuration.place_of(address), Err(CodeError::NoModule(_)));
+            continue;
+        };
+        if is_in_repeated_module || !draft.instances_of(address).is_empty() {
+            keyed.push(whole);
+        } else {
+            blocks.entry(key).or_insert(address);
+        }
+    }
+    let mut without = draft.configuration.clone();
+    if !keyed.is_empty() {
+        let evaluation = draft.evaluate();
+        keyed.retain(|address| !matches!(evaluation.standing(address), Standing::Undeclared | Standing::Removed));
+        keyed.retain(|address| address.terraform().is_ok_and(|address| !address.is_data));
+        may_be_declared |= !keyed.is_empty();
+        without = drop_keys(draft, &evaluation, &keyed)?;
+    }
+    for (done, address) in blocks.values().enumerate() {
+        draft.context.planner.advance(Step::EditingCode, done, blocks.len())?;
+        match draft.configuration.place_of(address) {
+            Err(CodeError::NotDeclared(_)) => continue,
+            Err(_) => {}
+            Ok(place) => {
+                without.remove_resource(address).unwrap_or_else(|obstacle| draft.obstacle(&obstacle));
+                let it = if forgotten.len() == 1 { "it".to_owned() } else { address.block().to_string() };
+                draft.note(Note::by_hand(format!("{place} still declares {it}")));
+            }
+        }
+        may_be_declared = true;
+    }
+    draft.offer(&without);
+    Ok(may_be_declared)
+}
+
+/// The configuration without those of the keys whose removal changes nothing else.
+fn drop_keys(draft: &mut Draft, evaluation: &Evaluation, addresses: &[&Address]) -> Result<Configuration, Refusal> {
+    let goals: Vec<Goal> = addresses.iter().map(|address| Goal::DropKey { address: (*address).clone() }).collect();
+    let (without, report) = draft.reaching(evaluation, &goals)?;
+    let (mut places, mut refusals) = (IndexSet::new(), Vec::new());
+    for (address, outcome) in addresses.iter().zip(report.outcomes) {
+        match outcome {
+            Ok(reached) => places.extend(reached.places),
+            Err(obstacle) => refusals.push((*address, "", obstacle.notice())),
+        }
+    }
+    if !places.is_empty() {
+        draft.note(Note::by_hand(format!(
+            "The code still has the key at {}. Any other workspace that reads it there destroys its own object once it is gone",
+            listed(places)
+        )));
+    }
+    draft.note_refusals(refusals);
+    Ok(without)
 }
 
 fn left_alone(count: usize) -> &'static str {

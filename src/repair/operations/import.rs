@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use super::prelude::*;
 use crate::catalog::{self, ResourceType};
-use crate::code::hcl::{self, NewBlock, Place};
-use crate::inspect::{Inventory, LiveObject, Mention, mentions};
+use crate::code::eval::Standing;
+use crate::code::hcl::{self, NewBlock};
+use crate::code::source::Goal;
+use crate::inspect::{LiveObject, Mention, mentions};
 use crate::repair::ProviderJob;
 use crate::repair::assign::{AssignRefusal, assign, is_within_secret};
 use crate::state::pulumi::Urn;
@@ -142,7 +144,8 @@ impl Operation for Import {
                     format!("{place} now declares it, so the next plan keeps it")
                 }
                 ([_], Some(place)) => {
-                    format!("{place} declares it, and the next plan compares that with the live object")
+                    let now = if draft.has_edits() { "now " } else { "" };
+                    format!("{place} {now}declares it, and the next plan compares that with the live object")
                 }
                 _ => "The configuration declares each of them, so the next plan keeps them".to_owned(),
             };
@@ -334,60 +337,68 @@ fn inserted(edits: &[Edit]) -> impl Iterator<Item = &NewResource> {
     edits.iter().filter_map(|edit| if let Edit::Insert(new) = edit { Some(&**new) } else { None })
 }
 
-/// Adds a block for each new resource that lacks one. Says whether all of them are then certainly declared.
+/// Gives each new resource the block or the key that it lacks. Returns whether all of them are then certainly declared.
 pub(super) fn declare_all(draft: &mut Draft, edits: &[Edit]) -> Result<bool, Refusal> {
-    let (context, all) = (draft.context, inserted(edits).collect::<Vec<_>>());
-    if all.is_empty() {
-        return Ok(true);
-    }
-    // A new block may refer to another of the same batch.
-    let inventory =
-        context.planner.inspector().inventory.with_state(context.planner.project, Arc::clone(context.after));
-    let mut are_all_declared = true;
+    let all: Vec<&NewResource> = inserted(edits).collect();
+    let (mut are_all_declared, mut keyed) = (true, Vec::new());
     for (done, new) in all.iter().enumerate() {
-        context.planner.advance(Step::EditingCode, done, all.len())?;
-        are_all_declared &= match draft.configuration.place_of(new.address.terraform()?) {
-            Ok(place) => check_declared(draft, new, &place)?,
-            Err(_) => declare(draft, &inventory, new)?,
-        };
+        draft.context.planner.advance(Step::EditingCode, done, all.len())?;
+        let address = new.address.terraform()?;
+        let has_keys = address.key.is_some() || address.module.iter().any(|step| step.key.is_some());
+        match draft.configuration.place_of(address) {
+            Ok(_) if has_keys || !address.module.is_empty() || draft.configuration.is_repeated(address) => {
+                keyed.push(*new)
+            }
+            Ok(_) => {}
+            Err(_) => are_all_declared &= add_block(draft, new)?,
+        }
     }
+    Ok((keyed.is_empty() || add_keys(draft, &keyed)?) && are_all_declared)
+}
+
+/// Adds each key that the blocks of these resources lack, to the list or map that gives their keys.
+fn add_keys(draft: &mut Draft, resources: &[&NewResource]) -> Result<bool, Refusal> {
+    let evaluation = draft.evaluate();
+    let lacking: Vec<_> =
+        resources.iter().filter(|new| !matches!(evaluation.standing(&new.address), Standing::Declared(_))).collect();
+    let goal = |new: &&&NewResource| Goal::AddKey { address: new.address.clone(), values: masked_values(draft, new) };
+    let goals: Vec<Goal> = lacking.iter().map(goal).collect();
+    let mut refusals = Vec::new();
+    for (new, outcome) in lacking.into_iter().zip(draft.reach(&evaluation, &goals)?) {
+        match outcome {
+            Ok(reached) if reached.differing.is_empty() => {}
+            Ok(reached) => {
+                let names = listed(reached.differing.iter().map(|name| format!("`{name}`")));
+                let text = format!(
+                    "The new entry cannot give {} its live {names}, which the next plan may change",
+                    new.address
+                );
+                draft.note(Note::by_hand(text));
+            }
+            Err(obstacle) => refusals.push((&new.address, "", obstacle.notice())),
+        }
+    }
+    let are_all_declared = refusals.is_empty();
+    draft.note_refusals(refusals);
     Ok(are_all_declared)
 }
 
-/// A block with keys may or may not make this instance.
-fn check_declared(draft: &mut Draft, new: &NewResource, place: &Place) -> Result<bool, Refusal> {
-    let address = new.address.terraform()?;
-    let has_keys = address.key.is_some()
-        || address.module.iter().any(|step| step.key.is_some())
-        || draft.configuration.is_repeated(address);
-    if has_keys {
-        draft.note(Note::by_hand(format!(
-            "{place} declares {}; check that its keys include this address",
-            address.block()
-        )));
-    }
-    Ok(!has_keys)
+fn masked_values(draft: &Draft, new: &NewResource) -> Value {
+    Mask::new(draft.context.secrets, new.secret_paths.clone(), &[&new.attributes])
+        .hide(&Path::default(), &new.attributes)
 }
 
-fn declare(draft: &mut Draft, inventory: &Inventory, new: &NewResource) -> Result<bool, Refusal> {
+fn add_block(draft: &mut Draft, new: &NewResource) -> Result<bool, Refusal> {
     let address = new.address.terraform()?;
     let Ok(known) = catalog::type_under(&address.type_name, &new.provider) else { return Ok(false) };
-    let tenant = inventory.tenant_of(draft.context.planner.project, known.service, &new.provider);
-    let mask = Mask::new(draft.context.secrets, new.secret_paths.clone(), &[&new.attributes]);
-    let values = mask.hide(&Path::default(), &new.attributes);
     // A module gets the root's aliases through its call, under names of its own.
     let names_provider = new.provider.module.is_some() || address.module.is_empty();
     let provider = match &new.provider.alias {
         Some(alias) if names_provider => Some(format!("{}.{alias}", new.provider.package)),
         _ => None,
     };
-    let block = NewBlock::new(
-        address,
-        &known.attributes,
-        &values,
-        provider,
-        &draft.references(inventory, address, Some(&tenant)),
-    );
+    let references = |attribute: &_, id: &str| draft.reference(&new.address, &address.module, attribute, id);
+    let block = NewBlock::new(address, &known.attributes, &masked_values(draft, new), provider, &references);
     let block = match block {
         Ok(block) => block,
         Err(obstacle) => {

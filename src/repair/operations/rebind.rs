@@ -1,10 +1,11 @@
 //! Binds resources to the objects that replaced their own.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use super::prelude::*;
 use crate::catalog::{self, Object};
-use crate::inspect::{Inspector, Managed, Match, object_of_type};
+use crate::code::source::Goal;
+use crate::inspect::{Inspector, Managed, Match, mentions, object_of_type};
 use crate::repair::ProviderJob;
 use crate::repair::cascade::Cascade;
 use crate::tenant::Halt;
@@ -123,21 +124,24 @@ impl Operation for Rebind {
     }
 
     fn edit_hcl(&self, repair: &Repair, context: &CodeContext) -> Result<CodeChanges, Refusal> {
-        let mut replaced = BTreeSet::new();
-        for address in repair.edits.iter().flat_map(Edit::addresses) {
-            if let (Some(old), Some(new)) = (context.planner.state.get(address), context.after.get(address)) {
-                let own = catalog::type_of(old).map_or("id", |known| &known.identity.attribute);
-                let ids = scalar_text(&old.attributes()[own]).zip(scalar_text(&new.attributes()[own]));
-                replaced.extend(ids.filter(|(old, new)| old != new));
-            }
+        let (mut draft, replaced) = (Draft::new(context), replaced_ids(repair, context));
+        if draft.configuration.is_empty() || replaced.is_empty() {
+            return Ok(CodeChanges::default());
         }
-        let mut draft = Draft::new(context);
-        let old_ids: Vec<&str> = replaced.iter().map(|(old, _)| *old).collect();
-        for ((old, new), places) in replaced.iter().zip(draft.configuration.mentions(&old_ids)) {
+        let dead = replaced.iter().filter(|(_, id)| id.is_dead);
+        let goals: Vec<Goal> =
+            dead.map(|(old, id)| Goal::ReplaceId { old: (*old).into(), new: id.new.into() }).collect();
+        // Evaluating also reads the data files, in which `mentions` then looks.
+        for obstacle in draft.reach(&draft.evaluate(), &goals)?.into_iter().filter_map(Result::err) {
+            draft.obstacle(&obstacle);
+        }
+        let old_ids: Vec<&str> = replaced.keys().copied().collect();
+        for ((old, id), places) in replaced.iter().zip(draft.configuration.mentions(&old_ids)) {
             if !places.is_empty() {
                 let places = places.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
                 draft.note(Note::by_hand(format!(
-                    "The old ID {old} is written at {places}. Change it to {new} there, or the next plan asks for the old one"
+                    "The old ID {old} is written at {places}. Change it to {} there, or the next plan asks for the old one",
+                    id.new
                 )));
             }
         }
@@ -151,6 +155,43 @@ impl Operation for Rebind {
     fn export_hcl(&self, _: &Exporting) -> Result<Vec<String>, Refusal> {
         Err(NoBlock::AddressIsTaken.into())
     }
+}
+
+struct ReplacedId<'c> {
+    new: &'c str,
+    /// It names nothing any more and has one successor, so every mention of it can follow.
+    is_dead: bool,
+}
+
+/// By old ID.
+fn replaced_ids<'c>(repair: &Repair, context: &CodeContext<'c>) -> BTreeMap<&'c str, ReplacedId<'c>> {
+    let (before, after): (&State, &State) = (context.planner.state, context.after);
+    let mut replaced: BTreeMap<&str, ReplacedId> = BTreeMap::new();
+    let mut ambiguous = Vec::new();
+    for address in repair.edits.iter().flat_map(Edit::addresses) {
+        let (Some(old), Some(new)) = (before.get(address), after.get(address)) else { continue };
+        let known = catalog::type_of(old).ok();
+        let own = known.map_or("id", |known| &known.identity.attribute);
+        let (Some(old_id), Some(new_id)) = (scalar_text(&old.attributes()[own]), scalar_text(&new.attributes()[own]))
+        else {
+            continue;
+        };
+        if old_id == new_id {
+            continue;
+        }
+        // An assignment may only borrow the ID of its group or user, and that object may be alive.
+        let is_own = known.is_some_and(|known| mentions(known, old.attributes()).iter().all(|it| it.id != old_id));
+        let is_gone = |managed| matches!(context.planner.inspector().is_gone(managed), Ok(true));
+        let id = replaced.entry(old_id).or_insert(ReplacedId { new: new_id, is_dead: false });
+        id.is_dead |= is_own && context.planner.managed(address).is_ok_and(is_gone);
+        if id.new != new_id {
+            ambiguous.push(old_id);
+        }
+    }
+    for old_id in ambiguous {
+        replaced.entry(old_id).and_modify(|id| id.is_dead = false);
+    }
+    replaced
 }
 
 /// `None` if the resource is already bound to the right object.

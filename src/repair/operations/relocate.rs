@@ -1,11 +1,8 @@
 //! Gives an instance, a resource or a module another address.
 
-use indexmap::IndexMap;
-
 use super::prelude::*;
-use crate::code::hcl::{self, CodeError};
-use crate::state::terraform::TerraformAddress;
-use crate::value::text::listed;
+use crate::code::hcl;
+use crate::repair::terraform::{follow_moves, moves_in};
 
 /// Each pair is from and to, as the operator typed them, since neither need be the address of an instance. All pairs
 /// name addresses of the same state.
@@ -18,8 +15,6 @@ impl Move {
         Self { pairs: vec![(from, to)] }
     }
 }
-
-type Moves<'e> = Vec<(&'e TerraformAddress, &'e TerraformAddress)>;
 
 impl Operation for Move {
     fn source(&self, _: &State) -> Source {
@@ -45,9 +40,7 @@ impl Operation for Move {
     fn edit_hcl(&self, repair: &Repair, context: &CodeContext) -> Result<CodeChanges, Refusal> {
         let mut draft = Draft::new(context);
         if follow_moves(&mut draft, &repair.edits)? {
-            draft.forecast(
-                "The block and what refers to it are renamed too. A `moved` block does the same for every other workspace that uses this code",
-            );
+            draft.forecast("The configuration uses the new address too, so the next plan keeps the object");
         }
         Ok(draft.finish())
     }
@@ -57,68 +50,6 @@ impl Operation for Move {
     }
 
     fn export_hcl(&self, exporting: &Exporting) -> Result<Vec<String>, Refusal> {
-        Ok(moves_in(&exporting.repair.edits)?.into_iter().map(|(from, to)| hcl::moved_block(from, to)).collect())
-    }
-}
-
-fn moves_in(edits: &[Edit]) -> Result<Moves<'_>, Refusal> {
-    let mut moves = Vec::new();
-    for edit in edits {
-        if let Edit::Move { from, to } = edit {
-            moves.push((from.terraform()?, to.terraform()?));
-        }
-    }
-    Ok(moves)
-}
-
-/// Renames each block whose instances all get the same new name. Says whether that covered every move.
-pub(super) fn follow_moves(draft: &mut Draft, edits: &[Edit]) -> Result<bool, Refusal> {
-    if draft.configuration.is_empty() {
-        return Ok(false);
-    }
-    let mut by_block: IndexMap<TerraformAddress, Moves> = IndexMap::new();
-    for (from, to) in moves_in(edits)? {
-        by_block.entry(from.block()).or_default().push((from, to));
-    }
-    let mut are_all_renamed = true;
-    for (done, moves) in by_block.values().enumerate() {
-        draft.context.planner.advance(Step::EditingCode, done, by_block.len())?;
-        are_all_renamed &= rename_block(draft, moves);
-    }
-    Ok(are_all_renamed)
-}
-
-/// `moves` all start in one block.
-fn rename_block(draft: &mut Draft, moves: &Moves) -> bool {
-    let Some(&(from, to)) = moves.first() else { return true };
-    let only_name_changes = |(old, new): &(&TerraformAddress, &TerraformAddress)| {
-        old.name != new.name && **new == TerraformAddress { name: to.name.clone(), ..(*old).clone() }
-    };
-    let renamed = match draft.configuration.place_of(to) {
-        Ok(place) => {
-            draft.note(Note::remark(format!("{place} declares {}", to.block())));
-            return false;
-        }
-        Err(CodeError::NotDeclared(_))
-            if moves.iter().all(only_name_changes) && draft.instances_of(from).is_empty() =>
-        {
-            draft.configuration.rename(from, &to.name)
-        }
-        Err(obstacle) => Err(obstacle),
-    };
-    match renamed {
-        Ok(renamed) if renamed.unsearched.is_empty() => true,
-        Ok(renamed) => {
-            let files = listed(renamed.unsearched.iter().map(|file| file.display()));
-            draft.note(Note::by_hand(format!(
-                "{files} could not be read; change any reference to {} there",
-                from.block()
-            )));
-            true
-        }
-        Err(obstacle) => {
-            draft.obstacle(&obstacle);
-            false
-        }
+        Ok(moves_in(&exporting.repair.edits).map(|(from, to)| hcl::moved_block(from, to)).collect())
     }
 }

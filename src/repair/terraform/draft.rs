@@ -3,17 +3,20 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Component;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
 
 use crate::catalog::Attribute;
+use crate::code::eval::{self, Evaluation};
 use crate::code::hcl::{BlockKey, CodeError, Configuration};
-use crate::hint::{Hint, Hinted};
+use crate::code::source::{self, Goal, Inputs, Outcome, Report};
+use crate::hint::{Hint, Hinted, Notice};
 use crate::inspect::Inventory;
-use crate::repair::{CodeChanges, CodeContext, Note, Refusal};
-use crate::state::terraform::{Key, TerraformAddress};
-use crate::state::{Resource, State};
-use crate::tenant::Tenant;
+use crate::repair::{Cancelled, CodeChanges, CodeContext, Note, Progress, Refusal, Step};
+use crate::state::terraform::{ModuleStep, TerraformAddress};
+use crate::state::{Address, Resource};
 use crate::value::text::listed;
-use crate::value::{self, Path, Value};
 
 const NOT_WRITTEN: &str = "# Not written:\n";
 
@@ -27,6 +30,7 @@ pub struct Draft<'d> {
     offers: Vec<String>,
     /// The managed resources after the repair, by the block that declares them.
     instances: OnceCell<HashMap<BlockKey, Vec<&'d Resource>>>,
+    inventory: OnceCell<Inventory>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -43,7 +47,15 @@ impl<'d> Draft<'d> {
     pub fn new(context: &'d CodeContext<'d>) -> Self {
         let configuration = context.files.configuration();
         let (original, changes) = (configuration.clone(), CodeChanges::default());
-        Self { context, configuration, original, changes, offers: Vec::new(), instances: OnceCell::new() }
+        Self {
+            context,
+            configuration,
+            original,
+            changes,
+            offers: Vec::new(),
+            instances: OnceCell::new(),
+            inventory: OnceCell::new(),
+        }
     }
 
     /// For a repair that changes nothing but code.
@@ -69,6 +81,10 @@ impl<'d> Draft<'d> {
     pub fn offer(&mut self, edited: &Configuration) {
         let edits = edited.edits_since(&self.configuration);
         self.offers.extend(edits.iter().map(|edit| format!("{NOT_WRITTEN}{}", edit.diff())));
+    }
+
+    pub fn has_edits(&self) -> bool {
+        !self.configuration.edits_since(&self.original).is_empty()
     }
 
     pub fn offer_text(&mut self, code: String) {
@@ -99,44 +115,85 @@ impl<'d> Draft<'d> {
         }
     }
 
-    /// The expression for a managed object, where the block at `from` can refer to it without making a cycle.
-    pub fn references<'r>(
-        &self,
-        inventory: &'r Inventory,
-        from: &'r TerraformAddress,
-        tenant: Option<&'r Tenant>,
-    ) -> impl Fn(&Attribute, &str) -> Option<String> + use<'r> {
-        let (project, configuration) = (self.context.planner.project, self.configuration.clone());
-        move |attribute, id| {
-            let target = inventory.target(tenant?, &attribute.refers_to, id)?;
-            let address = target.resource().address.terraform().ok()?;
-            let is_reachable = target.project() == project
-                && address.module == from.module
-                && address.block() != from.block()
-                && !target.resource().dependencies().contains(&from.block().to_string())
-                && (configuration.is_empty() || configuration.place_of(address).is_ok());
-            let name = if target.resource().id() == Some(id) { "id" } else { &target.known()?.0.identity.attribute };
-            is_reachable.then(|| format!("{}.{name}", TerraformAddress { module: Vec::new(), ..address.clone() }))
-        }
+    /// The inventory with the state after the repair, in which a new resource can refer to another.
+    pub fn inventory(&self) -> &Inventory {
+        let (planner, after) = (self.context.planner, self.context.after);
+        self.inventory.get_or_init(|| planner.inspector().inventory.with_state(planner.project, Arc::clone(after)))
     }
 
-    /// What the state holds for a reference in the module of the block at `from`.
-    pub fn stored_references<'r>(&self, from: &'r TerraformAddress) -> impl Fn(&Path) -> Option<Value> + use<'d, 'r> {
-        let state: &State = self.context.after;
-        move |reference| {
-            let (steps, name_end) = (reference.steps(), if reference.attribute() == "data" { 3 } else { 2 });
-            let resource: TerraformAddress =
-                steps.get(..name_end)?.iter().cloned().collect::<Path>().to_string().parse().ok()?;
-            let at = |key, rest: usize| {
-                let address = TerraformAddress { module: from.module.clone(), key, ..resource.clone() };
-                let stored = state.get(&address.to_string())?;
-                Some(steps.get(rest..)?.iter().cloned().collect::<Path>().get(stored.attributes())?.into_owned())
-            };
-            let key = match steps.get(name_end)? {
-                value::Step::Index(index) => Key::Number(*index as u64),
-                value::Step::Name(key) => Key::Text(key.clone()),
-            };
-            at(None, name_end).or_else(|| at(Some(key), name_end + 1))
+    /// The expression for the managed object that an attribute of `user` names by an ID. `None` unless the object is
+    /// declared in `module` and referring to it makes no cycle.
+    pub fn reference(&self, user: &Address, module: &[ModuleStep], attribute: &Attribute, id: &str) -> Option<String> {
+        let (inventory, project) = (self.inventory(), self.context.planner.project);
+        let target = inventory.target(inventory.get(project, user)?.known()?.1, &attribute.refers_to, id)?;
+        let (address, from) = (target.resource().address.terraform().ok()?, user.terraform().ok()?.block());
+        let is_reachable = target.project() == project
+            && address.module == module
+            && address.block() != from
+            && !target.resource().dependencies().contains(&from.to_string())
+            && (self.configuration.is_empty() || self.configuration.place_of(address).is_ok());
+        let name = if target.resource().id() == Some(id) { "id" } else { &target.known()?.0.identity.attribute };
+        is_reachable.then(|| format!("{}.{name}", TerraformAddress { module: Vec::new(), ..address.clone() }))
+    }
+
+    /// Evaluates the configuration as it is now, with the state after the repair.
+    pub fn evaluate(&self) -> Evaluation {
+        let settings = self.context.files.evaluation_settings();
+        let evaluation = eval::evaluate(&self.configuration, &settings, self.context.after, None);
+        self.context.secrets.add(evaluation.secret_texts().iter().cloned());
+        evaluation
+    }
+
+    /// The configuration with those of the goals met that can be proved. `evaluation` is from [`Self::evaluate`].
+    pub fn reaching(&self, evaluation: &Evaluation, goals: &[Goal]) -> Result<(Configuration, Report), Cancelled> {
+        let planner = self.context.planner;
+        let progress = |done: usize| Progress { step: Step::EditingCode, done, total: goals.len() };
+        let inputs = Inputs {
+            settings: &self.context.files.evaluation_settings(),
+            state: self.context.after,
+            evaluation,
+            referrer: &|user, module, attribute, id| self.reference(user, module, attribute, id),
+            keeps_going: &|done| match done == goals.len() {
+                true => (planner.report)(progress(done)).is_ok(),
+                false => planner.advance(Step::EditingCode, done, goals.len()).is_ok(),
+            },
+        };
+        let mut edited = self.configuration.clone();
+        let report = source::edit_at_source(&mut edited, inputs, goals);
+        (planner.report)(progress(goals.len()))?;
+        Ok((edited, report))
+    }
+
+    /// Meets the goals that can be proved, and gives the outcome of each.
+    pub fn reach(&mut self, evaluation: &Evaluation, goals: &[Goal]) -> Result<Vec<Outcome>, Cancelled> {
+        let (edited, report) = self.reaching(evaluation, goals)?;
+        self.configuration = edited;
+        if !report.followers.is_empty() {
+            let others = listed(&report.followers);
+            self.note(Note::remark(format!(
+                "The value is shared, so this also applies to {others}, where the state has it already"
+            )));
+        }
+        Ok(report.outcomes)
+    }
+
+    /// Notes one refusal for each block and topic, since the instances of a block tend to fail for the same reason.
+    pub fn note_refusals<'a>(&mut self, refusals: impl IntoIterator<Item = (&'a Address, &'a str, Notice)>) {
+        let mut groups: IndexMap<_, (Notice, Vec<&Address>)> = IndexMap::new();
+        for (address, topic, notice) in refusals {
+            let block = address.terraform().ok().map(TerraformAddress::block);
+            groups.entry((block, topic)).or_insert((notice, Vec::new())).1.push(address);
+        }
+        let is_batch = groups.keys().any(|(block, _)| Some(block) != groups.first().map(|((first, _), _)| first));
+        for (mut notice, addresses) in groups.into_values() {
+            let (first, others) = (addresses[0], listed(&addresses[1..]));
+            if (is_batch || !others.is_empty()) && !notice.text.contains(first.as_str()) {
+                notice.text = format!("For {first}: {}", notice.text);
+            }
+            if !others.is_empty() {
+                notice.text = format!("{}. The code of {others} is left alone too", notice.text);
+            }
+            self.note(Note::ByHand(notice));
         }
     }
 

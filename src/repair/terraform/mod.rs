@@ -2,9 +2,11 @@
 
 mod draft;
 mod export;
+mod moves;
 
 pub(super) use draft::Draft;
 pub(super) use export::NoBlock;
+pub(super) use moves::{follow_moves, moves_in};
 
 use super::operations::ImportRefusal;
 use super::toolchain::Toolchain;
