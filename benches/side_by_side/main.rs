@@ -1,6 +1,6 @@
 //! `cargo bench`: statemend beside the real Terraform, on generated inputs. `docs/speed.md` gives the method.
 //!
-//! Words after `--` pick the parts to run: `list`, `forget`, `check`, `ui`, `scale`, `bulk`, `shared`, `code`. The first three
+//! Words after `--` pick the parts to run: `list`, `forget`, `check`, `ui`, `scale`, `bulk`, `code`. The first three
 //! need Terraform.
 
 mod bulk;
@@ -8,7 +8,6 @@ mod evaluation;
 mod inputs;
 mod measure;
 mod screen;
-mod shared_lists;
 mod tenant;
 
 use std::path::{Path, PathBuf};
@@ -46,14 +45,13 @@ fn main() -> Outcome<ExitCode> {
         return measure::run_and_report(command);
     }
     let mut bench = Bench { folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?, has_missed: false };
-    let parts: [(&str, Part); 8] = [
+    let parts: [(&str, Part); 7] = [
         ("list", Bench::list),
         ("forget", Bench::forget),
         ("check", Bench::check),
         ("ui", Bench::ui),
         ("scale", Bench::scale),
         ("bulk", Bench::bulk),
-        ("shared", Bench::shared_lists),
         ("code", Bench::evaluation),
     ];
     if let Some(unknown) = words.iter().find(|word| parts.iter().all(|(name, _)| name != word)) {

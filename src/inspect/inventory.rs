@@ -163,14 +163,7 @@ impl Inventory {
 
     /// The tenant that a resource of this state would use with this provider.
     pub fn tenant_of(&self, project: ProjectId, service: Service, provider: &Provider) -> Tenant {
-        // A provider configured inside a module may be for another organisation, unless the state has no other.
-        let is_rival = |other: &Arc<Provider>| other.package == provider.package && other.module != provider.module;
-        let mut parts: Vec<&str> = Vec::new();
-        if self.providers[project].iter().any(is_rival) {
-            parts.extend(provider.module.as_deref());
-        }
-        parts.extend(provider.alias.as_deref());
-        Tenant { service, alias: (!parts.is_empty()).then(|| parts.join(".")) }
+        tenant_among(&self.providers[project], service, provider)
     }
 
     /// The same for any provider, or `None` if it is not one of the services'.
@@ -229,7 +222,19 @@ impl Inventory {
     }
 }
 
-fn providers_of(state: &State) -> Vec<Arc<Provider>> {
+/// The tenant of one of a state's providers. One that is configured inside a module may be for another organisation,
+/// unless the state has no other.
+pub fn tenant_among(providers: &[Arc<Provider>], service: Service, provider: &Provider) -> Tenant {
+    let is_rival = |other: &Arc<Provider>| other.package == provider.package && other.module != provider.module;
+    let mut parts: Vec<&str> = Vec::new();
+    if providers.iter().any(is_rival) {
+        parts.extend(provider.module.as_deref());
+    }
+    parts.extend(provider.alias.as_deref());
+    Tenant { service, alias: if parts.is_empty() { None } else { Some(parts.join(".")) } }
+}
+
+pub fn providers_of(state: &State) -> Vec<Arc<Provider>> {
     let managed = state.objects().iter().filter(|object| object.role == Role::Managed);
     let mut providers: Vec<&Arc<Provider>> = managed.map(|object| &object.provider).collect();
     providers.dedup_by(|one, other| Arc::ptr_eq(one, other));

@@ -25,7 +25,7 @@ pub use examine::{Examined, Inspector};
 pub use finding::{Candidate, Finding, FindingView, Status, Warning, WarningKind};
 pub use handle::{Handle, LiveObject, ProjectId, Target};
 pub use importable::object_of_type;
-pub use inventory::{Inventory, Managed};
+pub use inventory::{Inventory, Managed, providers_of, tenant_among};
 pub use natural_key::NaturalKey;
 pub use references::{Mention, Reference, mentions};
 pub use second_opinion::ProviderReading;

@@ -34,7 +34,7 @@ use tokio::sync::watch;
 pub use audit::AuditEvent;
 pub use memory::MemoryLimit;
 pub use progress::Progress;
-pub use projects::ProjectSettings;
+pub use projects::{DifferentTenants, ProjectSettings};
 pub use settings::Settings;
 pub use snapshot::Snapshot;
 pub use tenants::credentials_in;

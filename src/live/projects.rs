@@ -15,11 +15,12 @@ use crate::value::text::printable;
 pub struct ProjectSettings {
     /// How messages name the project.
     pub name: String,
-    /// The tenants that its state uses.
-    pub tenants: BTreeSet<Tenant>,
     pub prefixes: BTreeMap<Tenant, String>,
-    /// The arguments of each provider configuration. `None` is a value that could not be worked out.
-    pub arguments: HashMap<Tenant, HashMap<String, Option<String>>>,
+    /// The literal arguments of its provider blocks.
+    pub literals: HashMap<Tenant, HashMap<String, String>>,
+    /// For each tenant that its state uses, the arguments that were evaluated or that the state stores. `None` is a
+    /// value that could not be worked out.
+    pub derived: HashMap<Tenant, HashMap<String, Option<String>>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -38,12 +39,14 @@ enum Given<'p> {
 
 impl ProjectSettings {
     fn mentioned_tenants(&self) -> impl Iterator<Item = &Tenant> {
-        self.tenants.iter().chain(self.prefixes.keys()).chain(self.arguments.keys())
+        self.derived.keys().chain(self.prefixes.keys()).chain(self.literals.keys())
     }
 
     fn given(&self, tenant: &Tenant, setting: &TenantSetting) -> Given<'_> {
         for (argument, _) in setting.names {
-            match self.arguments.get(tenant).and_then(|arguments| arguments.get(*argument)) {
+            let derived = self.derived.get(tenant).and_then(|arguments| arguments.get(*argument));
+            let literal = self.literals.get(tenant).and_then(|arguments| arguments.get(*argument));
+            match derived.map(Option::as_ref).or(literal.map(Some)) {
                 Some(Some(value)) if !value.is_empty() => return Given::Value { argument, value },
                 Some(None) => return Given::Unknown,
                 _ => {}
@@ -76,10 +79,16 @@ impl Settings {
                 self.doubts.entry(tenant.clone()).or_insert(doubt);
             }
         }
-        let literals = self.literals.entry(tenant.clone()).or_default();
-        for (name, value) in users.iter().filter_map(|project| project.arguments.get(tenant)).flatten() {
-            if let Some(value) = value.as_ref().filter(|value| !value.is_empty()) {
-                literals.insert(name.clone(), value.clone());
+        for project in users {
+            let literals = project.literals.get(tenant).into_iter().flatten().filter(|(_, value)| !value.is_empty());
+            self.literals
+                .entry(tenant.clone())
+                .or_default()
+                .extend(literals.map(|(name, value)| (name.clone(), value.clone())));
+            for (name, value) in project.derived.get(tenant).into_iter().flatten() {
+                if let Some(value) = value.as_ref().filter(|value| !value.is_empty()) {
+                    self.expected.entry(tenant.clone()).or_default().insert(name.clone(), value.clone());
+                }
             }
         }
         Ok(())
@@ -162,11 +171,12 @@ mod tests {
     use crate::tenant::Service;
 
     fn project(name: &str, tenant: &Tenant, arguments: &[(&str, &str)]) -> ProjectSettings {
-        let known = |(name, value): &(&str, &str)| (name.to_string(), (*value != "?").then(|| value.to_string()));
+        let (unknown, literals): (Vec<_>, Vec<_>) = arguments.iter().partition(|(_, value)| *value == "?");
+        let owned = |(name, value): (&str, &str)| (name.to_owned(), value.to_owned());
         ProjectSettings {
             name: name.to_owned(),
-            tenants: [tenant.clone()].into(),
-            arguments: [(tenant.clone(), arguments.iter().map(known).collect())].into(),
+            literals: [(tenant.clone(), literals.into_iter().map(owned).collect())].into(),
+            derived: [(tenant.clone(), unknown.into_iter().map(|argument| (owned(argument).0, None)).collect())].into(),
             ..ProjectSettings::default()
         }
     }

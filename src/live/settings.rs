@@ -21,6 +21,9 @@ pub struct Settings {
     pub prefixes: HashMap<Tenant, String>,
     /// The literal arguments of each provider block.
     pub literals: HashMap<Tenant, HashMap<String, String>>,
+    /// What the projects' expressions and states say about the settings that pick a tenant. These are only checked,
+    /// and never used as an address: a state file from elsewhere must not be able to redirect the credentials.
+    pub expected: HashMap<Tenant, HashMap<String, String>>,
     /// Tenants that must not be read, because the open projects may not mean the same one, each with the reason.
     pub doubts: HashMap<Tenant, String>,
 }
@@ -35,6 +38,7 @@ impl Default for Settings {
             secrets: Default::default(),
             prefixes: HashMap::new(),
             literals: HashMap::new(),
+            expected: HashMap::new(),
             doubts: HashMap::new(),
         }
     }
@@ -101,7 +105,26 @@ impl<'s> Variables<'s> {
                 printable(without_password(value)),
             )));
         }
-        Ok(variable.or(literal).map(|(_, value)| value).or(setting.default))
+        let given = variable.or(literal).map(|(_, value)| value);
+        let is_overridden = self.tenant.service.info().url_variable.is_some_and(|name| self.get(name).is_some());
+        if let Some(value) = if is_overridden { given } else { given.or(setting.default) } {
+            self.require_expected(setting, value)?;
+        }
+        Ok(given.or(setting.default))
+    }
+
+    fn require_expected(&self, setting: &TenantSetting, value: &str) -> Result<(), Failure> {
+        let Some(expected) = self.settings.expected.get(self.tenant) else { return Ok(()) };
+        match setting.names.iter().find_map(|(argument, _)| expected.get_key_value(*argument)) {
+            Some((argument, expected)) if !setting.is_same(expected, value) => Err(not_connected(format!(
+                "the project's provider has {argument} = \"{}\" but \"{}\" would be used, which may be another \
+                 tenant; correct {}",
+                printable(without_password(expected)),
+                printable(without_password(value)),
+                self.name(setting.variable()),
+            ))),
+            _ => Ok(()),
+        }
     }
 
     pub fn lacking(&self, variable: &str, needed_by: &str) -> Failure {

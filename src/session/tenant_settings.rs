@@ -1,86 +1,94 @@
 //! Collects what each project says about its tenants, for `live` to compare and combine.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashMap;
+use std::sync::Arc;
 
-use heck::ToSnakeCase;
+use heck::ToLowerCamelCase;
 
+use super::evaluated_files::EvaluatedFiles;
 use super::{Options, Project, SessionError};
-
+use crate::code::eval::{self, Traced};
+use crate::hint::{Hint, Notice};
+use crate::inspect::{providers_of, tenant_among};
 use crate::live::{self, ProjectSettings};
-
 use crate::state::{Provider, State};
 use crate::tenant::{Service, Tenant};
 use crate::value::is_empty;
 
-type Arguments = HashMap<Tenant, HashMap<String, Option<String>>>;
+/// The values of the settings that pick a tenant, by argument. `None` is a value that cannot be worked out.
+type Arguments = HashMap<String, Option<String>>;
 
 pub(super) fn live_settings(projects: &[Project], options: &Options) -> Result<live::Settings, SessionError> {
-    let projects = projects.iter().map(project_settings).collect::<Vec<_>>();
+    let is_one_of_several = projects.len() > 1;
+    let projects: Vec<_> =
+        projects.iter().map(|project| project_settings(project, options, is_one_of_several)).collect();
     let settings = live::Settings {
         variables: options.variables.clone(),
         api_share: options.api_share,
         offline: options.offline,
         memory_limit: memory_limit(options)?,
-        secrets: std::sync::Arc::clone(&options.secrets),
+        secrets: Arc::clone(&options.secrets),
         ..live::Settings::default()
     };
-    settings
-        .with_projects(&projects)
-        .map_err(|error| SessionError::refused(format!("{error}; open them one at a time")))
+    let refuse =
+        |error: live::DifferentTenants| SessionError::refused(Notice::new(error.to_string(), Hint::OpenOneState));
+    settings.with_projects(&projects).map_err(refuse)
 }
 
 pub(super) fn memory_limit(options: &Options) -> Result<live::MemoryLimit, SessionError> {
     live::MemoryLimit::from_variables(&options.variables).map_err(SessionError::refused)
 }
 
-fn project_settings(project: &Project) -> ProjectSettings {
-    let (folder, state) = (&project.store.location().project, &project.loaded.state);
-    let providers: HashSet<&Provider> = state.managed().map(|resource| &*resource.provider).collect();
-    let mut arguments = stored_arguments(state, &providers);
-    for (tenant, literals) in project.provider_literals() {
-        arguments.entry(tenant).or_default().extend(literals.into_iter().map(|(name, value)| (name, Some(value))));
-    }
-    ProjectSettings {
-        name: folder.display().to_string(),
-        tenants: tenant_names(&providers),
-        prefixes: project.settings.prefixes.clone(),
-        arguments,
-    }
-}
-
-/// Every name that a provider's tenant may go by. One that is configured in a module can carry the module's name.
-fn tenant_names(providers: &HashSet<&Provider>) -> BTreeSet<Tenant> {
-    let mut tenants = BTreeSet::new();
-    for provider in providers {
+fn project_settings(project: &Project, options: &Options, is_one_of_several: bool) -> ProjectSettings {
+    let state = &project.loaded.state;
+    let providers = providers_of(state);
+    // Evaluating costs too much for every command, and only a comparison of projects needs it.
+    let blocks = if is_one_of_several && state.dialect().conventions().uses_terraform {
+        let files = EvaluatedFiles::new(&project.store.location().code, Vec::new());
+        eval::providers(&files, &project.evaluation_settings(options), state)
+    } else {
+        Vec::new()
+    };
+    let mut derived: HashMap<Tenant, Arguments> = HashMap::new();
+    for provider in &providers {
         let Some(service) = Service::of_provider(&provider.package) else { continue };
-        tenants.insert(Tenant { service, alias: provider.alias.clone() });
-        if let Some(module) = &provider.module {
-            let parts: Vec<&str> = [module].into_iter().chain(&provider.alias).map(String::as_str).collect();
-            tenants.insert(Tenant { service, alias: Some(parts.join(".")) });
-        }
-    }
-    tenants
-}
-
-/// The settings that pick a tenant, where the state itself stores its providers' configurations, as Pulumi's does.
-fn stored_arguments(state: &State, providers: &HashSet<&Provider>) -> Arguments {
-    let mut arguments = Arguments::new();
-    for provider in providers {
-        let Some(service) = Service::of_provider(&provider.package) else { continue };
-        // Such a reference is the provider's address, then its ID.
-        let Some(stored) = provider.reference.rsplit_once("::").and_then(|(address, _)| state.get(address)) else {
-            continue;
-        };
-        let settings = service.info().tenant_settings.iter().flat_map(|setting| setting.names);
-        let wanted: Vec<&str> = settings.map(|(argument, _)| *argument).collect();
-        let known = arguments.entry(Tenant { service, alias: provider.alias.clone() }).or_default();
-        for (name, value) in stored.attributes().as_object().into_iter().flatten() {
-            let name = name.to_snake_case();
-            if wanted.contains(&name.as_str()) && !is_empty(value) {
-                // An encrypted value is an object, and so counts as unknown.
-                known.insert(name, value.as_str().map(str::to_owned));
+        let arguments = derived.entry(tenant_among(&providers, service, provider)).or_default();
+        let module = provider.module.as_deref().unwrap_or_default();
+        let block = blocks
+            .iter()
+            .find(|block| block.name == provider.package && block.module == module && block.alias == provider.alias);
+        for (name, _) in service.info().tenant_settings.iter().flat_map(|setting| setting.names) {
+            let value = match block {
+                Some(block) => evaluated_argument(&block.arguments, name),
+                None => stored_argument(state, provider, name),
+            };
+            if let Some(value) = value {
+                arguments.insert((*name).to_owned(), value);
             }
         }
     }
-    arguments
+    ProjectSettings {
+        name: project.store.location().project.display().to_string(),
+        prefixes: project.settings.prefixes.clone(),
+        literals: project.provider_literals(),
+        derived,
+    }
+}
+
+/// `None` if the block does not set the argument. A dotted name leads into a nested block.
+fn evaluated_argument(block: &Traced, name: &str) -> Option<Option<String>> {
+    let value = match name.split_once('.') {
+        Some((nested, name)) => block.member(nested)?.item(0)?.member(name)?,
+        None => block.member(name)?,
+    };
+    if value.is_null() { None } else { Some(value.text().map(str::to_owned)) }
+}
+
+/// The same from the provider's own entry, in a state that has one, as a Pulumi stack does.
+fn stored_argument(state: &State, provider: &Provider, name: &str) -> Option<Option<String>> {
+    // Such a reference is the provider's address, then its ID.
+    let stored = state.get(provider.reference.rsplit_once("::")?.0)?;
+    let value = stored.attributes().get(name.to_lower_camel_case()).filter(|value| !is_empty(value))?;
+    // An encrypted value is an object, and so counts as unknown.
+    Some(value.as_str().map(str::to_owned))
 }

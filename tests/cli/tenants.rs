@@ -99,3 +99,45 @@ fn several_states_share_what_is_managed_and_are_written_apart() {
     assert!(project.read("other/terraform.tfstate").contains("New"));
     assert_eq!(project.read(STATE), first);
 }
+
+#[test]
+fn projects_whose_providers_name_different_tenants_are_not_opened_together() {
+    let project = Project::new(&[group("a", 1, "A", "")], [live_group(1, "A", ""), live_group(2, "B", "")]);
+    project.write("other/terraform.tfstate", state_of(&[group("b", 2, "B", "")]));
+    let check = || project.run(&["check", "-s", ".", "-s", "other"]);
+    project.write("main.tf", "provider \"pingone\" {\n  region = \"Europe\"\n}\n");
+    project.write("other/main.tf", "provider \"pingone\" {\n  region = \"NorthAmerica\"\n}\n");
+    check().exits(1).says("different tenants").says("NorthAmerica");
+
+    let code = "variable \"org\" {}\nprovider \"okta\" {\n  org_name = \"acme-${var.org}\"\n}\n";
+    for (folder, org) in [(".", "prod"), ("other", "staging")] {
+        project.write(&format!("{folder}/main.tf"), code);
+        project.write(&format!("{folder}/terraform.tfvars"), format!("org = \"{org}\"\n"));
+    }
+    check().exits(1).says("different tenants").says("acme-staging");
+    assert!(project.tenant.seen().is_empty());
+    project.write("other/terraform.tfvars", "org = \"prod\"\n");
+    check().exits(0);
+}
+
+#[test]
+fn a_stacks_provider_is_checked_against_the_variables_and_never_gives_the_address() {
+    let project = Project::new(&[], [live_group(1, "A", "")]);
+    let write_stack = |file: &str, settings: serde_json::Value| {
+        let provider = "urn:pulumi:prod::p::pulumi:providers:okta::default";
+        let resources = json!([
+            {"urn": provider, "custom": true, "id": "p1", "type": "pulumi:providers:okta", "outputs": settings},
+            {"urn": "urn:pulumi:prod::p::okta:group/group:Group::a", "custom": true, "id": group_id(1),
+             "type": "okta:group/group:Group", "provider": format!("{provider}::p1"), "outputs": {"name": "A"}},
+        ]);
+        project.write(file, json!({"version": 3, "deployment": {"manifest": {}, "resources": resources}}).to_string());
+    };
+    write_stack("prod.json", json!({"orgName": "acme", "httpProxy": project.tenant.url}));
+    write_stack("staging.json", json!({"orgName": "acme-staging"}));
+    project.run(&["check", "-s", "prod.json", "-s", "staging.json"]).exits(1).says("different tenants");
+    let check = ["check", "-s", "prod.json"];
+    Run::of(project.command(&check).env("OKTA_ORG_NAME", "acme-staging")).exits(1).says("another tenant");
+    Run::of(project.unconnected(&check).env("OKTA_API_TOKEN", TOKEN)).exits(1).says("no Okta org is named");
+    assert!(project.tenant.seen().is_empty());
+    Run::of(project.command(&check).env("OKTA_ORG_NAME", "acme")).exits(0);
+}
