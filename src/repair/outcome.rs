@@ -8,7 +8,7 @@ use crate::diff::IgnoreRule;
 use crate::hint::{Hint, Hinted, Notice};
 use crate::state::pulumi::StackEdit;
 use crate::state::{Address, Edit, NewResource};
-use crate::value::text::{counted, listed};
+use crate::value::text::counted;
 use crate::value::{Mask, Maskable, Value};
 
 /// Nothing in it is masked.
@@ -70,7 +70,10 @@ impl Repair {
 
     /// The repair for resources that need none. `is` and `are` complete the sentence for one and for several.
     pub fn unneeded(addresses: &[impl std::fmt::Display], is: &str, are: &str) -> Self {
-        Self::new(format!("{} {}", listed(addresses), if addresses.len() == 1 { is } else { are }))
+        Self::new(match addresses {
+            [only] => format!("{only} {is}"),
+            several => format!("{} {are}", counted(several.len(), "resource")),
+        })
     }
 
     pub fn with(mut self, note: Note) -> Self {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{Note, Refusal};
-use crate::hint::{Hint, Hinted};
+use crate::hint::{Hint, Hinted, Notice};
 use crate::inspect::{Inspector, Managed, ProjectId};
 use crate::state::{Address, Resource, State};
 use crate::tenant::{Halt, Need};
@@ -156,11 +156,16 @@ impl<'p> Planner<'p> {
 
 /// The notes on what a batch left out. If it then changes nothing, the first refusal is the answer instead.
 pub(super) fn left_out(refused: Vec<(Address, Refusal)>, has_changes: bool) -> Result<Vec<Note>, Refusal> {
-    let others = refused.len().saturating_sub(1);
-    let mut notices = refused.into_iter().map(|(address, Refusal(mut notice))| {
+    let count = refused.len();
+    let mut by_reason: IndexMap<Notice, Vec<Address>> = IndexMap::new();
+    for (address, Refusal(reason)) in refused {
+        by_reason.entry(reason).or_default().push(address);
+    }
+    let mut notices = by_reason.into_iter().map(|(mut notice, addresses)| {
         // Some reasons name only a path, which in a batch does not say whose it is.
-        if (has_changes || others > 0) && !notice.text.contains(address.as_str()) {
-            notice.text = format!("{address}: {}", notice.text);
+        let names_all = addresses.iter().all(|address| notice.text.contains(address.as_str()));
+        if (has_changes || count > 1) && !names_all {
+            notice.text = format!("{}: {}", listed(addresses), notice.text);
         }
         notice
     });
@@ -168,8 +173,8 @@ pub(super) fn left_out(refused: Vec<(Address, Refusal)>, has_changes: bool) -> R
         return Ok(notices.map(Note::LeftOut).collect());
     }
     let Some(mut first) = notices.next() else { return Ok(Vec::new()) };
-    if others > 0 {
-        first.text = format!("nothing could be repaired. The first of {} reasons: {}", others + 1, first.text);
+    if notices.len() > 0 {
+        first.text = format!("{count} resources could not be repaired, and no other needed it. The first: {}", first.text);
     }
     Err(Refusal(first))
 }

@@ -52,6 +52,14 @@ fn a_batch_is_one_write_whose_history_names_each_resource() {
 }
 
 #[test]
+fn resources_left_out_for_one_reason_share_a_note() {
+    let other = |name: &str| crate::project::resource(&format!("other_thing.{name}"), serde_json::json!({"id": name}));
+    let project = Project::new(&[group("a", 1, "A", ""), other("b"), other("c")], []);
+    let said = "Left out: other_thing.b and other_thing.c: nothing is stored at `description`";
+    project.run(&["set", "*", "description", "x"]).exits(0).says(said);
+}
+
+#[test]
 fn a_pattern_that_matches_nothing_or_an_id_for_several_is_refused() {
     let project = many();
     let before = project.files();
