@@ -174,7 +174,8 @@ pub(super) fn left_out(refused: Vec<(Address, Refusal)>, has_changes: bool) -> R
     }
     let Some(mut first) = notices.next() else { return Ok(Vec::new()) };
     if notices.len() > 0 {
-        first.text = format!("{count} resources could not be repaired, and no other needed it. The first: {}", first.text);
+        first.text =
+            format!("{count} resources could not be repaired, and no other needed it. The first: {}", first.text);
     }
     Err(Refusal(first))
 }

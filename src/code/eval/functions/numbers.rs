@@ -1,6 +1,6 @@
 //! Functions of numbers and of IPv4 networks.
 
-use std::net::Ipv4Addr;
+use core::net::Ipv4Addr;
 use std::num::IntErrorKind;
 
 use rust_decimal::Decimal;
