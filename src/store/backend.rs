@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use super::{Location, StoreError};
 use crate::hint::Notice;
+use crate::tool::terraform::Encryption;
 
 /// A file's length and modification time.
 pub type Stamp = (u64, SystemTime);
@@ -53,8 +54,8 @@ pub trait Backend: Send + Sync {
     }
 
     /// Whether a plain copy would expose what the backend keeps encrypted.
-    fn is_encrypted(&self) -> bool {
-        false
+    fn encryption(&self) -> Encryption {
+        Encryption::Off
     }
 }
 

@@ -45,6 +45,8 @@ pub enum StoreError {
     HalfDone(Box<StoreError>),
     #[error("this state is encrypted and its backup would not be, so nothing was written")]
     NeedsClearBackup,
+    #[error("the wrapper hides whether this state is encrypted, and its backup would not be, so nothing was written")]
+    MayNeedClearBackup,
     #[error(
         "{} is in Terragrunt's cache, where an edit would be lost, so nothing was written. Change the module's own source \
          instead",
@@ -87,7 +89,7 @@ impl Hinted for StoreError {
             Self::NoState(_) => Some(Hint::OpenStateOrDemo),
             Self::Changed | Self::FileChanged(_) => Some(Hint::Reload),
             Self::Interrupted | Self::HalfDone(_) => Some(Hint::Recover),
-            Self::NeedsClearBackup => Some(Hint::AllowClearBackups),
+            Self::NeedsClearBackup | Self::MayNeedClearBackup => Some(Hint::AllowClearBackups),
             Self::NoSuchWorkspace { .. } => Some(Hint::NameWorkspace),
             Self::InCache(_) => Some(Hint::StateOnly),
             Self::WithCautions { cause, .. } => cause.hint(),

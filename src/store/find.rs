@@ -53,11 +53,12 @@ fn file(path: &Path, options: &Options) -> LocalFile {
 fn in_project(folder: &Path, options: &Options) -> Result<Found, StoreError> {
     let workspace = options.workspace.as_deref();
     let module = if terragrunt::is_unit(folder) {
-        RootModule::of_unit(Arc::new(Unit::open(folder, options.program.as_deref())?), workspace)?
+        in_unit(folder, options)?
     } else {
         RootModule::read(folder, workspace)?
     };
-    let (backend, unit) = (module.backend()?.to_owned(), module.unit.clone());
+    let backend = if module.is_backend_hidden() { place::HIDDEN_BACKEND } else { module.backend()? }.to_owned();
+    let unit = module.unit.clone();
     let real_folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
     let mut location = Location::new(folder, name(&real_folder), module.workspace.clone(), &backend);
     if let Some(unit) = &unit {
@@ -65,7 +66,8 @@ fn in_project(folder: &Path, options: &Options) -> Result<Found, StoreError> {
         location.working_folder.clone_from(&unit.working_folder);
     }
 
-    let is_local = backend == "local";
+    // A program that forwards commands may do more than the file shows, so it is never bypassed.
+    let is_local = backend == "local" && module.forwarding_unit().is_none();
     if is_local && !module.local_file().exists() {
         require_workspace(&module.workspace, || Ok(module.local_workspaces()))?;
         return Err(StoreError::NoState(folder.to_owned()));
@@ -73,7 +75,7 @@ fn in_project(folder: &Path, options: &Options) -> Result<Found, StoreError> {
     let old_key = if unit.is_some() {
         // Earlier releases did not see a workspace that was selected in the cache.
         let named = workspace.map(str::to_owned).or_else(|| std::env::var("TF_WORKSPACE").ok());
-        format!("{} terragrunt {}", real_folder.display(), named.as_deref().unwrap_or(DEFAULT_WORKSPACE))
+        place::behind_wrapper(&real_folder, named.as_deref().unwrap_or(DEFAULT_WORKSPACE))
     } else {
         format!("{} {backend} {}", real_folder.display(), module.workspace)
     };
@@ -81,13 +83,46 @@ fn in_project(folder: &Path, options: &Options) -> Result<Found, StoreError> {
         let backend = Box::new(LocalFile::new(&module.local_file(), location));
         return Ok(Found { backend, old_history_key: unit.is_some().then_some(old_key), unit });
     }
-    let place = place::of_root_module(&module, &backend);
+    let (place, encryption) = (place::of_root_module(&module)?, module.encryption());
     let tool = terraform(module, options);
     if !is_local {
         require_workspace(&location.workspace, || Ok(tool.workspaces(&Cancel::default())?))?;
     }
     let upload_log = History::new(&options.home, &place).upload_log();
-    Ok(Found { backend: Box::new(Remote { tool, location, place, upload_log }), old_history_key: Some(old_key), unit })
+    let old_history_key = Some(old_key).filter(|key| *key != place);
+    Ok(Found { backend: Box::new(Remote { tool, location, place, encryption, upload_log }), old_history_key, unit })
+}
+
+fn in_unit(folder: &Path, options: &Options) -> Result<RootModule, StoreError> {
+    let open = |for_terragrunt: Option<&str>| {
+        let unit = Unit::open(folder, options.program.as_deref(), for_terragrunt)?;
+        RootModule::of_unit(Arc::new(unit), options.workspace.as_deref())
+    };
+    let module = match std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty()) {
+        None => open(None)?,
+        Some(inherited) => {
+            // The unit's settings may read TF_WORKSPACE, but Terragrunt's `init` creates the workspace that it names.
+            // So the name is first checked without it, where the unit allows that.
+            let name = options.workspace.clone().unwrap_or(inherited);
+            if name != DEFAULT_WORKSPACE
+                && let Ok(module) = open(None)
+                && let Ok(known) = terraform(module, options).workspaces(&Cancel::default())
+            {
+                require_workspace(&name, || Ok(known))?;
+            }
+            open(Some(&name))?
+        }
+    };
+    let set_by_unit = module.forwarding_unit().and_then(|unit| unit.environment.iter().rfind(|it| it.0 == "TF_WORKSPACE"));
+    match set_by_unit {
+        Some((_, fixed)) if *fixed != module.workspace => {
+            Err(StoreError::Refused(format!(
+                "this unit sets TF_WORKSPACE to `{fixed}`, so Terragrunt cannot reach the workspace `{}` from it",
+                module.workspace
+            )))
+        }
+        _ => Ok(module),
+    }
 }
 
 /// This has to come before any pull, which would create a mistyped workspace on S3 and several other backends.

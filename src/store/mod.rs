@@ -205,6 +205,9 @@ impl Store {
             None if terragrunt::is_unit(folder) => return Err(StoreError::NeedsTerragrunt(folder.clone())),
             None => RootModule::read(folder, Some(workspace))?,
         };
+        if module.forwarding_unit().is_some() {
+            return Ok(find::terraform(module, &self.options));
+        }
         if !module.has_configuration() {
             return Err(StoreError::NoConfiguration(folder.clone()));
         }

@@ -2,10 +2,16 @@
 //!
 //! Credentials are left out, so a state keeps its history when they are rotated.
 
+use std::path::Path;
+
 use reqwest::Url;
 
+use crate::tool::ToolError;
 use crate::tool::terraform::RootModule;
 use crate::value::Value;
+
+/// Stands for the backend's type where a wrapper hides it.
+pub const HIDDEN_BACKEND: &str = "terragrunt";
 
 /// For each backend, the settings that select a state, and the variables that stand in for settings.
 const SELECTORS: [(&str, &[&str], &[&str]); 12] = [
@@ -43,15 +49,24 @@ const SELECTORS: [(&str, &[&str], &[&str]); 12] = [
 const CREDENTIAL_WORDS: [&str; 9] =
     ["token", "secret", "pass", "sig", "auth", "credential", "user", "apikey", "accesskey"];
 
-pub fn of_root_module(module: &RootModule, backend: &str) -> String {
+pub fn of_root_module(module: &RootModule) -> Result<String, ToolError> {
+    let folder = module.user_folder();
+    let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    if module.is_backend_hidden() {
+        return Ok(behind_wrapper(&folder, &module.workspace));
+    }
+    let backend = module.backend()?;
     if backend == "local" {
         let file = module.local_file();
-        return file.canonicalize().unwrap_or(file).display().to_string();
+        return Ok(file.canonicalize().unwrap_or(file).display().to_string());
     }
-    describe(backend, module.backend_settings(), &module.workspace, |name| module.variable(name)).unwrap_or_else(|| {
-        let folder = module.user_folder();
-        format!("{backend} {} in {}", module.workspace, folder.canonicalize().as_deref().unwrap_or(folder).display())
-    })
+    let described = describe(backend, module.backend_settings(), &module.workspace, |name| module.variable(name));
+    Ok(described.unwrap_or_else(|| format!("{backend} {} in {}", module.workspace, folder.display())))
+}
+
+/// Earlier releases filed every unit's history under this key.
+pub fn behind_wrapper(real_folder: &Path, workspace: &str) -> String {
+    format!("{} {HIDDEN_BACKEND} {workspace}", real_folder.display())
 }
 
 /// `None` for an unknown backend, or where no setting says where the state is.

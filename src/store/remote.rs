@@ -9,6 +9,7 @@ use super::backend::{Backend, LockedBackend};
 use super::{Location, StoreError, compare, place};
 use crate::hint::Notice;
 use crate::state::State;
+use crate::tool::terraform::Encryption;
 use crate::tool::{Cancel, Terraform};
 use crate::value::Value;
 
@@ -17,6 +18,7 @@ pub struct Remote {
     pub location: Location,
     /// Where the backend kept the state when it was opened.
     pub place: String,
+    pub encryption: Encryption,
     pub upload_log: PathBuf,
 }
 
@@ -38,7 +40,7 @@ impl Backend for Remote {
     fn read(&self) -> Result<Vec<u8>, StoreError> {
         // The tool follows an `init -reconfigure` at once, but the history and the staged repairs must not.
         let module = self.tool.root_module().reread()?;
-        if place::of_root_module(&module, module.backend()?) != self.place {
+        if place::of_root_module(&module)? != self.place {
             return Err(StoreError::BackendSwitched);
         }
         let pulled = self.tool.pull(&Cancel::default())?;
@@ -64,8 +66,8 @@ impl Backend for Remote {
             && compare::differences(&written, &stored).is_empty()
     }
 
-    fn is_encrypted(&self) -> bool {
-        self.tool.root_module().is_encrypted()
+    fn encryption(&self) -> Encryption {
+        self.encryption
     }
 }
 

@@ -289,6 +289,16 @@ fn a_file_in_terragrunts_cache_is_never_edited() {
 }
 
 #[test]
+fn a_write_that_edited_terragrunts_cache_is_rolled_back_without_that_file() {
+    let (folder, store) = Folder::with_state();
+    folder.put("cache/main.tf", "");
+    forget(&store, &store.load().unwrap(), "a", &[creation(folder.path("cache/new.tf"))]).unwrap();
+    folder.put("cache/.terragrunt-source-version", "");
+    let undo = store.undoing(None, &store.load().unwrap()).unwrap();
+    assert!(undo.state.is_some() && undo.files.is_empty() && undo.warnings[0].contains("Terragrunt's cache"));
+}
+
+#[test]
 fn a_torn_state_without_its_recovery_data_says_what_is_missing() {
     let (folder, store) = Folder::with_state();
     disk::mark_unfinished(&fs::OpenOptions::new().write(true).open(folder.path("terraform.tfstate")).unwrap()).unwrap();

@@ -109,6 +109,11 @@ impl Store {
             if current == original {
                 continue;
             }
+            // Earlier releases edited such files, and refusing them would block the state's rollback too.
+            if self.check_editable(&path).is_err() {
+                undo.warnings.push(format!("This leaves {} alone, since it is in Terragrunt's cache", path.display()));
+                continue;
+            }
             let found_next = edits.iter().skip(1).map(|edit| &edit.before).chain([&current]);
             if edits.iter().map(|edit| &edit.after).ne(found_next) {
                 undo.warn_of_loss(format!("This discards the edits made to {} since", path.display()));

@@ -12,6 +12,7 @@ use super::{HistoryEntry, Loaded, Store, StoreError, compare, disk, files};
 use crate::hint::Notice;
 use crate::state::{EditError, State};
 use crate::tool::process::joined;
+use crate::tool::terraform::Encryption;
 use crate::tool::{signals, terragrunt};
 
 /// A change to `statemend.toml` or a configuration file. `None` is a file that does not exist.
@@ -45,7 +46,8 @@ impl Store {
     /// Makes every change or none. After any error but [`StoreError::HalfDone`], everything is as it was.
     pub fn write(&self, write: Write) -> Result<Written, StoreError> {
         if write.state.is_some() && self.needs_consent() {
-            return Err(StoreError::NeedsClearBackup);
+            let is_certain = self.backend.encryption() == Encryption::On;
+            return Err(if is_certain { StoreError::NeedsClearBackup } else { StoreError::MayNeedClearBackup });
         }
         write.files.iter().try_for_each(|file| self.check_editable(&file.path))?;
         let paths = write.files.iter().map(|file| file.path.as_path());
@@ -56,7 +58,7 @@ impl Store {
 
     /// Whether a write of the state would be refused because `Options::clear_backups` is off.
     pub fn needs_consent(&self) -> bool {
-        self.backend.is_encrypted() && !self.options.clear_backups
+        self.backend.encryption() != Encryption::Off && !self.options.clear_backups
     }
 
     /// Refuses a file that a tool would overwrite or delete at its next run.

@@ -33,6 +33,11 @@ pub enum ToolError {
         "`{program}` would not use a private copy of the state, so nothing was run. Use the tool itself, not a wrapper"
     )]
     NotIsolated { program: String },
+    #[error(
+        "a plan or import on a private copy of the state needs a newer Terragrunt, one with `render`, `exec` and `info \
+         print`. `{program}` lacks them, so nothing was run. Repairs that need no rehearsal still work"
+    )]
+    NeedsNewerTerragrunt { program: String },
     #[error("cancelled")]
     Cancelled,
     #[error("could not use {}: {cause}", .path.display())]

@@ -55,8 +55,12 @@ impl Finished {
     }
 
     pub fn failure(&self) -> ToolError {
-        let lines = self.stderr.lines().filter(|line| !line.trim().is_empty()).take(MOST_LINES_SHOWN);
-        let lines: Vec<String> = lines.map(|line| format!("  {}", text::printable(line))).collect();
+        let lines = self.stderr.lines().filter(|line| !line.trim().is_empty());
+        let mut lines: Vec<String> = lines.map(|line| format!("  {}", text::printable(line))).collect();
+        // The tool starts with its error, but a wrapper prints its own progress first.
+        if lines.len() > MOST_LINES_SHOWN {
+            lines.splice(MOST_LINES_SHOWN / 2..lines.len() - MOST_LINES_SHOWN / 2, ["  ...".to_owned()]);
+        }
         let said = if lines.is_empty() { format!("  {}", self.status) } else { lines.join("\n") };
         ToolError::Failed { command: self.command.clone(), said }
     }
@@ -192,6 +196,13 @@ mod tests {
     fn a_failure_shows_what_was_said_but_no_argument_or_escape() {
         let finished = run(&mut shell(r"printf 'no\033[2J\n' >&2; exit 1 # token"), b"", &Cancel::default()).unwrap();
         assert_eq!(finished.failure().to_string(), "`sh` failed:\n  no\\u001b[2J");
+    }
+
+    #[test]
+    fn a_long_failure_keeps_its_start_and_its_end() {
+        let finished = run(&mut shell("seq 100 >&2; exit 1"), b"", &Cancel::default()).unwrap();
+        let said = finished.failure().to_string();
+        assert!(said.contains(":\n  1\n") && said.ends_with("  100") && !said.contains("50"), "{said}");
     }
 
     #[test]

@@ -33,3 +33,4 @@ mod providers;
 mod s3;
 mod servers;
 mod terragrunt;
+mod wrappers;

@@ -8,7 +8,7 @@ use crate::servers::S3;
 
 for_both_tools!(a_repair_is_rehearsed_with_the_units_inputs_and_edits_the_real_source);
 
-const MODULE: &str = r#"variable "note" {}
+pub const MODULE: &str = r#"variable "note" {}
 variable "extra" {}
 
 resource "terraform_data" "a" {
@@ -16,13 +16,35 @@ resource "terraform_data" "a" {
 }
 "#;
 
-const STATE_IN_UNIT: &str = r#"
+pub const STATE_IN_UNIT: &str = r#"
 remote_state {
   backend  = "local"
   generate = { path = "backend.tf", if_exists = "overwrite" }
   config   = { path = "${get_terragrunt_dir()}/../unit.tfstate" }
 }
 "#;
+
+fn state_on(s3: &S3) -> String {
+    let [(_, endpoint), ..] = s3.variables();
+    format!(
+        r#"
+remote_state {{
+  backend  = "s3"
+  generate = {{ path = "backend.tf", if_exists = "overwrite" }}
+  config = {{
+    bucket                      = "states"
+    key                         = "unit.tfstate"
+    region                      = "us-east-1"
+    endpoints                   = {{ s3 = "{endpoint}", sts = "{endpoint}" }}
+    use_path_style              = true
+    skip_credentials_validation = true
+    skip_metadata_api_check     = true
+    skip_requesting_account_id  = true
+  }}
+}}
+"#
+    )
+}
 
 fn unit(tool: Tool, module: &str, settings: &str) -> Project {
     let project = Project::new(tool, "");
@@ -91,32 +113,13 @@ fn code_that_exists_only_in_the_cache_is_not_edited() {
 fn a_unit_with_its_own_code_and_a_state_on_s3_is_repaired_from_a_fresh_checkout() {
     let s3 = S3::start();
     let project = Project::new(Tool::Terraform, MODULE).with(s3.variables());
-    let [(_, endpoint), ..] = s3.variables();
-    let settings = format!(
-        r#"
-terraform_binary = "terraform"
-inputs = {{ note = 1, extra = 2 }}
-remote_state {{
-  backend  = "s3"
-  generate = {{ path = "backend.tf", if_exists = "overwrite" }}
-  config = {{
-    bucket                      = "states"
-    key                         = "unit.tfstate"
-    region                      = "us-east-1"
-    endpoints                   = {{ s3 = "{endpoint}", sts = "{endpoint}" }}
-    use_path_style              = true
-    skip_credentials_validation = true
-    skip_metadata_api_check     = true
-    skip_requesting_account_id  = true
-  }}
-}}
-"#
-    );
+    let settings = format!("terraform_binary = \"terraform\"\ninputs = {{ note = 1, extra = 2 }}\n{}", state_on(&s3));
     project.write("terragrunt.hcl", &settings);
     finish(&mut terragrunt(&project, &["apply", "-auto-approve"]), 0);
     std::fs::remove_dir_all(project.path(".terragrunt-cache")).unwrap();
 
     project.statemend(&["list", "--workspace", "prdo"], 1).says("no workspace `prdo`");
+    finish(project.statemend_command(&["list"]).env("TF_WORKSPACE", "prdo"), 1).says("no workspace `prdo`");
     assert!(!s3.has("env:"));
     project.statemend(&["move", "terraform_data.a", "terraform_data.b", "--verify", "--write"], 0);
     assert!(project.read("main.tf").contains("\"terraform_data\" \"b\""));
@@ -142,4 +145,12 @@ fn an_encrypted_state_is_not_backed_up_without_consent() {
     project.statemend(&[&untaint[..], &["--verify", "--clear-backups"]].concat(), 0);
     assert!(project.read("../unit.tfstate").contains("encrypted_data"));
     require_clean_plan(&project);
+}
+
+#[test]
+#[ignore = "needs the tools in STATEMEND_TEST_TOOLS"]
+fn an_error_of_terragrunts_own_is_shown_as_such() {
+    let project = Project::new(Tool::Terraform, MODULE);
+    project.write("terragrunt.hcl", "inputs = { note = local.absent }\n");
+    project.statemend(&["list"], 1).says("`terragrunt exec` failed").says("Unsupported attribute");
 }

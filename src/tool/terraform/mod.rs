@@ -15,10 +15,10 @@ use std::process::Command;
 
 pub use lock::describe_holder;
 pub use plan::{Diagnostic, PlanOptions, Refresh};
-pub use project::RootModule;
+pub use project::{Encryption, RootModule};
 
 use super::process::{self, Finished};
-use super::{Cancel, ToolError};
+use super::{Cancel, ToolError, terragrunt};
 
 /// How a command that may not need variables rejects them. Each comes before it reaches the backend.
 const VARIABLES_REJECTED: [&str; 3] =
@@ -61,7 +61,17 @@ impl Terraform {
 
     /// The workspaces that the backend has. It creates none.
     pub fn workspaces(&self, cancel: &Cancel) -> Result<Vec<String>, ToolError> {
-        let finished = run_reader(&mut self.command(&["workspace", "list"]), b"", cancel)?;
+        let list = || self.command(&["workspace", "list"]);
+        let is_forwarded = self.project.forwarding_unit().is_some();
+        let mut command = list();
+        if is_forwarded {
+            // The program may run `init` first, which creates the workspace that is named.
+            command.env_remove("TF_WORKSPACE");
+        }
+        let mut finished = run_reader(&mut command, b"", cancel)?;
+        if is_forwarded && !finished.status.success() && finished.says("TF_WORKSPACE") {
+            finished = run_reader(list().envs(terragrunt::NO_AUTO_INIT), b"", cancel)?;
+        }
         if !finished.status.success() && finished.says("workspaces not supported") {
             return Ok(vec![project::DEFAULT_WORKSPACE.to_owned()]);
         }
@@ -92,7 +102,9 @@ impl Terraform {
     fn command(&self, subcommand: &[&str]) -> Command {
         let mut command = Command::new(&self.program);
         command.args(subcommand).arg("-no-color").current_dir(&self.project.folder);
-        command.envs(self.project.unit.iter().flat_map(|unit| unit.environment.iter().cloned()));
+        if let Some(unit) = &self.project.unit {
+            unit.prepare(&mut command);
+        }
         remove_from_environment(&mut command, &["TF_CLI_ARGS", "TF_LOG"]);
         command.envs([("CHECKPOINT_DISABLE", "1"), ("TF_IN_AUTOMATION", "1"), ("TF_INPUT", "0")]);
 

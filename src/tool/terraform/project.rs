@@ -7,7 +7,7 @@ use std::{env, fs, io};
 use hcl_edit::structure::Body;
 
 use crate::state::terraform::OPENTOFU_HOST;
-use crate::tool::terragrunt::Unit;
+use crate::tool::terragrunt::{Route, Unit};
 use crate::tool::{Cancel, ToolError};
 use crate::value::{Value, text};
 
@@ -29,6 +29,15 @@ pub struct RootModule {
     /// The backend settings that `init` saved.
     pub(super) saved: Option<Value>,
     pub(super) declared: Declared,
+}
+
+/// Whether the backend keeps the state encrypted, so that a plain copy would expose it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Encryption {
+    Off,
+    On,
+    /// A wrapper stands in the way, and may turn it on.
+    Unknown,
 }
 
 /// What the configuration's `terraform` blocks hold.
@@ -75,6 +84,19 @@ impl RootModule {
     /// The folder in which the user runs commands.
     pub fn user_folder(&self) -> &Path {
         self.unit.as_ref().map_or(&self.folder, |unit| &unit.folder)
+    }
+
+    /// The unit, if every command has to go through its program.
+    pub fn forwarding_unit(&self) -> Option<&Unit> {
+        self.unit.as_deref().filter(|unit| unit.is_forwarded())
+    }
+
+    /// Whether a wrapper keeps the state somewhere that this folder does not show.
+    pub fn is_backend_hidden(&self) -> bool {
+        let Some(Route::Forwarded { has_working_folder, .. }) = self.unit.as_ref().map(|unit| unit.route) else {
+            return false;
+        };
+        !has_working_folder || !self.backend().is_ok_and(|backend| backend != "local" || self.local_file().exists())
     }
 
     /// An environment variable as the tool will see it. An empty one counts as unset.
@@ -136,6 +158,30 @@ impl RootModule {
 
     pub fn is_encrypted(&self) -> bool {
         self.declared.encryption || (self.declared.has_files && self.variable("TF_ENCRYPTION").is_some())
+    }
+
+    /// A wrapper can set `TF_ENCRYPTION` unseen, so behind one this takes evidence, and may run the wrapper for it.
+    pub fn encryption(&self) -> Encryption {
+        if self.is_encrypted() {
+            return Encryption::On;
+        }
+        let Some(unit) = self.forwarding_unit() else { return Encryption::Off };
+        let is_hidden = self.is_backend_hidden();
+        if !is_hidden && self.backend().is_ok_and(|backend| backend == "local") {
+            #[derive(serde::Deserialize)]
+            struct Stored {
+                encrypted_data: Option<serde::de::IgnoredAny>,
+            }
+            if let Ok(stored) = serde_json::from_slice::<Stored>(&fs::read(self.local_file()).unwrap_or_default()) {
+                return if stored.encrypted_data.is_some() { Encryption::On } else { Encryption::Off };
+            }
+        }
+        if !is_hidden && matches!(unit.route, Route::Forwarded { is_environment_known: true, .. }) {
+            return Encryption::Off;
+        }
+        // Only OpenTofu can encrypt a state.
+        let is_terraform = unit.runs_terraform().unwrap_or_else(|| !is_hidden && self.program() == Path::new("terraform"));
+        if is_terraform { Encryption::Off } else { Encryption::Unknown }
     }
 
     pub fn has_configuration(&self) -> bool {

@@ -92,7 +92,10 @@ impl Terraform {
     }
 
     fn as_the_user_runs_it(&self) -> String {
-        let program = if self.project.unit.is_some() { "terragrunt".to_owned() } else { self.name() };
+        let program = match &self.project.unit {
+            Some(unit) => text::shell_word(&unit.program().to_string_lossy()).to_string(),
+            None => self.name(),
+        };
         if self.project.workspace == DEFAULT_WORKSPACE && !self.project.data.join("environment").exists() {
             return program;
         }

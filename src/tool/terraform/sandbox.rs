@@ -31,6 +31,9 @@ impl<'t> Sandbox<'t> {
     /// The sandbox has no state until [`Self::with_state`].
     pub fn new(tool: &'t Terraform, overlay: Option<&Overlay>) -> Result<Self, ToolError> {
         let project = &tool.project;
+        if project.forwarding_unit().is_some() {
+            return Err(ToolError::NeedsNewerTerragrunt { program: tool.name() });
+        }
         project.backend()?;
         let scratch = Scratch::new(&tool.home)?;
         let folder = match (overlay, &project.unit) {

@@ -2,6 +2,8 @@
 //!
 //! Terragrunt copies a unit's code into a cache, generates files beside it, and passes its inputs in the environment.
 
+mod forwarded;
+
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::Write;
@@ -12,19 +14,56 @@ use std::{env, fs};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub(super) use forwarded::NO_AUTO_INIT;
+
 use super::terraform::{project, variables};
 use super::{Cancel, Overlay, ToolError, process};
 
 /// With only this argument, statemend prints its folder and environment. Terragrunt is told to run it that way.
 const REPORT_ARGUMENT: &str = "--report-environment-to-statemend";
 
+const CACHE_FOLDER: &str = ".terragrunt-cache";
+
+/// Plain output, and no bucket created or changed by a read. Newer releases take `TG_`, and older ones `TERRAGRUNT_`.
+const SETTINGS: [(&str, &str); 6] = [
+    ("TG_NO_COLOR", "true"),
+    ("TG_LOG_LEVEL", "error"),
+    ("TG_BACKEND_BOOTSTRAP", "false"),
+    ("TG_BACKEND_REQUIRE_BOOTSTRAP", "true"),
+    ("TERRAGRUNT_FAIL_ON_STATE_BUCKET_CREATION", "true"),
+    ("TERRAGRUNT_DISABLE_BUCKET_UPDATE", "true"),
+];
+const FORWARDING_SETTINGS: [(&str, &str); 4] = [
+    ("TG_TF_FORWARD_STDOUT", "true"),
+    ("TERRAGRUNT_FORWARD_TF_STDOUT", "true"),
+    ("TERRAGRUNT_NO_COLOR", "true"),
+    ("TERRAGRUNT_LOG_LEVEL", "error"),
+];
+
+/// How statemend reaches the tool for a unit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Route {
+    /// It runs the tool itself, in the working folder.
+    Direct,
+    /// It runs an older Terragrunt or the user's wrapper in the unit's folder, which forwards each command.
+    Forwarded {
+        /// If not, the unit's own folder stands in for it, and says nothing about the backend.
+        has_working_folder: bool,
+        /// Whether [`Unit::environment`] is all that the program adds.
+        is_environment_known: bool,
+    },
+}
+
 /// A folder with a `terragrunt.hcl`. It has no `Debug`, since inputs can be secrets.
 pub struct Unit {
     terragrunt: PathBuf,
     /// The Terraform or OpenTofu that the user named, if any.
     named_tool: Option<PathBuf>,
+    /// What Terragrunt gets as `TF_WORKSPACE`.
+    workspace: Option<String>,
+    pub route: Route,
     pub folder: PathBuf,
-    /// The Terraform or OpenTofu that Terragrunt runs.
+    /// The Terraform or OpenTofu that Terragrunt runs, or the program that forwards to it.
     pub tool: PathBuf,
     /// Where it runs that, usually in the cache.
     pub working_folder: PathBuf,
@@ -85,7 +124,7 @@ pub fn is_unit(folder: &Path) -> bool {
 pub fn is_in_cache(path: &Path) -> bool {
     let real = path.ancestors().find_map(|outer| outer.canonicalize().ok()).unwrap_or_default();
     real.ancestors()
-        .any(|outer| outer.ends_with(".terragrunt-cache") || outer.join(".terragrunt-source-version").exists())
+        .any(|outer| outer.ends_with(CACHE_FOLDER) || outer.join(".terragrunt-source-version").exists())
 }
 
 /// Prints the report and returns true, if that is what this process was started for.
@@ -101,8 +140,9 @@ pub fn report_environment_if_asked() -> bool {
 }
 
 impl Unit {
-    /// `program` is Terragrunt itself, or the Terraform or OpenTofu for it to run.
-    pub fn open(folder: &Path, program: Option<&Path>) -> Result<Self, ToolError> {
+    /// `program` is Terragrunt itself, a wrapper, or the Terraform or OpenTofu for Terragrunt to run. `workspace` must
+    /// exist, since `init` would create it.
+    pub fn open(folder: &Path, program: Option<&Path>, workspace: Option<&str>) -> Result<Self, ToolError> {
         let is_tool = |path: &Path| path.file_stem().is_some_and(|name| name == "terraform" || name == "tofu");
         let (terragrunt, named_tool) = match program.map(process::locate) {
             Some(path) if !is_tool(&path) => (path, None),
@@ -111,6 +151,8 @@ impl Unit {
         let mut unit = Self {
             terragrunt,
             named_tool,
+            workspace: workspace.map(str::to_owned),
+            route: Route::Direct,
             folder: folder.to_owned(),
             tool: PathBuf::new(),
             working_folder: PathBuf::new(),
@@ -118,17 +160,68 @@ impl Unit {
             arguments: Vec::new(),
             source: None,
         };
-        let block = unit.ask::<Rendered>(&["render", "--json"])?.terraform.unwrap_or_default();
-        let report = unit.update_cache(&Cancel::default())?;
-        unit.tool = unit.ask::<Info>(&["info", "print"])?.terraform_binary;
-        unit.working_folder = report.folder;
-        let is_new = |(name, value): &(String, String)| env::var(name).ok().as_ref() != Some(value);
-        unit.environment = report.variables.into_iter().filter(is_new).collect();
-        for extra in block.extra_arguments.unwrap_or_default().into_values() {
-            unit.add(extra);
+        let Err((subcommand, error)) = unit.learn_directly() else { return Ok(unit) };
+        match error {
+            // Without a Terragrunt, what the user named is all there is, and may be a wrapper with the tool's name.
+            ToolError::NotRun { .. } => unit.terragrunt = unit.named_tool.take().ok_or(error)?,
+            ToolError::Failed { .. } | ToolError::Unreadable { .. } if !unit.can_run(subcommand) => {}
+            _ => return Err(error),
         }
-        unit.source = unit.local_source(block.source.as_deref().unwrap_or("."));
+        tracing::debug!(subcommand, "the program lacks a subcommand, so every command goes through it");
+        unit.route = Route::Forwarded { has_working_folder: false, is_environment_known: false };
+        unit.learn_by_forwarding();
         Ok(unit)
+    }
+
+    pub fn is_forwarded(&self) -> bool {
+        self.route != Route::Direct
+    }
+
+    /// The program that the user runs in this unit.
+    pub fn program(&self) -> &Path {
+        &self.terragrunt
+    }
+
+    /// Prepares a command of the tool's. A program that forwards it adds the unit's environment by itself.
+    pub(super) fn prepare(&self, command: &mut Command) {
+        if self.is_forwarded() {
+            self.configure(command);
+        } else {
+            command.envs(self.environment.iter().cloned());
+        }
+    }
+
+    /// An error comes with the subcommand that failed.
+    fn learn_directly(&mut self) -> Result<(), (&'static str, ToolError)> {
+        let rendered = self.ask::<Rendered>(&["render", "--json"]).map_err(|error| ("render", error))?;
+        let report = self.update_cache(&Cancel::default()).map_err(|error| ("exec", error))?;
+        self.tool = self.ask::<Info>(&["info", "print"]).map_err(|error| ("info", error))?.terraform_binary;
+        self.working_folder = report.folder;
+        let is_new = |(name, value): &(String, String)| env::var(name).ok().as_ref() != Some(value);
+        self.environment = report.variables.into_iter().filter(is_new).collect();
+        self.add_settings(rendered.terraform.unwrap_or_default());
+        Ok(())
+    }
+
+    /// Tells a real error from a subcommand that is missing. An old Terragrunt exits with 0 but prints no usage.
+    fn can_run(&self, subcommand: &str) -> bool {
+        // A wrapper may run Terragrunt in a container, where `exec` cannot start statemend.
+        if subcommand == "exec" && !self.is_terragrunt_itself() {
+            return false;
+        }
+        let help = process::run(&mut self.command(&[subcommand, "--help"]), b"", &Cancel::default());
+        help.is_ok_and(|help| String::from_utf8_lossy(&help.stdout).contains(&format!("terragrunt {subcommand} ")))
+    }
+
+    fn is_terragrunt_itself(&self) -> bool {
+        self.terragrunt.file_stem().is_some_and(|name| name == "terragrunt")
+    }
+
+    fn add_settings(&mut self, block: TerraformBlock) {
+        for extra in block.extra_arguments.unwrap_or_default().into_values() {
+            self.add(extra);
+        }
+        self.source = self.local_source(block.source.as_deref().unwrap_or("."));
     }
 
     /// The root module's real source. Where that is remote or spread over several folders, the cached copy.
@@ -138,7 +231,7 @@ impl Unit {
 
     /// Copies the source into the cache again, in case it has been edited.
     pub fn refresh(&self, cancel: &Cancel) -> Result<(), ToolError> {
-        self.update_cache(cancel).map(drop)
+        if self.is_forwarded() { Ok(()) } else { self.update_cache(cancel).map(drop) }
     }
 
     /// The same edits, made to the cached copy of the source.
@@ -201,13 +294,6 @@ impl Unit {
 
     fn ask<T: DeserializeOwned>(&self, words: &[&str]) -> Result<T, ToolError> {
         let finished = process::run(&mut self.command(words), b"", &Cancel::default())?;
-        // An old Terragrunt hands a command that it does not know on to the tool.
-        if !finished.status.success() && finished.says("has no command named") {
-            return Err(ToolError::Refused(format!(
-                "this Terragrunt is too old to have `{}`; upgrade it, or open the initialised folder in .terragrunt-cache",
-                words.join(" ")
-            )));
-        }
         let unreadable = ToolError::Unreadable { command: finished.command.clone() };
         let printed = finished.output()?;
         // What `run_cmd` and hooks print comes first, so the answer is the last object that starts a line.
@@ -220,13 +306,21 @@ impl Unit {
 
     fn command(&self, words: &[&str]) -> Command {
         let mut command = Command::new(&self.terragrunt);
-        command.args(words).current_dir(&self.folder);
-        command.envs([("CHECKPOINT_DISABLE", "1"), ("TG_NO_COLOR", "true"), ("TG_LOG_LEVEL", "error")]);
-        // Reading a state must not create its bucket.
-        command.envs([("TG_BACKEND_BOOTSTRAP", "false"), ("TG_BACKEND_REQUIRE_BOOTSTRAP", "true")]);
-        if let Some(tool) = &self.named_tool {
-            command.env("TG_TF_PATH", tool);
-        }
+        command.args(words).envs([("CHECKPOINT_DISABLE", "1"), ("TF_INPUT", "0")]);
+        self.configure(&mut command);
+        match &self.workspace {
+            Some(name) => command.env("TF_WORKSPACE", name),
+            None => command.env_remove("TF_WORKSPACE"),
+        };
         command
+    }
+
+    fn configure(&self, command: &mut Command) {
+        command.current_dir(&self.folder).envs(SETTINGS);
+        command.envs(self.named_tool.iter().map(|tool| ("TG_TF_PATH", tool)));
+        if self.is_forwarded() {
+            command.envs(FORWARDING_SETTINGS);
+            command.envs(self.named_tool.iter().map(|tool| ("TERRAGRUNT_TFPATH", tool)));
+        }
     }
 }
