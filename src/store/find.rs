@@ -52,11 +52,8 @@ fn file(path: &Path, options: &Options) -> LocalFile {
 
 fn in_project(folder: &Path, options: &Options) -> Result<Found, StoreError> {
     let workspace = options.workspace.as_deref();
-    let module = if terragrunt::is_unit(folder) {
-        in_unit(folder, options)?
-    } else {
-        RootModule::read(folder, workspace)?
-    };
+    let module =
+        if terragrunt::is_unit(folder) { in_unit(folder, options)? } else { RootModule::read(folder, workspace)? };
     let backend = if module.is_backend_hidden() { place::HIDDEN_BACKEND } else { module.backend()? }.to_owned();
     let unit = module.unit.clone();
     let real_folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
@@ -113,14 +110,13 @@ fn in_unit(folder: &Path, options: &Options) -> Result<RootModule, StoreError> {
             open(Some(&name))?
         }
     };
-    let set_by_unit = module.forwarding_unit().and_then(|unit| unit.environment.iter().rfind(|it| it.0 == "TF_WORKSPACE"));
+    let set_by_unit =
+        module.forwarding_unit().and_then(|unit| unit.environment.iter().rfind(|it| it.0 == "TF_WORKSPACE"));
     match set_by_unit {
-        Some((_, fixed)) if *fixed != module.workspace => {
-            Err(StoreError::Refused(format!(
-                "this unit sets TF_WORKSPACE to `{fixed}`, so Terragrunt cannot reach the workspace `{}` from it",
-                module.workspace
-            )))
-        }
+        Some((_, fixed)) if *fixed != module.workspace => Err(StoreError::Refused(format!(
+            "this unit sets TF_WORKSPACE to `{fixed}`, so Terragrunt cannot reach the workspace `{}` from it",
+            module.workspace
+        ))),
         _ => Ok(module),
     }
 }

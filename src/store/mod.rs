@@ -33,7 +33,6 @@ use etcetera::BaseStrategy;
 pub use files::update_file;
 use history::History;
 use lock::ProcessLock;
-pub use lock::lock_side_file;
 pub use prune::{Pruned, Retention};
 pub use record::HistoryEntry;
 use record::Record;

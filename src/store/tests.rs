@@ -272,7 +272,7 @@ fn a_comment_in_another_encoding_hides_neither_the_state_nor_the_backend() {
 #[test]
 fn the_holder_of_a_side_files_lock_can_write_it() {
     let (folder, store) = Folder::with_state();
-    let _lock = lock_side_file(&folder.path("statemend.toml")).unwrap();
+    let _lock = super::lock::lock_side_file(&folder.path("statemend.toml")).unwrap();
     forget(&store, &store.load().unwrap(), "a", &[creation(folder.path("statemend.toml"))]).unwrap();
     assert_eq!(folder.get("statemend.toml"), "new");
 }

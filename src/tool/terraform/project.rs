@@ -180,7 +180,8 @@ impl RootModule {
             return Encryption::Off;
         }
         // Only OpenTofu can encrypt a state.
-        let is_terraform = unit.runs_terraform().unwrap_or_else(|| !is_hidden && self.program() == Path::new("terraform"));
+        let is_terraform =
+            unit.runs_terraform().unwrap_or_else(|| !is_hidden && self.program() == Path::new("terraform"));
         if is_terraform { Encryption::Off } else { Encryption::Unknown }
     }
 

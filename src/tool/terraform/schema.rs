@@ -14,7 +14,9 @@ use crate::tool::{Cancel, ToolError};
 impl Terraform {
     /// Whether the project has locked providers and has installed them where statemend can run them.
     pub fn has_providers(&self) -> bool {
-        self.project.forwarding_unit().is_none() && self.project.folder.join(LOCK_FILE).is_file() && self.project.data.join("providers").is_dir()
+        self.project.forwarding_unit().is_none()
+            && self.project.folder.join(LOCK_FILE).is_file()
+            && self.project.data.join("providers").is_dir()
     }
 
     /// Needs no credentials, and does not reach the backend.

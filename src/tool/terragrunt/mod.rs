@@ -123,8 +123,7 @@ pub fn is_unit(folder: &Path) -> bool {
 /// The marker file identifies a cache that `download_dir` has moved.
 pub fn is_in_cache(path: &Path) -> bool {
     let real = path.ancestors().find_map(|outer| outer.canonicalize().ok()).unwrap_or_default();
-    real.ancestors()
-        .any(|outer| outer.ends_with(CACHE_FOLDER) || outer.join(".terragrunt-source-version").exists())
+    real.ancestors().any(|outer| outer.ends_with(CACHE_FOLDER) || outer.join(".terragrunt-source-version").exists())
 }
 
 /// Prints the report and returns true, if that is what this process was started for.
