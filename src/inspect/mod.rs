@@ -20,7 +20,7 @@ mod wrong_tenant;
 
 pub use adoption::{Addresses, import_order};
 pub use candidates::{Match, Wanted};
-pub use code::{CodeColumn, CodeFinding, CodeInspector, CodeKind};
+pub use code::{CodeCell, CodeColumn, CodeFinding, CodeInspector, CodeKind};
 pub use examine::{Examined, Inspector};
 pub use finding::{Candidate, Finding, FindingView, Status, Warning, WarningKind};
 pub use handle::{Handle, LiveObject, ProjectId, Target};

@@ -27,7 +27,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use error::SessionError;
 pub use history::{Journal, Rollback};
-pub use inspection::{Depth, Filter, Inspection, Unsearched};
+pub use inspection::{Depth, Filter, Inspection, Unsearched, Variables};
 use jiff::civil::Date;
 pub use open::Roles;
 pub use overview::Overview;

@@ -15,6 +15,9 @@ use super::{ToolError, platform};
 /// How long the front has to report, after the delayed work has ended.
 const TIME_TO_REPORT: Duration = Duration::from_secs(2);
 
+/// The same number on every platform.
+const SIGINT: i32 = 2;
+
 static STATUS: Mutex<Status> =
     Mutex::new(Status { delays: 0, writes: 0, is_stopping: false, signal: None, listeners: Vec::new() });
 static DELAY_ENDED: Condvar = Condvar::new();
@@ -26,7 +29,14 @@ struct Status {
     is_stopping: bool,
     /// The signal that the process still has to die of.
     signal: Option<i32>,
-    listeners: Vec<oneshot::Sender<()>>,
+    listeners: Vec<oneshot::Sender<Stop>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stop {
+    /// Ctrl-C, which reaches every process that shares the terminal.
+    Interrupt,
+    Terminate,
 }
 
 /// While one of these exists, no signal ends the process.
@@ -60,13 +70,11 @@ pub fn should_stop() -> bool {
 }
 
 /// Ready at the next signal. While this future exists, acting on that signal is left to its owner.
-pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
+pub fn stop_requested() -> io::Result<impl Future<Output = Stop>> {
     install_handlers();
     let (sender, receiver) = oneshot::channel();
     status().listeners.push(sender);
-    Ok(async move {
-        let _ = receiver.await;
-    })
+    Ok(async move { receiver.await.unwrap_or(Stop::Terminate) })
 }
 
 /// The last call in `main`. It waits for work on other threads, and then obeys a delayed signal.
@@ -106,7 +114,8 @@ fn install_handlers() {
 
 fn on_signal(signal: i32) {
     let mut current = status();
-    let listening = current.listeners.drain(..).filter_map(|listener| listener.send(()).ok()).count();
+    let stop = if signal == SIGINT { Stop::Interrupt } else { Stop::Terminate };
+    let listening = current.listeners.drain(..).filter_map(|listener| listener.send(stop).ok()).count();
     tracing::debug!(signal, listening, writes = current.writes, "received a signal");
     if listening > 0 {
         return;

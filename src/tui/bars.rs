@@ -125,6 +125,7 @@ fn background_status(model: &Model) -> String {
     let reading = [
         (Slot::Check, "Reading the tenant"),
         (Slot::Plan, "Reading the plan"),
+        (Slot::CodeFindings, "Reading the code"),
         (Slot::Search, "Looking for unmanaged objects"),
     ];
     if let Some((_, label)) = reading.iter().find(|(slot, _)| cx.is_running(*slot)) {
@@ -133,6 +134,11 @@ fn background_status(model: &Model) -> String {
         String::new()
     } else if cx.is_plan_older_than_write {
         format!("The plan is older than the last write; {} plans again.", ProjectAction::Plan.key())
+    } else if !cx.items.unknown_code.is_empty() {
+        format!(
+            "Some of the code could not be worked out, and is not compared; {} says why.",
+            ProjectAction::Notices.key()
+        )
     } else if cx.search.child_lists_left > 0 {
         let (key, lists) = (BrowseAction::Children.key(), cx.search.child_lists_left);
         format!("{key} looks for unmanaged children too, in {lists} lists.")

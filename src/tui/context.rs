@@ -17,7 +17,7 @@ use super::text::{self, BAD, CAUTION, NEW, PLAIN};
 use crate::hint::Notice;
 use crate::inspect::{Finding, ProjectId};
 use crate::repair::{Operation, Progress};
-use crate::session::{ExplainedPlan, Overview, Request, Unsearched};
+use crate::session::{ExplainedPlan, Overview, Request, Unsearched, Variables};
 use crate::value::text::printable_lines;
 
 pub struct Context {
@@ -25,6 +25,10 @@ pub struct Context {
     pub overview: Overview,
     pub rate_limit: RateLimit,
     pub items: Items,
+    /// One for each project, once the code has been evaluated.
+    pub variables: Vec<Variables>,
+    /// Rises each time that the code has been evaluated. It is 0 before the first time.
+    pub code_revision: u64,
     pub plan: Option<ExplainedPlan>,
     pub is_plan_older_than_write: bool,
     /// Another program changed a state or a file after it was loaded.
@@ -79,6 +83,8 @@ impl Context {
             session,
             overview: Overview::default(),
             rate_limit: RateLimit::default(),
+            variables: Vec::new(),
+            code_revision: 0,
             plan: None,
             is_plan_older_than_write: false,
             is_outdated: false,
@@ -133,6 +139,15 @@ impl Context {
         self.run(Job::Stage(vec![Request::one(project, operation)]));
     }
 
+    /// Starts comparing the current session with the tenant. The code findings and the search follow in turn.
+    pub fn check(&mut self) {
+        for slot in [Slot::CheckFirst, Slot::CodeFindings, Slot::Search] {
+            self.cancel(slot);
+        }
+        self.run(Job::Check);
+        self.run(Job::Evaluate);
+    }
+
     pub fn search_unmanaged(&mut self) {
         self.items.begin_search();
         self.run(Job::Search { all_children: self.search.all_children, parents: self.search.parents.clone() });
@@ -142,6 +157,7 @@ impl Context {
         self.query(Query::Report {
             findings: self.items.findings().cloned().collect(),
             unsearched: self.search.unsearched.clone(),
+            code: self.items.code_findings().cloned().collect(),
             written: self.written.clone(),
             unread: self.items.counts.unread,
             folder: self.folder.clone(),

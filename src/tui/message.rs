@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use crossterm::event::Event;
 
+use super::editor::EditRequest;
 use super::jobs::{Job, SessionView, Slot};
 use crate::detail::{AttributeTable, Use};
 use crate::hint::Notice;
-use crate::inspect::{Finding, ProjectId, Target};
+use crate::inspect::{CodeColumn, CodeFinding, Finding, ProjectId, Target};
 use crate::live::AuditEvent;
 use crate::repair::{Exported, Progress};
-use crate::session::{ExplainedPlan, Overview, Rehearsal, Rollback, Stage, Unsearched};
+use crate::session::{ExplainedPlan, Overview, Rehearsal, Rollback, Stage, Unsearched, Variables};
 use crate::store::{HistoryEntry, Interrupted, Recovered};
 use crate::value::{Masked, Path, Value};
 
@@ -30,7 +31,11 @@ pub enum Message {
     /// The resources that hold the ID in the filter.
     IdHolders(Vec<Target>),
     /// The attributes of the selected row.
-    Attributes(Masked<AttributeTable>),
+    Attributes(Masked<AttributeTable>, Option<Masked<CodeColumn>>),
+    /// The code has been evaluated. There is an element for each project.
+    Variables(Vec<Variables>),
+    CodeFindings(Vec<CodeFinding>),
+    EditorClosed(Result<(), String>),
     /// A rebind's candidate, compared with the state.
     Comparison(Masked<AttributeTable>),
     Preview(Result<Arc<Stage>, Notice>),
@@ -76,6 +81,8 @@ pub enum SessionChange {
     Undone,
     Redone,
     Reloaded,
+    /// The code or its variables were read again.
+    CodeReloaded,
     Restaged,
     Written(WriteOutcome),
     RolledBack(WriteOutcome),
@@ -119,6 +126,8 @@ pub enum Command {
     Run(Job),
     Cancel(Slot),
     Copy(String),
+    /// Hands the terminal to the editor until that exits.
+    Edit(EditRequest),
     CaptureMouse(bool),
     Quit,
 }

@@ -8,6 +8,7 @@ mod bars;
 mod component;
 mod context;
 mod dialogs;
+mod editor;
 mod hints;
 mod items;
 mod jobs;

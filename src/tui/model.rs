@@ -46,7 +46,8 @@ pub struct Model {
 impl Model {
     pub fn new(session: SessionView, start: Start) -> Self {
         let mut cx = Context::new(session, start.folder);
-        for job in [Job::Check, Job::Watch, Job::WatchRateLimit].into_iter().chain(start.plan.map(Job::ReadPlan)) {
+        cx.check();
+        for job in [Job::Watch, Job::WatchRateLimit].into_iter().chain(start.plan.map(Job::ReadPlan)) {
             cx.run(job);
         }
         Self {

@@ -37,7 +37,19 @@ impl Model {
                 cx.items.end_search();
             }
             Message::IdHolders(targets) => self.main.list.set_id_holders(targets),
-            Message::Attributes(table) => self.main.pane.show(table.into_inner()),
+            Message::Attributes(table, code) => self.main.pane.show(table.into_inner(), code),
+            Message::Variables(variables) => {
+                cx.variables = variables;
+                cx.code_revision += 1;
+            }
+            Message::CodeFindings(findings) => cx.items.set_code_findings(findings),
+            Message::EditorClosed(outcome) => {
+                // An editor that failed may still have saved the file.
+                cx.run(Job::ReloadFiles);
+                if let Err(error) = outcome {
+                    cx.complain(&error);
+                }
+            }
             Message::Comparison(table) => self.update_preview(|preview| preview.set_comparison(table.into_inner())),
             Message::Preview(result) => {
                 let lines = match result {
@@ -123,7 +135,10 @@ impl Model {
 
     fn finish(&mut self, slot: Slot) {
         self.cx.mark_finished(slot);
-        if slot == Slot::Check && !self.cx.session.is_offline() {
+        if slot == Slot::Check {
+            self.cx.run(Job::CodeFindings);
+        } else if slot == Slot::CodeFindings && !self.cx.session.is_offline() {
+            // Only now, so that no object can be imported before its declared address is known.
             self.cx.search_unmanaged();
         } else if slot == Slot::Write {
             self.cx.run(Job::Watch);
@@ -155,6 +170,13 @@ impl Model {
             }
             SessionChange::Redone => cx.say(format!("Staged again: {}.", cx.session.last_staged_summary())),
             SessionChange::Restaged => {}
+            SessionChange::CodeReloaded => {
+                cx.is_outdated = false;
+                if cx.status.is_none() {
+                    cx.say("Read the code again.");
+                }
+                cx.run(Job::Watch);
+            }
             SessionChange::Reloaded => {
                 cx.is_outdated = false;
                 cx.say(match cx.session.staged_count() {
@@ -178,10 +200,9 @@ impl Model {
         if let Some(plan) = &cx.plan {
             cx.items.set_plan(plan);
         }
-        for slot in [Slot::CheckFirst, Slot::Search, Slot::Tool, Slot::Preview] {
-            cx.cancel(slot);
-        }
-        cx.run(Job::Check);
+        cx.cancel(Slot::Tool);
+        cx.cancel(Slot::Preview);
+        cx.check();
         cx.update_dialog(|review: &mut Review, cx| *review = Review::new(cx));
     }
 

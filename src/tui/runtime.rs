@@ -1,6 +1,8 @@
 //! The event loop: handle what is waiting, run the commands, draw once, and sleep until something happens.
 
+use std::collections::VecDeque;
 use std::io::{self, Write};
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,16 +11,19 @@ use futures_util::StreamExt;
 use tokio::runtime::Runtime;
 use tokio::sync::Notify;
 
+use super::editor::EditRequest;
 use super::jobs::{SessionView, Slot};
 use super::message::{Command, Message};
 use super::model::{Model, Start};
 use super::terminal::Screen;
 use super::workers::Workers;
 use crate::session::Session;
-use crate::tool::platform::stop_requested;
+use crate::tool::signals::{Stop, stop_requested};
 
 /// Results of jobs are drawn at most this often. A key is drawn at once.
 const FRAME_INTERVAL: Duration = Duration::from_millis(25);
+
+type Signal = Pin<Box<dyn Future<Output = Stop>>>;
 
 pub struct Exit {
     /// False after a signal, a panic or the loss of the terminal.
@@ -51,8 +56,7 @@ pub fn run(runtime: Runtime, session: Session, start: Start) -> io::Result<Exit>
 
 /// Returns whether the operator quit. The terminal is restored when it returns.
 async fn event_loop(model: &mut Model, workers: &mut Workers, has_colour: bool) -> io::Result<bool> {
-    let signal = stop_requested()?;
-    tokio::pin!(signal);
+    let mut signal: Signal = Box::pin(stop_requested()?);
     let panicked = Arc::new(Notify::new());
     let on_panic = Arc::clone(&panicked);
     let mut screen = Screen::enter(move || on_panic.notify_one())?;
@@ -62,7 +66,7 @@ async fn event_loop(model: &mut Model, workers: &mut Workers, has_colour: bool) 
         let message = tokio::select! {
             biased;
             () = panicked.notified() => return Ok(false),
-            () = &mut signal => return Ok(false),
+            _ = &mut signal => return Ok(false),
             event = events.next() => match event.transpose()? {
                 Some(Event::Mouse(MouseEvent { kind: MouseEventKind::Moved | MouseEventKind::Drag(_), .. })) => continue,
                 Some(event) => Some(Message::Input(event)),
@@ -85,13 +89,45 @@ async fn event_loop(model: &mut Model, workers: &mut Workers, has_colour: bool) 
                 commands
             }
         };
-        for command in commands {
+        let mut commands = VecDeque::from(commands);
+        while let Some(command) = commands.pop_front() {
             match command {
                 Command::Run(job) => workers.start(job, model.cx.session.clone()),
                 Command::Cancel(slot) => workers.cancel(slot),
                 Command::Copy(text) => screen.copy(&text)?,
+                Command::Edit(request) => {
+                    // The stream's thread would take the keys that are meant for the editor.
+                    drop(events);
+                    screen.suspend();
+                    let Some(outcome) = run_editor(request, &mut signal).await? else { return Ok(false) };
+                    screen.resume()?;
+                    (events, next_frame) = (EventStream::new(), Some(Instant::now()));
+                    commands.extend(model.update(Message::EditorClosed(outcome)));
+                }
                 Command::CaptureMouse(is_on) => screen.capture_mouse(is_on)?,
                 Command::Quit => return Ok(true),
+            }
+        }
+    }
+}
+
+/// Waits for the editor even after a signal, and then returns `None`. Ctrl-C is meant for the editor, and is ignored.
+async fn run_editor(request: EditRequest, signal: &mut Signal) -> io::Result<Option<Result<(), String>>> {
+    let (mut editor, mut must_stop) = (tokio::task::spawn_blocking(move || request.run()), false);
+    loop {
+        tokio::select! {
+            biased;
+            stop = &mut *signal => {
+                must_stop |= stop != Stop::Interrupt;
+                *signal = Box::pin(stop_requested()?);
+            }
+            outcome = &mut editor => {
+                // A Ctrl-C that ended the editor may be reported a moment after its exit.
+                if let Ok(stop) = tokio::time::timeout(FRAME_INTERVAL, &mut *signal).await {
+                    must_stop |= stop != Stop::Interrupt;
+                    *signal = Box::pin(stop_requested()?);
+                }
+                return Ok(if must_stop { None } else { Some(outcome?) });
             }
         }
     }

@@ -11,7 +11,10 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::{Frame, Terminal};
 
 /// ratatui's `Terminal` is never dropped, because its `Drop` panics if the real terminal has gone. `restore` cleans up.
-pub struct Screen(ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>);
+pub struct Screen {
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    captures_mouse: bool,
+}
 
 impl Screen {
     /// `on_panic` is called from whichever thread panics, after the terminal is restored.
@@ -22,17 +25,32 @@ impl Screen {
             report(panic);
             on_panic();
         }));
-        let screen = Self(ManuallyDrop::new(Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
-            1 << 16,
-            io::stdout(),
-        )))?));
-        enable_raw_mode()?;
-        execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, EnableMouseCapture)?;
+        let terminal = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?;
+        let mut screen = Self { terminal: ManuallyDrop::new(terminal), captures_mouse: true };
+        screen.take_over()?;
         Ok(screen)
     }
 
+    fn take_over(&mut self) -> io::Result<()> {
+        enable_raw_mode()?;
+        execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
+        self.capture_mouse(self.captures_mouse)
+    }
+
+    /// Gives the terminal back, so that another program can use it.
+    pub fn suspend(&mut self) {
+        restore();
+    }
+
+    pub fn resume(&mut self) -> io::Result<()> {
+        self.take_over()?;
+        // The next frame must be drawn in full. Resizing ensures that without asking the terminal for its cursor.
+        let size = self.terminal.size()?;
+        self.terminal.resize(size.into())
+    }
+
     pub fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> io::Result<()> {
-        self.0.draw(draw).map(drop)
+        self.terminal.draw(draw).map(drop)
     }
 
     /// Uses OSC 52, which reaches the operator's own clipboard through SSH.
@@ -41,6 +59,7 @@ impl Screen {
     }
 
     pub fn capture_mouse(&mut self, is_on: bool) -> io::Result<()> {
+        self.captures_mouse = is_on;
         if is_on { execute!(io::stdout(), EnableMouseCapture) } else { execute!(io::stdout(), DisableMouseCapture) }
     }
 }

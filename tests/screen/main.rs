@@ -5,10 +5,13 @@
 
 mod incidents;
 mod manners;
+mod safety;
 #[path = "../support/mod.rs"]
 pub mod support;
 pub mod terminal;
 
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use portable_pty::CommandBuilder;
 use support::{BINARY, Demo, PLAN, STACK};
 use terminal::Terminal;
@@ -45,6 +48,11 @@ impl Terminal {
     #[track_caller]
     fn select(&mut self, filter: &str, title: &str) -> &mut Self {
         self.press(&format!("\x1b[200~{filter}\x1b[201~\r")).wait_for(&format!("┌ {title}"))
+    }
+
+    fn signal(&mut self, signal: Signal) -> &mut Self {
+        kill(Pid::from_raw(self.child.process_id().unwrap().cast_signed()), signal).unwrap();
+        self
     }
 
     #[track_caller]

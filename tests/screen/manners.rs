@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use nix::sys::signal::Signal;
 use vt100::{Color, MouseProtocolMode};
 
 use crate::support::{Demo, STATE};
@@ -19,8 +18,7 @@ fn a_signal_restores_the_terminal_and_writes_nothing() {
         let mut ui = Terminal::start(command(&demo, &["--offline"]), 200, 50);
         ui.wait_for("unreadable").select("policies.sso", "pingfederate_authentication").press("t").wait_for("1 staged");
         assert!(ui.screen().alternate_screen() && !modes(&ui).contains("ICANON"));
-        kill(Pid::from_raw(ui.child.process_id().unwrap().cast_signed()), signal).unwrap();
-        assert_eq!(ui.wait_for_exit().exit_code(), 1);
+        assert_eq!(ui.signal(signal).wait_for_exit().exit_code(), 1);
         let screen = ui.screen();
         assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
         assert_eq!(screen.mouse_protocol_mode(), MouseProtocolMode::None);
@@ -68,4 +66,24 @@ fn the_wheel_moves_the_cursor() {
 #[test]
 fn without_a_terminal_it_names_the_command_for_scripts() {
     Demo::start().run(&[]).exits(1).says("statemend check");
+}
+
+#[test]
+fn the_editor_gets_the_terminal_and_its_ctrl_c_and_the_screen_comes_back() {
+    let demo = Demo::start();
+    // It saves what is typed as the selected line's value, and then waits to be interrupted.
+    let script = "echo \"editing $1\"; read -r text\n\
+                  sed \"${1#+}s/=.*/= \\\"$text\\\"/\" \"$2\" > \"$2.new\" && mv \"$2.new\" \"$2\"\n\
+                  echo saved; read -r text\n";
+    std::fs::write(demo.folder().join("editor.sh"), script).unwrap();
+    let mut command = command(&demo, &[]);
+    command.env("EDITOR", "/bin/sh editor.sh");
+    command.env("PATH", std::env::var_os("PATH").unwrap());
+    let mut ui = Terminal::start(command, 200, 50);
+    ui.wait_for_reading().select("policies.sso", "pingfederate_authentication").press("t").wait_for("1 staged");
+    ui.select("group.finance", "okta_group.finance").wait_for("directory.tf:13").press("v").wait_for("editing +13");
+    assert!(!ui.screen().alternate_screen());
+    ui.press("Counts beans\r").wait_for("saved").press("\x03").wait_for("\"Counts beans\"").wait_for("1 staged");
+    assert!(ui.screen().alternate_screen());
+    assert!(ui.press("qy").wait_for_exit().success());
 }

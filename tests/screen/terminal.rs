@@ -60,7 +60,19 @@ impl Terminal {
         self
     }
 
-    /// Takes output until there has been none for so long, and says how many bytes came.
+    /// For text that is printed past the UI, and that the next frame may cover.
+    #[track_caller]
+    pub fn wait_for_output(&mut self, text: &str) -> &mut Self {
+        let mut output = Vec::new();
+        while !String::from_utf8_lossy(&output).contains(text) {
+            let bytes = self.output.recv_timeout(PATIENCE).expect(text);
+            self.parser.process(&bytes);
+            output.extend(bytes);
+        }
+        self
+    }
+
+    /// Reads until there has been no output for this long, and returns the number of bytes read.
     pub fn wait_for_quiet(&mut self, pause: Duration) -> usize {
         let mut length = 0;
         while let Ok(bytes) = self.output.recv_timeout(pause) {

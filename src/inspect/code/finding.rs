@@ -6,9 +6,9 @@ use std::ops::Deref;
 use super::CodeInspector;
 use crate::code::eval::Span;
 use crate::code::hcl::Place;
-use crate::inspect::{LiveObject, ProjectId, Target};
-use crate::state::Address;
-use crate::value::{Mask, Maskable, Masked, Path, Value};
+use crate::inspect::{Finding, FindingView, Handle, LiveObject, ProjectId, Status, Target};
+use crate::state::{Address, Dialect};
+use crate::value::{Mask, Maskable, Masked, Path, Secrets, Value};
 
 /// A handle for acting on it, and the masked view of it, to which it dereferences.
 #[derive(Debug, Clone)]
@@ -85,6 +85,15 @@ impl CodeFindingView {
 impl CodeFinding {
     pub fn target(&self) -> Option<Target> {
         Some(Target { project: self.project, address: self.address.clone()? })
+    }
+
+    /// The match as an unmanaged object, for where the search has not listed it.
+    pub fn matched_object(&self) -> Option<Finding> {
+        let (Some(object), CodeKind::NotInState { import_id, .. }) = (&self.object, &self.kind) else { return None };
+        let blank = FindingView::new(Dialect::Terraform, &object.resource_type.name, Status::Unmanaged);
+        let view = FindingView { tenant: Some(object.tenant.clone()), import_id: import_id.clone(), ..blank };
+        // The import ID is masked already.
+        Some(Finding::new(Handle::Unmanaged(object.clone()), Secrets::default().mask(view)))
     }
 
     /// Takes the match away from addresses that share it, since at most one of them can be right.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, PoisonError};
 
 use super::{Filter, Inspection};
-use crate::code::eval::{Evaluation, Instance, evaluate};
+use crate::code::eval::{Evaluation, Instance, VariableArgument, evaluate};
 use crate::inspect::{CodeColumn, CodeFinding, CodeInspector, LiveObject, ProjectId, Target};
 use crate::live::Urgency;
 use crate::session::Session;
@@ -18,6 +18,8 @@ use crate::value::{Mask, Masked, Path};
 pub struct Variables {
     pub missing: Vec<String>,
     pub in_use: Vec<PathBuf>,
+    /// Those of the files in use that were asked for, and are not loaded automatically.
+    pub chosen: Vec<PathBuf>,
     /// The variable files in or near the project's folder that are not in use.
     pub offered: Vec<PathBuf>,
 }
@@ -92,7 +94,14 @@ impl<'s> Inspection<'s> {
     }
 
     pub fn variables(self, project: ProjectId) -> Variables {
+        let mut chosen = Vec::new();
+        for argument in self.session.projects[project].evaluation_settings(&self.session.options).arguments {
+            if let VariableArgument::File(file) = argument {
+                chosen.push(file);
+            }
+        }
         self.session.evaluation(project).map_or_else(Variables::default, |evaluation| Variables {
+            chosen,
             missing: evaluation.missing_variables().to_vec(),
             in_use: evaluation.variable_files().to_vec(),
             offered: evaluation.other_variable_files().to_vec(),

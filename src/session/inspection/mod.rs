@@ -5,11 +5,12 @@ mod code;
 mod snapshot;
 
 pub use check::{Depth, Filter, Unsearched};
+pub use code::Variables;
 use tokio::sync::watch;
 
 use super::{Session, SessionError};
 use crate::detail::{self, AttributeTable, Use};
-use crate::inspect::{Finding, Inspector, ProjectId, Target, WrongTenant, mask_for};
+use crate::inspect::{CodeFinding, Finding, Inspector, ProjectId, Target, WrongTenant, mask_for};
 use crate::live::{self, AuditEvent};
 use crate::plan::Difference;
 use crate::report::{Report, markdown};
@@ -120,8 +121,14 @@ impl<'s> Inspection<'s> {
     }
 
     /// Markdown of these findings, the staged repairs, and the summaries of what was `written` earlier.
-    pub fn incident_report(self, findings: Vec<Finding>, unsearched: &[Unsearched], written: &[String]) -> String {
-        let mut page = markdown::findings(&self.report(findings, unsearched));
+    pub fn incident_report(
+        self,
+        findings: Vec<Finding>,
+        code: Vec<CodeFinding>,
+        unsearched: &[Unsearched],
+        written: &[String],
+    ) -> String {
+        let mut page = markdown::findings(&Report { code, ..self.report(findings, unsearched) });
         if !written.is_empty() {
             page += "\n## Written\n\n";
             page.extend(written.iter().map(|summary| format!("- {}\n", markdown::text(summary))));

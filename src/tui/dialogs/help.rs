@@ -9,8 +9,7 @@ use crate::tui::keys::{self, Binding, GlobalAction, Motion};
 use crate::tui::text::{KEY, Line, PLAIN, STRONG, line, span};
 use crate::tui::widgets::TextView;
 
-const SIGNS: &str =
-    "In the diff: ~ changed, + only live, - only in the state, = noise, x ignored, ? not compared, p planned.";
+const SIGNS: &str = "In the diff: ~ changed, + only live, - only in the state, = noise, x ignored, ? not compared, p planned, c the code differs.";
 
 pub struct Help(TextView);
 

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
+use indexmap::IndexSet;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 
 use super::menu::{Menu, MenuRow};
 use super::save::save_repairs;
 use super::{Prompt, required};
-use crate::inspect::{Finding, Handle, ProjectId, import_order};
+use crate::inspect::{Finding, Handle, LiveObject, ProjectId, import_order};
 use crate::repair::{Import, ImportItem};
 use crate::session::Request;
 use crate::state::Address;
@@ -34,14 +35,21 @@ struct ImportRow {
     import: ImportItem,
     finding: Finding,
     is_ticked: bool,
+    /// The address that the code already has for it.
+    declared_at: Option<Address>,
     /// `None` if the operator picked it.
     relation: Option<Relation>,
 }
 
-/// With several states open, it first asks which one gets the objects.
+/// With several states open, it first asks which one gets the objects, unless one state's code declares them all.
 pub fn open_import(objects: Vec<Finding>, cx: &mut Context) {
     if let [only] = cx.session.projects()[..] {
         return open_for_project(only, &objects, cx);
+    }
+    let declared = cx.items.declared_targets();
+    let declaring = objects.iter().map(|object| Some(declared.get(live_object(object)?)?.project));
+    if let [Some(project)] = declaring.collect::<IndexSet<_>>().into_iter().collect::<Vec<_>>()[..] {
+        return open_for_project(project, &objects, cx);
     }
     let next_step =
         format!("{} goes on to the addresses and the code. Nothing is staged yet.", MenuAction::Choose.key());
@@ -56,6 +64,10 @@ pub fn open_import(objects: Vec<Finding>, cx: &mut Context) {
     cx.open(Menu::new("Import into which state?", rows, move |project, cx| open_for_project(*project, &objects, cx)));
 }
 
+fn live_object(finding: &Finding) -> Option<&LiveObject> {
+    if let Handle::Unmanaged(object) = &finding.handle { Some(object) } else { None }
+}
+
 /// A child's import ID starts with its parent's ID.
 fn project_of_parent(child: &Finding, cx: &Context) -> Option<ProjectId> {
     let (parent_id, _) = child.import_id.as_ref()?.split_once('/')?;
@@ -66,12 +78,14 @@ fn open_for_project(project: ProjectId, objects: &[Finding], cx: &mut Context) {
     let picker = Picker::new(format!("Import into {}", cx.session.state_title(project)));
     let mut dialog = ImportDialog { picker, project, rows: Vec::new() };
     let importable = objects.iter().filter_map(|object| cx.session.as_importable(project, object)).collect();
+    // An object can be marked twice: as unmanaged, and by the address that declares it.
+    let picked = objects.iter().map(|object| &object.handle).collect::<HashSet<_>>().len();
     let added = dialog.add(importable, None, cx);
     if added == 0 {
         return cx.complain("The provider cannot import this type.");
     }
-    if added < objects.len() {
-        cx.say(format!("Left out {} that the provider cannot import.", counted(objects.len() - added, "object")));
+    if added < picked {
+        cx.say(format!("Left out {} that the provider cannot import.", counted(picked - added, "object")));
     }
     dialog.load_preview(cx);
     cx.open(dialog);
@@ -91,13 +105,23 @@ impl ImportDialog {
         let mut known: HashSet<ItemKey> = self.rows.iter().map(|row| ItemKey::of(&row.finding)).collect();
         objects.retain(|object| object.import_id.is_some() && known.insert(ItemKey::of(object)));
         objects.sort_by(|one, other| (&one.label, &one.import_id).cmp(&(&other.label, &other.import_id)));
-        let taken = self.rows.iter().map(|row| row.import.address.to_string()).collect();
+        let mut declared = cx.items.declared_targets();
+        declared.retain(|_, target| target.project == self.project);
+        // An address that is declared for another object must not be made up for one of these.
+        let reserved =
+            cx.items.all().values().filter(|item| item.is_only_declared()).filter_map(|item| item.finding.address());
+        let taken = self.rows.iter().map(|row| &row.import.address).chain(reserved).map(ToString::to_string).collect();
         let addresses = cx.session.suggest_addresses(self.project, &objects, taken);
         let (old_count, is_only_one) = (self.rows.len(), self.rows.is_empty() && objects.len() == 1);
         for (finding, address) in objects.into_iter().zip(addresses) {
-            let Handle::Unmanaged(object) = &finding.handle else { continue };
-            let Some(import) = ImportItem::of_object(address.into(), object) else { continue };
-            self.rows.push(ImportRow { import, is_ticked: is_only_one || !finding.builtin, finding, relation });
+            let Some(object) = live_object(&finding) else { continue };
+            let declared_at = declared.get(object).map(|target| target.address.clone());
+            let Some(import) = ImportItem::of_object(declared_at.clone().unwrap_or_else(|| address.into()), object)
+            else {
+                continue;
+            };
+            let is_ticked = is_only_one || declared_at.is_some() || !finding.builtin;
+            self.rows.push(ImportRow { import, finding, is_ticked, declared_at, relation });
         }
         let order = import_order(self.rows.iter().map(|row| row.finding.type_name.as_str()));
         self.rows.sort_by_cached_key(|row| order.iter().position(|name| *name == row.finding.type_name));
@@ -171,7 +195,8 @@ impl ImportRow {
             Relation::Referred => "referred to",
         });
         let builtin = self.finding.builtin.then_some("built in");
-        let remarks = [self.finding.label.as_deref(), self.finding.import_id.as_deref(), relation, builtin];
+        let declared = (self.declared_at.as_ref() == Some(&self.import.address)).then_some("declared");
+        let remarks = [declared, self.finding.label.as_deref(), self.finding.import_id.as_deref(), relation, builtin];
         Line::from(vec![
             span(if self.is_ticked { "[x] " } else { "[ ] " }, PLAIN),
             span(short_address(&self.import.address), if self.is_ticked { STRONG } else { FAINT }),

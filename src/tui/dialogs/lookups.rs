@@ -3,6 +3,7 @@
 use super::Page;
 use super::menu::{Menu, MenuRow};
 use crate::detail::{AttributeRow, AttributeTable, Use};
+use crate::inspect::CodeCell;
 use crate::live::AuditEvent;
 use crate::repair::Exported;
 use crate::tui::context::{Context, Effect};
@@ -12,7 +13,7 @@ use crate::tui::text::{self, CAUTION, FAINT, Line, PLAIN, STRONG, line, marked_p
 use crate::value::{self, Path, Value};
 
 /// Every side of one attribute, however long.
-pub fn whole_value(table: &AttributeTable, row: &AttributeRow) -> Page {
+pub fn whole_value(table: &AttributeTable, row: &AttributeRow, code: Option<&CodeCell>) -> Page {
     let texts = [&row.stored, &row.live, &row.planned].map(|side| side.as_ref().map(|value| table.text(value)));
     let mut sides = texts.each_ref().map(|text| text.as_ref().map(|text| line(text, PLAIN)));
     if let [Some(stored), Some(live), _] = &texts {
@@ -22,6 +23,19 @@ pub fn whole_value(table: &AttributeTable, row: &AttributeRow) -> Page {
     lines.extend(row.reason.as_ref().map(|reason| line(reason, FAINT)));
     if row.is_unchecked {
         lines.push(line("The tenant does not reveal it, so it was not compared.", FAINT));
+    }
+    if let Some(code) = code {
+        lines.extend([Line::default(), line(format!("code, at {}", code.place), STRONG)]);
+        lines.push(match &code.value {
+            Ok(value) => line(table.text(value), PLAIN),
+            Err(reason) => line(format!("Unknown: {reason}"), FAINT),
+        });
+        if code.is_default {
+            lines.push(line("This is a default, which other resources may share.", FAINT));
+        }
+        if code.is_ignored {
+            lines.push(line("ignore_changes covers it, so no plan changes it.", FAINT));
+        }
     }
     for (name, side) in ["state", "live", "planned"].into_iter().zip(sides) {
         if let Some(side) = side {

@@ -4,12 +4,13 @@ use ratatui::style::Style;
 
 use super::Page;
 use crate::hint::{Hint, Notice};
+use crate::inspect::{CodeFinding, ProjectId};
 use crate::tui::component::DialogKind;
 use crate::tui::context::Context;
 use crate::tui::hints::Place;
 use crate::tui::keys::{Action, BrowseAction, GlobalAction, ProjectAction};
 use crate::tui::text::{BAD, CAUTION, Line, PLAIN, STRONG, line};
-use crate::value::text::counted;
+use crate::value::text::{counted, listed};
 
 /// For the header, worst first.
 pub fn warnings(cx: &Context, place: &Place) -> Vec<(String, Style)> {
@@ -45,8 +46,33 @@ fn cautions(cx: &Context, place: &Place) -> Vec<String> {
         let text = "The state is encrypted and its backup would not be, so it cannot be written.";
         cautions.push(place.word(&Notice::new(text, Hint::AllowClearBackups)));
     }
+    cautions.extend(missing_variables(cx, place));
     cautions.extend(cx.plan.iter().flat_map(|plan| plan.cautions.to_vec()));
     cautions
+}
+
+fn missing_variables(cx: &Context, place: &Place) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for (project, variables) in ProjectId::each(&cx.variables).filter(|(_, it)| !it.missing.is_empty()) {
+        let mut text = format!("No value for {}", listed(variables.missing.iter().map(|name| format!("var.{name}"))));
+        if cx.variables.len() > 1 {
+            text += &format!(" in {}", cx.session.state_name(project));
+        }
+        let remedy = if variables.offered.is_empty() {
+            "Start statemend with --var-file or --var.".to_owned()
+        } else {
+            let files = listed(variables.offered.iter().map(|file| file.display().to_string()));
+            place.on_main(ProjectAction::Variables, &format!("offers {files}"))
+        };
+        warnings.push(format!("{text}, so some code is not compared. {remedy}"));
+    }
+    warnings
+}
+
+fn describe_unknown(finding: &CodeFinding) -> String {
+    let subject = finding.address.as_ref().map_or("The whole project", |address| address.as_str());
+    let place = finding.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+    format!("{subject}{place}. {}", finding.advice())
 }
 
 pub fn notices(cx: &Context) -> Page {
@@ -73,6 +99,12 @@ pub fn notices(cx: &Context) -> Page {
     let describe_state = |project| format!("{} ({})", session.state_title(project), session.backend(project));
     add_section("States", STRONG, session.projects().into_iter().map(describe_state).collect());
     add_section("Tenants", STRONG, cx.overview.tenants.clone());
+
+    add_section(
+        "Code that could not be worked out",
+        STRONG,
+        cx.items.unknown_code.iter().map(describe_unknown).collect(),
+    );
 
     let mut unsearched = Vec::new();
     if cx.search.child_lists_left > 0 {

@@ -1,11 +1,11 @@
-//! One item of the list: a resource, an unmanaged object, a planned resource, or a problem of a Pulumi stack.
+//! One item of the list: a resource, an unmanaged object, an address that only the code or the plan has, or a problem of a Pulumi stack.
 
 use std::sync::Arc;
 
 use ratatui::style::Style;
 
 use crate::diff::ChangeKind;
-use crate::inspect::{Finding, Handle, Status, Target};
+use crate::inspect::{CodeFinding, CodeKind, Finding, Handle, LiveObject, Status, Target};
 use crate::plan::{Action as PlannedAction, Explained, Remedy};
 use crate::repair::StackIssue;
 use crate::session::Request;
@@ -31,8 +31,8 @@ pub enum Source {
     ComparedByProvider,
     /// Found by the search with this number.
     Unmanaged(usize),
-    /// Only the plan has it.
-    Plan,
+    /// Only the code or the plan has it.
+    NotInState,
     StackIssue,
 }
 
@@ -60,6 +60,8 @@ pub struct Item {
     pub finding: Arc<Finding>,
     pub source: Source,
     pub planned: Option<Arc<Explained>>,
+    /// Several `Differs`, or one finding of another kind.
+    pub code: Vec<CodeFinding>,
     pub stack_issue: Option<Arc<StackIssue>>,
     pub is_staged: bool,
     pub rank: Rank,
@@ -94,6 +96,7 @@ impl Item {
             finding: Arc::new(finding),
             source,
             planned: None,
+            code: Vec::new(),
             stack_issue: None,
             is_staged: false,
             rank,
@@ -119,11 +122,12 @@ impl Item {
         let (category, within_category) = match finding.status {
             _ if self.source == Source::StackIssue => (Category::Attention, 0),
             Status::IdChanged => (Category::Attention, 1),
+            _ if self.declared_match().is_some() => (Category::Attention, 1),
             Status::Missing => (Category::Attention, 2),
             _ if finding.tainted => (Category::Attention, 3),
-            _ if is_plan_harmful => (Category::Attention, 4),
+            _ if is_plan_harmful || self.is_undeclared() => (Category::Attention, 4),
             Status::Drifted => (Category::Attention, 5),
-            _ if self.planned.is_some() => (Category::Attention, 6),
+            _ if self.planned.is_some() || !self.code.is_empty() => (Category::Attention, 6),
             _ if !finding.warnings.is_empty() && !self.is_unmanaged() => (Category::Attention, 7),
             _ if self.is_staged => (Category::Attention, 8),
             _ if self.source == Source::Unread => (Category::Unread, 0),
@@ -156,6 +160,25 @@ impl Item {
     /// Whether the state needs no repair, and only the plan changes it.
     pub fn is_only_planned(&self) -> bool {
         self.planned.is_some() && !self.finding.needs_repair() && !self.is_staged
+    }
+
+    pub fn code_kind(&self) -> Option<&CodeKind> {
+        self.code.first().map(|finding| &finding.kind)
+    }
+
+    /// Whether the state has it, and the code does not.
+    pub fn is_undeclared(&self) -> bool {
+        matches!(self.code_kind(), Some(CodeKind::NotInCode))
+    }
+
+    /// Whether the code has it, and the state does not.
+    pub fn is_only_declared(&self) -> bool {
+        matches!(self.code_kind(), Some(CodeKind::NotInState { .. }))
+    }
+
+    /// For an address that is only declared, the free live object that it describes.
+    pub fn declared_match(&self) -> Option<&LiveObject> {
+        self.code.first()?.object.as_ref()
     }
 
     pub fn is_unconnected(&self) -> bool {
@@ -201,14 +224,19 @@ impl Item {
         let tag = |text: &str, style| (text.to_owned(), style);
         match finding.status {
             _ if self.source == Source::StackIssue => tag("stack", BAD),
-            _ if self.is_staged && !finding.needs_repair() => tag("staged", NEW),
+            _ if self.is_staged && !finding.needs_repair() && self.code.is_empty() => tag("staged", NEW),
             Status::IdChanged => tag("new ID", BAD),
             Status::Missing => tag("gone", BAD),
             _ if finding.tainted => tag("tainted", BAD),
+            _ if self.is_undeclared() => tag("no code", BAD),
+            _ if self.is_only_declared() => {
+                tag("no state", if self.declared_match().is_some() { BAD } else { CAUTION })
+            }
             _ if let Some(planned) = self.planned.as_deref().filter(|it| is_destructive(it)) => {
                 (planned.action.to_string(), BAD)
             }
             Status::Drifted => (format!("drift {}", finding.count(ChangeKind::Drift).min(99)), CAUTION),
+            _ if !self.code.is_empty() => tag("differs", CAUTION),
             _ if let Some(planned) = &self.planned => (planned.action.to_string(), CAUTION),
             _ if self.source == Source::Unread => tag("…", FAINT),
             Status::Unreadable if self.is_unconnected() => tag("unread", FAINT),
@@ -225,11 +253,17 @@ impl Item {
     pub fn status_text(&self) -> String {
         let mut text = match self.source {
             Source::Unread => "not read yet",
-            Source::Plan => "not in the state",
+            Source::NotInState => "not in state",
             Source::StackIssue => "stack problem",
             Source::Compared | Source::ComparedByProvider | Source::Unmanaged(_) => self.finding.status.words(),
         }
         .to_owned();
+        match self.code_kind() {
+            // "In sync" would read as a verdict on all three sides.
+            Some(kind) if self.finding.status == Status::InSync => text = code_status(kind),
+            Some(kind) if self.is_stored() => text += &format!(", {}", code_status(kind)),
+            _ => {}
+        }
         if self.finding.tainted {
             text += ", tainted";
         }
@@ -247,6 +281,10 @@ impl Item {
         let remedies = self.planned.iter().flat_map(|planned| &planned.remedies);
         remedies.filter(|remedy| remedy.fix.is_some()).take(MAX_REMEDIES)
     }
+}
+
+fn code_status(kind: &CodeKind) -> String {
+    if matches!(kind, CodeKind::Differs { .. }) { format!("code {}", kind.words()) } else { kind.words().to_owned() }
 }
 
 fn search_text(finding: &Finding) -> String {

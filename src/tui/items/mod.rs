@@ -1,8 +1,8 @@
-//! Everything that can be listed, gathered from the states, the tenant and the plan. How it is listed is up to a view.
+//! Everything that can be listed, gathered from the states, the tenant, the code and the plan.
 
 mod item;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -10,7 +10,7 @@ pub use item::{Category, Item, ItemKey, MAX_REMEDIES, Source, short_address};
 
 use super::jobs::SessionView;
 use crate::diff::{Change, IgnoreRule};
-use crate::inspect::{Finding, ProjectId, Status, Target, WrongTenant};
+use crate::inspect::{CodeFinding, Finding, LiveObject, ProjectId, Status, Target, WrongTenant};
 use crate::repair::StackIssue;
 use crate::session::ExplainedPlan;
 use crate::state::{Address, Dialect};
@@ -20,6 +20,8 @@ pub struct Items {
     /// As of the last [`Items::recount`].
     pub counts: Counts,
     pub wrong_tenants: Vec<WrongTenant>,
+    /// The blocks that could not be evaluated. They are not findings, so they are not items.
+    pub unknown_code: Vec<CodeFinding>,
     all: IndexMap<ItemKey, Item>,
     staged: HashSet<Target>,
     search_number: usize,
@@ -56,6 +58,15 @@ impl Items {
         self.all.values().filter(|item| item.is_checked()).map(|item| &*item.finding)
     }
 
+    pub fn code_findings(&self) -> impl Iterator<Item = &CodeFinding> {
+        self.all.values().flat_map(|item| &item.code).chain(&self.unknown_code)
+    }
+
+    /// Where the code declares each live object that the state lacks.
+    pub fn declared_targets(&self) -> HashMap<&LiveObject, &Target> {
+        self.all.values().filter_map(|item| item.declared_match().zip(item.finding.target())).collect()
+    }
+
     /// The differences in a project that a rule covers.
     pub fn covered_by<'i>(&'i self, project: ProjectId, rule: &IgnoreRule) -> Vec<(&'i Finding, &'i Change)> {
         let mut covered = Vec::new();
@@ -84,11 +95,17 @@ impl Items {
             if (is_staged || item.is_staged) && item.source == Source::ComparedByProvider {
                 item.source = Source::Compared;
             }
+            if item.is_staged != is_staged {
+                item.code.clear();
+            }
             item.is_staged = is_staged;
             item.update_rank();
             self.all.insert(key, item);
         }
-        self.all.extend(old.into_iter().filter(|(_, item)| item.is_unmanaged()));
+        // Removing has shuffled them, so they are put back in order.
+        old.retain(|_, item| item.is_unmanaged() || item.is_only_declared());
+        old.sort_by(|_, one, _, other| one.finding.target().cmp(&other.finding.target()));
+        self.all.extend(old);
         self.revision += 1;
     }
 
@@ -138,7 +155,6 @@ impl Items {
     }
 
     pub fn set_plan(&mut self, plan: &ExplainedPlan) {
-        self.all.retain(|_, item| item.source != Source::Plan);
         for item in self.all.values_mut() {
             item.planned = None;
         }
@@ -146,13 +162,39 @@ impl Items {
         let (deposed, current): (Vec<_>, Vec<_>) = plan.explanation.changes.iter().partition(|it| it.deposed.is_some());
         for change in deposed.into_iter().chain(current) {
             let target = Target { project: plan.project, address: Address::from(change.address.as_str()) };
-            let is_staged = self.staged.contains(&target);
-            let item = self.all.entry(ItemKey::at(target.clone())).or_insert_with(|| {
-                let type_name = target.address.terraform().map(|it| it.type_name.clone()).unwrap_or_default();
-                Item::new(Finding::placeholder(target, Dialect::Terraform, &type_name, false), Source::Plan)
-            });
-            (item.planned, item.is_staged) = (Some(Arc::new(change.clone())), is_staged);
+            self.item_at(target).planned = Some(Arc::new(change.clone()));
         }
+        self.tidy();
+    }
+
+    pub fn set_code_findings(&mut self, findings: Vec<CodeFinding>) {
+        self.unknown_code.clear();
+        for item in self.all.values_mut() {
+            item.code.clear();
+        }
+        for finding in findings {
+            match finding.target() {
+                Some(target) if finding.is_finding() => self.item_at(target).code.push(finding),
+                _ => self.unknown_code.push(finding),
+            }
+        }
+        self.tidy();
+    }
+
+    /// Adds an item if the state does not have the address.
+    fn item_at(&mut self, target: Target) -> &mut Item {
+        let is_staged = self.staged.contains(&target);
+        let item = self.all.entry(ItemKey::at(target.clone())).or_insert_with(|| {
+            let type_name = target.address.terraform().map(|it| it.type_name.clone()).unwrap_or_default();
+            Item::new(Finding::placeholder(target, Dialect::Terraform, &type_name, false), Source::NotInState)
+        });
+        item.is_staged = is_staged;
+        item
+    }
+
+    /// Drops the addresses that neither a state, the code nor the plan has any longer, and ranks the rest again.
+    fn tidy(&mut self) {
+        self.all.retain(|_, item| item.source != Source::NotInState || item.planned.is_some() || !item.code.is_empty());
         self.all.values_mut().for_each(Item::update_rank);
         self.revision += 1;
     }

@@ -1,11 +1,14 @@
-//! Jobs that run without being asked for: the search for unmanaged objects, and two watchers.
+//! Jobs that run without being asked for: the selected row's attributes, the search for unmanaged objects, and two watchers.
 
 use std::time::{Duration, Instant};
 
 use super::Task;
+use crate::detail::AttributeTable;
 use crate::inspect::Finding;
+use crate::plan::Explained;
 use crate::session::Depth;
 use crate::tui::message::{Message, RateLimit};
+use crate::value::{Masked, Path};
 
 /// The children of managed parents are searched unasked if that takes at most this many lists.
 const MAX_UNASKED_CHILD_LISTS: usize = 40;
@@ -13,6 +16,21 @@ const WATCH_INTERVAL: Duration = Duration::from_secs(2);
 const RATE_LIMIT_INTERVAL: Duration = Duration::from_millis(250);
 
 impl Task<'_> {
+    pub(super) async fn attributes(&self, finding: &Finding, planned: Option<&Explained>, with_code: bool) {
+        let inspection = self.session.inspection();
+        let differences = planned.map_or(&[][..], |planned| &planned.differences);
+        let candidate = finding.candidates.first().map(|candidate| candidate.id.as_str());
+        let show = |table: Masked<AttributeTable>| {
+            let mut code = None;
+            if with_code && let Some(target) = finding.target() {
+                let paths: Vec<Path> = table.rows.iter().map(|row| row.path.clone()).collect();
+                code = inspection.code_column(target, &paths);
+            }
+            self.send(Message::Attributes(table, code));
+        };
+        inspection.attribute_table(finding, candidate, differences, show).await;
+    }
+
     pub(super) async fn search(&self, all_children: bool, parents: &[Finding]) {
         let inspection = self.session.inspection();
         let child_lists = inspection.child_search_count();

@@ -30,6 +30,10 @@ pub enum Job {
     Check,
     /// Compares the selected resource ahead of the rest.
     CheckFirst(Target),
+    /// Evaluates the code, which needs no tenant.
+    Evaluate,
+    /// Compares the code with the state and the tenant.
+    CodeFindings,
     /// Looks for unmanaged objects.
     Search {
         all_children: bool,
@@ -42,6 +46,8 @@ pub enum Job {
     Attributes {
         finding: Arc<Finding>,
         planned: Option<Arc<Explained>>,
+        /// False until the code has been evaluated, so that the table never waits for that.
+        with_code: bool,
     },
     /// Works out a repair without staging it. A rebind also compares its candidate, given by ID.
     Preview {
@@ -56,6 +62,9 @@ pub enum Job {
     Undo,
     Redo,
     Reload,
+    /// Like `Reload`, but keeps what was read of the tenant.
+    ReloadFiles,
+    UseVariableFiles(ProjectId, Vec<PathBuf>),
     Write,
     RollBack(Arc<Rollback>),
     /// Ends an interrupted write.
@@ -79,6 +88,8 @@ pub enum Slot {
     Search,
     Check,
     CheckFirst,
+    Evaluate,
+    CodeFindings,
     Watch,
     RateLimit,
     FindId,
@@ -98,6 +109,8 @@ impl Job {
         match self {
             Self::Check => Slot::Check,
             Self::CheckFirst(_) => Slot::CheckFirst,
+            Self::Evaluate => Slot::Evaluate,
+            Self::CodeFindings => Slot::CodeFindings,
             Self::Search { .. } => Slot::Search,
             Self::Watch => Slot::Watch,
             Self::WatchRateLimit => Slot::RateLimit,
@@ -105,7 +118,7 @@ impl Job {
             Self::Attributes { .. } => Slot::Attributes,
             Self::Preview { .. } => Slot::Preview,
             Self::Stage(_) | Self::ImportById(..) | Self::Restage { .. } => Slot::Stage,
-            Self::Undo | Self::Redo | Self::Reload => Slot::Stage,
+            Self::Undo | Self::Redo | Self::Reload | Self::ReloadFiles | Self::UseVariableFiles(..) => Slot::Stage,
             Self::Write | Self::RollBack(_) | Self::Recover(..) => Slot::Write,
             Self::Rehearse | Self::ReadViaProvider(_) => Slot::Tool,
             Self::ReadPlan(_) | Self::MakePlan(_) => Slot::Plan,
@@ -123,7 +136,9 @@ impl Job {
             Self::Rehearse => Some("Rehearsing with the project's tool"),
             Self::ReadViaProvider(_) => Some("Reading through the provider"),
             Self::MakePlan(_) => Some("Planning with the project's tool"),
+            Self::ReloadFiles | Self::UseVariableFiles(..) => Some("Reading the code"),
             Self::Query(_) => Some("Working"),
+            Self::Evaluate | Self::CodeFindings => None,
             Self::Check | Self::CheckFirst(_) | Self::Search { .. } | Self::Watch | Self::WatchRateLimit => None,
             Self::FindId(_) | Self::Attributes { .. } | Self::Preview { .. } | Self::ReadPlan(_) => None,
         }
@@ -153,15 +168,19 @@ impl Task<'_> {
                 inspection.check(&inspection.targets(&Filter::new(None)), Urgency::Normal, found).await;
             }
             Job::CheckFirst(target) => inspection.check(&[target], Urgency::First, found).await,
+            Job::Evaluate => {
+                let variables = session.project_ids().into_iter().map(|project| inspection.variables(project));
+                self.send(Message::Variables(variables.collect()));
+            }
+            Job::CodeFindings => {
+                self.send(Message::CodeFindings(inspection.code_findings(&Filter::new(None), Urgency::Normal).await));
+            }
             Job::Search { all_children, parents } => self.search(all_children, &parents).await,
             Job::Watch => self.watch().await,
             Job::WatchRateLimit => self.watch_rate_limit().await,
             Job::FindId(id) => self.send(Message::IdHolders(inspection.holding(&id))),
-            Job::Attributes { finding, planned } => {
-                let differences = planned.as_ref().map_or(&[][..], |planned| &planned.differences);
-                let candidate = finding.candidates.first().map(|candidate| candidate.id.as_str());
-                let show = |table| self.send(Message::Attributes(table));
-                inspection.attribute_table(&finding, candidate, differences, show).await;
+            Job::Attributes { finding, planned, with_code } => {
+                self.attributes(&finding, planned.as_deref(), with_code).await
             }
             Job::Preview { request, candidate } => self.preview(request, candidate).await,
             Job::Stage(requests) => self.stage(requests).await?,
@@ -181,6 +200,8 @@ impl Task<'_> {
                 inspection.refresh();
                 self.changed(session.replayed(self.work).await?, SessionChange::Reloaded);
             }
+            Job::ReloadFiles => self.changed(session.replayed(self.work).await?, SessionChange::CodeReloaded),
+            Job::UseVariableFiles(project, files) => self.use_variable_files(project, files).await?,
             Job::Write => self.write()?,
             Job::RollBack(rollback) => {
                 self.report_write(rollback.project, session.roll_back(&rollback)?, SessionChange::RolledBack);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Job, Task};
 use crate::hint::Notice;
-use crate::inspect::{Finding, ProjectId};
+use crate::inspect::{CodeFinding, Finding, ProjectId};
 use crate::session::{Request, Session, SessionError, Unsearched};
 use crate::tui::message::{Message, Relation, Reply};
 use crate::value::Path;
@@ -20,12 +20,22 @@ pub enum Query {
     WhoChanged(Arc<Finding>),
     UsedBy(Arc<Finding>),
     History,
-    Rollback { project: ProjectId, number: u32 },
+    Rollback {
+        project: ProjectId,
+        number: u32,
+    },
     Related(Vec<Finding>, Relation),
     Blocks(Option<Request>),
     SaveRepairs(Option<Request>, PathBuf),
     SaveText(String, PathBuf),
-    Report { findings: Vec<Finding>, unsearched: Vec<Unsearched>, written: Vec<String>, unread: usize, folder: PathBuf },
+    Report {
+        findings: Vec<Finding>,
+        code: Vec<CodeFinding>,
+        unsearched: Vec<Unsearched>,
+        written: Vec<String>,
+        unread: usize,
+        folder: PathBuf,
+    },
     Snapshot(Vec<Finding>, PathBuf),
 }
 
@@ -90,8 +100,8 @@ impl Task<'_> {
                 session.save_new(&path, text.as_bytes())?;
                 self.saved(&path, "");
             }
-            Query::Report { findings, unsearched, written, unread, folder } => {
-                let mut report = inspection.incident_report(findings, &unsearched, &written);
+            Query::Report { findings, code, unsearched, written, unread, folder } => {
+                let mut report = inspection.incident_report(findings, code, &unsearched, &written);
                 if unread > 0 {
                     report += &format!("\n> **Not read yet, and left out: {}.**\n", counted(unread, "resource"));
                 }

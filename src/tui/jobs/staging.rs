@@ -1,5 +1,6 @@
 //! Jobs that preview, stage and write repairs.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Job, Task};
@@ -71,6 +72,16 @@ impl Task<'_> {
             }
             staged => staged,
         }
+    }
+
+    /// Staged edits to the code depend on the variables, so they are planned again.
+    pub(super) async fn use_variable_files(&self, project: ProjectId, files: Vec<PathBuf>) -> Result<(), SessionError> {
+        let mut next = self.session.with_variable_files(project, files)?;
+        if !next.staged().is_empty() {
+            next = next.replayed(self.work).await?;
+        }
+        self.changed(next, SessionChange::CodeReloaded);
+        Ok(())
     }
 
     /// Reports each project as it is written, since a later one may fail.

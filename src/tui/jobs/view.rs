@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
+use crate::code::hcl::Place;
 use crate::diff::IgnoreRule;
 use crate::inspect::{Addresses, Finding, ProjectId, Target};
 use crate::session::{Session, Stage, StagedRepair};
+use crate::tui::editor::EditRequest;
 use crate::value::text::counted;
 
 #[derive(Clone)]
@@ -77,6 +79,20 @@ impl SessionView {
 
     pub fn project_folder(&self, project: ProjectId) -> &PathBuf {
         &self.session.location(project).project
+    }
+
+    /// How to open the editor at a place in a project's code.
+    pub fn edit_request(&self, project: ProjectId, place: &Place) -> EditRequest {
+        EditRequest {
+            editor: self.variable("VISUAL").or(self.variable("EDITOR")).map(str::to_owned),
+            file: self.session.location(project).code.join(&place.file),
+            line: place.line,
+        }
+    }
+
+    /// Whether statemend can read the project's code, which it cannot for a Pulumi program.
+    pub fn can_read_code(&self, project: ProjectId) -> bool {
+        self.session.states()[project].dialect().conventions().uses_terraform
     }
 
     pub fn relative_path(&self, project: ProjectId, file: &Path) -> String {

@@ -86,11 +86,13 @@ key_table! {
         CycleUnchanged ["="] Help View "unchanged" "Show some, all or no unchanged attributes"
         Follow ["f"] Bar View "follow" "Jump to what the ID refers to"
         Reveal ["S"] Help View "reveal" "Show one secret, after asking"
+        EditCode ["v"] Bar Change "edit code" "Open $EDITOR where the code sets it, and then read the code again"
     }
 
     ProjectAction "The project" {
         Plan ["p"] Help State "plan" "Run a plan with the project's own tool, and explain it"
         ViaProvider ["V"] Help State "via provider" "Read every resource through the provider too; runs a plan"
+        Variables ["$"] Help State "variables" "Choose the .tfvars files for this workspace"
         Rules ["X"] Help State "rules" "List the ignore rules"
         History ["H"] Help State "history" "List past writes; roll one back, or recover an interrupted one"
         Report ["e"] Help View "export report" "Save a masked Markdown report of findings and repairs"
@@ -139,6 +141,11 @@ key_table! {
 
     RulesAction "In the list of rules" {
         Remove ["d"] Bar Change "remove" "Stage the removal of the rule"
+    }
+
+    VariablesAction "In the list of .tfvars files" {
+        Use ["Enter"] Bar Staged "use" "Use the ticked files, or else the selected one"
+        Tick ["Space"] Bar View "tick" "Add it to the files to use, or take it out"
     }
 
     MenuAction "In any other list" {

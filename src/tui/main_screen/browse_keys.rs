@@ -37,7 +37,7 @@ pub fn perform(screen: &mut MainScreen, action: BrowseAction, cx: &mut Context) 
             if !screen.pane.toggle_block()
                 && let Some(row) = screen.pane.row()
             {
-                cx.open(dialogs::whole_value(&screen.pane.table, row));
+                cx.open(dialogs::whole_value(&screen.pane.table, row, screen.pane.code_at_cursor()));
             }
         }
         BrowseAction::Open => match screen.list.selected_group() {

@@ -4,16 +4,21 @@ use ratatui::style::Style;
 
 use super::list::Group;
 use super::{Focus, MainAction, MainScreen};
+use crate::detail::AttributeTable;
 use crate::diff::ChangeKind;
 use crate::hint::Notice;
-use crate::inspect::Status;
+use crate::inspect::{CodeKind, Status};
 use crate::plan::Explained;
 use crate::report::Summary;
 use crate::tui::context::Context;
 use crate::tui::hints::Place;
 use crate::tui::items::{Item, MAX_REMEDIES, Source};
+use crate::tui::jobs::Slot;
 use crate::tui::keys::{Action, BrowseAction, DiffAction, ProjectAction, RepairAction};
-use crate::tui::text::{self, BAD, CAUTION, FAINT, KEY, Line, NEW, PLAIN, STRONG, line, span};
+use crate::tui::text::{self, BAD, CAUTION, FAINT, KEY, Line, NEW, PLAIN, STRONG, line, marked_pair, shortened, span};
+
+const MAX_CODE_DIFFERENCES: usize = 20;
+const MAX_VALUE_WIDTH: usize = 200;
 
 #[derive(Default)]
 pub struct Commentary {
@@ -30,6 +35,7 @@ impl Commentary {
             return Self { above: above.unwrap_or_default(), below: Vec::new() };
         };
         let mut above = Vec::from_iter(verdict(item, place));
+        above.extend(code_lines(item, &screen.pane.table));
         above.extend(warnings(item));
         let mut below = item.planned.as_ref().map(|it| explain_plan(it, item.is_staged, cx)).unwrap_or_default();
         if item.is_only_planned() {
@@ -52,13 +58,38 @@ fn verdict(item: &Item, place: &Place) -> Option<Line> {
             Some(indented(&item.stack_issue.as_ref()?.notice.text, PLAIN))
         }
         Source::StackIssue => Some(indented(&place.word(&item.stack_issue.as_ref()?.notice), PLAIN)),
-        Source::Plan => None,
-        _ if item.is_only_planned() && item.finding.status == Status::InSync => None,
+        Source::NotInState => None,
+        _ if (item.is_only_planned() || !item.code.is_empty()) && item.finding.status == Status::InSync => None,
         Source::Compared | Source::ComparedByProvider | Source::Unmanaged(_) => {
             let hint = item.finding.failure.as_ref().and_then(|failure| failure.hint);
             Some(indented(&place.word(&Notice { text: item.finding.advice(), hint }), PLAIN))
         }
     }
+}
+
+fn code_lines(item: &Item, table: &AttributeTable) -> Vec<Line> {
+    let mut lines = Vec::from_iter(item.code.first().map(|finding| indented(&finding.advice(), PLAIN)));
+    for finding in item.code.iter().take(MAX_CODE_DIFFERENCES) {
+        match &finding.kind {
+            CodeKind::Differs { path, code, live, .. } => {
+                let place = finding.place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
+                let [code, live] = [code, live].map(|value| shortened(&table.text(value), MAX_VALUE_WIDTH));
+                let [code, live] = marked_pair(&code, &live);
+                lines.push(vec![span(" c ", CAUTION), span(path.to_string(), STRONG), span(place, PLAIN)].into());
+                for (name, value) in [("code", code), ("live", live)] {
+                    lines.push([span(format!("     {name}  "), FAINT)].into_iter().chain(value.spans).collect());
+                }
+            }
+            CodeKind::NotInState { import_id: Some(id), .. } => {
+                lines.push(indented(&format!("Its import ID is {id}."), PLAIN))
+            }
+            CodeKind::NotInState { .. } | CodeKind::NotInCode | CodeKind::Unknown { .. } => {}
+        }
+    }
+    if item.code.len() > MAX_CODE_DIFFERENCES {
+        lines.push(indented(&format!("  and {} more", item.code.len() - MAX_CODE_DIFFERENCES), FAINT));
+    }
+    lines
 }
 
 fn warnings(item: &Item) -> Vec<Line> {
@@ -77,7 +108,8 @@ fn warnings(item: &Item) -> Vec<Line> {
 
 fn about_group(group: &Group, cx: &Context) -> Vec<Line> {
     let (counts, mut lines) = (&cx.items.counts, Vec::new());
-    if counts.read > 0 && counts.attention + counts.unread + counts.unreadable == 0 {
+    let is_comparing = cx.is_running(Slot::Check) || cx.is_running(Slot::CodeFindings);
+    if !is_comparing && counts.read > 0 && counts.attention + counts.unread + counts.unreadable == 0 {
         lines.push(indented("Nothing that was compared needs a repair.", NEW));
     }
     let members = group.members.iter().filter_map(|at| cx.items.all().get_index(*at));
@@ -127,6 +159,17 @@ fn offers(screen: &MainScreen, item: &Item, cx: &Context) -> Vec<(MainAction, &'
             Status::Unreadable => vec![(Project(ProjectAction::Reload), "tries again")],
             Status::InSync => Vec::new(),
         });
+    }
+    if item.is_only_declared() {
+        let effect = if item.declared_match().is_some() { "imports it" } else { "imports it by ID" };
+        offers.push((Repair(RepairAction::Import), effect));
+    }
+    if item.is_undeclared() && finding.status != Status::Missing {
+        offers.push((Repair(RepairAction::Forget), "forgets it, and keeps the object"));
+        offers.push((Repair(RepairAction::Move), "moves it"));
+    }
+    if item.code.iter().any(|finding| finding.place.is_some()) {
+        offers.push((Diff(DiffAction::EditCode), "edits the code"));
     }
     if item.is_staged {
         offers.push((Repair(RepairAction::Review), "reviews and writes"));

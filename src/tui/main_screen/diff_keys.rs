@@ -12,6 +12,7 @@ use crate::tui::dialogs::{Page, Question};
 use crate::tui::items::ItemKey;
 use crate::tui::jobs::{Job, Query};
 use crate::tui::keys::{Action, BrowseAction, DiffAction};
+use crate::tui::message::Command;
 use crate::tui::text::{PLAIN, STRONG, line};
 use crate::tui::widgets::Unchanged;
 
@@ -26,6 +27,11 @@ pub fn check(screen: &MainScreen, action: DiffAction, cx: &Context) -> Result<()
             screen.focused_row().is_some_and(AttributeRow::is_secret),
             format!("Select a masked value in the diff first; {} goes there.", BrowseAction::SwitchPane.key()),
         ),
+        DiffAction::EditCode => {
+            require_selection(screen, cx)?;
+            require(cx.code_revision > 0, "The code is still being read.")?;
+            require(screen.code_place(cx).is_some(), "statemend found no code that declares it.")
+        }
         DiffAction::ToggleNoise | DiffAction::ToggleIgnored | DiffAction::CycleUnchanged => Ok(()),
     }
 }
@@ -51,6 +57,11 @@ pub fn perform(screen: &mut MainScreen, action: DiffAction, cx: &mut Context) {
             cx.say(message);
         }
         DiffAction::Follow => follow(screen, cx),
+        DiffAction::EditCode => {
+            if let Some(place) = screen.code_place(cx) {
+                cx.command(Command::Edit(cx.session.edit_request(screen.project(cx), place)));
+            }
+        }
         DiffAction::Reveal => {
             let Some((item, row)) = screen.selected(cx).zip(screen.focused_row()) else { return };
             let question = format!("Show {} in clear? Anyone who sees this screen will see it.", row.path);

@@ -114,10 +114,12 @@ fn has_status(item: &Item, wanted: &str) -> bool {
         (finding.builtin, "builtin"),
         (item.is_staged, "staged"),
         (item.planned.is_some(), "planned"),
+        (!item.code.is_empty(), "code"),
         (finding.count(ChangeKind::Noise) > 0, "noise"),
         (finding.count(ChangeKind::Ignored) > 0, "ignored"),
     ];
     flags.iter().any(|(is_set, name)| *is_set && name.starts_with(wanted))
+        || item.code_kind().is_some_and(|kind| letters(kind.words()).starts_with(wanted))
         || item.is_checked() && letters(finding.status.words()).starts_with(wanted)
         || letters(&item.tag().0).starts_with(wanted)
 }

@@ -25,6 +25,7 @@ use super::keys::{
     Action, Binding, BrowseAction, DiffAction, GlobalAction, Motion, ProjectAction, RepairAction, TypingAction,
 };
 use super::widgets::apply_edits;
+use crate::code::hcl::Place;
 use crate::detail::AttributeRow;
 use crate::inspect::ProjectId;
 use crate::value::Value;
@@ -115,7 +116,7 @@ impl MainScreen {
         if selected.is_none() && self.focus == Focus::Diff {
             self.focus = Focus::List;
         }
-        let Some(job) = self.pane.follow(selected) else { return };
+        let Some(job) = self.pane.follow(selected, cx.code_revision) else { return };
         let unread = selected.filter(|item| item.source == Source::Unread).and_then(Item::target);
         cx.run(job);
         if let Some(target) = unread {
@@ -144,6 +145,18 @@ impl MainScreen {
     /// The attribute under the diff's cursor, if the diff has the focus.
     fn focused_row(&self) -> Option<&AttributeRow> {
         if self.focus == Focus::Diff { self.pane.row() } else { None }
+    }
+
+    /// Where the code sets the attribute under the cursor. In the list, where it sets the first value that differs.
+    /// Failing those, where it declares the resource.
+    fn code_place<'s>(&'s self, cx: &'s Context) -> Option<&'s Place> {
+        let of_value = if self.focused_row().is_some() {
+            self.pane.code_at_cursor().map(|cell| &cell.place)
+        } else {
+            let of_finding = self.selected(cx)?.code.iter().find_map(|finding| finding.place.as_ref());
+            of_finding.or_else(|| self.pane.code_at_first_drift().map(|cell| &cell.place))
+        };
+        of_value.or(self.pane.code.as_ref().map(|code| &code.block))
     }
 
     fn perform_in_filter(&mut self, action: TypingAction, cx: &mut Context) {
@@ -188,7 +201,7 @@ impl Keys for MainScreen {
             MainAction::NumberedRemedy(_) => repair_keys::check(self, RepairAction::Remedy, cx),
             MainAction::Diff(action) => diff_keys::check(self, action, cx),
             MainAction::Browse(action) => browse_keys::check(self, action, cx),
-            MainAction::Project(action) => project_keys::check(action, cx),
+            MainAction::Project(action) => project_keys::check(self, action, cx),
             MainAction::Filter(_) | MainAction::Global(_) => Ok(()),
         }
         .err()
@@ -197,6 +210,9 @@ impl Keys for MainScreen {
     fn is_suggested(&self, action: MainAction, cx: &Context) -> bool {
         match action {
             MainAction::Repair(action) => repair_keys::is_suggested(self, action, cx),
+            MainAction::Diff(DiffAction::EditCode) if self.selected(cx).is_some_and(|item| !item.code.is_empty()) => {
+                true
+            }
             MainAction::Diff(_) => self.focus == Focus::Diff,
             MainAction::Browse(action) => action == BrowseAction::SwitchPane || self.focus == Focus::List,
             MainAction::NumberedRemedy(_) | MainAction::Project(_) | MainAction::Filter(_) | MainAction::Global(_) => {

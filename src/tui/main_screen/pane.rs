@@ -4,17 +4,19 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::detail::{AttributeRow, AttributeTable};
-use crate::inspect::Finding;
+use crate::inspect::{CodeCell, CodeColumn, Finding};
 use crate::plan::Explained;
 use crate::tui::items::{Item, ItemKey};
 use crate::tui::jobs::Job;
 use crate::tui::keys::Motion;
 use crate::tui::widgets::{Toggles, VisibleRow, breadcrumb, visible_rows};
-use crate::value::Path;
+use crate::value::{Masked, Path};
 
 #[derive(Default)]
 pub struct DiffPane {
     pub table: AttributeTable,
+    /// `None` unless the code declares the resource.
+    pub code: Option<Masked<CodeColumn>>,
     pub visible: Vec<VisibleRow>,
     /// A position in `visible`, or `None` at the text above the rows.
     pub cursor: Option<usize>,
@@ -31,11 +33,13 @@ pub struct DiffPane {
 struct Subject {
     finding: Arc<Finding>,
     planned: Option<Arc<Explained>>,
+    code_revision: u64,
 }
 
 impl Subject {
-    fn is_current(&self, item: &Item) -> bool {
-        Arc::ptr_eq(&self.finding, &item.finding)
+    fn is_current(&self, item: &Item, code_revision: u64) -> bool {
+        self.code_revision == code_revision
+            && Arc::ptr_eq(&self.finding, &item.finding)
             && self.planned.as_ref().map(Arc::as_ptr) == item.planned.as_ref().map(Arc::as_ptr)
     }
 }
@@ -43,6 +47,21 @@ impl Subject {
 impl DiffPane {
     pub fn row(&self) -> Option<&AttributeRow> {
         Some(&self.table.rows[self.visible_row()?.index])
+    }
+
+    /// What the code says about the row under the cursor, or else about the nearest block around it.
+    pub fn code_at_cursor(&self) -> Option<&CodeCell> {
+        self.code_around(self.visible_row()?.index)
+    }
+
+    pub fn code_at_first_drift(&self) -> Option<&CodeCell> {
+        let is_drift = |row: &AttributeRow| row.change.is_some() && row.contents.drift;
+        self.code_around(self.table.rows.iter().position(is_drift)?)
+    }
+
+    fn code_around(&self, index: usize) -> Option<&CodeCell> {
+        let cells = &self.code.as_ref()?.cells;
+        (0..=index).rev().filter(|at| self.table.rows[*at].end > index).find_map(|at| cells.get(at)?.as_ref())
     }
 
     fn visible_row(&self) -> Option<&VisibleRow> {
@@ -61,23 +80,23 @@ impl DiffPane {
     }
 
     /// Switches to the selected item, and returns the job that builds its table if that is out of date.
-    pub fn follow(&mut self, item: Option<&Item>) -> Option<Job> {
-        if self.subject.as_ref().zip(item).is_some_and(|(subject, item)| subject.is_current(item)) {
+    pub fn follow(&mut self, item: Option<&Item>, code_revision: u64) -> Option<Job> {
+        if self.subject.as_ref().zip(item).is_some_and(|(subject, item)| subject.is_current(item, code_revision)) {
             return None;
         }
         if self.subject.as_ref().map(|it| ItemKey::of(&it.finding)) != item.map(|it| ItemKey::of(&it.finding)) {
             *self = Self { toggles: self.toggles, ..Self::default() };
         }
         let (finding, planned) = item.map(|item| (Arc::clone(&item.finding), item.planned.clone()))?;
-        self.subject = Some(Subject { finding: Arc::clone(&finding), planned: planned.clone() });
-        Some(Job::Attributes { finding, planned })
+        self.subject = Some(Subject { finding: Arc::clone(&finding), planned: planned.clone(), code_revision });
+        Some(Job::Attributes { finding, planned, with_code: code_revision > 0 })
     }
 
-    pub fn show(&mut self, table: AttributeTable) {
+    pub fn show(&mut self, table: AttributeTable, code: Option<Masked<CodeColumn>>) {
         // The job for an item can end after the cursor has moved on to a heading.
         if self.subject.is_some() {
             let path = self.row().map(|row| row.path.clone());
-            self.table = table;
+            (self.table, self.code) = (table, code);
             self.lay_out(path);
         }
     }

@@ -24,7 +24,7 @@ enum Block {
 pub fn draw(frame: &mut Frame, area: Rect, screen: &mut MainScreen, cx: &Context) {
     let (width, height) = (usize::from(area.width).saturating_sub(2), usize::from(area.height).saturating_sub(2));
     let (pane, has_focus) = (&screen.pane, screen.focus == Focus::Diff);
-    let layout = TableLayout::new(&pane.table, &pane.visible, pane.toggles, width);
+    let layout = TableLayout::new(&pane.table, pane.code.as_deref(), &pane.visible, pane.toggles, width);
     let changed = count_changed(&pane.table, &pane.visible, pane.toggles);
 
     let commentary = Commentary::of(screen, &Place { dialogs: Vec::new(), ..cx.place }, cx);
@@ -69,6 +69,7 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &mut MainScreen, cx: &Context
     if has_focus {
         footer.extend(pane.breadcrumb());
     }
+    footer.extend(screen.code_place(cx).map(ToString::to_string));
     if end < blocks.len() || lines.len() > height {
         footer.push(if !has_focus {
             format!("{} shows more", BrowseAction::SwitchPane.key())

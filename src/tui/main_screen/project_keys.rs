@@ -1,16 +1,31 @@
 //! The keys that concern the whole project rather than a row.
 
 use super::{MainAction, MainScreen, require};
+use crate::inspect::ProjectId;
 use crate::tui::component::Keys;
 use crate::tui::context::Context;
-use crate::tui::dialogs::{self, Palette};
+use crate::tui::dialogs::{self, Palette, VariablesDialog};
 use crate::tui::jobs::{Job, Query, Slot};
 use crate::tui::keys::{Action, GlobalAction, ProjectAction};
 use crate::tui::message::Command;
 
-pub fn check(action: ProjectAction, cx: &Context) -> Result<(), String> {
+pub fn check(screen: &MainScreen, action: ProjectAction, cx: &Context) -> Result<(), String> {
+    if action == ProjectAction::Variables {
+        require(cx.code_revision > 0, "The code is still being read.")?;
+        return require(
+            cx.session.can_read_code(project_for_variables(screen, cx)),
+            "Only Terraform code has variables.",
+        );
+    }
     let needs_all_findings = matches!(action, ProjectAction::Snapshot | ProjectAction::ViaProvider);
     require(!needs_all_findings || !cx.is_running(Slot::Check), "The tenant is still being read.")
+}
+
+/// The selected row's project, unless only another one lacks variables.
+fn project_for_variables(screen: &MainScreen, cx: &Context) -> ProjectId {
+    let own = screen.project(cx);
+    let lacking = ProjectId::each(&cx.variables).filter(|(_, variables)| !variables.missing.is_empty());
+    lacking.map(|(project, _)| project).min_by_key(|project| *project != own).unwrap_or(own)
 }
 
 pub fn perform(screen: &mut MainScreen, action: ProjectAction, cx: &mut Context) {
@@ -19,6 +34,10 @@ pub fn perform(screen: &mut MainScreen, action: ProjectAction, cx: &mut Context)
         ProjectAction::ViaProvider => {
             let stored = cx.items.findings().filter(|finding| finding.address().is_some());
             cx.run(Job::ReadViaProvider(stored.cloned().collect()));
+        }
+        ProjectAction::Variables => {
+            let project = project_for_variables(screen, cx);
+            cx.open(VariablesDialog::new(project, &cx.variables[project], cx));
         }
         ProjectAction::Rules => dialogs::open_rules(cx),
         ProjectAction::History => cx.query(Query::History),

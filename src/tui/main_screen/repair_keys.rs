@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 
 use super::{Focus, MainScreen, as_typed, require};
 use crate::detail::AttributeRow;
-use crate::inspect::{Finding, ProjectId, Status, Target};
+use crate::inspect::{Finding, Handle, ProjectId, Status, Target};
 use crate::repair::{Accept, Forget, ImportItem, Move, NewId, Operation, Protect, Rebind, Set, Unprotect, Untaint};
 use crate::session::Request;
 use crate::state::Address;
 use crate::tui::context::Context;
 use crate::tui::dialogs::{self, IgnoreDialog, Prompt, RebindDialog, Review, required};
-use crate::tui::items::Item;
+use crate::tui::items::{Item, ItemKey, Source};
 use crate::tui::jobs::{Job, Slot};
 use crate::tui::keys::{Action, BrowseAction, ProjectAction, RepairAction};
 use crate::tui::text::hidden;
+use crate::value::text::listed;
 use crate::value::{Path, Pattern, is_secret_name};
 
 const SELECT_A_RESOURCE: &str = "Select a resource of the state first.";
@@ -50,7 +51,7 @@ pub fn check(screen: &MainScreen, action: RepairAction, cx: &Context) -> Result<
             require(selected(|item| !item.finding.changes.is_empty()), "It has no difference to ignore.")
         }
         RepairAction::Import => require(
-            any_chosen(Item::is_unmanaged),
+            any_chosen(|item| item.is_unmanaged() || item.is_only_declared()),
             format!("Select or mark unmanaged objects first; {} imports by ID.", RepairAction::ImportById.key()),
         ),
         RepairAction::Mend => {
@@ -72,6 +73,7 @@ pub fn check(screen: &MainScreen, action: RepairAction, cx: &Context) -> Result<
 pub fn is_suggested(screen: &MainScreen, action: RepairAction, cx: &Context) -> bool {
     let fitting: &[Status] = match action {
         RepairAction::Rebind => &[Status::IdChanged, Status::Missing],
+        RepairAction::Forget if screen.list.chosen(&cx.items).any(Item::is_undeclared) => return true,
         RepairAction::Forget => &[Status::Missing],
         RepairAction::Ignore if screen.focus == Focus::List => &[Status::Drifted],
         _ => return true,
@@ -95,10 +97,7 @@ pub fn perform(screen: &MainScreen, action: RepairAction, cx: &mut Context) {
             let has_drift = |item: &Item| item.finding.status == Status::Drifted;
             stage_chosen(screen, cx, has_drift, |addresses| Accept { addresses, paths: Vec::new() });
         }
-        RepairAction::Import => {
-            let unmanaged = screen.list.chosen(&cx.items).filter(|item| item.is_unmanaged());
-            dialogs::open_import(unmanaged.map(|item| Finding::clone(&item.finding)).collect(), cx);
-        }
+        RepairAction::Import => import(screen, cx),
         RepairAction::Ignore => {
             if let Some((item, target)) = selected.zip(target) {
                 let dialog = IgnoreDialog::new(&item.finding, target, row.map(changed_path).cloned(), cx);
@@ -116,10 +115,10 @@ pub fn perform(screen: &MainScreen, action: RepairAction, cx: &mut Context) {
             }
         }
         RepairAction::Forget => stage_chosen(screen, cx, Item::is_stored, |addresses| Forget { addresses }),
-        RepairAction::ImportById => cx.open(import_prompt(screen.project(cx))),
+        RepairAction::ImportById => cx.open(import_prompt(screen.project(cx), selected.as_ref())),
         RepairAction::Move => {
             if let Some(target) = target {
-                cx.open(move_prompt(target));
+                cx.open(move_prompt(target, cx));
             }
         }
         RepairAction::Protect => {
@@ -187,6 +186,25 @@ fn rebind(screen: &MainScreen, cx: &mut Context) {
     }
 }
 
+fn import(screen: &MainScreen, cx: &mut Context) {
+    let mut objects = Vec::new();
+    for item in screen.list.chosen(&cx.items) {
+        if item.is_unmanaged() {
+            objects.push(Finding::clone(&item.finding));
+        } else if let Some(object) = item.declared_match() {
+            let listed = cx.items.all().get(&ItemKey::Finding(Handle::Unmanaged(object.clone())));
+            objects.extend(listed.map(|it| Finding::clone(&it.finding)).or_else(|| item.code[0].matched_object()));
+        }
+    }
+    if !objects.is_empty() {
+        return dialogs::open_import(objects, cx);
+    }
+    match screen.list.chosen(&cx.items).take(2).collect::<Vec<_>>()[..] {
+        [only] => cx.open(import_prompt(only.finding.project().unwrap_or_default(), Some(only))),
+        _ => cx.complain("None of the marked rows has a live object that matches it."),
+    }
+}
+
 fn set_prompt(Target { project, address }: Target, row: &AttributeRow) -> Prompt<String> {
     let (path, is_secret) = (row.path.clone(), row.is_secret() || is_secret_name(&row.label));
     let prompt = Prompt::new(
@@ -202,18 +220,29 @@ fn set_prompt(Target { project, address }: Target, row: &AttributeRow) -> Prompt
     }
 }
 
-fn move_prompt(target: Target) -> Prompt<Move> {
+fn move_prompt(target: Target, cx: &Context) -> Prompt<Move> {
+    let type_name = cx.items.all().get(&ItemKey::at(target.clone())).map(|item| &item.finding.type_name);
+    let free = cx.items.all().values().filter(|item| {
+        item.is_only_declared()
+            && item.finding.project() == Some(target.project)
+            && Some(&item.finding.type_name) == type_name
+    });
+    let help = match listed(free.filter_map(|item| item.finding.address())) {
+        free if free.is_empty() => "The new address. The configuration must use it too.".to_owned(),
+        free => format!("The new address. The code declares these, and the state lacks them: {free}."),
+    };
     let (project, current) = (target.project, target.address.clone());
     let parse = move |text: &str, cx: &Context| {
         let to = required(text)?;
         cx.session.check_move(&target, to)?;
         Ok(Move::one(target.address.to_string(), to.to_owned()))
     };
-    let help = "The new address. The configuration must use it too.";
     Prompt::new("Move to", help, parse, move |operation, cx| cx.stage(project, operation)).with_text(current)
 }
 
-fn import_prompt(project: ProjectId) -> Prompt<ImportItem> {
+/// Starts with the selected row's address if the state lacks that.
+fn import_prompt(project: ProjectId, selected: Option<&Item>) -> Prompt<ImportItem> {
+    let address = selected.filter(|item| item.source == Source::NotInState).and_then(|item| item.finding.address());
     let parse = move |text: &str, cx: &Context| {
         // An address may have a space in its key, so the ID is the last word.
         let (address, id) = required(text)?.rsplit_once(' ').ok_or("add a space and the import ID")?;
@@ -223,4 +252,5 @@ fn import_prompt(project: ProjectId) -> Prompt<ImportItem> {
     Prompt::new("Import", "The new address, a space, and the import ID.", parse, move |import, cx| {
         cx.run(Job::ImportById(project, import));
     })
+    .with_text(address.map(|address| format!("{address} ")).unwrap_or_default())
 }

@@ -7,20 +7,17 @@ use serde_json::{Value, json};
 
 use super::{Driver, SECRET, World, key};
 use crate::inspect::{Finding, FindingView, Handle};
+use crate::repair::{Progress, Step};
 use crate::session::Options;
 use crate::tenant::{Answer, Listing, Service};
 use crate::tui::jobs::{Job, Slot};
-use crate::tui::message::Message;
+use crate::tui::message::{Message, SessionChange};
 use crate::value::Secrets;
 
 const STATE: &str = "terraform.tfstate";
 const NEW_ROLE: &str = "gra7o3n3hiJGzAlnn5d7";
 
 impl World {
-    fn open_state(&self) -> Driver<'_> {
-        self.open_with(&[self.path(STATE)], self.options(), None)
-    }
-
     fn edit(&self, file: &str, edit: impl FnOnce(&mut Value)) {
         let mut state: Value = serde_json::from_str(&self.read(file)).unwrap();
         edit(&mut state);
@@ -187,7 +184,9 @@ fn bulk_repairs_in_the_wrong_tenant_wait_for_consent() {
         }
     });
     let mut ui = world.open_state();
-    ui.shows("WRONG TENANT").press("* r").shows("type that name").press("y Enter").shows("in full to go on");
+    ui.shows("WRONG TENANT").press("r Enter w y").shows("type that name").press("Esc");
+    ui.find("Trade Fair Crew").press("i b").shows("type that name").press("Esc Esc Esc");
+    ui.find("status:id").press("* r").shows("type that name").press("y Enter").shows("in full to go on");
     assert_eq!(ui.model.cx.session.staged_count(), 0);
     let host = ui.model.cx.session.session().tenant_host(&Service::Okta.into()).unwrap();
     assert!(ui.press("Ctrl-u").paste(&host).press("Enter").model.cx.session.staged_count() > 2);
@@ -207,6 +206,40 @@ fn unmanaged_objects_of_two_tenants_are_both_listed_although_they_share_an_id() 
 }
 
 #[test]
+fn marked_rows_are_one_batch_that_shows_progress_and_that_esc_cancels() {
+    let world = World::new();
+    let mut ui = world.open_state();
+    ui.find("status:drifted type:okta").press("*").send(Message::Input(key("a")));
+    ui.send(Message::Progress(Slot::Stage, Progress { step: Step::Planning, done: 2, total: 4 }));
+    ui.shows("2 of 4. Esc cancels");
+    for name in ["w", "y", "Esc"] {
+        ui.send(Message::Input(key(name)));
+    }
+    ui.run_jobs().shows("Cancelled").shows("4 marked").hides(" staged");
+
+    let stages: Vec<_> = ui.press("a").shows("4 staged").model.cx.session.stages().collect();
+    assert!(matches!(stages[..], [only] if only.request.operations.len() == 1));
+    ui.press("u").hides("4 staged");
+    assert!(!ui.started.contains(&Slot::Write));
+}
+
+#[test]
+fn a_failed_unlock_gets_a_page_and_is_printed_on_exit() {
+    let world = World::new();
+    let mut ui = world.open_state();
+    ui.press("r Enter w").send(Message::Input(key("y")));
+    while ui.model.cx.is_running(Slot::Write) {
+        let mut message = world.runtime.block_on(ui.workers.next());
+        if let Message::SessionChanged(_, SessionChange::Written(outcome)) = &mut message {
+            outcome.cautions.push("the lock is still held; run `terraform force-unlock 42`".into());
+        }
+        ui.send(message);
+    }
+    ui.run_jobs().press("j").shows("Written: ").shows("force-unlock 42");
+    assert!(ui.model.exit_messages().iter().any(|message| message.contains("force-unlock 42")));
+}
+
+#[test]
 fn quitting_during_a_write_waits_for_it() {
     let world = World::new();
     let mut ui = world.open_state();
@@ -222,6 +255,8 @@ fn quitting_during_a_write_waits_for_it() {
 fn an_import_checks_addresses_and_can_end_as_blocks_or_a_repair_file() {
     let world = World::new();
     world.edit(STATE, |state| state["resources"].as_array_mut().unwrap().retain(|it| it["module"].is_null()));
+    // Otherwise the module's own addresses would be proposed.
+    fs::write(world.path("modules/api/main.tf"), "").unwrap();
     let (mut ui, state) = (world.open_state(), world.read(STATE));
     ui.find("Orders API")
         .press("C")

@@ -1,6 +1,7 @@
 //! Drives the model with real jobs on the demo, and draws it without a terminal.
 
 mod behaviour;
+mod code;
 mod key_table;
 mod random;
 mod screens;
@@ -16,6 +17,7 @@ use ratatui::buffer::Buffer;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
+use super::editor::EditRequest;
 use super::jobs::{Job, SessionView, Slot};
 use super::keys::DIGITS;
 use super::message::{Command, Message};
@@ -41,6 +43,7 @@ struct Driver<'w> {
     workers: Workers,
     started: Vec<Slot>,
     copied: Vec<String>,
+    edits: Vec<EditRequest>,
     has_quit: bool,
 }
 
@@ -75,6 +78,11 @@ impl World {
         self.open_with(&self.project.states(), self.options(), Some(self.project.plan()))
     }
 
+    /// Only the Terraform state, with no plan.
+    fn open_state(&self) -> Driver<'_> {
+        self.open_with(&[self.path("terraform.tfstate")], self.options(), None)
+    }
+
     fn open_with(&self, states: &[PathBuf], options: Options, plan: Option<PathBuf>) -> Driver<'_> {
         let mut driver = self.start(states, options, plan);
         driver.run_jobs();
@@ -88,7 +96,15 @@ impl World {
             Start { plan, folder: self.path("") },
         );
         let workers = Workers::new(self.runtime.handle().clone());
-        Driver { world: self, model, workers, started: Vec::new(), copied: Vec::new(), has_quit: false }
+        Driver {
+            world: self,
+            model,
+            workers,
+            started: Vec::new(),
+            copied: Vec::new(),
+            edits: Vec::new(),
+            has_quit: false,
+        }
     }
 
     /// Every file of the project and of its history.
@@ -139,13 +155,14 @@ impl Driver<'_> {
     fn obey(&mut self, commands: Vec<Command>) {
         for command in commands {
             match command {
-                // These two go by the clock, and never end.
+                // These two run on a timer, and never end.
                 Command::Run(Job::Watch | Job::WatchRateLimit) | Command::CaptureMouse(_) => {}
                 Command::Run(job) => {
                     self.started.push(job.slot());
                     self.workers.start(job, self.model.cx.session.clone());
                 }
                 Command::Cancel(slot) => self.workers.cancel(slot),
+                Command::Edit(request) => self.edits.push(request),
                 Command::Copy(text) => self.copied.push(text),
                 Command::Quit => self.has_quit = true,
             }

@@ -100,6 +100,18 @@ fn repairs() {
 }
 
 #[test]
+fn the_code() {
+    let world = World::with_code_findings();
+    let mut ui = world.open_state();
+    ui.find("status:code")
+        .looks_like("code_not_in_state")
+        .find("status:differs")
+        .press("Tab")
+        .looks_like("code_differs");
+    World::with_missing_variable().open_state().press("$").looks_like("variables");
+}
+
+#[test]
 fn without_credentials_and_without_a_state() {
     let world = World::new();
     let options = Options { variables: HashMap::new(), ..world.options() };

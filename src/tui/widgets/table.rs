@@ -6,6 +6,7 @@ use unicode_width::UnicodeWidthStr;
 use super::{Toggles, VisibleRow, breadcrumb};
 use crate::detail::{AttributeRow, AttributeTable};
 use crate::diff::ChangeKind;
+use crate::inspect::{CodeCell, CodeColumn};
 use crate::tui::keys::{Action, BrowseAction};
 use crate::tui::text::{CAUTION, FAINT, Line, NEW, OLD, PLAIN, STRONG, Span, line, marked_pair, padded, span, wrap};
 use crate::value::Value;
@@ -21,8 +22,13 @@ const MAX_CHARACTERS: usize = 2000;
 /// The labels' column is sized by this many rows.
 const MEASURED_ROWS: usize = 300;
 
+/// The columns in order. The cells of a row are in the same order.
+const COLUMN_NAMES: [&str; 4] = ["code", "state", "live", "planned"];
+
 pub struct TableLayout<'s> {
     table: &'s AttributeTable,
+    code: Option<&'s CodeColumn>,
+    has_column: [bool; 4],
     toggles: Toggles,
     width: usize,
     label_width: usize,
@@ -32,16 +38,22 @@ pub struct TableLayout<'s> {
 }
 
 impl<'s> TableLayout<'s> {
-    pub fn new(table: &'s AttributeTable, visible: &[VisibleRow], toggles: Toggles, width: usize) -> Self {
+    pub fn new(
+        table: &'s AttributeTable,
+        code: Option<&'s CodeColumn>,
+        visible: &[VisibleRow],
+        toggles: Toggles,
+        width: usize,
+    ) -> Self {
         let values = visible.iter().take(MEASURED_ROWS).filter(|visible| !table.is_branch(visible.index));
         let widest =
             values.map(|visible| indent(visible).len() + table.rows[visible.index].label.width()).max().unwrap_or(0);
-        let columns =
-            [table.has_stored, table.has_live, table.has_planned].into_iter().filter(|has| *has).count().max(1);
+        let has_column = [code.is_some(), table.has_stored, table.has_live, table.has_planned];
+        let columns = has_column.into_iter().filter(|has| *has).count().max(1);
         let label_width = widest.min(width / (columns + 1).max(3)).max(2);
         let each = (width.saturating_sub(GUTTER + label_width) / columns).saturating_sub(GAP);
         let column_width = Some(each).filter(|each| *each >= MIN_COLUMN_WIDTH);
-        Self { table, toggles, width, label_width, column_width, has_rows: !visible.is_empty() }
+        Self { table, code, has_column, toggles, width, label_width, column_width, has_rows: !visible.is_empty() }
     }
 
     pub fn heading(&self) -> Option<Line> {
@@ -75,9 +87,7 @@ impl<'s> TableLayout<'s> {
     }
 
     fn columns(&self) -> impl Iterator<Item = (usize, &'static str)> {
-        let table = self.table;
-        let all = [(table.has_stored, "state"), (table.has_live, "live"), (table.has_planned, "planned")];
-        all.into_iter().enumerate().filter(|(_, (has, _))| *has).map(|(at, (_, name))| (at, name))
+        COLUMN_NAMES.into_iter().enumerate().filter(|(at, _)| self.has_column[*at])
     }
 
     fn sign(&self, row: &AttributeRow, is_folded: bool) -> (char, Style) {
@@ -109,12 +119,15 @@ impl<'s> TableLayout<'s> {
 
     fn value(&self, visible: &VisibleRow, row: &AttributeRow) -> Vec<Line> {
         let style = if self.toggles.highlights(row) { STRONG } else { PLAIN };
-        let (label, cells) = (line(format!("{}{}", indent(visible), row.label), style), self.cells(row));
+        let (label, cells) = (line(format!("{}{}", indent(visible), row.label), style), self.cells(row, visible.index));
         let Some(width) = self.column_width else {
             let room = self.width.saturating_sub(GUTTER);
-            let is_same = row.stored == row.live && row.planned.is_none() || self.columns().count() == 1;
+            let code = self.code_cell(visible.index).map(|cell| cell.value.as_ref().ok());
+            let code_agrees = code.flatten().is_none_or(|code| Some(code) == row.stored.as_ref());
+            let tenant_agrees = row.stored == row.live || !self.table.has_live || !self.table.has_stored;
+            let is_same = code_agrees && tenant_agrees && row.planned.is_none();
             if is_same {
-                let value = cells.into_iter().find(|cell| cell.width() > 0).unwrap_or_default();
+                let value = cells.into_iter().skip(1).find(|cell| cell.width() > 0).unwrap_or_default();
                 return wrap_cell(
                     &label.spans.into_iter().chain([span(": ", FAINT)]).chain(value.spans).collect(),
                     room,
@@ -147,7 +160,11 @@ impl<'s> TableLayout<'s> {
         lines
     }
 
-    fn cells(&self, row: &AttributeRow) -> [Line; 3] {
+    fn code_cell(&self, index: usize) -> Option<&CodeCell> {
+        self.code?.cells.get(index)?.as_ref()
+    }
+
+    fn cells(&self, row: &AttributeRow, index: usize) -> [Line; 4] {
         let text = |value: &Value| self.table.text(value).chars().take(MAX_CHARACTERS).collect::<String>();
         let [stored, live, planned] = [&row.stored, &row.live, &row.planned].map(|side| side.as_ref().map(text));
         let is_drift = row.change.as_ref().is_some_and(|change| change.kind == ChangeKind::Drift);
@@ -158,7 +175,18 @@ impl<'s> TableLayout<'s> {
             (_, None) if row.is_unchecked => [whole(&stored, PLAIN), line("not compared", FAINT)],
             _ => [whole(&stored, PLAIN), whole(&live, PLAIN)],
         };
-        [stored, live, whole(&planned, CAUTION)]
+        let mut code = Line::default();
+        if let Some(cell) = self.code_cell(index) {
+            code = cell.value.as_ref().map_or_else(|_| line("unknown", FAINT), |value| line(text(value), PLAIN));
+            // An unchanged row shows its place only where that costs no extra line. The pane's footer always has it.
+            let place = span(format!(" {}", cell.place), FAINT);
+            if self.toggles.highlights(row)
+                || self.column_width.is_some_and(|width| code.width() + place.width() <= width)
+            {
+                code.push_span(place);
+            }
+        }
+        [code, stored, live, whole(&planned, CAUTION)]
     }
 }
 

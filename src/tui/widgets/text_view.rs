@@ -106,7 +106,7 @@ impl TextView {
 fn with_comparison(text: &[Line], table: &AttributeTable, width: usize) -> Vec<Line> {
     let toggles = Toggles::default();
     let rows = visible_rows(table, toggles, &HashMap::new());
-    let layout = TableLayout::new(table, &rows, toggles, width);
+    let layout = TableLayout::new(table, None, &rows, toggles, width);
     let rows = &rows[..rows.len().min(MAX_COMPARED_ROWS)];
     let (differing, same) = rows.split_at(count_changed(table, rows, toggles));
     let lines_of = |rows: &[VisibleRow]| rows.iter().flat_map(|row| layout.row(row)).collect::<Vec<_>>();
