@@ -1,4 +1,4 @@
-//! Lays out an attribute table as aligned columns, or as a single column where those would be too narrow.
+//! Lays out an attribute table as aligned columns, or with the sides one below the other where there is no room.
 
 use ratatui::style::Style;
 use unicode_width::UnicodeWidthStr;
@@ -12,82 +12,119 @@ use crate::tui::text::{CAUTION, FAINT, Line, NEW, OLD, PLAIN, STRONG, Span, line
 use crate::value::Value;
 
 const MIN_COLUMN_WIDTH: usize = 15;
+/// The code gets a column only if the others can still hold an Okta ID on one line.
+const ID_WIDTH: usize = 20;
 const GAP: usize = 2;
 /// The cursor, the sign and a space.
 const GUTTER: usize = 3;
 const MAX_INDENT: usize = 6;
-/// A value of more lines is cut, and says so.
+/// A longer value is cut, and says so.
 const MAX_LINES: usize = 6;
 const MAX_CHARACTERS: usize = 2000;
-/// The labels' column is sized by this many rows.
+/// The width of the labels is measured on this many rows.
 const MEASURED_ROWS: usize = 300;
 
-/// The columns in order. The cells of a row are in the same order.
-const COLUMN_NAMES: [&str; 4] = ["code", "state", "live", "planned"];
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Code,
+    State,
+    Live,
+    Planned,
+}
 
-pub struct TableLayout<'s> {
-    table: &'s AttributeTable,
-    code: Option<&'s CodeColumn>,
-    has_column: [bool; 4],
+pub struct TableLayout<'t> {
+    table: &'t AttributeTable,
+    code: Option<&'t CodeColumn>,
     toggles: Toggles,
+    /// Without the gutter.
     width: usize,
     label_width: usize,
-    /// `None` for one column.
-    column_width: Option<usize>,
+    sides: Vec<Side>,
+    /// The sides that have a column, with its width. Any other side gets a line of its own where it matters.
+    columns: Vec<(Side, usize)>,
     has_rows: bool,
 }
 
-impl<'s> TableLayout<'s> {
+impl Side {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Code => "code",
+            Self::State => "state",
+            Self::Live => "live",
+            Self::Planned => "planned",
+        }
+    }
+}
+
+impl<'t> TableLayout<'t> {
     pub fn new(
-        table: &'s AttributeTable,
-        code: Option<&'s CodeColumn>,
+        table: &'t AttributeTable,
+        code: Option<&'t CodeColumn>,
         visible: &[VisibleRow],
         toggles: Toggles,
         width: usize,
     ) -> Self {
-        let values = visible.iter().take(MEASURED_ROWS).filter(|visible| !table.is_branch(visible.index));
-        let widest =
-            values.map(|visible| indent(visible).len() + table.rows[visible.index].label.width()).max().unwrap_or(0);
-        let has_column = [code.is_some(), table.has_stored, table.has_live, table.has_planned];
-        let columns = has_column.into_iter().filter(|has| *has).count().max(1);
-        let label_width = widest.min(width / (columns + 1).max(3)).max(2);
-        let each = (width.saturating_sub(GUTTER + label_width) / columns).saturating_sub(GAP);
-        let column_width = Some(each).filter(|each| *each >= MIN_COLUMN_WIDTH);
-        Self { table, code, has_column, toggles, width, label_width, column_width, has_rows: !visible.is_empty() }
+        let present = [(Side::State, table.has_stored), (Side::Live, table.has_live), (Side::Planned, table.has_planned)];
+        let mut sides: Vec<Side> = present.into_iter().filter(|(_, has)| *has).map(|(side, _)| side).collect();
+        let count = sides.len().max(1);
+        let values = visible.iter().take(MEASURED_ROWS).filter(|row| !table.is_branch(row.index));
+        let widest = values.map(|row| indent(row).len() + table.rows[row.index].label.width()).max().unwrap_or(0);
+        let label_width = widest.min(width / (count + 1).max(3)).max(2);
+        let room = width.saturating_sub(GUTTER + label_width);
+
+        let mut columns = Vec::new();
+        let mut each = (room / count).saturating_sub(GAP);
+        if code.is_some() {
+            let beside_code = (room / (count + 1)).saturating_sub(GAP).max(ID_WIDTH);
+            let code_width = room.saturating_sub((beside_code + GAP) * count + GAP);
+            if code_width >= MIN_COLUMN_WIDTH {
+                columns.push((Side::Code, code_width));
+                each = beside_code;
+            }
+        }
+        if each >= MIN_COLUMN_WIDTH {
+            columns.extend(sides.iter().map(|side| (*side, each)));
+        }
+        if code.is_some() {
+            sides.insert(0, Side::Code);
+        }
+        let width = width.saturating_sub(GUTTER);
+        Self { table, code, toggles, width, label_width, sides, columns, has_rows: !visible.is_empty() }
     }
 
     pub fn heading(&self) -> Option<Line> {
-        if !self.has_rows {
+        if !self.has_rows || self.columns.is_empty() {
             return None;
         }
-        let width = self.column_width?;
-        let names: String = self.columns().map(|(_, name)| format!("{:GAP$}{name:<width$}", "")).collect();
-        Some(line(format!("{:1$}{names}", "", GUTTER + self.label_width), STRONG))
+        let mut heading = " ".repeat(GUTTER + self.label_width);
+        for (side, width) in &self.columns {
+            heading += &format!("{:GAP$}{:<width$}", "", side.name());
+        }
+        Some(line(heading, STRONG))
     }
 
     /// The first span of the first line is one blank, for the cursor.
     pub fn row(&self, visible: &VisibleRow) -> Vec<Line> {
         let row = &self.table.rows[visible.index];
         let is_branch = self.table.is_branch(visible.index);
-        let mut body = if is_branch { self.branch(visible, row) } else { self.value(visible, row) };
+        let mut lines = if is_branch {
+            self.branch(visible, row)
+        } else if self.columns.is_empty() {
+            self.stacked(visible, row)
+        } else {
+            self.in_columns(visible, row)
+        };
         if self.toggles.highlights(row)
             && let Some(reason) = &row.reason
         {
-            body.extend(wrap(
-                &line(format!("{}  {reason}", indent(visible)), FAINT),
-                self.width.saturating_sub(GUTTER),
-            ));
+            lines.extend(wrap(&line(format!("{}  {reason}", indent(visible)), FAINT), self.width));
         }
         let (sign, style) = self.sign(row, is_branch && !visible.is_open);
-        let with_gutter = |(at, line): (usize, Line)| {
+        for (at, line) in lines.iter_mut().enumerate() {
             let sign = span(format!("{} ", if at == 0 { sign } else { ' ' }), style);
-            [span(" ", PLAIN), sign].into_iter().chain(line.spans).collect()
-        };
-        body.into_iter().enumerate().map(with_gutter).collect()
-    }
-
-    fn columns(&self) -> impl Iterator<Item = (usize, &'static str)> {
-        COLUMN_NAMES.into_iter().enumerate().filter(|(at, _)| self.has_column[*at])
+            line.spans.splice(0..0, [span(" ", PLAIN), sign]);
+        }
+        lines
     }
 
     fn sign(&self, row: &AttributeRow, is_folded: bool) -> (char, Style) {
@@ -105,65 +142,88 @@ impl<'s> TableLayout<'s> {
         }
     }
 
+    fn label_style(&self, row: &AttributeRow) -> Style {
+        if self.toggles.highlights(row) { STRONG } else { PLAIN }
+    }
+
     fn branch(&self, visible: &VisibleRow, row: &AttributeRow) -> Vec<Line> {
         let remark = match (visible.is_open, visible.hidden_children) {
             (false, _) => format!("  {} inside", self.table.children(Some(visible.index)).count()),
             (true, 0) => String::new(),
-            (true, folded) => format!("  {folded} unchanged"),
+            (true, hidden) => format!("  {hidden} unchanged"),
         };
-        let style = if self.toggles.highlights(row) { STRONG } else { PLAIN };
-        let sign = span(format!("{}{} ", indent(visible), if visible.is_open { '▾' } else { '▸' }), style);
-        let words = vec![sign, span(breadcrumb(self.table, &visible.chain), style), span(remark, FAINT)];
-        wrap(&words.into(), self.width.saturating_sub(GUTTER))
+        let style = self.label_style(row);
+        let arrow = span(format!("{}{} ", indent(visible), if visible.is_open { '▾' } else { '▸' }), style);
+        let spans = vec![arrow, span(breadcrumb(self.table, &visible.chain), style), span(remark, FAINT)];
+        wrap(&spans.into(), self.width)
     }
 
-    fn value(&self, visible: &VisibleRow, row: &AttributeRow) -> Vec<Line> {
-        let style = if self.toggles.highlights(row) { STRONG } else { PLAIN };
-        let (label, cells) = (line(format!("{}{}", indent(visible), row.label), style), self.cells(row, visible.index));
-        let Some(width) = self.column_width else {
-            let room = self.width.saturating_sub(GUTTER);
-            let code = self.code_cell(visible.index).map(|cell| cell.value.as_ref().ok());
-            let code_agrees = code.flatten().is_none_or(|code| Some(code) == row.stored.as_ref());
-            let tenant_agrees = row.stored == row.live || !self.table.has_live || !self.table.has_stored;
-            let is_same = code_agrees && tenant_agrees && row.planned.is_none();
-            if is_same {
-                let value = cells.into_iter().skip(1).find(|cell| cell.width() > 0).unwrap_or_default();
-                return wrap_cell(
-                    &label.spans.into_iter().chain([span(": ", FAINT)]).chain(value.spans).collect(),
-                    room,
-                );
-            }
-            let named = |(at, name): (usize, &str)| {
-                let spans =
-                    [span(format!("{}  {name:<8}", indent(visible)), FAINT)].into_iter().chain(cells[at].spans.clone());
-                wrap_cell(&spans.collect(), room)
-            };
-            let sides = self.columns().filter(|(at, _)| cells[*at].width() > 0);
-            return wrap(&label, room).into_iter().chain(sides.flat_map(named)).collect();
-        };
-        // A label that is too long gets a line of its own, so that it is never broken in the middle.
-        let (mut lines, label) = if label.width() > self.label_width {
-            (wrap(&label, self.width.saturating_sub(GUTTER)), Line::default())
-        } else {
-            (Vec::new(), label)
-        };
-        let columns: Vec<Vec<Line>> = self.columns().map(|(at, _)| wrap_cell(&cells[at], width)).collect();
-        for at in 0..columns.iter().map(Vec::len).max().unwrap_or(1) {
-            let mut spans: Vec<Span> =
-                padded(if at == 0 { label.clone() } else { Line::default() }, self.label_width).spans;
-            for column in &columns {
+    fn label(&self, visible: &VisibleRow, row: &AttributeRow) -> Line {
+        line(format!("{}{}", indent(visible), row.label), self.label_style(row))
+    }
+
+    fn in_columns(&self, visible: &VisibleRow, row: &AttributeRow) -> Vec<Line> {
+        let (mut lines, mut label) = (Vec::new(), self.label(visible, row));
+        // A long label gets a line of its own, so that it is not broken in the middle.
+        if label.width() > self.label_width {
+            lines = wrap(&std::mem::take(&mut label), self.width);
+        }
+        let cells = self.cells(row, visible.index);
+        let columns: Vec<_> = self.columns.iter().map(|(side, width)| (wrap_cell(&cells[*side as usize], *width), *width)).collect();
+        for at in 0..columns.iter().map(|(column, _)| column.len()).max().unwrap_or(1) {
+            let mut spans: Vec<Span> = padded(std::mem::take(&mut label), self.label_width).spans;
+            for (column, width) in &columns {
                 spans.push(span(" ".repeat(GAP), PLAIN));
-                spans.extend(padded(column.get(at).cloned().unwrap_or_default(), width).spans);
+                spans.extend(padded(column.get(at).cloned().unwrap_or_default(), *width).spans);
             }
             lines.push(spans.into());
         }
+        if self.code_width().is_none() && (self.toggles.highlights(row) || !self.code_agrees(row, visible.index)) {
+            lines.extend(self.named_cell(visible, Side::Code, &cells));
+        }
         lines
+    }
+
+    fn stacked(&self, visible: &VisibleRow, row: &AttributeRow) -> Vec<Line> {
+        let (label, cells) = (self.label(visible, row), self.cells(row, visible.index));
+        let tenant_agrees = row.stored == row.live || !self.table.has_live || !self.table.has_stored;
+        if tenant_agrees && row.planned.is_none() && self.code_agrees(row, visible.index) {
+            let [_, stored, live, _] = cells;
+            let value = if stored.width() > 0 { stored } else { live };
+            return wrap_cell(&label.spans.into_iter().chain([span(": ", FAINT)]).chain(value.spans).collect(), self.width);
+        }
+        let mut lines = wrap(&label, self.width);
+        for side in &self.sides {
+            lines.extend(self.named_cell(visible, *side, &cells));
+        }
+        lines
+    }
+
+    /// One side on lines of its own, or nothing if it is empty.
+    fn named_cell(&self, visible: &VisibleRow, side: Side, cells: &[Line; 4]) -> Vec<Line> {
+        let cell = &cells[side as usize];
+        if cell.width() == 0 {
+            return Vec::new();
+        }
+        let name = span(format!("{}  {:<8}", indent(visible), side.name()), FAINT);
+        wrap_cell(&[name].into_iter().chain(cell.spans.clone()).collect(), self.width)
     }
 
     fn code_cell(&self, index: usize) -> Option<&CodeCell> {
         self.code?.cells.get(index)?.as_ref()
     }
 
+    fn code_width(&self) -> Option<usize> {
+        self.columns.iter().find(|(side, _)| *side == Side::Code).map(|(_, width)| *width)
+    }
+
+    /// True unless the code is known to read otherwise than the state.
+    fn code_agrees(&self, row: &AttributeRow, index: usize) -> bool {
+        let Some(Ok(code)) = self.code_cell(index).map(|cell| &cell.value) else { return true };
+        row.stored.as_ref().is_some_and(|stored| self.table.text(stored) == self.table.text(code))
+    }
+
+    /// In the order of [`Side`].
     fn cells(&self, row: &AttributeRow, index: usize) -> [Line; 4] {
         let text = |value: &Value| self.table.text(value).chars().take(MAX_CHARACTERS).collect::<String>();
         let [stored, live, planned] = [&row.stored, &row.live, &row.planned].map(|side| side.as_ref().map(text));
@@ -178,11 +238,10 @@ impl<'s> TableLayout<'s> {
         let mut code = Line::default();
         if let Some(cell) = self.code_cell(index) {
             code = cell.value.as_ref().map_or_else(|_| line("unknown", FAINT), |value| line(text(value), PLAIN));
-            // An unchanged row shows its place only where that costs no extra line. The pane's footer always has it.
-            let place = span(format!(" {}", cell.place), FAINT);
-            if self.toggles.highlights(row)
-                || self.column_width.is_some_and(|width| code.width() + place.width() <= width)
-            {
+            // An unchanged row shows its place only if that costs no extra line. The pane's footer always has it.
+            let place = span(format!("  {}", cell.place), FAINT);
+            let fits = self.code_width().is_none_or(|width| code.width() + place.width() <= width);
+            if fits || self.toggles.highlights(row) {
                 code.push_span(place);
             }
         }
