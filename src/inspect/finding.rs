@@ -6,7 +6,7 @@ use std::ops::Deref;
 use serde::Serialize;
 
 use super::{Handle, LiveObject, ProjectId, Target};
-use crate::catalog;
+use crate::catalog::{self, Locator};
 use crate::diff::{Change, ChangeKind, Comparison};
 use crate::state::{Address, Dialect};
 use crate::tenant::{Failure, Tenant};
@@ -145,9 +145,16 @@ impl Finding {
         let Handle::Unmanaged(object) = &self.handle else { return None };
         let mut types = catalog::types(object.resource_type.service, dialect).iter();
         let resource_type = types.find(|other| other.provider_name() == object.resource_type.provider_name())?;
+        // Each format spells the locating attributes in its own way, in the same order.
+        let mut locator = Locator::default();
+        for (own, other) in object.resource_type.locating.iter().zip(&resource_type.locating) {
+            if let Some(value) = object.locator.get(own) {
+                locator = locator.with(other, value);
+            }
+        }
         let view = FindingView { dialect, type_name: resource_type.name.clone(), ..FindingView::clone(self) };
         Some(Self::new(
-            Handle::Unmanaged(LiveObject { resource_type, ..object.clone() }),
+            Handle::Unmanaged(LiveObject { resource_type, locator, ..object.clone() }),
             Secrets::default().mask(view),
         ))
     }

@@ -23,6 +23,7 @@ pub enum DialogKind {
     Review,
     Import,
     Question,
+    Variables,
     Other,
 }
 

@@ -173,7 +173,7 @@ impl Model {
             SessionChange::CodeReloaded => {
                 cx.is_outdated = false;
                 if cx.status.is_none() {
-                    cx.say("Read the code again.");
+                    cx.say("The code was read again.");
                 }
                 cx.run(Job::Watch);
             }

@@ -13,8 +13,11 @@ fn the_usual_four_keys_do_not_write_in_the_wrong_tenant() {
     let demo = Demo::start();
     let staging = demo.read(STATE).replace("5d7\"", "9z9\"");
     std::fs::write(demo.folder().join(STATE), &staging).unwrap();
-    let mut ui = open(&demo, &[]);
-    ui.select("okta_group.support", "okta_group.support").press("r\rwy").wait_for("type that name");
+    let mut ui = Terminal::start(command(&demo, &[]), 200, 50);
+    ui.wait_for("59/59 read")
+        .select("okta_group.support", "okta_group.support")
+        .press("r\rwy")
+        .wait_for("type that name");
     ui.press("wy\r").wait_for("in full to go on").press("\x03").wait_for("q quit").press("q");
     assert!(ui.wait_for_exit().success());
     assert_eq!(demo.read(STATE), staging);

@@ -46,7 +46,9 @@ fn cautions(cx: &Context, place: &Place) -> Vec<String> {
         let text = "The state is encrypted and its backup would not be, so it cannot be written.";
         cautions.push(place.word(&Notice::new(text, Hint::AllowClearBackups)));
     }
-    cautions.extend(missing_variables(cx, place));
+    if !place.dialogs.contains(&DialogKind::Variables) {
+        cautions.extend(missing_variables(cx, place));
+    }
     cautions.extend(cx.plan.iter().flat_map(|plan| plan.cautions.to_vec()));
     cautions
 }

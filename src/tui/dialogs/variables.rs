@@ -7,7 +7,7 @@ use ratatui::layout::Rect;
 
 use crate::inspect::ProjectId;
 use crate::session::Variables;
-use crate::tui::component::{Component, Flow, Keys};
+use crate::tui::component::{Component, DialogKind, Flow, Keys};
 use crate::tui::context::Context;
 use crate::tui::jobs::Job;
 use crate::tui::keys::{Action, Motion, VariablesAction};
@@ -111,6 +111,10 @@ impl Component for VariablesDialog {
         }
         let rows: Vec<Line> = (0..=self.files.len()).map(|at| self.row(at)).collect();
         self.picker.draw(frame, area, rows.len(), |at| rows[at].clone(), &remark);
+    }
+
+    fn kind(&self) -> DialogKind {
+        DialogKind::Variables
     }
 
     fn move_cursor(&mut self, motion: Motion, _cx: &mut Context) {

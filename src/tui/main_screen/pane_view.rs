@@ -69,7 +69,11 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &mut MainScreen, cx: &Context
     if has_focus {
         footer.extend(pane.breadcrumb());
     }
-    footer.extend(screen.code_place(cx).map(ToString::to_string));
+    if let Some(place) = screen.code_place(cx) {
+        let edit = DiffAction::EditCode;
+        let can_edit = cx.why_never(edit.binding().class).is_none();
+        footer.push(if can_edit { format!("{} edits {place}", edit.key()) } else { place.to_string() });
+    }
     if end < blocks.len() || lines.len() > height {
         footer.push(if !has_focus {
             format!("{} shows more", BrowseAction::SwitchPane.key())

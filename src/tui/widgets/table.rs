@@ -64,7 +64,8 @@ impl<'t> TableLayout<'t> {
         toggles: Toggles,
         width: usize,
     ) -> Self {
-        let present = [(Side::State, table.has_stored), (Side::Live, table.has_live), (Side::Planned, table.has_planned)];
+        let present =
+            [(Side::State, table.has_stored), (Side::Live, table.has_live), (Side::Planned, table.has_planned)];
         let mut sides: Vec<Side> = present.into_iter().filter(|(_, has)| *has).map(|(side, _)| side).collect();
         let count = sides.len().max(1);
         let values = visible.iter().take(MEASURED_ROWS).filter(|row| !table.is_branch(row.index));
@@ -169,7 +170,8 @@ impl<'t> TableLayout<'t> {
             lines = wrap(&std::mem::take(&mut label), self.width);
         }
         let cells = self.cells(row, visible.index);
-        let columns: Vec<_> = self.columns.iter().map(|(side, width)| (wrap_cell(&cells[*side as usize], *width), *width)).collect();
+        let columns: Vec<_> =
+            self.columns.iter().map(|(side, width)| (wrap_cell(&cells[*side as usize], *width), *width)).collect();
         for at in 0..columns.iter().map(|(column, _)| column.len()).max().unwrap_or(1) {
             let mut spans: Vec<Span> = padded(std::mem::take(&mut label), self.label_width).spans;
             for (column, width) in &columns {
@@ -190,7 +192,10 @@ impl<'t> TableLayout<'t> {
         if tenant_agrees && row.planned.is_none() && self.code_agrees(row, visible.index) {
             let [_, stored, live, _] = cells;
             let value = if stored.width() > 0 { stored } else { live };
-            return wrap_cell(&label.spans.into_iter().chain([span(": ", FAINT)]).chain(value.spans).collect(), self.width);
+            return wrap_cell(
+                &label.spans.into_iter().chain([span(": ", FAINT)]).chain(value.spans).collect(),
+                self.width,
+            );
         }
         let mut lines = wrap(&label, self.width);
         for side in &self.sides {
