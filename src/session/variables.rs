@@ -32,6 +32,7 @@ impl Project {
         let is_loose_file = self.root.is_file() && !self.root.ends_with("terraform.tfstate");
         let is_workspace_known = options.store.workspace.is_some() || !is_loose_file;
         eval::Settings {
+            reads_every_file: false,
             workspace: is_workspace_known.then(|| location.workspace.clone()),
             project_folder: std::path::absolute(&location.code).ok(),
             data_folder: variable("TF_DATA_DIR").map(PathBuf::from),

@@ -154,6 +154,13 @@ impl<'a> Evaluator<'a> {
         let (imports, secret_texts) = (self.imports(), self.secret_texts());
         let mut other_values = self.outputs_and_providers();
         other_values.append(&mut self.unexpanded_arguments());
+        if self.settings.reads_every_file {
+            for module in 0..self.modules.len() {
+                for local in 0..self.modules[module].code.locals.len() {
+                    self.named_value(module, Named::Local(local));
+                }
+            }
+        }
         let is_data = |instance: &Instance| instance.address.terraform().is_ok_and(|address| address.is_data);
         let (data_sources, mut instances): (Vec<_>, Vec<_>) = self.instances.into_iter().partition(is_data);
         for source in data_sources {

@@ -57,6 +57,8 @@ pub struct Settings {
     /// The operator has chosen the variable files, even if that was none. Otherwise a default is doubted if a file
     /// that is not in use would override it.
     pub trusts_defaults: bool,
+    /// Also evaluates the locals that nothing uses, for the sake of the files that they read.
+    pub reads_every_file: bool,
     /// The `TF_VAR_` variables, without that prefix.
     pub environment: Vec<(String, String)>,
     /// In the order given, since the last one wins.

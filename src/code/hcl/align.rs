@@ -74,7 +74,7 @@ fn pad(splices: &mut Splices, at: usize, moved: isize, widest: usize) -> isize {
     wanted.cast_signed() - present.cast_signed()
 }
 
-/// An argument, member or element that `fmt` takes for one line.
+/// An argument, member or element that `fmt` aligns as one line. A heredoc counts as one too.
 struct Line {
     whole: Range<usize>,
     key_end: Option<usize>,

@@ -23,7 +23,7 @@ pub struct NewBlock {
 }
 
 impl NewBlock {
-    /// `values` are masked. `provider` is `NAME.ALIAS`, where the default provider is not the one meant.
+    /// `values` are masked. `provider` is `NAME.ALIAS`, or `None` for the default provider.
     pub fn new(
         address: &TerraformAddress,
         attributes: &Attributes,
@@ -100,7 +100,7 @@ pub fn removed_block(address: &TerraformAddress) -> String {
 /// Turns values into code.
 pub(in crate::code) struct Writer<'r> {
     pub references: References<'r>,
-    /// The steps to the value being written, which name its variable if it needs one.
+    /// The path to the value being written. If the value is a secret, its variable is named after this.
     pub name: Vec<String>,
     pub variables: Vec<String>,
 }
@@ -118,10 +118,10 @@ pub(in crate::code) fn fields_of(attribute: &Attribute) -> Option<&Attributes> {
     attribute.element().unwrap_or(attribute).fields()
 }
 
-/// Whether a configuration has to state this value.
+/// Whether a configuration has to set this value, because it is required or differs from the default.
 pub(in crate::code) fn is_stated(attribute: &Attribute, value: &Value) -> bool {
     let is_read_only = attribute.computed || attribute.noise.is_some() || attribute.service_only.contains(value);
-    // The service's number is not its default: left out, the next apply would choose another.
+    // If a priority were left out, the next apply would let the service choose another.
     let is_ranked = attribute.rank && value.is_number();
     let is_required = attribute.required && !(attribute.legacy && value.is_null());
     is_required || !is_read_only && (is_ranked || !attribute.is_vacant(value))
@@ -151,9 +151,9 @@ impl Writer<'_> {
             Value::Null if attribute.is_some_and(Attribute::is_secret) => self.variable(),
             Value::String(text) => {
                 let is_json = attribute.is_some_and(|attribute| attribute.kind == Kind::Json);
-                match embedded_json(text).filter(|_| is_json) {
-                    Some(json) => Code::JsonEncode(Box::new(self.json(attribute, &json))),
-                    None => self.text(attribute, text),
+                match embedded_json(text) {
+                    Some(json) if is_json => Code::JsonEncode(Box::new(self.json(attribute, &json))),
+                    _ => self.text(attribute, text),
                 }
             }
             Value::Array(items) => {
@@ -171,11 +171,11 @@ impl Writer<'_> {
         }
     }
 
-    /// A `ref` stands on the collection, and speaks of its elements.
+    /// The catalog says on the collection, not on the element, which type its IDs refer to.
     pub fn element(&mut self, collection: Option<&Attribute>, element: Option<&Attribute>, item: &Value) -> Code {
-        match item.as_str().filter(|_| element.is_none_or(|element| element.kind == Kind::String)) {
-            Some(text) => self.text(collection, text),
-            None => self.code(element, item),
+        match item.as_str() {
+            Some(text) if element.is_none_or(|element| element.kind == Kind::String) => self.text(collection, text),
+            _ => self.code(element, item),
         }
     }
 
@@ -215,7 +215,7 @@ impl Writer<'_> {
         }
     }
 
-    /// Text with the IDs inside it interpolated.
+    /// A string template in which each ID of a managed object is replaced by a reference.
     fn template(&self, attribute: &Attribute, text: &str) -> String {
         let is_id_character = |character: char| character.is_ascii_alphanumeric() || character == '-';
         let escaped =
@@ -224,8 +224,9 @@ impl Writer<'_> {
         for piece in text.split_inclusive(|character| !is_id_character(character)) {
             let word = piece.trim_end_matches(|character| !is_id_character(character));
             // After a `$`, the `${` would read as an escape.
-            let reference = (self.references)(attribute, word).filter(|_| !text[..at].ends_with('$'));
-            if let Some(reference) = reference {
+            if !text[..at].ends_with('$')
+                && let Some(reference) = (self.references)(attribute, word)
+            {
                 template.extend(escaped(&text[from..at]).into_iter().chain([format!("${{{reference}}}")]));
                 from = at + word.len();
             }

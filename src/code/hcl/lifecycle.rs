@@ -14,14 +14,14 @@ const IGNORE_CHANGES: &str = "ignore_changes";
 const PREVENT_DESTROY: &str = "prevent_destroy";
 
 impl Configuration {
-    /// Adds those of these paths, spelt in HCL, that are not ignored yet. Says whether there were any.
+    /// Adds the paths that are not ignored yet, and returns whether there were any. They are in HCL's spelling.
     pub fn ignore_changes(&mut self, address: &TerraformAddress, paths: &[String]) -> Result<bool, CodeError> {
         // An override replaces the list, unless its own is empty.
         let has_entries = |list: &Attribute| list.value.as_array().is_none_or(|entries| !entries.is_empty());
         let parsed = self.deciding_block(address, |block| setting(block, IGNORE_CHANGES).is_some_and(has_entries))?;
         let mut splices = self.splices(&parsed);
         let entries = |known: &[String]| {
-            let is_new = |path: &&String| !known.iter().any(|entry| holds(entry, path));
+            let is_new = |path: &&String| !known.iter().any(|entry| covers(entry, path));
             paths.iter().filter(is_new).cloned().map(Code::Inline).collect::<Vec<_>>()
         };
         match setting(&parsed.block, IGNORE_CHANGES).map(|list| &list.value) {
@@ -42,7 +42,7 @@ impl Configuration {
         self.apply(&parsed, splices)
     }
 
-    /// Says whether it was not set yet.
+    /// Returns false if it was set already.
     pub fn prevent_destroy(&mut self, address: &TerraformAddress) -> Result<bool, CodeError> {
         let parsed = self.deciding_block(address, |block| setting(block, PREVENT_DESTROY).is_some())?;
         let (mut splices, yes) = (self.splices(&parsed), Code::Inline("true".to_owned()));
@@ -74,7 +74,7 @@ fn add_setting(splices: &mut Splices, resource: &Block, name: &str, value: Code)
     }
 }
 
-/// An entry in one spelling, whichever it was written in: `list.0` and `"list[0]"` are `list[0]`.
+/// The standard spelling of an entry: `list.0` and `"list[0]"` both give `list[0]`.
 fn spelling(entry: &Expression) -> Option<String> {
     match entry {
         Expression::Variable(name) => Some(name.as_str().to_owned()),
@@ -95,6 +95,6 @@ fn spelling(entry: &Expression) -> Option<String> {
     }
 }
 
-fn holds(entry: &str, path: &str) -> bool {
+fn covers(entry: &str, path: &str) -> bool {
     path.strip_prefix(entry).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }

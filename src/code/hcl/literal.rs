@@ -29,7 +29,7 @@ pub(in crate::code) fn literal(expression: &Expression) -> Option<Value> {
 }
 
 /// The expression inside any parentheses, `toset`, `tolist` and `tomap`.
-pub(in crate::code) fn unwrapped(expression: &Expression) -> &Expression {
+fn unwrapped(expression: &Expression) -> &Expression {
     match expression {
         Expression::Parenthesis(inner) => unwrapped(inner.inner()),
         Expression::FuncCall(call) => sole_argument(call, &["toset", "tolist", "tomap"]).map_or(expression, unwrapped),
@@ -37,14 +37,14 @@ pub(in crate::code) fn unwrapped(expression: &Expression) -> &Expression {
     }
 }
 
-/// What a call to `jsonencode` encodes.
-pub(in crate::code) fn encoded(expression: &Expression) -> Option<&Expression> {
+/// The argument of a call to `jsonencode`.
+fn encoded(expression: &Expression) -> Option<&Expression> {
     sole_argument(expression.as_func_call()?, &["jsonencode"])
 }
 
 fn sole_argument<'e>(call: &'e FuncCall, names: &[&str]) -> Option<&'e Expression> {
     let is_named = !call.name.is_namespaced() && names.contains(&call.name.name.as_str());
-    call.args.get(0).filter(|_| is_named && call.args.len() == 1 && !call.args.expand_final())
+    if is_named && call.args.len() == 1 && !call.args.expand_final() { call.args.get(0) } else { None }
 }
 
 pub(in crate::code) fn key_text(key: &ObjectKey) -> Option<String> {

@@ -109,7 +109,7 @@ impl Visit for Finder {
     }
 
     fn visit_block(&mut self, block: &Block) {
-        let Some(label) = block.labels.first().filter(|_| block.has_ident("dynamic")) else {
+        let ("dynamic", Some(label)) = (block.ident.as_str(), block.labels.first()) else {
             return visit::visit_block(self, block);
         };
         let iterator = block.body.get_attribute("iterator").and_then(|iterator| iterator.value.as_variable());

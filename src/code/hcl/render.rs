@@ -23,7 +23,7 @@ pub(in crate::code) enum Code {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(in crate::code) struct Body {
-    /// `provider`, `count` and `for_each`, which stand apart.
+    /// `provider`, `count` and `for_each`, which go first, in a paragraph of their own.
     pub meta: Vec<(String, Code)>,
     pub arguments: Vec<(String, Code)>,
     pub blocks: Vec<(String, Body)>,
@@ -112,13 +112,13 @@ impl Body {
     }
 }
 
-/// A key that is no plain name is quoted, and so is one that the parser would take for a keyword.
+/// Quotes a key unless it is an identifier and no keyword.
 pub(in crate::code) fn key(name: &str) -> String {
     let is_plain = name.is_ascii() && is_identifier(name) && !matches!(name, "for" | "null" | "true" | "false");
     if is_plain { name.to_owned() } else { quote(name) }
 }
 
-/// The columns that `fmt` counts: one for a letter with all its accents.
+/// The width of a text as `fmt` counts it. Combining marks take no column.
 pub(in crate::code) fn columns(text: &str) -> usize {
     use GeneralCategory::{EnclosingMark, NonspacingMark, SpacingMark};
     text.chars().filter(|it| !matches!(get_general_category(*it), NonspacingMark | SpacingMark | EnclosingMark)).count()

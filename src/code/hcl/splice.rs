@@ -38,7 +38,7 @@ impl<'t> Splices<'t> {
         Some(text + self.text.get(from..)?)
     }
 
-    /// `new` is written with `\n`.
+    /// Each `\n` in `new` becomes the file's line ending.
     pub fn replace(&mut self, span: Range<usize>, new: &str) {
         self.made.push((span, new.replace('\n', self.line_ending)));
     }
@@ -145,7 +145,7 @@ impl<'t> Splices<'t> {
         }
     }
 
-    /// Whether anything but punctuation stands in `whole` outside these parts of it.
+    /// Whether `whole` has a comment outside these parts of it.
     fn has_comment_between(&self, whole: Range<usize>, parts: &[Range<usize>]) -> bool {
         let starts = [whole.start].into_iter().chain(parts.iter().map(|part| part.end));
         let ends = parts.iter().map(|part| part.start).chain([whole.end]);

@@ -23,15 +23,19 @@ pub fn import_file(entries: &[ImportEntry]) -> String {
     let mut resources = Vec::new();
     for ImportEntry { urn, import_id, version, stored, is_verbatim } in entries {
         let mut resource = json!({ "type": urn.type_token(), "name": urn.name, "id": import_id });
-        if let Some(parent) = stored["parent"].as_str().filter(|_| urn.parent_types().is_some()) {
+        if let Some(parent) = stored["parent"].as_str()
+            && urn.parent_types().is_some()
+        {
             resource["parent"] = alias(parent.to_owned()).into();
         }
         match stored["provider"].as_str().and_then(Urn::of_provider).filter(|it| !it.is_default_provider()) {
             Some(provider) => resource["provider"] = alias(provider.to_string()).into(),
             None => version.iter().for_each(|version| resource["version"] = (*version).into()),
         }
-        for field in ["id", "inputs", "outputs"].into_iter().filter(|_| *is_verbatim) {
-            resource[field] = stored[field].clone();
+        if *is_verbatim {
+            for field in ["id", "inputs", "outputs"] {
+                resource[field] = stored[field].clone();
+            }
         }
         resources.push(resource);
     }

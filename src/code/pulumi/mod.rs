@@ -25,7 +25,7 @@ pub struct Declaration<'d> {
 }
 
 impl Declaration<'_> {
-    /// It is protected, as its entry in the stack is.
+    /// The whole declaration. It sets `protect`, to match the imported entry in the stack.
     pub fn code(&self, language: Language) -> String {
         let is_wanted = |name: &String, attribute: &Attribute| self.stated.contains(name) || is_demanded(attribute);
         let properties = fields(&self.resource_type.attributes, self.values, self.name, &is_wanted);
@@ -44,7 +44,7 @@ impl Declaration<'_> {
     }
 }
 
-/// The SDK refuses a resource without it, although the tenant may give no value.
+/// Whether the SDK requires the property even where the tenant gives no value for it.
 fn is_demanded(attribute: &Attribute) -> bool {
     attribute.required && (attribute.is_secret() || matches!(attribute.kind, Kind::List | Kind::Set))
 }
@@ -71,7 +71,7 @@ fn fields(
     fields
 }
 
-/// `secret` names the configuration value that stands for this one if it is hidden.
+/// If the value is masked, it is read from the stack's configuration under the name `secret`.
 fn expression(attribute: Option<&Attribute>, value: &Value, secret: &str) -> Expression {
     let attribute = attribute.map(|attribute| attribute.suiting(value));
     let element = attribute.and_then(Attribute::element);

@@ -4,7 +4,8 @@ use indexmap::IndexSet;
 
 use crate::value::{Path, Pattern, Segment, Step, Value};
 
-/// Pulumi has no `**`, so that is spelt out from the outputs. It cannot see into JSON text, so a path stops at the text.
+/// Pulumi has no `**`, so that is expanded to the paths that the outputs have. A path into JSON text ends at that text,
+/// since Pulumi cannot see into it.
 pub fn ignore_paths(pattern: &Pattern, outputs: &Value) -> Vec<String> {
     if pattern.segments().contains(&Segment::AnyDepth) {
         let mut found = IndexSet::new();

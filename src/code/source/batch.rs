@@ -214,10 +214,9 @@ impl Batch<'_> {
     fn declared(&self, address: &Address) -> Result<&Instance, CodeError> {
         match self.sources.inputs.evaluation.standing(address) {
             Standing::Declared(instance) => Ok(instance),
+            _ if let Some(problem) = self.unreadable => Err(problem.clone()),
             Standing::Unknown(why) => Err(CodeError::Unknown { address: address.to_string(), why: why.to_string() }),
-            Standing::Removed | Standing::Undeclared => {
-                Err(self.unreadable.cloned().unwrap_or_else(|| CodeError::NotDeclared(address.to_string())))
-            }
+            Standing::Removed | Standing::Undeclared => Err(CodeError::NotDeclared(address.to_string())),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Carries a change in a map, a list or nested blocks over to the code, touching only the parts that differ.
 
 use std::collections::{HashMap, HashSet};
+use std::iter::successors;
 
 use super::change::{Action, Change};
 use super::entries::WrittenCollections;
@@ -11,7 +12,7 @@ use crate::catalog::Kind;
 use crate::code::eval::{Data, Form, Traced};
 use crate::code::hcl::{Code, blocks_in, fields_of, is_stated};
 use crate::value::splice::{self, Style};
-use crate::value::{Map, Value, embedded_json, encode_embedded};
+use crate::value::{Map, Value, embedded_json, encode_embedded, scalar_text};
 
 const UNMATCHED: &str = "has entries that cannot be told apart";
 
@@ -162,8 +163,10 @@ impl Planner<'_, '_> {
         let Some(member) = holder.members().into_iter().flatten().find(|member| &*member.name == name) else {
             return Ok(Vec::new());
         };
-        let key = member.name_origin.span().filter(|_| matches!(member.name_origin.form(), Form::Key));
-        let entry = self.sources.node(key.ok_or(Obstacle::of(holder, EXPRESSION))?);
+        let (Form::Key, Some(key)) = (member.name_origin.form(), member.name_origin.span()) else {
+            return Err(Obstacle::of(holder, EXPRESSION));
+        };
+        let entry = self.sources.node(key);
         if !self.overrides(&member.value).is_empty() {
             return Err(Obstacle::of(&member.value, "has a member that comes from a shared default"));
         }
@@ -217,6 +220,9 @@ impl Planner<'_, '_> {
         if difference.is_reordered {
             return self.rewrite_list(typing, code, items, new);
         }
+        if let Some(changes) = self.change_separated_text(code, items, &difference) {
+            return Ok((changes?, new.into()));
+        }
         let is_certain = !in_code.keys().any(has_unknown);
         let written = WrittenCollections::of(code);
         let mut changes = Vec::new();
@@ -244,6 +250,31 @@ impl Planner<'_, '_> {
             changes.extend(self.add_items(typing, code, &added)?);
         }
         Ok((changes, expected.into_iter().flatten().chain(added.into_iter().cloned()).collect()))
+    }
+
+    /// For a list whose elements are, or are looked up by, the parts of one text, as in a CSV cell `Sales,Support`.
+    fn change_separated_text(&self, code: &Traced, items: &[Traced], difference: &Difference) -> Option<Planned> {
+        let mut sources = successors(Some(code), |value| value.origin.form().inputs().first());
+        let [separator, text] = sources.find_map(|value| match value.origin.form() {
+            Form::Call { function: "split", arguments } => arguments.first_chunk(),
+            _ => None,
+        })?;
+        let (separator, old) = (separator.text()?, text.text()?);
+        let block = items.iter().find_map(|item| match item.origin.form() {
+            Form::Stored { address } => address.terraform().ok(),
+            _ => None,
+        });
+        let part = |item: &Value| match block {
+            Some(block) => self.sources.key_with_id(block, item.as_str()?).map(str::to_owned),
+            None => scalar_text(item).map(str::to_owned),
+        };
+        let gone: HashSet<String> = difference.changed.iter().map(|(old, _)| part(old)).collect::<Option<_>>()?;
+        let added: Vec<String> = difference.added.iter().map(|item| part(item)).collect::<Option<_>>()?;
+        let kept = old.split(separator).map(str::trim).filter(|part| !part.is_empty() && !gone.contains(*part));
+        let spaced = format!("{separator} ");
+        let parts: Vec<&str> = kept.chain(added.iter().map(String::as_str)).collect();
+        let new = parts.join(if old.contains(&spaced) { &spaced } else { separator });
+        Some(self.assign(Typing::default(), text, &new.into()))
     }
 
     fn rewrite_list(&self, typing: Typing, code: &Traced, items: &[Traced], new: &[Value]) -> Planned<Update> {

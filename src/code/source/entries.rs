@@ -74,7 +74,7 @@ impl Planner<'_, '_> {
         }
         let clues = clues([items[at].clone()]);
         self.entry_holding(written, &clues).or_else(|| self.entry_naming(written, &clues)).or_else(|| {
-            let only = written.values().next().filter(|_| written.0.len() == 1)?;
+            let [only] = written.values().collect::<Vec<_>>()[..] else { return None };
             let list = self.sources.written(only).filter(|list| list.shape == Shape::List)?;
             if list.children().len() == items.len() { list.children().nth(at) } else { None }
         })
@@ -161,7 +161,9 @@ impl Planner<'_, '_> {
 fn rebuild(node: &Node, changes: &FileChanges) -> Option<Code> {
     // A CSV row of one cell has the same range as the cell.
     let is_row = node.layout.file.syntax == Syntax::Csv && node.is_collection();
-    if let Some(value) = changes.replaced.get(&node.range).filter(|_| !is_row) {
+    if let Some(value) = changes.replaced.get(&node.range)
+        && !is_row
+    {
         return Some(value.clone());
     }
     let own = changes.containers.get(&node.id);

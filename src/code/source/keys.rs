@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::change::{Action, Change};
 use super::entries::{WrittenCollections, clues};
 use super::layout::Node;
-use super::planner::{EXPRESSION, Obstacle, Planned, Planner, Sources};
+use super::planner::{Obstacle, Planned, Planner, Sources};
 use super::typing::Typing;
 use crate::code::eval::{Expansion, Form, Instance, Repetition, Traced};
 use crate::code::hcl::Code;
@@ -151,9 +151,9 @@ impl Planner<'_, '_> {
             Ok(vec![self.entry_like(&model, |planner| planner.copy_instance(key, instance, values))?])
         };
         let bare_key = |list: &Traced| {
-            let key = text_key(step.key)
-                .filter(|_| repeated.entries.is_empty())
-                .ok_or_else(|| repeated.obstacle(EXPRESSION))?;
+            let (Some(key), true) = (text_key(step.key), repeated.entries.is_empty()) else {
+                return Err(repeated.obstacle(NOT_WRITTEN));
+            };
             self.extend_list(list, &[&key], &|key, _| Ok(Code::of_json(key)))
         };
         let options = neighbours.into_iter().map(like).chain(repeated.written.values().take(2).map(bare_key));
@@ -184,7 +184,7 @@ pub fn differ_in_keys(from: &Address, to: &Address) -> bool {
 }
 
 fn text_key(key: &Key) -> Option<Value> {
-    matches!(key, Key::Text(_)).then(|| key.into())
+    if matches!(key, Key::Text(_)) { Some(key.into()) } else { None }
 }
 
 fn common_prefix(one: &Key, other: &Key) -> usize {

@@ -8,13 +8,14 @@ use std::rc::Rc;
 use super::Inputs;
 use super::change::{Action, Change, Patch};
 use super::keys::Repeated;
-use super::layout::{Layout, Node};
+use super::layout::{Layout, Node, Shape};
+use super::scalars::last_key;
 use super::typing::Typing;
 use crate::catalog::Attribute;
 use crate::code::eval::{Cause, Form, Slot, SourceFile, Span, Syntax, Traced, Vacancy};
 use crate::code::hcl::{Code, Configuration, Writer};
 use crate::state::Address;
-use crate::state::terraform::ModuleStep;
+use crate::state::terraform::{ModuleStep, TerraformAddress};
 use crate::value::Value;
 
 /// Bounds the search for one goal, since each piece of a template may be a template again.
@@ -89,7 +90,8 @@ impl<'s> Sources<'s> {
         }
     }
 
-    pub fn addresses_with_id(&self, id: &str) -> &[&'s Address] {
+    /// The key of the instance that has an ID, among those of the same block as `like`.
+    pub fn key_with_id(&self, like: &TerraformAddress, id: &str) -> Option<&'s str> {
         let index = self.addresses_by_id.get_or_init(|| {
             let mut index: HashMap<&str, Vec<&Address>> = HashMap::new();
             for resource in self.inputs.state.managed() {
@@ -97,7 +99,8 @@ impl<'s> Sources<'s> {
             }
             index
         });
-        index.get(id).map_or(&[], Vec::as_slice)
+        let mut holders = index.get(id)?.iter().filter_map(|holder| holder.terraform().ok());
+        last_key(holders.find(|holder| holder.block() == like.block())?)
     }
 
     /// Whether the state has a managed resource anywhere in this module instance.
@@ -253,8 +256,11 @@ impl Planner<'_, '_> {
                 (self.sources.variable_file().ok_or(Obstacle { span: None, why })?, name)
             }
         };
-        // The member is there, as an expression that gives null.
-        if container.layout.file.syntax == Syntax::Hcl && container.child(name).is_some() {
+        // A member that is there already is an expression that gives null. One in repeated code would serve every
+        // repetition, even if no other has a resource that uses it yet.
+        let is_taken = container.layout.file.syntax == Syntax::Hcl && container.child(name).is_some();
+        let is_call_repeated = container.shape == Shape::Block && container.child("for_each").is_some();
+        if is_taken || is_call_repeated || container.surroundings.is_repeated {
             return Err(Obstacle::at(&container.span(), NO_OVERRIDE));
         }
         Ok(vec![Change::insert(&container, name, patch(&container.span())?)])

@@ -173,8 +173,7 @@ impl<'p, 's> Proof<'p, 's> {
             let [was, is] = [&before, &after].map(|side| side.as_ref().map(to_json).unwrap_or_default());
             let typing = Typing::of(&new.address, &name);
             let expected = self.expected.get(&(old.address.as_str(), &*name));
-            let problem =
-                after.as_ref().and_then(invalidity).filter(|_| before.as_ref().and_then(invalidity).is_none());
+            let problem = new_invalidity(before.as_ref(), after.as_ref());
             let what = if let Some(problem) = problem {
                 format!("make `{name}` of {} invalid: {problem}", new.address)
             } else if expected.is_some_and(|expected| typing.is_same(&is, expected)) {
@@ -208,7 +207,7 @@ impl<'p, 's> Proof<'p, 's> {
             self.before.other_values().iter().map(|it| (&*it.name, &it.value)).collect();
         for OtherValue { kind, name, value: new } in self.after.other_values() {
             let old = before.get(name.as_str());
-            let problem = invalidity(new).filter(|_| old.is_none_or(|old| invalidity(old).is_none()));
+            let problem = new_invalidity(old.copied(), Some(new));
             let is_output = matches!(kind, OtherKind::Output);
             let what = match (problem, old) {
                 (Some(problem), _) => format!("make {name} invalid: {problem}"),
@@ -240,6 +239,10 @@ fn invalidity(value: &Traced) -> Option<Unknown> {
         _ if value.is_known() => None,
         _ => parts(value).iter().find_map(invalidity),
     }
+}
+
+fn new_invalidity(before: Option<&Traced>, after: Option<&Traced>) -> Option<Unknown> {
+    if before.and_then(invalidity).is_some() { None } else { invalidity(after?) }
 }
 
 /// Two unknowns count as the same only if what they were computed from is the same too.

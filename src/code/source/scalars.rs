@@ -164,15 +164,13 @@ impl Planner<'_, '_> {
     /// picks the instance and is replaced by the key of the instance that has the new ID.
     fn reference(&self, typing: Typing, address: &Address, new: &Value) -> Planned {
         let obstacle = Obstacle { span: None, why: "comes from another resource" };
-        let (Ok(old), true) = (
-            address.terraform(),
-            typing.within.or(typing.attribute).is_some_and(|it| !it.refers_to.is_empty()) || self.model.is_some(),
-        ) else {
-            return Err(obstacle);
+        let names_an_object =
+            [typing.within, typing.attribute].into_iter().flatten().any(|it| !it.refers_to.is_empty());
+        let old = match address.terraform() {
+            Ok(old) if names_an_object || self.model.is_some() => old,
+            _ => return Err(obstacle),
         };
-        let same_block = |other: &&TerraformAddress| other.block() == old.block();
-        let holders = self.sources.addresses_with_id(new.as_str().unwrap_or_default());
-        let new_key = holders.iter().filter_map(|holder| holder.terraform().ok()).find(same_block).and_then(last_key);
+        let new_key = self.sources.key_with_id(old, new.as_str().unwrap_or_default());
         let option = |node: Node| {
             let (span, action) = if is_reference_to(&node, old) {
                 (node.span(), self.code(typing, new, &node.span()).map(|code| Action::Replace(code.into())))
@@ -239,7 +237,9 @@ fn undo_text_function(argument: &str, result: &str, wanted: &str) -> Option<Stri
         Some(argument.replacen(result, wanted, 1))
     } else if argument == result.to_lowercase() && result == result.to_uppercase() {
         Some(wanted.to_lowercase())
+    } else if argument.eq_ignore_ascii_case(result) {
+        Some(wanted.to_owned())
     } else {
-        argument.eq_ignore_ascii_case(result).then(|| wanted.to_owned())
+        None
     }
 }

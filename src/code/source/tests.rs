@@ -425,6 +425,31 @@ fn a_list_of_keys_follows_the_ids_that_it_stands_for() {
 }
 
 #[test]
+fn names_in_one_cell_follow_the_ids_that_they_stand_for() {
+    let main = "resource \"okta_group\" \"it\" {\n  for_each = toset([\"a\", \"b\", \"c\"])\n}\nresource \"okta_group_rule\" \"it\" {\n  \
+                group_assignments = [for name in split(\",\", csvdecode(file(\"t.csv\"))[0].groups) : okta_group.it[trimspace(name)].id]\n}\n";
+    let stored = [
+        (A, json!({"id": "1"})),
+        ("okta_group.it[\"b\"]", json!({"id": "2"})),
+        ("okta_group.it[\"c\"]", json!({"id": "3"})),
+    ];
+    let goals = [set("okta_group_rule.it", "group_assignments", json!(["1", "2"]), json!(["2", "3"]))];
+    assert_eq!(
+        run(&[("main.tf", main), ("t.csv", "groups\n\"a, b\"\n")], &stored, &goals).text(),
+        "groups\n\"b, c\"\n"
+    );
+}
+
+#[test]
+fn a_repeated_module_call_gets_no_argument_for_one_instance() {
+    let module = "variable \"on\" {}\nvariable \"text\" { default = \"Old\" }\n\
+                  resource \"okta_group\" \"it\" {\n  count = var.on\n  description = var.text\n}\n";
+    let main = "module \"m\" {\n  source = \"./m\"\n  for_each = { a = 1, b = 0 }\n  on = each.value\n}\n";
+    let goals = [describe("module.m[\"a\"].okta_group.it[0]", "New")];
+    assert!(run(&[("main.tf", main), ("m/main.tf", module)], &[], &goals).refusal().contains("no place to override"));
+}
+
+#[test]
 fn a_key_is_dropped_or_renamed_unless_something_else_needs_it() {
     let rename = || Goal::RenameKey { from: A.into(), to: "okta_group.it[\"no\"]".into() };
     let yaml = "# Teams\na:\n  text: A\nb:\n  text: B\n";

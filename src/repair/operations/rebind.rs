@@ -132,7 +132,7 @@ impl Operation for Rebind {
         let goals: Vec<Goal> =
             dead.map(|(old, id)| Goal::ReplaceId { old: (*old).into(), new: id.new.into() }).collect();
         // Evaluating also reads the data files, in which `mentions` then looks.
-        for obstacle in draft.reach(&draft.evaluate(), &goals)?.into_iter().filter_map(Result::err) {
+        for obstacle in draft.reach(&draft.evaluate_every_file(), &goals)?.into_iter().filter_map(Result::err) {
             draft.obstacle(&obstacle);
         }
         let old_ids: Vec<&str> = replaced.keys().copied().collect();
@@ -235,7 +235,8 @@ fn only_candidate(managed: Managed, matches: &[Match]) -> Result<Object, RebindR
 /// The object with this ID. A candidate may sit under a new parent; any other object must be under the stored one.
 fn named<'a>(inspector: Inspector<'a>, managed: Managed<'a>, id: &str) -> Result<Object, Stop> {
     let (reader, own) = inspector.reader_of(managed)?;
-    let matches = match inspector.is_gone(managed)?.then(|| inspector.matches(managed)) {
+    let found = if inspector.is_gone(managed)? { Some(inspector.matches(managed)) } else { None };
+    let matches = match found {
         Some(Ok(matches)) => matches,
         Some(Err(pending @ Halt::Pending(_))) => return Err(pending.into()),
         Some(Err(Halt::Unreadable(_))) | None => Default::default(),

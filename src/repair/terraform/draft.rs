@@ -138,8 +138,16 @@ impl<'d> Draft<'d> {
 
     /// Evaluates the configuration as it is now, with the state after the repair.
     pub fn evaluate(&self) -> Evaluation {
-        let settings = self.context.files.evaluation_settings();
-        let evaluation = eval::evaluate(&self.configuration, &settings, self.context.after, None);
+        self.evaluate_with(&self.context.files.evaluation_settings())
+    }
+
+    /// The same, but it reads even the data files whose values nothing uses.
+    pub fn evaluate_every_file(&self) -> Evaluation {
+        self.evaluate_with(&eval::Settings { reads_every_file: true, ..self.context.files.evaluation_settings() })
+    }
+
+    fn evaluate_with(&self, settings: &eval::Settings) -> Evaluation {
+        let evaluation = eval::evaluate(&self.configuration, settings, self.context.after, None);
         self.context.secrets.add(evaluation.secret_texts().iter().cloned());
         evaluation
     }

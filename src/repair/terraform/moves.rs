@@ -2,19 +2,23 @@
 //!
 //! Each rename comes with a `moved` block, since every other workspace that uses the code still has the old address.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
+use std::path::Path;
 
 use indexmap::IndexMap;
 
 use super::Draft;
 use crate::code::eval::Evaluation;
-use crate::code::hcl::{BlockKey, CodeError, Renamable};
+use crate::code::hcl::{BlockKey, CodeError, Place, Renamable};
 use crate::code::source::{Goal, differ_in_keys};
 use crate::hint::Hinted;
 use crate::repair::{Note, Refusal, Step};
 use crate::state::terraform::TerraformAddress;
 use crate::state::{Address, Edit};
 use crate::value::text::listed;
+
+const SHARED_NOTE: &str = "A `moved` block does the same for every other workspace that uses this code";
 
 type Moves<'e> = Vec<(&'e TerraformAddress, &'e TerraformAddress)>;
 
@@ -55,7 +59,7 @@ fn rename_blocks(draft: &mut Draft, moves: &[(&Address, &Address)]) -> Result<bo
         };
         by_block.entry(block.ok_or_else(|| from.block())).or_default().push((from, to));
     }
-    let calls_in_use = std::cell::OnceCell::new();
+    let calls_in_use = OnceCell::new();
     let (mut renames, mut subjects) = (Vec::new(), Vec::new());
     for (done, (block, moves)) in by_block.iter().enumerate() {
         draft.context.planner.advance(Step::EditingCode, done, by_block.len())?;
@@ -99,8 +103,6 @@ fn rename_blocks(draft: &mut Draft, moves: &[(&Address, &Address)]) -> Result<bo
     Ok(renamed == by_block.len())
 }
 
-const SHARED_NOTE: &str = "A `moved` block does the same for every other workspace that uses this code";
-
 fn module_calls_in_state(draft: &Draft) -> HashSet<BlockKey> {
     let addresses = draft.context.after.managed().filter_map(|resource| resource.address.terraform().ok());
     let paths: HashSet<_> = addresses.flat_map(|it| (1..=it.module.len()).map(|depth| &it.module[..depth])).collect();
@@ -122,10 +124,11 @@ fn rename_keys(draft: &mut Draft, moves: &[(&Address, &Address)]) -> Result<bool
     }
     let goals: Vec<Goal> =
         wanted.iter().map(|&(from, to)| Goal::RenameKey { from: from.clone(), to: to.clone() }).collect();
-    let mut renamed = 0;
+    let (mut renamed, workspace) = (0, draft.context.files.evaluation_settings().workspace);
+    let is_own = |place: &Place| is_for_this_workspace(&evaluation, workspace.as_deref(), &place.file);
     for ((from, to), outcome) in wanted.into_iter().zip(draft.reach(&evaluation, &goals)?) {
         match outcome {
-            Ok(reached) if reached.places.iter().all(|place| is_for_this_workspace(&evaluation, &place.file)) => {}
+            Ok(reached) if reached.places.iter().all(is_own) => {}
             Ok(_) => {
                 draft.configuration.add_key_move(from.terraform()?, to.terraform()?)?;
                 draft.note(Note::remark(SHARED_NOTE));
@@ -141,11 +144,14 @@ fn rename_keys(draft: &mut Draft, moves: &[(&Address, &Address)]) -> Result<bool
     Ok(renamed == moves.len())
 }
 
-/// Whether a file is a variable file that had to be named to be used. Other workspaces then still declare the old key
-/// in their own files, and the tool rejects a `moved` block from a key that is declared.
-fn is_for_this_workspace(evaluation: &Evaluation, file: &std::path::Path) -> bool {
+/// Whether a file is a variable file that had to be named to be used, or a data file that is named after the workspace.
+/// Other workspaces then keep the old key in their own files, and the tool rejects a `moved` block from a declared key.
+fn is_for_this_workspace(evaluation: &Evaluation, workspace: Option<&str>, file: &Path) -> bool {
     let name = file.to_string_lossy();
-    let name = name.trim_end_matches(".json");
-    let is_automatic = name == "terraform.tfvars" || name.ends_with(".auto.tfvars");
-    !is_automatic && evaluation.variable_files().iter().any(|used| used == file)
+    if evaluation.variable_files().iter().any(|used| used == file) {
+        let name = name.trim_end_matches(".json");
+        return name != "terraform.tfvars" && !name.ends_with(".auto.tfvars");
+    }
+    let is_module = name.ends_with(".tf") || name.ends_with(".tofu");
+    !is_module && name.split(['/', '\\', '.']).any(|part| Some(part) == workspace && part != "default")
 }

@@ -30,7 +30,7 @@ pub(super) fn write(layout: &Rc<Layout>, changes: &FileChanges, mut splices: Spl
         }
         splices.insert_lines_after(model.range.end, &escaped_for(layout, lines));
     }
-    splices.finish().filter(|_| changes.renamed.is_empty())
+    if changes.renamed.is_empty() { splices.finish() } else { None }
 }
 
 /// A new row copies the quotes of the row above only where that row did not need them.

@@ -89,7 +89,10 @@ fn change_collection(splices: &mut Splices, container: &Node, change: &Container
     change.removed.iter().for_each(|id| splices.remove(container.at(*id).extent()));
     let last_kept = container.children().rfind(|entry| !change.removed.contains(&entry.id));
     let has_comma = last_kept.as_ref().is_some_and(|kept| splices.has_comma(kept.range.end));
-    if let Some(kept) = last_kept.filter(|_| !has_comma && !change.appended.is_empty()) {
+    if let Some(kept) = last_kept
+        && !has_comma
+        && !change.appended.is_empty()
+    {
         splices.replace(kept.range.end..kept.range.end, ",");
     }
     let mut lines = aligned_lines(members, &indent, if has_comma { "," } else { "" });

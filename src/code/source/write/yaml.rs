@@ -101,7 +101,7 @@ fn entry_start(entry: &Node) -> usize {
     let dash = || {
         let before = text[..entry.range.start].trim_end();
         // An anchor or a tag may stand between the dash and the value.
-        before.rfind("- ").filter(|_| !before.ends_with('-')).or(before.rfind('-'))
+        if before.ends_with('-') { Some(before.len() - 1) } else { before.rfind("- ") }
     };
     entry.key.as_ref().map(|key| key.start).or_else(dash).unwrap_or(entry.range.start)
 }
