@@ -6,6 +6,7 @@
 pub mod support;
 
 mod batches;
+mod code;
 mod faults;
 mod formats;
 mod log;
