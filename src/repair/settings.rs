@@ -161,3 +161,17 @@ fn one_line(text: &str) -> Item {
     let escaped = text.contains('\n').then(|| Key::new(text).display_repr().parse().ok()).flatten();
     escaped.unwrap_or_else(|| value(text))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_workspace_s_variable_files_are_replaced_and_the_rest_is_kept() {
+        let before = "# Ours\r\nversion = 1\r\n\r\n[var_files]\r\nprod = [\"old.tfvars\"]\r\ndev = [] # none\r\n";
+        let after = Settings::with_variable_files(before.as_bytes(), "prod", &["env/prod.tfvars".into()]).unwrap();
+        assert_eq!(String::from_utf8(after).unwrap(), before.replace("old.tfvars", "env/prod.tfvars"));
+        let fresh = Settings::read(&Settings::with_variable_files(b"", "eu.prod", &[]).unwrap()).unwrap();
+        assert_eq!(fresh.variable_files, [("eu.prod".to_owned(), Vec::new())].into());
+    }
+}

@@ -5,7 +5,6 @@
 //! clone in the background and keep the old one if that fails.
 
 mod error;
-mod evaluated_files;
 mod files;
 mod history;
 mod inspection;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use heck::ToLowerCamelCase;
 
-use super::evaluated_files::EvaluatedFiles;
+use super::files::DiskFiles;
 use super::{Options, Project, SessionError};
 use crate::code::eval::{self, Traced};
 use crate::hint::{Hint, Notice};
@@ -44,7 +44,7 @@ fn project_settings(project: &Project, options: &Options, is_one_of_several: boo
     let providers = providers_of(state);
     // Evaluating costs too much for every command, and only a comparison of projects needs it.
     let blocks = if is_one_of_several && state.dialect().conventions().uses_terraform {
-        let files = EvaluatedFiles::new(&project.store.location().code, Vec::new());
+        let files = DiskFiles::new(&project.store.location().code);
         eval::providers(&files, &project.evaluation_settings(options), state)
     } else {
         Vec::new()

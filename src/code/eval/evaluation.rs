@@ -46,8 +46,6 @@ pub struct Instance {
     pub arguments: Traced,
     /// `each.key`.
     pub key: Option<Traced>,
-    /// `each.value`.
-    pub element: Option<Traced>,
     pub ignored: Arc<Ignored>,
     /// Set if an `import` block has, or may have, this address as its target.
     pub import_id: Option<Traced>,

@@ -36,8 +36,8 @@ impl Repeat {
         }
     }
 
-    fn part(&self, name: &str) -> Option<Traced> {
-        self.binding.as_ref()?.1.member(name)
+    fn each_key(&self) -> Option<Traced> {
+        self.binding.as_ref()?.1.member("key")
     }
 }
 
@@ -85,8 +85,7 @@ impl Evaluator<'_> {
                     address,
                     block: block.span.clone(),
                     arguments: repeat.within(module, |scope| self.block_value(&block.body, &block.span, scope)),
-                    key: repeat.part("key"),
-                    element: repeat.part("value"),
+                    key: repeat.each_key(),
                     ignored: Arc::clone(&block.ignored),
                     import_id: None,
                     provider: provider.clone(),

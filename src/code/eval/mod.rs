@@ -32,7 +32,7 @@ use std::path::PathBuf;
 
 pub use decode::{decode, yaml_reads_as_text};
 pub use evaluation::{
-    Evaluation, Expansion, Ignored, Instance, OtherKind, OtherValue, ProviderBlock, ProviderChoice, Repetition,
+    Evaluation, Expansion, Instance, OtherKind, OtherValue, ProviderBlock, Repetition,
     Standing,
 };
 pub use origin::{Cause, Form, Origin, Slot, Vacancy};
@@ -83,7 +83,8 @@ pub fn providers(files: &dyn Files, settings: &Settings, state: &State) -> Vec<P
     limits::with_stack(|| evaluator::Evaluator::new(files, settings, state, None).providers())
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod real_tool_tests;
 #[cfg(test)]
 pub mod testing;

@@ -88,7 +88,7 @@ impl Moves {
         }
         // The tools leave an entry where it is if its destination is taken.
         planned.sort();
-        let leaving: FxHashSet<Address> = planned.iter().map(|(_, source, _)| source.clone()).collect();
+        let leaving: FxHashSet<String> = planned.iter().map(|(_, source, _)| source.to_string()).collect();
         for (_, source, destination) in planned {
             let stays = state.get(&destination).is_some() && !leaving.contains(destination.as_str());
             if !stays && !self.sources.contains_key(destination.as_str()) {

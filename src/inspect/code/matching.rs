@@ -9,8 +9,8 @@ use crate::code::eval::Instance;
 use crate::diff::Sides;
 use crate::inspect::LiveObject;
 use crate::inspect::candidates::{Match, PossibleId, Wanted};
-use crate::state::{Address, Provider};
-use crate::tenant::{Halt, Tenant, gather};
+use crate::state::Provider;
+use crate::tenant::{Halt, Tenant};
 use crate::value::{Path, Step};
 
 /// Longer than any chain of parents.
@@ -41,22 +41,6 @@ impl<'a> CodeInspector<'a> {
             object,
             ..self.finding(Some(instance.address.clone()), Some(place_of(&instance.block)), kind)
         })
-    }
-
-    /// The declared addresses that the state lacks and that may be this object's.
-    pub fn declared_addresses(&self, object: &LiveObject) -> Result<Vec<Address>, Halt> {
-        let is_like = |instance: &&Instance| {
-            instance.stored_at.is_none()
-                && self
-                    .type_and_tenant(instance)
-                    .is_some_and(|(it, tenant)| it.name == object.resource_type.name && tenant == object.tenant)
-        };
-        let found = gather(self.evaluation.instances().iter().filter(is_like).map(|instance| {
-            let is_match =
-                self.matches(instance, MAX_PARENT_DEPTH)?.iter().any(|it| it.object.locator == object.locator);
-            Ok(is_match.then(|| instance.address.clone()))
-        }))?;
-        Ok(found.into_iter().flatten().collect())
     }
 
     fn type_and_tenant(&self, instance: &Instance) -> Option<(&'static ResourceType, Tenant)> {

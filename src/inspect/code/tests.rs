@@ -184,8 +184,6 @@ fn a_lost_address_is_matched_through_a_lost_parent() {
             format!("okta_auth_server_scope.read not in state {server}/{scope}")
         ]
     );
-    let object = case.all()[1].object.clone().unwrap();
-    assert_eq!(case.ask(|it| it.declared_addresses(&object)), ["okta_auth_server_scope.read"]);
     for servers in [&[][..], &[2, 3]] {
         assert!(
             Case::new(code, &[], live(servers)).all().iter().all(|finding| finding.object.is_none()),

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, PoisonError};
 
 use super::{Filter, Inspection};
-use crate::code::eval::{Evaluation, Instance, VariableArgument, evaluate};
-use crate::inspect::{CodeColumn, CodeFinding, CodeInspector, LiveObject, ProjectId, Target};
+use crate::code::eval::{Evaluation, Files, Instance, VariableArgument, evaluate};
+use crate::inspect::{CodeColumn, CodeFinding, CodeInspector, ProjectId, Target};
 use crate::live::Urgency;
 use crate::session::Session;
-use crate::session::evaluated_files::EvaluatedFiles;
-use crate::state::Address;
+use crate::session::files::DiskFiles;
 use crate::tenant::Answers;
 use crate::value::{Mask, Masked, Path};
 
@@ -34,10 +33,12 @@ impl Session {
         Some(self.view.evaluations[id].get_or_init(|| {
             let latest = || project.latest_evaluation.lock().unwrap_or_else(PoisonError::into_inner);
             let (settings, earlier) = (project.evaluation_settings(&self.options), latest().clone());
-            let staged = self.stages_of(id).next_back().and_then(|stage| stage.configuration.as_ref());
-            let files =
-                EvaluatedFiles::new(&project.store.location().code, staged.map_or_else(Vec::new, |it| it.edits()));
-            let evaluation = Arc::new(evaluate(&files, &settings, state, earlier.as_deref()));
+            let on_disk = DiskFiles::new(&project.store.location().code);
+            let files: &dyn Files = match self.stages_of(id).next_back().and_then(|stage| stage.configuration.as_ref()) {
+                Some(staged) => staged,
+                None => &on_disk,
+            };
+            let evaluation = Arc::new(evaluate(files, &settings, state, earlier.as_deref()));
             self.secrets().add(evaluation.secret_texts().iter().cloned());
             *latest() = Some(Arc::clone(&evaluation));
             evaluation
@@ -108,12 +109,4 @@ impl<'s> Inspection<'s> {
         })
     }
 
-    /// The addresses that the code declares, the state lacks, and whose natural key is this object's.
-    pub async fn declared_addresses(self, project: ProjectId, object: &LiveObject) -> Vec<Address> {
-        let session = self.session;
-        let question = |answers: &Answers| {
-            session.code_inspector(project, answers).map_or(Ok(Vec::new()), |it| it.declared_addresses(object))
-        };
-        session.live.ask(question).await.unwrap_or_default()
     }
-}

@@ -53,6 +53,18 @@ const fn in_context(
     Function { name, arity, run: Run::InContext(run) }
 }
 
+impl Function {
+    /// The steps that an argument counts as. The size of the result is counted too, afterwards.
+    fn cost_of(&self, argument: &Traced) -> usize {
+        match self.name {
+            "lookup" | "element" | "length" if argument.text().is_none() => 0,
+            "keys" | "values" | "merge" | "zipmap" => argument.width() / 16,
+            "contains" | "index" => argument.size() / 16,
+            _ => argument.size() / 4,
+        }
+    }
+}
+
 fn all() -> impl Iterator<Item = &'static Function> {
     let collections = [collections::FUNCTIONS, maps::FUNCTIONS, numbers::FUNCTIONS];
     let texts = [text::FUNCTIONS, format::FUNCTIONS, patterns::FUNCTIONS, encoding::FUNCTIONS, files::FUNCTIONS];
@@ -96,10 +108,7 @@ impl Evaluator<'_> {
         if !function.arity.contains(&arguments.len()) {
             return Err(Stop::error(format!("{}() has the wrong number of arguments", function.name)));
         }
-        // These three take the same time whatever the size of the collection.
-        if !matches!(function.name, "lookup" | "element" | "length") {
-            self.spend(arguments.iter().map(Traced::size).sum::<usize>() / 16)?;
-        }
+        self.spend(arguments.iter().map(|argument| function.cost_of(argument)).sum())?;
         let has_sensitive = arguments.iter().any(Traced::has_sensitive);
         let result = match function.run {
             Run::Computes(run) => run(&arguments).map(|data| data.bare().sensitive_if(has_sensitive)),
