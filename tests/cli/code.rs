@@ -15,7 +15,10 @@ resource "okta_group" "ops" {
 
 /// The state and the tenant agree, and `prod.tfvars` does not.
 fn project() -> Project {
-    let project = Project::new(&[group("ops", 1, "Ops", "On call")], [live_group(1, "Ops", "On call"), live_group(2, "Lost", "")]);
+    let project = Project::new(
+        &[group("ops", 1, "Ops", "On call")],
+        [live_group(1, "Ops", "On call"), live_group(2, "Lost", "")],
+    );
     project.write("main.tf", CODE);
     project.write("env/prod.tfvars", "teams = {\n  ops = \"Ops | *all*\"\n}\n");
     project
@@ -43,8 +46,14 @@ fn a_different_value_is_shown_where_it_is_written_and_fails_only_on_request() {
 #[test]
 fn variables_come_from_the_environment_and_from_the_settings() {
     let project = project();
-    project.run(&["check", "--fail-on", "code"]).exits(0).says("without a value  teams").says("not in use: env/prod.tfvars");
-    for (name, text) in [("TF_CLI_ARGS_plan", "-lock=false -var-file env/prod.tfvars"), ("TF_CLI_ARGS", "-var-file=env/prod.tfvars")] {
+    project
+        .run(&["check", "--fail-on", "code"])
+        .exits(0)
+        .says("without a value  teams")
+        .says("not in use: env/prod.tfvars");
+    for (name, text) in
+        [("TF_CLI_ARGS_plan", "-lock=false -var-file env/prod.tfvars"), ("TF_CLI_ARGS", "-var-file=env/prod.tfvars")]
+    {
         Run::of(project.command(&["check", "--fail-on", "code"]).env(name, text)).exits(2);
     }
     project.write("statemend.toml", "[var_files]\ndefault = [\"env/prod.tfvars\"]\nother = [\"none.tfvars\"]\n");

@@ -41,7 +41,8 @@ fn a_repair_file() {
         "okta_group.lost\nokta_group.new\nokta_group.serene\nokta_group.tainted\n"
     );
     assert_eq!(project.read(STATE).matches(&group_id(33)).count(), 2, "the resource and its output");
-    project.run(&["check"]).exits(0);
+    // The file changes only the state, so the code is now behind it.
+    project.run(&["check", "--fail-on", "drift,id,missing,taint"]).exits(0);
     assert!(project.read("statemend.toml").contains("okta_group.serene"));
     project.write("repair.json", project.read("repair.json").replace("\"format_version\": 1", "\"format_version\": 2"));
     run(&project, &["apply", "repair.json"]).exits(1).says("version 2").says("upgrade statemend");

@@ -31,10 +31,7 @@ mod variables;
 use std::path::PathBuf;
 
 pub use decode::{decode, yaml_reads_as_text};
-pub use evaluation::{
-    Evaluation, Expansion, Instance, OtherKind, OtherValue, ProviderBlock, Repetition,
-    Standing,
-};
+pub use evaluation::{Evaluation, Expansion, Instance, OtherKind, OtherValue, ProviderBlock, Repetition, Standing};
 pub use origin::{Cause, Form, Origin, Slot, Vacancy};
 pub use source::{FileError, Files, FolderEntry, SourceFile, Span, Syntax};
 pub use traced::{Data, Member, Traced};

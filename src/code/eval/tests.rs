@@ -399,7 +399,8 @@ fn runaway_code_ends_at_a_limit() {
         assert_eq!(reason(&value_of(large, "", &[])), Reason::Limit(Limit::Size), "{large}");
     }
     let doubled = (1..=20).map(|at| format!("l{at} = [local.l{0}, local.l{0}]\n", at - 1)).collect::<String>();
-    let costly = value_of("[for i in range(99) : one([local.l20]) == null]", &format!("locals {{\nl0 = 1\n{doubled}}}"), &[]);
+    let costly =
+        value_of("[for i in range(99) : one([local.l20]) == null]", &format!("locals {{\nl0 = 1\n{doubled}}}"), &[]);
     assert_eq!(reason(&costly), Reason::Limit(Limit::Steps));
     assert!(!value_of("local.a", "locals {\n a = local.b\n b = local.a\n}", &[]).is_known());
     let limit = |code: &str| {

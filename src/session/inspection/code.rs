@@ -34,7 +34,8 @@ impl Session {
             let latest = || project.latest_evaluation.lock().unwrap_or_else(PoisonError::into_inner);
             let (settings, earlier) = (project.evaluation_settings(&self.options), latest().clone());
             let on_disk = DiskFiles::new(&project.store.location().code);
-            let files: &dyn Files = match self.stages_of(id).next_back().and_then(|stage| stage.configuration.as_ref()) {
+            let files: &dyn Files = match self.stages_of(id).next_back().and_then(|stage| stage.configuration.as_ref())
+            {
                 Some(staged) => staged,
                 None => &on_disk,
             };
@@ -108,5 +109,4 @@ impl<'s> Inspection<'s> {
             offered: evaluation.other_variable_files().to_vec(),
         })
     }
-
-    }
+}
