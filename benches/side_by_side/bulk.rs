@@ -54,7 +54,8 @@ impl Bulk {
     pub fn lists(self) -> HashMap<String, Vec<Value>> {
         let id_prefix = if self.repair == Repair::Rebind { NEW_ID } else { OLD_ID };
         let description = if self.repair == Repair::Accept { EDITED } else { DESCRIPTION };
-        let groups = (0..self.count).map(|number| inputs::live_group(&id(id_prefix, number), number, description));
+        let count = self.count + usize::from(self.repair == Repair::Import);
+        let groups = (0..count).map(|number| inputs::live_group(&id(id_prefix, number), number, description));
         [("groups".to_owned(), groups.collect())].into()
     }
 
@@ -113,7 +114,8 @@ impl Bulk {
             Repair::Move => &[
                 (&state, "\"moved_", self.count),
                 (&code, "\"okta_group\" \"moved_", self.count),
-                (&code, "okta_group.moved_", self.count),
+                (&code, "[\n    okta_group.moved_", 1),
+                (&code, ".id,\n    okta_group.moved_", self.count - 1),
             ],
         };
         for (text, needle, count) in expected.iter().chain([&(&*state, "\"serial\": 2,", 1)]) {

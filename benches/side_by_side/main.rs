@@ -160,6 +160,31 @@ impl Bench {
             );
             self.print(&row, whole.seconds < MAX_BULK_SECONDS && time <= MAX_GROWTH);
         }
+        self.bulk_import_in_ui(&folder)
+    }
+
+    /// A repair file's imports are read already. Only the UI imports many objects from the tenant itself.
+    fn bulk_import_in_ui(&mut self, folder: &Path) -> Outcome<()> {
+        let seconds_at = |count| -> Outcome<f64> {
+            let case = Bulk { repair: Repair::Import, count };
+            let (tenant, mut times) = (Tenant::serve(case.lists())?, Vec::new());
+            for _ in 0..SLOW_RUNS {
+                case.write(folder)?;
+                times.push(screen::time_import(&self.statemend(folder, Some(&tenant), &[]), count)?);
+                case.check(folder)?;
+            }
+            times.sort();
+            Ok(times[SLOW_RUNS / 2].as_secs_f64())
+        };
+        let (tenth, whole) = (seconds_at(BULK_COUNT / 10)?, seconds_at(BULK_COUNT)?);
+        let row = format!(
+            "5,000 imports in the UI | {:.0} ms | a tenth: {:.0} ms | {:.1} times the time | {MAX_BULK_SECONDS} s, \
+             {MAX_GROWTH} at most",
+            whole * 1e3,
+            tenth * 1e3,
+            whole / tenth
+        );
+        self.print(&row, whole < MAX_BULK_SECONDS && whole / tenth <= MAX_GROWTH);
         Ok(())
     }
 
