@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::catalog::{Attributes, ResourceType};
+use crate::state::Address;
 use crate::value::{Path, Step, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
@@ -53,9 +54,9 @@ impl fmt::Display for Action {
 }
 
 pub struct ResourceChange {
-    pub address: String,
+    pub address: Address,
     /// Where a `moved` block takes it from.
-    pub previous_address: Option<String>,
+    pub previous_address: Option<Address>,
     pub deposed: Option<String>,
     pub is_data: bool,
     pub type_name: String,

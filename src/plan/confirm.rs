@@ -12,8 +12,7 @@ use super::{
 use crate::catalog::{self, Object, Reader};
 use crate::diff;
 use crate::inspect::{Inspector, Match, ProjectId, Wanted};
-use crate::state::terraform::TerraformAddress;
-use crate::state::{Provider, State};
+use crate::state::{Address, Provider, State};
 use crate::tenant::{FailureKind, Halt, Tenant, gather};
 use crate::value::Maskable;
 use crate::value::text::counted;
@@ -309,8 +308,8 @@ fn wanted<'w>(reader: &Reader<'w>, change: &'w ResourceChange) -> Wanted<'w> {
 
 impl Plan {
     /// The alias of the provider that the configuration gives a resource.
-    pub fn provider_alias(&self, address: &str) -> Option<&str> {
-        let key = &self.root_module.block(&address.parse::<TerraformAddress>().ok()?)?.provider_config_key;
+    pub fn provider_alias(&self, address: &Address) -> Option<&str> {
+        let key = &self.root_module.block(address.terraform().ok()?)?.provider_config_key;
         Some(key.rsplit(':').next()?.split_once('.')?.1)
     }
 }

@@ -13,7 +13,7 @@ use super::{
     UNKNOWN, delta, renames, unknown,
 };
 use crate::catalog;
-use crate::state::terraform::TerraformAddress;
+
 use crate::state::terraform::schema::ProviderSchemas;
 use crate::value::text::listed;
 use crate::value::{Mask, Path, Secrets, Step, Value};
@@ -183,7 +183,7 @@ impl<'p> Explainer<'p> {
     }
 
     fn expressions_at(&self, change: &ResourceChange, path: &Path) -> Option<Vec<&'p Value>> {
-        Some(self.plan.root_module.block(&change.address.parse::<TerraformAddress>().ok()?)?.expressions_at(path))
+        Some(self.plan.root_module.block(change.address.terraform().ok()?)?.expressions_at(path))
     }
 
     /// Searches depth first, so that the first root found is reached by taking the likeliest source at each step.

@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::{Action, IgnorePath};
 use crate::diff;
+use crate::state::Address;
 use crate::value::{Mask, Maskable, Path, Value};
 
 /// Stands for a planned value that is not known yet.
@@ -22,13 +23,13 @@ pub struct Explanation {
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Explained {
-    pub address: String,
+    pub address: Address,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deposed: Option<String>,
     pub action: Action,
     pub cause: Cause,
     /// For an unknown value, the managed resource at the start of the chain. For a rename, the other half.
-    pub root: Option<String>,
+    pub root: Option<Address>,
     /// The cause, in plain sentences.
     pub why: String,
     /// For an unknown value, the steps from what it refers to back to the root.
@@ -55,7 +56,7 @@ pub enum Cause {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Link {
-    pub address: String,
+    pub address: Address,
     /// The attribute that is referred to, if the plan says.
     pub attribute: Option<Path>,
     /// The variables, outputs and locals on the way to it.

@@ -29,6 +29,7 @@ pub use explanation::{
 pub use ignorable::{AttributeTypes, IgnorePath};
 pub use read::{MAX_BYTES, PlanError, is_binary};
 
+use crate::state::Address;
 use crate::value::{Path, Secrets, Value, collect_named_secrets, collect_texts};
 
 /// What `terraform show -json PLANFILE` prints. Its values are not masked.
@@ -42,8 +43,8 @@ pub struct Plan {
     /// `tofu` if the providers come from OpenTofu's registry, and otherwise `terraform`.
     program: &'static str,
     prior: HashMap<String, Prior>,
-    change_at: HashMap<String, usize>,
-    drift_at: HashMap<String, usize>,
+    change_at: HashMap<Address, usize>,
+    drift_at: HashMap<Address, usize>,
     root_module: references::Module,
     /// For each resource, the attributes that something with a pending change reads.
     relevant: HashMap<String, Vec<Path>>,

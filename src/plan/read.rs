@@ -10,6 +10,7 @@ use super::references::Module;
 use super::{Action, Plan, Prior, ResourceChange};
 use crate::catalog;
 use crate::hint::{Hint, Hinted};
+use crate::state::Address;
 use crate::state::terraform::OPENTOFU_HOST;
 use crate::value::{Path, Value, collect_texts, is_secret_name, text};
 
@@ -137,8 +138,8 @@ struct VariableJson {
 
 #[derive(Deserialize)]
 struct ResourceChangeJson {
-    address: String,
-    previous_address: Option<String>,
+    address: Address,
+    previous_address: Option<Address>,
     deposed: Option<String>,
     mode: String,
     #[serde(rename = "type")]

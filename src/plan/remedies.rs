@@ -148,7 +148,7 @@ impl Diagnosis<'_> {
             }
             (Cause::Renamed, Some(other)) => {
                 let (old, new) = if change.action == Action::Create { (other, change) } else { (change, other) };
-                let (from, to) = (old.address.clone(), new.address.clone());
+                let (from, to) = (old.address.to_string(), new.address.to_string());
                 let text = format!("Add a `moved` block from {from} to {to}.");
                 let block = Fix::MovedBlock { from: from.clone(), to: to.clone() };
                 remedies.push(Remedy::new(ConfigurationChange, text, Some(block)));

@@ -54,13 +54,13 @@ struct Pairing<'p> {
 }
 
 /// A resource's name and its key.
-type AddressParts = (Option<String>, Option<Key>);
+type AddressParts<'a> = (Option<&'a str>, Option<&'a Key>);
 
 /// What two addresses must have in common, from the most to nothing. These tell changes with equal values apart.
-const TIE_BREAKERS: [fn(TerraformAddress) -> AddressParts; 4] = [
-    |address| (Some(address.name), address.key),
-    |address| (None, address.key.or_else(|| address.module.into_iter().rev().find_map(|step| step.key))),
-    |address| (Some(address.name), None),
+const TIE_BREAKERS: [fn(&TerraformAddress) -> AddressParts; 4] = [
+    |address| (Some(&address.name), address.key.as_ref()),
+    |address| (None, address.key.as_ref().or_else(|| address.module.iter().rev().find_map(|step| step.key.as_ref()))),
+    |address| (Some(&address.name), None),
     |_| (None, None),
 ];
 
@@ -103,7 +103,10 @@ impl<'p> Pairing<'p> {
             let deletes = self.deletes.iter().map(|old| (*old, &old.before));
             for (change, values) in deletes.chain(self.creates.iter().map(|new| (*new, &new.after))) {
                 if let Some(signature) = signature(change, values) {
-                    groups.entry((signature, change.address.parse().ok().map(tie_breaker))).or_default().push(change);
+                    groups
+                        .entry((signature, change.address.terraform().ok().map(tie_breaker)))
+                        .or_default()
+                        .push(change);
                 }
             }
             let mut paired: HashSet<&str> = HashSet::new();

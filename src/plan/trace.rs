@@ -92,9 +92,9 @@ impl<'p> Tracer<'p> {
             enclosing: OnceCell::new(),
         };
         for change in plan.changes.iter().filter(|change| change.is_pending()) {
-            if let Ok(address) = change.address.parse::<TerraformAddress>() {
+            if let Ok(address) = change.address.terraform() {
                 tracer.by_resource.entry(address.resource().to_string()).or_default().push(change);
-                for key in keys_in(&address) {
+                for key in keys_in(address) {
                     tracer.by_key.entry((address.block().to_string(), key.clone())).or_default().push(change);
                 }
                 tracer.by_block.entry(address.block().to_string()).or_default().push(change);
@@ -105,11 +105,11 @@ impl<'p> Tracer<'p> {
 
     /// What makes the value at a path unknown. Empty for one that the provider itself computes.
     pub fn sources_of(&self, change: &'p ResourceChange, path: &Path) -> Vec<Source<'p>> {
-        let Ok(address) = change.address.parse::<TerraformAddress>() else { return Vec::new() };
-        let block = self.plan.root_module.block(&address);
+        let Ok(address) = change.address.terraform() else { return Vec::new() };
+        let block = self.plan.root_module.block(address);
         let mut trail = Trail::default();
         if let Some(block) = block {
-            self.follow(&scope_of(&address, &block.for_each_expression), block.expressions_at(path), &mut trail);
+            self.follow(&scope_of(address, &block.for_each_expression), block.expressions_at(path), &mut trail);
         }
         let is_configured = block.is_some_and(|block| block.expressions.contains_key(path.attribute()));
         if !is_configured && (path.steps().len() > 1 || change.forces(path)) {
@@ -117,7 +117,7 @@ impl<'p> Tracer<'p> {
         }
         match trail.lost_at {
             Some(through) if trail.sources.is_empty() => {
-                self.infer(&address, &through, |other| self.is_read_unknown(other))
+                self.infer(address, &through, |other| self.is_read_unknown(other))
             }
             _ => trail.sources,
         }
@@ -125,15 +125,15 @@ impl<'p> Tracer<'p> {
 
     /// Why a data source is read only during the apply.
     pub fn sources_of_read(&self, read: &'p ResourceChange) -> Vec<Source<'p>> {
-        let Ok(address) = read.address.parse::<TerraformAddress>() else { return Vec::new() };
+        let Ok(address) = read.address.terraform() else { return Vec::new() };
         let mut sources = Vec::new();
         if !read.has_reason("read_because_dependency_pending") {
             sources.extend(read.unknown.iter().flat_map(|path| self.sources_of(read, path)).take(MAX_SOURCES));
         }
         if sources.is_empty() {
-            sources = self.pending_dependencies(&address);
+            sources = self.pending_dependencies(address);
         }
-        if sources.is_empty() { self.infer(&address, &[], |other| !other.is_data) } else { sources }
+        if sources.is_empty() { self.infer(address, &[], |other| !other.is_data) } else { sources }
     }
 
     fn follow(&self, scope: &Scope<'p>, expressions: Vec<&'p Value>, trail: &mut Trail<'p>) {
@@ -355,9 +355,11 @@ impl<'p> Tracer<'p> {
 
     /// An attribute that is unknown, and that something with a pending change reads.
     fn unknown_read_from(&self, change: &ResourceChange) -> Option<&'p Path> {
-        let whole = change.address.parse::<TerraformAddress>().ok().map(|address| address.resource().to_string());
-        let lists =
-            [Some(&change.address), whole.as_ref()].into_iter().flatten().filter_map(|it| self.plan.relevant.get(it));
+        let whole = change.address.terraform().ok().map(|address| address.resource().to_string());
+        let lists = [Some(change.address.as_str()), whole.as_deref()]
+            .into_iter()
+            .flatten()
+            .filter_map(|it| self.plan.relevant.get(it));
         lists.flatten().find(|read| change.unknown.iter().any(|unknown| overlap(unknown, read)))
     }
 }

@@ -141,7 +141,7 @@ impl ExplainedPlan {
             // Both halves of a rename offer the same move.
             let is_move = matches!(fix, Fix::Move { .. } | Fix::MovedBlock { .. });
             if seen.insert((if is_move { "" } else { change.address.as_str() }, fix)) {
-                self.add(&mut batches, Address::from(change.address.as_str()), fix);
+                self.add(&mut batches, change.address.clone(), fix);
             }
         }
         Request::new(self.project, batches.operations())

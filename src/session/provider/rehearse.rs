@@ -146,7 +146,10 @@ fn compare(before: Option<&Plan>, after: &Plan, touched: &BTreeSet<String>) -> V
 }
 
 fn name_of(change: &ResourceChange) -> String {
-    change.deposed.as_ref().map_or_else(|| change.address.clone(), |key| format!("{} (deposed {key})", change.address))
+    change
+        .deposed
+        .as_ref()
+        .map_or_else(|| change.address.to_string(), |key| format!("{} (deposed {key})", change.address))
 }
 
 fn effect(change: &ResourceChange) -> PlannedEffect {
