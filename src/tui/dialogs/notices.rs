@@ -43,7 +43,7 @@ fn cautions(cx: &Context, place: &Place) -> Vec<String> {
         }
     }
     if overview.needs_consent {
-        let text = "The state is encrypted and its backup would not be, so it cannot be written.";
+        let text = "The state is encrypted, or may be, and its backup would not be, so it cannot be written.";
         cautions.push(place.word(&Notice::new(text, Hint::AllowClearBackups)));
     }
     if !place.dialogs.contains(&DialogKind::Variables) {

@@ -210,9 +210,7 @@ impl Keys for MainScreen {
     fn is_suggested(&self, action: MainAction, cx: &Context) -> bool {
         match action {
             MainAction::Repair(action) => repair_keys::is_suggested(self, action, cx),
-            MainAction::Diff(DiffAction::EditCode) if self.selected(cx).is_some_and(|item| !item.code.is_empty()) => {
-                true
-            }
+            MainAction::Diff(DiffAction::EditCode) => self.selected(cx).is_some_and(|item| !item.code.is_empty()),
             MainAction::Diff(_) => self.focus == Focus::Diff,
             MainAction::Browse(action) => action == BrowseAction::SwitchPane || self.focus == Focus::List,
             MainAction::NumberedRemedy(_) | MainAction::Project(_) | MainAction::Filter(_) | MainAction::Global(_) => {
