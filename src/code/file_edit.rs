@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, DiffTag};
 
-use super::hcl::Place;
 use super::secrets::hide_secrets;
 use crate::value::text::printable;
 
@@ -52,12 +51,6 @@ impl FileEdit {
             }
         }
         text
-    }
-
-    /// The first line that differs.
-    pub fn place(&self) -> Place {
-        let pairs = self.before.as_deref().unwrap_or_default().lines().zip(self.after.lines());
-        Place { file: self.path.clone(), line: self.first_line + pairs.take_while(|(old, new)| old == new).count() }
     }
 
     fn hunk_range(&self, lines: Range<usize>) -> String {

@@ -111,7 +111,7 @@ fn renames_and_moving_back_spare_a_workspace_at_any_earlier_name(tool: Tool) {
 
 fn renamed_keys_and_modules_spare_a_workspace_at_the_old_ones(tool: Tool) {
     let root = "module \"team\" {\n  source   = \"./m\"\n  for_each = yamldecode(file(\"teams.yaml\"))\n}\n\n\
-                output \"all\" {\n  value = length(module.team)\n}\n";
+                module \"solo\" {\n  source = \"./m\"\n}\n\noutput \"all\" {\n  value = length(module.solo)\n}\n";
     let project = Project::new(tool, root);
     project.write("m/main.tf", "resource \"terraform_data\" \"one\" {}\nresource \"terraform_data\" \"two\" {}\n");
     project.write("teams.yaml", "a: 1 # first\nb: 2\n");
@@ -120,7 +120,7 @@ fn renamed_keys_and_modules_spare_a_workspace_at_the_old_ones(tool: Tool) {
     project.statemend(&["move", "module.team[\"a\"]", "module.team[\"no\"]", "--write"], 0);
     assert_eq!(project.read("teams.yaml"), "\"no\": 1 # first\nb: 2\n");
     assert!(project.is_clean());
-    project.statemend(&["move", "module.team", "module.group", "--write"], 0).says("terraform init");
+    project.statemend(&["move", "module.solo", "module.single", "--write"], 0).says("terraform init");
     project.tool(&["init"]);
     assert!(project.is_clean());
     project.write("terraform.tfstate", &earlier_state);
