@@ -100,6 +100,8 @@ pub struct Attribute {
     pub rank: bool,
     pub noise: Option<String>,
     pub ignore_case: bool,
+    /// `false` is a setting of its own, which differs from no value.
+    pub false_is_set: bool,
     pub unordered: bool,
     pub(super) same: Option<Named<Equivalence>>,
 
@@ -209,6 +211,7 @@ impl Attribute {
             }
             // Where the default is `true` or 5, a `false` or 0 was chosen.
             _ if self.default.as_ref().is_some_and(|default| !is_unset(default)) => is_empty(value),
+            _ if self.false_is_set => is_empty(value),
             (Kind::Map, Value::Object(members)) => members.is_empty(),
             _ => is_unset(value),
         }

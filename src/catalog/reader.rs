@@ -75,7 +75,8 @@ impl Reader<'_> {
                 .listing(every, locator)?
                 .map(|listing| Arc::new(listing.items.iter().map(|item| Value::clone(item)).collect())),
         };
-        Ok(body.map(|body| Object { locator: locator.clone(), body }))
+        let existing = body.filter(|body| !self.is_marked_gone(body));
+        Ok(existing.map(|body| Object { locator: locator.clone(), body }))
     }
 
     /// This type's objects under one parent, or `None` if the parent is gone.
@@ -110,7 +111,17 @@ impl Reader<'_> {
 
     pub fn is_of_type(&self, body: &Value) -> bool {
         let read = &self.resource_type.read;
-        read.only.holds_for(body) && !read.except.any_holds_for(body)
+        read.only.holds_for(body) && !read.except.any_holds_for(body) && !self.is_marked_gone(body)
+    }
+
+    /// Whether an object that someone named by its ID may be of this type, even if a search would leave it out.
+    pub fn may_be_of_type(&self, body: &Value) -> bool {
+        let condition = self.resource_type.read.importable_when.as_ref();
+        self.is_of_type(body) || condition.is_some_and(|condition| condition.holds_for(body))
+    }
+
+    fn is_marked_gone(&self, body: &Value) -> bool {
+        self.resource_type.read.gone_when.as_ref().is_some_and(|condition| condition.holds_for(body))
     }
 
     pub fn is_builtin(&self, body: &Value) -> bool {

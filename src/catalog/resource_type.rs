@@ -69,6 +69,8 @@ pub(super) struct Read {
     pub list_is_partial: bool,
     pub only: Condition,
     pub except: Condition,
+    pub importable_when: Option<Condition>,
+    pub gone_when: Option<Condition>,
     pub builtin: Condition,
     pub variables: IndexMap<String, Named<Via>>,
     pub extra: IndexMap<String, Extra>,

@@ -76,6 +76,11 @@ impl<'c> Context<'c> {
         }
     }
 
+    /// Whether the value is its type's zero, which a provider stores for what a response leaves out.
+    pub fn is_zero(self, value: &Value) -> bool {
+        if self.attribute.is_some_and(|attribute| attribute.false_is_set) { is_empty(value) } else { is_unset(value) }
+    }
+
     /// Whether the value means the same as null.
     pub fn is_vacant(self, value: &Value) -> bool {
         match self.attribute {

@@ -43,7 +43,7 @@ fn both_vacant(context: Context, left: &Value, right: &Value) -> Option<Reason> 
     // A one-of variant, a map key, or a flag turned off against its default carries meaning even if it looks unset.
     let is_meaningful =
         context.attribute.is_some_and(|attribute| attribute.is_variant() || left.is_object() && !is_empty(left));
-    (!context.in_json && is_unset(left) && right.is_null() && !is_meaningful).then_some(Reason::BothEmpty)
+    (!context.in_json && context.is_zero(left) && right.is_null() && !is_meaningful).then_some(Reason::BothEmpty)
 }
 
 /// Recognises the empty block that Terraform's older SDK leaves behind when it removes a block from a set.

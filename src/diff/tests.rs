@@ -10,6 +10,7 @@ fn attributes() -> Attributes {
         r#"
         name = "string"
         on = { type = "bool", default = true }
+        rooted = { type = "bool", false_is_set = true }
         mode = { default = "STRICT" }
         seen = { noise = "a timestamp" }
         password = { unread = "secret" }
@@ -55,6 +56,14 @@ fn changes(stored: Value, live: Value) -> Vec<String> {
 
 fn groups(entries: &[(&str, i64)]) -> Value {
     json!({"group": entries.iter().map(|(id, priority)| json!({"id": id, "priority": priority, "profile": "{}"})).collect::<Value>()})
+}
+
+#[test]
+fn false_differs_from_no_value_where_it_is_a_setting() {
+    assert_eq!(changes(json!({"rooted": false}), json!({"rooted": null})), ["drift rooted"]);
+    assert_eq!(changes(json!({"rooted": null}), json!({"rooted": false})), ["drift rooted"]);
+    assert!(changes(json!({"rooted": false}), json!({"rooted": false})).is_empty());
+    assert!(changes(json!({"rooted": null}), json!({"rooted": null})).is_empty());
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::context::{Context, is_vacant_json};
 use super::noise::equivalent;
 use super::{Change, ChangeKind, Comparison, Effect, Reason, Side, Sides};
 use crate::catalog::{Attribute, Attributes, Kind};
-use crate::value::{MASK, Map, Path, Step, Value, embedded_json, is_empty, is_sealed, is_unset};
+use crate::value::{MASK, Map, Path, Step, Value, embedded_json, is_empty, is_sealed};
 
 pub(super) struct Walk<'v> {
     pub at: Path,
@@ -88,7 +88,7 @@ impl<'v> Walk<'v> {
             && !context.in_json
             && right.is_null()
             && !left.is_object()
-            && is_unset(left);
+            && context.is_zero(left);
         if is_left_out || left == right && !left.is_array() && !left.is_object() {
             return;
         }

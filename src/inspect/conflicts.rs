@@ -53,11 +53,16 @@ fn named<'e>(managed: Managed, others: impl Iterator<Item = Managed<'e>>) -> Opt
     Some(others.take(MOST_NAMED).map(name).collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty())
 }
 
-/// The objects that a resource manages as a list.
-pub(super) fn covered_family(managed: Managed) -> Option<Family> {
+/// The type that manages one member of the list that a resource manages.
+pub(super) fn covered_type(managed: Managed) -> Option<&'static ResourceType> {
     let (resource_type, tenant) = managed.known()?;
     let covered = std::slice::from_ref(resource_type.covers.as_ref()?);
-    let member = catalog::types(tenant.service, managed.dialect()).iter().find(|found| found.is_one_of(covered))?;
+    catalog::types(tenant.service, managed.dialect()).iter().find(|found| found.is_one_of(covered))
+}
+
+/// The objects that a resource manages as a list.
+pub(super) fn covered_family(managed: Managed) -> Option<Family> {
+    let ((_, tenant), member) = (managed.known()?, covered_type(managed)?);
     Some((tenant.clone(), &member.name, member.locate_siblings(&managed.locator()?.to_attributes()).ok()?))
 }
 

@@ -72,6 +72,7 @@ impl<'a> Inspector<'a> {
         if let Some(untracked) = &untracked {
             examined.comparison.note_untracked(untracked);
         }
+        self.report_strays(managed, &mut examined);
         self.excuse_renumbering(managed, &reader, &mut examined.comparison.changes)?;
         self.apply_rules(managed, &mut examined.comparison.changes);
         Ok(Some(examined))

@@ -108,7 +108,7 @@ pub fn object_of_type(reader: &Reader, locator: &Locator) -> Result<Result<Objec
     };
     let (type_name, locator) = (resource_type.name.as_str(), locator.clone());
     let Some(mut object) = found else { return Ok(Err(Absence::NotFound { type_name, locator })) };
-    if !reader.is_of_type(&object.body) {
+    if !reader.may_be_of_type(&object.body) {
         return Ok(Err(Absence::OtherType { type_name, locator }));
     }
     let has_own_id = resource_type.is_listable() || own == "id" && resource_type.has_own_id();

@@ -32,6 +32,57 @@ fn unmanaged(world: &World, type_name: &str) -> Vec<Finding> {
 }
 
 #[test]
+fn a_rule_that_nothing_manages_is_drift_in_the_resource_for_its_policys_rules() {
+    let rule = |id: &str| json!({"id": id, "name": id, "type": "ACCESS_POLICY", "system": id == "catch-all"});
+    let tenant =
+        [("/policies/p1/rules".to_owned(), ["ours", "single", "other", "by-hand", "catch-all"].map(rule).into())];
+    let rules = |id| json!({"id": "p1", "policy_id": "p1", "rule": [{"id": id, "name": id}]});
+    let resources = [
+        ("okta_app_signon_policy_rules.a", rules("ours")),
+        ("okta_app_signon_policy_rules.b", rules("other")),
+        ("okta_app_signon_policy_rule.c", json!({"id": "single", "policy_id": "p1", "name": "single"})),
+    ];
+    let found = world(&resources, &tenant).finding("okta_app_signon_policy_rules.a");
+    let drift = found.changes.iter().filter(|change| change.is_drift());
+    let drift: Vec<_> = drift.map(|change| (change.path.to_string(), change.right.clone())).collect();
+    assert_eq!(drift, [("rule[1]".to_owned(), json!({"id": "by-hand", "name": "by-hand"}))]);
+}
+
+#[test]
+fn an_email_domain_that_okta_marks_as_deleted_is_missing() {
+    let live = json!({"id": "d1", "domain": "example.com", "validationStatus": "DELETED"});
+    let stored = json!({"id": "d1", "domain": "example.com", "validation_status": "VERIFIED"});
+    let world = world(&[("okta_email_domain.a", stored)], &[("/email-domains/d1".to_owned(), live)]);
+    assert_eq!(world.finding("okta_email_domain.a").status, Status::Missing);
+}
+
+#[test]
+fn catalog_apps_are_imported_only_where_the_provider_reads_them() {
+    let is_importable = |type_name, path: &str, id, body| {
+        let (world, found) = (world(&[], &[(path.to_owned(), body)]), crate::catalog::find(type_name).unwrap());
+        world.ask(|inspector| inspector.importable(found, &found.service.into(), id, &Value::Null)).unwrap().is_ok()
+    };
+    let swa = |mode: Value| is_importable("okta_app_swa", "/apps/a1", "a1", json!({"id": "a1", "signOnMode": mode}));
+    assert!(swa(Value::Null) && !swa("SAML_2_0".into()));
+    let template = |protocol| {
+        let body = json!({"id": "a1", "type": "TEMPLATE_APP", "protocol": protocol});
+        is_importable("pingone_application", "/environments/e1/applications/a1", "e1/a1", body)
+    };
+    assert!(template("WS_FED") && !template("SAML"));
+}
+
+#[test]
+fn oktas_own_authentication_policies_are_built_in() {
+    let tenant = Service::Okta.into();
+    let is_builtin = |name: &str| {
+        let (found, body) =
+            (crate::catalog::find("okta_app_signon_policy").unwrap(), json!({"name": name, "system": false}));
+        world(&[], &[]).ask(|inspector| Ok(inspector.reader(found, &tenant).is_builtin(&body))).unwrap()
+    };
+    assert!(is_builtin("Okta Admin Console") && !is_builtin("Depot apps"));
+}
+
+#[test]
 fn a_lost_object_is_found_by_name_unless_another_address_holds_it() {
     let resources = [
         ("okta_group.lost", okta::group(1, "Ops")),

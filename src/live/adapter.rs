@@ -3,6 +3,7 @@
 use reqwest::header::HeaderMap;
 
 use super::audit::AuditQuery;
+use super::body::BodyFormat;
 use super::budget::{Pace, Quota};
 use super::okta::Okta;
 use super::pingfederate::PingFederate;
@@ -38,7 +39,12 @@ pub trait Adapter: Sync {
         true
     }
 
-    fn is_xml(&self, _path: &str) -> bool {
+    fn body_format(&self, _path: &str) -> BodyFormat {
+        BodyFormat::Json
+    }
+
+    /// Whether a valid credential can get this rejection too, from a path that does not take its kind.
+    fn may_reject_valid_credential(&self, _rejection: &Reply) -> bool {
         false
     }
 
@@ -68,8 +74,8 @@ pub trait Adapter: Sync {
 
 pub struct Endpoint {
     pub origin: SafeUrl,
-    /// The tenant's real origin, where `origin` is a gateway in front of it. Links to next pages name this one.
-    pub behind: Option<SafeUrl>,
+    /// Other origins of the tenant, which links to next pages may name. Requests still go only to `origin`.
+    pub link_origins: Vec<SafeUrl>,
     pub root: String,
     pub network: Network,
     pub credential: Credential,

@@ -13,6 +13,26 @@ use crate::value::{Value, parsed_size};
 /// The only XML that is read is SAML metadata, which has a few dozen nodes. This also bounds the parser's recursion.
 const MAX_XML_NODES: u32 = 400;
 
+#[derive(Clone, Copy)]
+pub enum BodyFormat {
+    Json,
+    Xml,
+    /// One or more certificates as PEM text.
+    Pem,
+}
+
+impl BodyFormat {
+    /// The value of a request's `Accept` header.
+    pub fn media_types(self) -> &'static str {
+        match self {
+            Self::Json => "application/json",
+            Self::Xml => "application/xml",
+            // Errors come as JSON, and PEM has no one media type.
+            Self::Pem => "application/json, */*",
+        }
+    }
+}
+
 pub struct Body {
     pub value: Value,
     pub headers: HeaderMap,
@@ -32,13 +52,20 @@ pub enum BodyError {
 }
 
 impl Body {
-    /// XML becomes one string.
-    pub fn parse(reply: Reply, is_xml: bool, memory: &Arc<MemoryUse>) -> Result<Self, BodyError> {
+    /// XML or PEM becomes one string.
+    pub fn parse(reply: Reply, format: BodyFormat, memory: &Arc<MemoryUse>) -> Result<Self, BodyError> {
         if let Some(encoding) = reply.header("content-encoding").filter(|name| !name.eq_ignore_ascii_case("identity")) {
             return Err(BodyError::Compressed(encoding.to_owned()));
         }
-        let reservation = memory.reserve(if is_xml { reply.body.len() } else { parsed_size(&reply.body) })?;
-        let (expected, value) = if is_xml { ("XML", xml_text(&reply.body)) } else { ("JSON", json(&reply.body)) };
+        let reservation = memory.reserve(match format {
+            BodyFormat::Json => parsed_size(&reply.body),
+            BodyFormat::Xml | BodyFormat::Pem => reply.body.len(),
+        })?;
+        let (expected, value) = match format {
+            BodyFormat::Json => ("JSON", json(&reply.body)),
+            BodyFormat::Xml => ("XML", xml_text(&reply.body)),
+            BodyFormat::Pem => ("PEM", pem_text(&reply.body)),
+        };
         let Some(value) = value else {
             let content_type = reply.header("content-type").unwrap_or("no content type").to_owned();
             return Err(BodyError::Malformed { content_type, expected });
@@ -49,6 +76,14 @@ impl Body {
 
 fn json(body: &[u8]) -> Option<Value> {
     serde_json::from_slice(body).ok().filter(|value: &Value| value.is_object() || value.is_array())
+}
+
+/// The body as one string, if it begins and ends as a certificate does.
+fn pem_text(body: &[u8]) -> Option<Value> {
+    let text = decode(body).ok()?;
+    let is_whole = text.trim_start().starts_with("-----BEGIN CERTIFICATE-----")
+        && text.trim_end().ends_with("-----END CERTIFICATE-----");
+    if is_whole { Some(text.as_ref().into()) } else { None }
 }
 
 /// The body as one string, if it is well-formed XML and not a web page.

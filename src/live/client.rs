@@ -27,7 +27,7 @@ pub struct Client {
     pub limits: Limits,
     adapter: &'static dyn Adapter,
     api: Api,
-    behind: Option<SafeUrl>,
+    link_origins: Vec<SafeUrl>,
     root: String,
     sign_in: SignIn,
     budget: Arc<Budget>,
@@ -83,14 +83,14 @@ impl Client {
         memory: Arc<MemoryUse>,
         limits: Limits,
     ) -> Self {
-        let Endpoint { origin, behind, root, network, credential, warnings, home_environment } = endpoint;
+        let Endpoint { origin, link_origins, root, network, credential, warnings, home_environment } = endpoint;
         Self {
             connection: Connection { host: origin.host().to_owned(), warnings, home_environment },
             limits,
             adapter,
             sign_in: SignIn::new(credential, &network, limits, &vault),
             api: Api::new(origin, network, limits),
-            behind,
+            link_origins,
             root,
             budget,
             vault,
@@ -119,7 +119,7 @@ impl Client {
     /// The path and query of a link in the answer to `from`. `None` if it leads to another origin.
     pub fn follow(&self, from: &str, link: &str) -> Option<String> {
         let url: Url = self.api.origin().at(from).url().join(link).ok()?;
-        let is_ours = [self.api.origin()].into_iter().chain(&self.behind).any(|origin| origin.same_origin(&url));
+        let is_ours = [self.api.origin()].into_iter().chain(&self.link_origins).any(|origin| origin.same_origin(&url));
         match url.query() {
             _ if !is_ours => None,
             Some(query) => Some(format!("{}?{query}", url.path())),
@@ -222,8 +222,7 @@ impl Client {
         let signed =
             self.sign_in.headers_for(&self.api.origin().at(target)).await.map_err(|failure| self.stop(failure))?;
         let mut headers = signed.headers.clone();
-        let wanted = if self.adapter.is_xml(path) { "application/xml" } else { "application/json" };
-        headers.insert(ACCEPT, HeaderValue::from_static(wanted));
+        headers.insert(ACCEPT, HeaderValue::from_static(self.adapter.body_format(path).media_types()));
         self.adapter.add_headers(&mut headers);
         let reply = match self.api.get(target, headers).await {
             Ok(reply) => reply,
@@ -282,7 +281,7 @@ impl Client {
     }
 
     fn on_success(&self, path: &str, reply: Reply) -> TryOutcome {
-        match Body::parse(reply, self.adapter.is_xml(path), &self.memory) {
+        match Body::parse(reply, self.adapter.body_format(path), &self.memory) {
             Ok(body) => {
                 locked(&self.health).succeeded(path);
                 TryOutcome::Done(body)
@@ -367,7 +366,9 @@ impl Client {
                 let message = format!("{host} rejected the credentials (\"{said}\"); check {source}");
                 let failure = self.vault.failure(FailureKind::Unauthorized, &message);
                 // Inside a container the rejection may only mean that the container is gone. Reading that decides.
-                let is_doubtful = signed.token.is_some() || self.adapter.container(path).is_some();
+                let is_doubtful = signed.token.is_some()
+                    || self.adapter.container(path).is_some()
+                    || self.adapter.may_reject_valid_credential(reply);
                 locked(&self.health).rejected(path, &failure, is_doubtful);
                 Err(ReadError::Failed(failure))
             }

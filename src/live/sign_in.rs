@@ -103,6 +103,11 @@ pub trait Grant: Send + Sync {
         false
     }
 
+    /// How long a 429 asks to wait, where the service says so in another way than `Retry-After`.
+    fn rate_limit_wait(&self, _refusal: &Reply) -> Option<Duration> {
+        None
+    }
+
     fn present(&self, token: &Token, _url: &SafeUrl) -> Result<HeaderMap, Failure> {
         authorization("Bearer", &token.value)
     }
@@ -228,7 +233,8 @@ impl TokenSource {
                 Err(Fault::Setup(failure)) => return Err(failure),
                 Err(fault) => (fault.cost(), None, fault.to_string()),
                 Ok(reply) if reply.is_transient() => {
-                    (1, reply.retry_after(), format!("it answered {}; try again later", reply.status))
+                    let until_reset = if reply.status == 429 { self.grant.rate_limit_wait(&reply) } else { None };
+                    (1, reply.retry_after().or(until_reset), format!("it answered {}; try again later", reply.status))
                 }
                 Ok(reply) if reply.status.is_client_error() => {
                     adapted += 1;

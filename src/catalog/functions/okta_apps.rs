@@ -10,6 +10,8 @@ pub const VIA: Table<Via> = &[
     ("okta_filled_members", |input| Ok(Some(filled_members(input.value)))),
     ("okta_direct_app_users", |input| Ok(Some(direct_app_users(input.value)))),
     ("okta_system_rule_id", |input| Ok(system_rule_id(input.value))),
+    ("okta_catch_all", |input| Ok(catch_all(input))),
+    ("okta_sp_certificate", |input| Ok(Some(sp_certificate(input)))),
     ("okta_oauth_app_settings", |input| Ok(Some(oauth_app_settings(input)))),
     ("okta_client_network", |input| Ok(Some(client_network(input)))),
     ("okta_acs_urls", |input| Ok(Some(acs_urls(input)))),
@@ -32,6 +34,29 @@ fn direct_app_users(users: &Value) -> Value {
 
 fn system_rule_id(rules: &Value) -> Option<Value> {
     items(rules).find(|rule| rule["system"] == true).map(|rule| rule["id"].clone())
+}
+
+/// Whether the catch-all rule allows access. A denial says nothing against a stored `true`: the provider stores that on
+/// every import, and a rule resource may manage the catch-all rule.
+fn catch_all(input: &Input) -> Option<Value> {
+    let rule = items(input.value).find(|rule| rule["system"] == true)?;
+    match rule["actions"]["appSignOn"]["access"].as_str()? {
+        "ALLOW" => Some(true.into()),
+        "DENY" if input.stored("catch_all") == false => Some(false.into()),
+        _ => None,
+    }
+}
+
+/// The service provider's certificate serves single logout and signed requests. With both off, Okta may still return
+/// an old one, which counts only if the state has one too.
+fn sp_certificate(input: &Input) -> Value {
+    let sign_on = input.value;
+    let is_in_use = sign_on["slo"]["enabled"] == true || sign_on["samlSignedRequestEnabled"] == true;
+    if is_in_use || !is_empty(input.stored(input.name)) {
+        sign_on["spCertificate"]["x5c"][0].clone()
+    } else {
+        Value::Null
+    }
 }
 
 /// Providers before 6.6 store only the members of `settings.app`. Later ones store other parts of `settings` too.

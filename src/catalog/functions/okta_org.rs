@@ -76,6 +76,13 @@ fn authenticator_provider(input: &Input) -> Result<Option<Value>, Halt> {
     let mut provider = input.value.clone();
     let secrets = ["sharedSecret", "secretKey", "integrationKey"].map(|name| ("/configuration", name));
     keep_secrets(&mut provider, input, &secrets);
+    // Okta adds the ID of the app that it makes for the authenticator, and the provider never reads this JSON back.
+    let stored = input.stored(input.name).as_str().and_then(embedded_json).unwrap_or_default();
+    if stored["configuration"]["instanceId"].is_null()
+        && let Some(Value::Object(configuration)) = provider.get_mut("configuration")
+    {
+        configuration.retain(|name, _| name != "instanceId");
+    }
     Ok(provider.is_object().then_some(provider))
 }
 
@@ -165,6 +172,18 @@ mod tests {
         let expected = json!({ "configuration": { "secretKey": "new", "sharedSecret": "kept" } });
         assert_eq!(run(authenticator_provider, "provider_json", &live, &stored), Some(expected));
         assert_eq!(run(authenticator_provider, "provider_json", &Value::Null, &stored), None);
+    }
+
+    #[test]
+    fn the_instance_that_okta_adds_counts_only_if_stored() {
+        let live = json!({ "configuration": { "authPort": 1812, "instanceId": "0oa1" } });
+        let given =
+            |stored: &str| run(authenticator_provider, "provider_json", &live, &json!({ "provider_json": stored }));
+        assert_eq!(
+            given(r#"{"configuration":{"authPort":1}}"#),
+            Some(json!({ "configuration": { "authPort": 1812 } }))
+        );
+        assert_eq!(given(r#"{"configuration":{"instanceId":"0oa2"}}"#), Some(live.clone()));
     }
 
     #[test]

@@ -12,6 +12,7 @@ pub const VIA: Table<Via> = &[
     ("okta_excludes_name", excludes_name),
     ("okta_reset_requirement", reset_requirement),
     ("okta_risk_level", risk_level),
+    ("okta_rule_zones", rule_zones),
     ("okta_system_policy", system_policy),
     ("okta_terminates", terminates),
     ("okta_workflow", workflow),
@@ -84,6 +85,15 @@ fn risk_level(input: &Input) -> Result<Option<Value>, Halt> {
 fn any_risk(stored: &Value, live: &Value) -> Option<&'static str> {
     let is_any = |level: &Value| is_empty(level) || level == "ANY";
     (is_any(stored) && is_any(live)).then_some("a rule with no risk level matches any risk")
+}
+
+/// Okta can keep returning the old zones after a rule is opened to anywhere. They have no effect, so they count only
+/// where the provider has stored such leftovers too.
+fn rule_zones(input: &Input) -> Result<Option<Value>, Halt> {
+    let network = input.value;
+    let stores_leftovers = input.stored("network_connection") != "ZONE" && !is_empty(input.stored(input.name));
+    let member = if input.name == "network_includes" { "include" } else { "exclude" };
+    Ok(Some(if network["connection"] == "ZONE" || stores_leftovers { network[member].clone() } else { Value::Null }))
 }
 
 /// The provider stores no block for a requirement that asks for nothing.

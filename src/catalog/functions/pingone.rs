@@ -8,13 +8,14 @@ use serde_json::{Map, json};
 
 use super::{Equivalence, Input, Table, Via};
 use crate::catalog::reader::encode_step;
-use crate::tenant::Halt;
+use crate::tenant::{Failure, FailureKind, Halt};
 use crate::value::{Value, is_empty};
 
 pub const VIA: Table<Via> = &[
-    ("pingone_action_conditions", |input| Ok(conditions::flatten(input.value))),
+    ("pingone_action_conditions", action_conditions),
     ("pingone_api_resource", |input| builtin_resource(input, "PINGONE_API")),
     ("pingone_by_name", |input| Ok(by_member(input.value, "name"))),
+    ("pingone_client_id", |input| Ok(Some(client_id(input.body, input.stored("oidc_options"))))),
     ("pingone_default_population", default_population),
     ("pingone_device_policy_applications", |input| Ok(policy_applications(input.value, is_ping_id(input)))),
     ("pingone_device_policy_type", |input| Ok(Some(json!(if is_ping_id(input) { PING_ID } else { PING_ONE_MFA })))),
@@ -50,6 +51,25 @@ const REGIONS: [(&str, &str); 6] = [
 
 fn same_region(stored: &Value, live: &Value) -> Option<&'static str> {
     REGIONS.iter().any(|(name, code)| stored == name && live == code).then_some("provider 0.x spells the region out")
+}
+
+/// A condition that the block cannot hold is not what the state has, and there is no value that could be accepted.
+fn action_conditions(input: &Input) -> Result<Option<Value>, Halt> {
+    let Some(block) = conditions::flatten(input.value) else {
+        let message = "the action has a condition that the provider's `conditions` block cannot hold, such as `and`, \
+                       so it differs from any state; change the condition in PingOne";
+        return Err(Halt::Unreadable(Failure::new(FailureKind::Unavailable, message)));
+    };
+    Ok(Some(block))
+}
+
+/// A migrated application has a client ID of its own. Only the provider's beta releases store that; the others store
+/// the application's ID.
+fn client_id(application: &Value, stored_options: &Value) -> Value {
+    let stored = &stored_options.get(0).unwrap_or(stored_options)["client_id"];
+    let stores_its_own = !is_empty(stored) && *stored != application["id"];
+    let member = if stores_its_own && application["clientId"].is_string() { "clientId" } else { "id" };
+    application[member].clone()
 }
 
 /// The API gives milliseconds, and the provider stores whole seconds.

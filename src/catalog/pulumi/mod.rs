@@ -37,6 +37,10 @@ struct Irregular {
 static OKTA: LazyLock<Irregular> =
     LazyLock::new(|| toml::from_str(include_str!("../../../assets/pulumi/okta.toml")).unwrap_or_default());
 
+/// The release that added each attribute to a Ping type. A test demands that the file loads.
+static PING_SINCE: LazyLock<History> =
+    LazyLock::new(|| toml::from_str(include_str!("../../../assets/pulumi/ping.toml")).unwrap_or_default());
+
 struct Renamed {
     types: Vec<ResourceType>,
     by_token: HashMap<String, usize>,

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{History, OKTA, names};
+use super::{History, OKTA, PING_SINCE, names};
 use crate::catalog::{Attribute, Attributes, ResourceType};
 use crate::tenant::PulumiPackage;
 use crate::value::{Map, Value};
@@ -34,14 +34,20 @@ impl TryFrom<String> for Release {
 impl ResourceType {
     /// Whether a release has the attribute under this spelling; `None` where that cannot be told.
     pub fn release_has(&self, release: Option<Release>, spelling: &str, attribute: &Attribute) -> Option<bool> {
-        if self.service.info().pulumi_package == PulumiPackage::Generated {
-            // Ping's providers store every default, so one that is absent is one that they did not know.
-            return Some(!attribute.legacy && attribute.default.is_none());
-        }
         let changed_in = |history: &History| {
             let is_listed = |names: &Vec<String>| names.contains(&attribute.name);
             history.iter().find(|(_, types)| types.get(self.provider_name()).is_some_and(is_listed)).map(|(at, _)| *at)
         };
+        if self.service.info().pulumi_package == PulumiPackage::Generated {
+            // Ping's providers store every default, so one that is absent is one that they did not know.
+            if attribute.legacy || attribute.default.is_some() {
+                return Some(false);
+            }
+            return match changed_in(&PING_SINCE) {
+                Some(first) => release.map(|release| first <= release),
+                None => Some(true),
+            };
+        }
         let (mut since, mut until) = (changed_in(&OKTA.since), changed_in(&OKTA.until));
         match names::since_okta_7(attribute) {
             Some(newer) if newer == spelling => since = Some(OKTA_7),

@@ -54,14 +54,31 @@ fn properties_are_camel_case_and_lists_plural() {
 fn the_table_names_only_what_the_catalog_has() {
     let types = OKTA.tokens.keys().chain(OKTA.former_tokens.keys()).chain(&OKTA.id_property);
     let mut problems: Vec<String> = types.filter(|name| catalog::find(name).is_none()).cloned().collect();
-    for (name, attributes) in
-        OKTA.since.values().chain(OKTA.until.values()).chain(OKTA.computed_since.values()).flatten()
+    for (name, attributes) in OKTA
+        .since
+        .values()
+        .chain(PING_SINCE.values())
+        .chain(OKTA.until.values())
+        .chain(OKTA.computed_since.values())
+        .flatten()
     {
         let all = every_attribute(&catalog::find(name).unwrap().attributes);
         let unknown = attributes.iter().filter(|wanted| !all.iter().any(|(_, it)| it.name == **wanted));
         problems.extend(unknown.map(|attribute| format!("{name}.{attribute}")));
     }
     assert_none(&problems);
+}
+
+#[test]
+fn a_ping_release_has_only_the_attributes_of_its_time() {
+    let population = catalog::find("pingone:index/population:Population").unwrap();
+    let has =
+        |version, name| population.release_has(Release::parse(version), name, population.attributes.get(name).unwrap());
+    assert_eq!(
+        ["1.0.0", "1.8.0", ""].map(|version| has(version, "preferredLanguage")),
+        [Some(false), Some(true), None]
+    );
+    assert_eq!(has("1.0.0", "description"), Some(true));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Okta: its variables, rate buckets, errors and System Log.
 
 mod dpop;
+mod events;
 mod private_key;
 
 use std::time::{Duration, UNIX_EPOCH};
@@ -9,6 +10,7 @@ use percent_encoding::percent_decode_str;
 
 use super::adapter::{Adapter, Endpoint, Verdict, quote, segments, text_at, without_query};
 use super::audit::{AuditQuery, Fields, MAX_EVENTS, escaped, last_days};
+use super::body::BodyFormat;
 use super::budget::{Pace, Quota};
 use super::not_connected;
 use super::settings::Variables;
@@ -17,26 +19,8 @@ use super::transport::{Network, Reply, SafeUrl};
 use crate::tenant::service::okta::{ACCESS_TOKEN, API_TOKEN, BASE_URL, HTTP_PROXY, ORG_NAME, PRIVATE_KEY, URL};
 use crate::tenant::{Failure, FailureKind, Service};
 
-/// The event types that are changes. Without this filter, sign-in events would fill the page.
-const CHANGE_EVENTS: &[&str] = &[
-    "app.oauth2.client.lifecycle.",
-    "application.lifecycle.",
-    "application.user_membership.",
-    "directory.",
-    "event_hook.",
-    "group.",
-    "iam.",
-    "inline_hook.",
-    "oauth2.",
-    "policy.lifecycle.",
-    "policy.rule.",
-    "security.",
-    "system.idp.lifecycle.",
-    "user.account.privilege.",
-    "user.account.update_profile",
-    "user.lifecycle.",
-    "zone.",
-];
+/// "Invalid session": the answer to a bad token, and to a good OAuth token on a path that takes only API tokens.
+const INVALID_SESSION: &str = "E0000005";
 
 pub struct Okta;
 
@@ -69,8 +53,8 @@ impl Adapter for Okta {
         };
         Ok(Endpoint {
             credential: credential(variables, &origin)?,
+            link_origins: org.iter().chain([&origin]).filter_map(admin_origin).chain(org.clone()).collect(),
             origin,
-            behind: org,
             root: "/api/v1".to_owned(),
             network: Network::of(variables)?,
             warnings,
@@ -87,8 +71,12 @@ impl Adapter for Okta {
         !path.starts_with("/oauth2/") && !path.starts_with("/.well-known/")
     }
 
-    fn is_xml(&self, path: &str) -> bool {
-        without_query(path).ends_with("/sso/saml/metadata")
+    fn body_format(&self, path: &str) -> BodyFormat {
+        if without_query(path).ends_with("/sso/saml/metadata") { BodyFormat::Xml } else { BodyFormat::Json }
+    }
+
+    fn may_reject_valid_credential(&self, rejection: &Reply) -> bool {
+        text_at(&rejection.json(), "/errorCode") == INVALID_SESSION
     }
 
     fn bucket(&self, path: &str) -> &'static str {
@@ -138,15 +126,14 @@ impl Adapter for Okta {
             (401 | 403, "E0000015") => {
                 Verdict::KindForbidden(format!("the org lacks this feature (\"{said}\"); ask Okta for it"))
             }
-            (401, _) | (403, "E0000005") => Verdict::Rejected(said),
+            (401, _) | (403, INVALID_SESSION) => Verdict::Rejected(said),
             (403, _) => refused(FailureKind::Forbidden, role_advice(path)),
             _ => refused(FailureKind::Unavailable, "check the ID, and that the org has this feature"),
         }
     }
 
     fn audit(&self, id: &str, _environment: Option<&str>) -> Result<AuditQuery, Failure> {
-        let kinds: Vec<_> = CHANGE_EVENTS.iter().map(|prefix| format!("eventType sw \"{prefix}\"")).collect();
-        let filter = escaped(&format!("target.id eq \"{id}\" and ({})", kinds.join(" or ")));
+        let filter = escaped(&events::changes_to(id));
         let [since, until] = last_days(90).map(|time| escaped(&time));
         Ok(AuditQuery {
             path: format!("/logs?filter={filter}&since={since}&until={until}&sortOrder=DESCENDING&limit={MAX_EVENTS}"),
@@ -167,6 +154,12 @@ fn org(variables: &Variables) -> Result<Option<SafeUrl>, Failure> {
     let domain = variables.tenant_setting(&BASE_URL)?.unwrap_or_default();
     let source = format!("each of {} and {}", variables.name(ORG_NAME.variable()), variables.name(BASE_URL.variable()));
     variables.tenant_setting(&ORG_NAME)?.map(|name| SafeUrl::of_host(&format!("{name}.{domain}"), &source)).transpose()
+}
+
+/// `acme-admin.okta.com` for `acme.okta.com`. Okta builds some links on it, whichever host was asked.
+fn admin_origin(org: &SafeUrl) -> Option<SafeUrl> {
+    let (name, domain) = org.host().split_once('.')?;
+    SafeUrl::of_host(&format!("{name}-admin.{domain}"), "the org's admin host").ok()
 }
 
 fn has_credential(variables: &Variables) -> bool {

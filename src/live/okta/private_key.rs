@@ -1,13 +1,15 @@
 //! Signs in as an Okta service app with a private-key JWT, and with DPoP where the app demands it.
 
 use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
 
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use reqwest::header::HeaderMap;
 use serde_json::json;
 
+use super::Okta;
 use super::dpop::ProofSigner;
-use crate::live::adapter::text_at;
+use crate::live::adapter::{Adapter, text_at};
 use crate::live::settings::{Variables, comma_separated};
 use crate::live::sign_in::{Credential, Grant, Method, Token, TokenRequest, Vault, authorization};
 use crate::live::transport::{Reply, SafeUrl};
@@ -129,6 +131,10 @@ impl Grant for PrivateKey {
     fn adapt_to_api(&self, refusal: &Reply) -> bool {
         refusal.header("www-authenticate").is_some_and(|challenge| challenge.contains("use_dpop_nonce"))
             && self.learn_nonce(refusal)
+    }
+
+    fn rate_limit_wait(&self, refusal: &Reply) -> Option<Duration> {
+        Okta.quota(refusal).map(|quota| quota.ends_in)
     }
 
     fn present(&self, token: &Token, url: &SafeUrl) -> Result<HeaderMap, Failure> {

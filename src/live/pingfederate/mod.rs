@@ -2,8 +2,9 @@
 
 use reqwest::header::{HeaderMap, HeaderValue};
 
-use super::adapter::{Adapter, Endpoint, RootCheck, Verdict, quote, text_at};
+use super::adapter::{Adapter, Endpoint, RootCheck, Verdict, quote, segments, text_at};
 use super::audit::AuditQuery;
+use super::body::BodyFormat;
 use super::budget::Pace;
 use super::settings::{Variables, comma_separated};
 use super::sign_in::{ClientSecret, Credential, Method, basic};
@@ -45,7 +46,7 @@ impl Adapter for PingFederate {
         Ok(Endpoint {
             root: words.flat_map(|word| ["/", word]).collect(),
             origin,
-            behind: None,
+            link_origins: Vec::new(),
             network,
             credential: credential(variables)?,
             warnings,
@@ -56,6 +57,13 @@ impl Adapter for PingFederate {
     /// There is no rate limit, but every request goes to the one admin node.
     fn pace(&self) -> Pace {
         Pace { at_once: 4, per_minute: None }
+    }
+
+    fn body_format(&self, path: &str) -> BodyFormat {
+        match segments(path).collect::<Vec<_>>()[..] {
+            ["certificates", "ca", _, "file"] => BodyFormat::Pem,
+            _ => BodyFormat::Json,
+        }
     }
 
     fn add_headers(&self, headers: &mut HeaderMap) {

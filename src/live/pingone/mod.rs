@@ -23,7 +23,8 @@ impl Adapter for PingOne {
         Ok(Endpoint {
             credential: credential(variables, home)?,
             origin: origin(variables, API_URL, &API_HOSTNAME, "api")?,
-            behind: None,
+            // Where a URL stands in for the API, the region need not be set.
+            link_origins: service_origin(variables, &API_HOSTNAME, "api").into_iter().collect(),
             root: "/v1".to_owned(),
             network: Network::of(variables)?,
             warnings: Vec::new(),
@@ -104,11 +105,16 @@ fn credential(variables: &Variables, home: Option<&str>) -> Result<Credential, F
     })
 }
 
-/// The origin of the API or of the token service: statemend's own variable, else the host name, else the region's.
+/// Where requests for the API or the token service go: to statemend's own variable, or else to the service.
 fn origin(variables: &Variables, url: &str, hostname: &TenantSetting, subdomain: &str) -> Result<SafeUrl, Failure> {
-    if let Some(text) = variables.get(url) {
-        return SafeUrl::parse(text, &variables.name(url));
+    match variables.get(url) {
+        Some(text) => SafeUrl::parse(text, &variables.name(url)),
+        None => service_origin(variables, hostname, subdomain),
     }
+}
+
+/// The configured host name, or else the region's.
+fn service_origin(variables: &Variables, hostname: &TenantSetting, subdomain: &str) -> Result<SafeUrl, Failure> {
     if let Some(host) = variables.tenant_setting(hostname)? {
         return SafeUrl::of_host(host, &variables.name(hostname.variable()));
     }

@@ -80,6 +80,41 @@ async fn links_to_the_org_are_followed_through_the_url_that_stands_in_for_it() {
 }
 
 #[tokio::test]
+async fn a_link_may_name_the_orgs_admin_host_but_no_other_orgs() {
+    for (host, is_followed) in [("acme-admin.okta.example", true), ("other-admin.okta.example", false)] {
+        let server = Server::start(move |seen| match seen.parameter("after") {
+            "" => with(
+                reply(200, json!([{"id": "g0"}])),
+                "link",
+                format!("<https://{host}/api/v1/groups?after=1>; rel=next"),
+            ),
+            _ => groups(2, seen),
+        })
+        .await;
+        let block = [("org_name", "acme"), ("base_url", "okta.example")];
+        let live = with_block(&[("OKTA_HTTP_PROXY", &server.url), ("OKTA_API_TOKEN", TOKEN)], &block);
+        let listed = list(&live, Service::Okta, "/groups", None).await;
+        if is_followed {
+            assert_eq!(listed.unwrap(), ["g0", "g1"]);
+        } else {
+            assert_fails(listed, Unavailable, "another origin");
+        }
+    }
+}
+
+#[tokio::test]
+async fn one_invalid_session_leaves_other_kinds_readable() {
+    let server = Server::start(|seen| match seen.path.as_str() {
+        "/api/v1/org/factors" => okta_error(403, "E0000005", "Invalid session"),
+        _ => groups(1, seen),
+    })
+    .await;
+    let live = live(&[("STATEMEND_OKTA_URL", &server.url), ("OKTA_ACCESS_TOKEN", TOKEN)]);
+    assert_fails(get(&live, Service::Okta, "/org/factors").await, FailureKind::Unauthorized, "Invalid session");
+    assert!(get(&live, Service::Okta, "/groups/g0").await.unwrap().is_some());
+}
+
+#[tokio::test]
 async fn special_paths_have_their_own_root_form_and_paging() {
     let server = Server::start(|seen| match (seen.path.as_str(), seen.parameter("after")) {
         ("/oauth2/v1/clients/c1/roles", _) => reply(200, json!([{"id": "r1"}])),

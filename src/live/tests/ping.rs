@@ -39,6 +39,34 @@ fn federate(server: &Server, variables: &[(&str, &str)]) -> Live {
 
 const AUDITOR: [(&str, &str); 2] = [("USERNAME", "auditor"), ("PASSWORD", TOKEN)];
 
+#[tokio::test]
+async fn a_certificate_file_is_read_as_text_if_it_is_whole() {
+    const PEM: &str = "-----BEGIN CERTIFICATE-----\r\nMIIB\r\n-----END CERTIFICATE-----\r\n";
+    let server = Server::start(|seen| text(200, if seen.path.contains("/whole/") { PEM } else { &PEM[..33] })).await;
+    let live = federate(&server, &AUDITOR);
+    assert_eq!(*get(&live, PingFederate, "/certificates/ca/whole/file").await.unwrap().unwrap(), PEM);
+    assert_eq!(server.count(), 1);
+    assert_fails(get(&live, PingFederate, "/certificates/ca/cut/file").await, Unavailable, "not whole PEM");
+}
+
+#[tokio::test]
+async fn links_to_pingone_are_followed_through_the_url_that_stands_in_for_it() {
+    let server = Server::start(|seen| match seen.parameter("cursor") {
+        "" => {
+            let next = json!({"href": "https://api.pingone.example/v1/environments?cursor=2"});
+            reply(200, json!({"_embedded": {"environments": [{"id": "e1"}]}, "_links": {"next": next}}))
+        }
+        _ => reply(200, json!({"_embedded": {"environments": [{"id": "e2"}]}})),
+    })
+    .await;
+    let live = live(&[
+        ("STATEMEND_PINGONE_API_URL", &server.url),
+        ("PINGONE_API_SERVICE_HOSTNAME", "api.pingone.example"),
+        ("PINGONE_API_ACCESS_TOKEN", TOKEN),
+    ]);
+    assert_eq!(list(&live, PingOne, "/environments", Some("_embedded.environments")).await.unwrap(), ["e1", "e2"]);
+}
+
 #[test]
 fn each_region_has_its_host() {
     let connection = |setting| live(&[("PINGONE_API_ACCESS_TOKEN", TOKEN), setting]).connection(&PingOne.into());

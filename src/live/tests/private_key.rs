@@ -26,6 +26,24 @@ struct App {
 
 const PLAIN: App = App { demands_dpop: false, expires_in: 3600, calls_per_token: usize::MAX };
 
+#[tokio::test]
+async fn a_429_at_the_token_endpoint_is_timed_by_oktas_own_header() {
+    let server = Server::start(|_| {
+        let limited = with(with(text(429, ""), "x-rate-limit-limit", 100), "x-rate-limit-remaining", 0);
+        with(limited, "x-rate-limit-reset", jiff::Timestamp::now().as_second() + 3600)
+    })
+    .await;
+    let live = live(&[
+        ("STATEMEND_OKTA_URL", &server.url),
+        ("OKTA_API_PRIVATE_KEY", &p256_key().serialize_pem()),
+        ("OKTA_API_CLIENT_ID", "service-app"),
+        ("OKTA_API_SCOPES", "okta.groups.read"),
+    ]);
+    // An hour is past the limit on waiting, so there is no second try.
+    assert_fails(get(&live, Service::Okta, "/groups/g0").await, FailureKind::Unavailable, "429");
+    assert_eq!(server.count(), 1);
+}
+
 struct Org {
     app: App,
     public_key: DecodingKey,

@@ -81,7 +81,7 @@ mod tests {
     }
 
     #[test]
-    fn what_the_block_cannot_say_is_not_compared() {
+    fn what_the_block_cannot_say_gives_no_block() {
         let title = json!({ "value": "${user.title}", "equals": "Buyer" });
         let outside = json!({ "not": { "ipRange": ["192.0.2.0/24"] } });
         for tree in [

@@ -10,6 +10,22 @@ fn a_spelt_out_region_equals_only_its_own_code() {
 }
 
 #[test]
+fn a_condition_that_no_state_can_hold_is_never_in_sync() {
+    let both = json!({ "and": [{ "geoVelocity": "${flow.request.http.remoteIp}" }] });
+    let outcome = action_conditions(&Input::of(&both));
+    assert!(matches!(outcome, Err(Halt::Unreadable(failure)) if failure.message.contains("cannot hold")));
+}
+
+#[test]
+fn a_migrated_client_id_is_read_only_where_the_state_has_one() {
+    let migrated = json!({ "id": "app1", "clientId": "orders" });
+    assert_eq!(client_id(&migrated, &json!({ "client_id": "billing" })), "orders");
+    assert_eq!(client_id(&migrated, &json!([{ "client_id": "app1" }])), "app1");
+    assert_eq!(client_id(&migrated, &Value::Null), "app1");
+    assert_eq!(client_id(&json!({ "id": "app1" }), &json!({ "client_id": "orders" })), "app1");
+}
+
+#[test]
 fn a_time_loses_its_fraction_without_rounding() {
     assert_eq!(whole_seconds(&json!("2026-12-31T23:59:59.999Z")), "2026-12-31T23:59:59Z");
     assert_eq!(whole_seconds(&json!("soon")), "soon");
