@@ -30,7 +30,7 @@ pub use ignorable::{AttributeTypes, IgnorePath};
 pub use read::{MAX_BYTES, PlanError, is_binary};
 
 use crate::state::Address;
-use crate::value::{Path, Secrets, Value, collect_named_secrets, collect_texts};
+use crate::value::{Path, Value, collect_named_secrets, collect_texts};
 
 /// What `terraform show -json PLANFILE` prints. Its values are not masked.
 pub struct Plan {
@@ -95,8 +95,9 @@ impl Plan {
         found
     }
 
-    pub fn secrets(&self) -> Secrets {
-        Secrets::new(self.secret_texts())
+    #[cfg(test)]
+    pub fn secrets(&self) -> crate::value::Secrets {
+        crate::value::Secrets::new(self.secret_texts())
     }
 }
 

@@ -41,6 +41,7 @@ pub struct State {
 
 /// The part of a state that only its own format understands.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each state")]
 enum FormatDetails {
     Terraform(terraform::StateFile),
     Pulumi(pulumi::Stack),

@@ -71,7 +71,7 @@ impl Operation for Set {
         }
         if self.path.attribute() == "id" {
             let text = "Only `id` changes. A rebind also checks the new ID and mends what refers to the old one.";
-            repair.notes.insert(Note::remark(text));
+            repair.notes.insert(Note::remark(Notice::new(text, Hint::Rebind)));
         }
         if self.is_secret {
             repair.secrets.push(self.value.clone());
