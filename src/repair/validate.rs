@@ -53,16 +53,20 @@ pub fn apply_checked(
     let addresses: IndexSet<&Address> =
         edits.iter().filter(|edit| sets_values(edit)).flat_map(Edit::addresses).collect();
     let changed: Vec<&Resource> = addresses.into_iter().filter_map(|address| after.get(address)).collect();
-    check_state(before, &after, &changed)?;
     let (mut flaws, mut secrets) = (Vec::new(), Vec::new());
-    for resource in changed {
+    for resource in changed.iter().copied() {
         collect_secrets(resource, &mut secrets);
         let Some(schema) = schemas.and_then(|schemas| schemas.of(resource)) else { continue };
         let old = before.get(&resource.address);
         flaws.extend(schema.flaws(resource, old).into_iter().map(|flaw| (resource.address.clone(), flaw)));
         old.into_iter().chain([resource]).for_each(|side| schema.collect_secrets(side.attributes(), &mut secrets));
     }
-    if flaws.is_empty() { Ok((after, secrets)) } else { Err(Invalid::Schema(flaws).into()) }
+    // The schema's reason is the more exact one, so it goes first.
+    if !flaws.is_empty() {
+        return Err(Invalid::Schema(flaws).into());
+    }
+    check_state(before, &after, &changed)?;
+    Ok((after, secrets))
 }
 
 pub(super) fn sets_values(edit: &Edit) -> bool {
