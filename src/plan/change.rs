@@ -81,9 +81,35 @@ pub struct ResourceChange {
     pub after_marks: Vec<Path>,
     /// What forces a replacement. A path may stop above the value that changes.
     pub replace_paths: Vec<Path>,
+    /// The top-level names that the code sets, where the plan lists them in place of an outline of the code.
+    pub inputs: Option<Vec<String>>,
 }
 
 impl ResourceChange {
+    /// A change to a managed resource, with no values.
+    pub(super) fn new(address: Address, type_name: String, action: Action) -> Self {
+        Self {
+            address,
+            previous_address: None,
+            deposed: None,
+            is_data: false,
+            type_name,
+            provider: String::new(),
+            resource_type: None,
+            action,
+            destroys: matches!(action, Action::Delete | Action::Replace),
+            reason: None,
+            is_import: false,
+            before: Value::Null,
+            after: Value::Null,
+            unknown: Vec::new(),
+            before_marks: Vec::new(),
+            after_marks: Vec::new(),
+            replace_paths: Vec::new(),
+            inputs: None,
+        }
+    }
+
     pub fn is_pending(&self) -> bool {
         self.action != Action::NoOp
     }

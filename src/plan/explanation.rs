@@ -1,6 +1,7 @@
 //! The result of explaining a plan. Everything here is masked.
 
 use std::fmt;
+use std::mem::discriminant;
 use std::ops::Deref;
 
 use serde::{Serialize, Serializer};
@@ -211,6 +212,18 @@ pub enum Fix {
     KeepLive {
         attributes: Vec<String>,
     },
+}
+
+impl Explained {
+    /// This change's own remedy of the same sort, so that one choice can serve many changes.
+    pub fn fix_like(&self, other: &Fix) -> Option<&Fix> {
+        let mut fixes = self.remedies.iter().filter_map(|remedy| remedy.fix.as_ref());
+        fixes.clone().find(|fix| *fix == other).or_else(|| {
+            let only = fixes.find(|fix| discriminant(*fix) == discriminant(other))?;
+            // Among several, such as candidates to import, only the operator can choose.
+            fixes.all(|fix| discriminant(fix) != discriminant(other)).then_some(only)
+        })
+    }
 }
 
 impl Explanation {

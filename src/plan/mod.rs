@@ -29,13 +29,18 @@ pub use explanation::{
 pub use ignorable::{AttributeTypes, IgnorePath};
 pub use read::{MAX_BYTES, PlanError, is_binary};
 
-use crate::state::Address;
+use crate::state::{Address, Dialect};
 use crate::value::{Path, Value, collect_named_secrets, collect_texts};
 
 /// What `terraform show -json PLANFILE` prints. Its values are not masked.
 pub struct Plan {
+    pub dialect: Dialect,
     /// Planning stopped at an error, so changes may be missing.
     pub errored: bool,
+    /// The errors that the plan itself records.
+    pub errors: Vec<String>,
+    /// Whether `before` is what the provider read. Otherwise it is what is stored.
+    pub is_refreshed: bool,
     /// `resource_changes`, including no-ops and deferred reads.
     pub changes: Vec<ResourceChange>,
     /// `resource_drift`: the stored state against the refreshed one.
@@ -61,6 +66,29 @@ pub struct Prior {
 }
 
 impl Plan {
+    /// A plan that says nothing about the code.
+    fn of(dialect: Dialect, changes: Vec<ResourceChange>, drift: Vec<ResourceChange>) -> Self {
+        let index = |changes: &[ResourceChange]| {
+            let current = changes.iter().enumerate().filter(|(_, change)| change.deposed.is_none());
+            current.map(|(at, change)| (change.address.clone(), at)).collect()
+        };
+        Self {
+            dialect,
+            errored: false,
+            errors: Vec::new(),
+            is_refreshed: true,
+            change_at: index(&changes),
+            drift_at: index(&drift),
+            changes,
+            drift,
+            program: "terraform",
+            prior: HashMap::new(),
+            root_module: references::Module::default(),
+            relevant: HashMap::new(),
+            other_secrets: Vec::new(),
+        }
+    }
+
     /// The managed resources that the plan would do something to, including deposed objects.
     pub fn pending(&self) -> impl Iterator<Item = &ResourceChange> {
         self.changes.iter().filter(|change| !change.is_data && change.is_pending())

@@ -10,8 +10,8 @@ use super::references::Module;
 use super::{Action, Plan, Prior, ResourceChange};
 use crate::catalog;
 use crate::hint::{Hint, Hinted};
-use crate::state::Address;
-use crate::state::terraform::OPENTOFU_HOST;
+use crate::state::terraform::{Key, OPENTOFU_HOST};
+use crate::state::{Address, Dialect};
 use crate::value::{Path, Value, collect_texts, is_secret_name, text};
 
 /// A plan holds the state about four times over.
@@ -31,6 +31,8 @@ pub enum PlanError {
     Binary,
     #[error("it is the event stream of `plan -json`, which holds no values; {HOW}")]
     EventStream,
+    #[error("it is the event stream of a plan that failed:\n{}", .0.join("\n"))]
+    Failed(Vec<String>),
     #[error("it is a state, not a plan. For a plan, {HOW}")]
     State,
     #[error("it is what `show -json` prints for the state when it is given no plan file; {HOW}")]
@@ -97,11 +99,26 @@ fn recognise(text: &str) -> Result<(), PlanError> {
         Some(_) if !is_plan => Err(PlanError::ShownState),
         Some(version) if matches!(version.split('.').next(), Some("0" | "1")) => Ok(()),
         Some(version) => Err(PlanError::Newer(text::printable(&version).into_owned())),
-        None if has("@level") => Err(PlanError::EventStream),
+        None if has("@level") => Err(event_stream(text)),
         None if has("lineage") || has("deployment") || has("checkpoint") => Err(PlanError::State),
         None if has("steps") || has("resourcePlans") => Err(PlanError::PulumiPreview),
         None => Err(PlanError::NotAPlan),
     }
+}
+
+/// If the stream ends in errors, there is no plan to ask for instead, and they are the answer.
+fn event_stream(stream: &str) -> PlanError {
+    let error = |event: Value| {
+        let diagnostic = Some(&event["diagnostic"]).filter(|diagnostic| diagnostic["severity"] == "error")?;
+        let parts = ["address", "summary", "detail"].into_iter().filter_map(|part| diagnostic[part].as_str());
+        Some(on_one_line(&parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")))
+    };
+    let errors: Vec<String> = stream.lines().filter_map(|line| error(serde_json::from_str(line).ok()?)).collect();
+    if errors.is_empty() { PlanError::EventStream } else { PlanError::Failed(errors) }
+}
+
+fn on_one_line(message: &str) -> String {
+    text::printable(&message.split_whitespace().collect::<Vec<_>>().join(" ")).into_owned()
 }
 
 /// Drops the parser's own message, which could quote a secret. `serde_json` has no category for its depth limit.
@@ -128,6 +145,7 @@ struct PlanJson {
     prior_state: Option<PriorState>,
     configuration: Configuration,
     relevant_attributes: Option<Vec<RelevantAttribute>>,
+    checks: Option<Vec<Value>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -138,7 +156,13 @@ struct VariableJson {
 
 #[derive(Deserialize)]
 struct ResourceChangeJson {
-    address: Address,
+    /// Terraform 1.0.0 left it out of `resource_drift`.
+    address: Option<Address>,
+    module_address: Option<String>,
+    #[serde(default)]
+    name: String,
+    #[serde(default)]
+    index: Value,
     previous_address: Option<Address>,
     deposed: Option<String>,
     mode: String,
@@ -212,20 +236,28 @@ struct RelevantAttribute {
     attribute: Option<Vec<Value>>,
 }
 
+impl ResourceChangeJson {
+    fn address_from_parts(&self) -> Address {
+        let module = self.module_address.as_ref().filter(|it| !it.is_empty()).map(|module| format!("{module}."));
+        let mode = if self.mode == "data" { "data." } else { "" };
+        let key = self.index.as_u64().map(Key::Number).or_else(|| Some(Key::Text(self.index.as_str()?.to_owned())));
+        let key = key.map(|key| key.to_string()).unwrap_or_default();
+        format!("{}{mode}{}.{}{key}", module.unwrap_or_default(), self.type_name, self.name).into()
+    }
+}
+
 impl From<ResourceChangeJson> for ResourceChange {
-    fn from(entry: ResourceChangeJson) -> Self {
+    fn from(mut entry: ResourceChangeJson) -> Self {
+        let address = entry.address.take().filter(|it| !it.is_empty()).unwrap_or_else(|| entry.address_from_parts());
         let change = entry.change;
         let action = Action::from_verbs(&change.actions);
         let values = if change.before.is_null() { &change.after } else { &change.before };
         Self {
             resource_type: catalog::type_in_plan(&entry.type_name, &entry.provider_name, values).ok(),
-            previous_address: entry.previous_address.filter(|previous| *previous != entry.address),
-            address: entry.address,
+            previous_address: entry.previous_address.filter(|previous| *previous != address),
             deposed: entry.deposed,
             is_data: entry.mode != "managed",
-            type_name: entry.type_name,
             provider: entry.provider_name,
-            action,
             destroys: change.actions.iter().any(|verb| verb == "delete"),
             reason: entry.action_reason,
             is_import: change.importing.is_some(),
@@ -235,19 +267,16 @@ impl From<ResourceChangeJson> for ResourceChange {
             replace_paths: change.replace_paths.iter().flatten().map(|steps| path_of(steps)).collect(),
             before: change.before,
             after: change.after,
+            ..Self::new(address, entry.type_name, action)
         }
     }
 }
 
 impl From<PlanJson> for Plan {
     fn from(document: PlanJson) -> Self {
-        let other_secrets = document.other_secrets();
+        let (other_secrets, errors) = (document.other_secrets(), document.failed_conditions());
         let entries = |entries: Option<Vec<ResourceChangeJson>>| -> Vec<ResourceChange> {
             entries.into_iter().flatten().map(ResourceChange::from).collect()
-        };
-        let index = |changes: &[ResourceChange]| {
-            let current = changes.iter().enumerate().filter(|(_, change)| change.deposed.is_none());
-            current.map(|(at, change)| (change.address.clone(), at)).collect()
         };
         let (changes, drift) = (entries(document.resource_changes), entries(document.resource_drift));
         let mut relevant: HashMap<String, Vec<Path>> = HashMap::new();
@@ -261,13 +290,11 @@ impl From<PlanJson> for Plan {
             program: if is_opentofu { "tofu" } else { "terraform" },
             errored: document.errored,
             prior: flatten(document.prior_state.unwrap_or_default().values.root_module),
-            change_at: index(&changes),
-            drift_at: index(&drift),
-            changes,
-            drift,
+            errors,
             root_module: document.configuration.root_module,
             relevant,
             other_secrets,
+            ..Self::of(Dialect::Terraform, changes, drift)
         }
     }
 }
@@ -285,6 +312,19 @@ fn flatten(root: PriorModule) -> HashMap<String, Prior> {
 }
 
 impl PlanJson {
+    /// The only errors that a saved plan keeps. A failed `check` block is a mere warning.
+    fn failed_conditions(&self) -> Vec<String> {
+        let mut errors = Vec::new();
+        let checks = self.checks.iter().flatten().filter(|check| self.errored && check["address"]["kind"] != "check");
+        for instance in checks.filter_map(|check| check["instances"].as_array()).flatten() {
+            let address = instance["address"]["to_display"].as_str().unwrap_or("A condition");
+            let messages =
+                instance["problems"].as_array().into_iter().flatten().filter_map(|it| it["message"].as_str());
+            errors.extend(messages.map(|message| on_one_line(&format!("{address}: {message}"))));
+        }
+        errors
+    }
+
     fn other_secrets(&self) -> Vec<String> {
         let mut found = Vec::new();
         let root = &self.configuration.root_module;
