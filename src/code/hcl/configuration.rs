@@ -324,10 +324,10 @@ impl Files for Configuration {
         let is_unreadable =
             |name: &str| self.file_ids.get(&folder.join(name)).is_some_and(|id| self.files[*id].problem.is_some());
         entries.retain(|entry| !is_unreadable(&entry.name));
-        if let Some(new) = self.new_file_in(folder)
-            && !entries.contains(&new)
-        {
-            entries.push(new);
+        for new in self.edited_files_in(folder) {
+            if !entries.contains(&new) {
+                entries.push(new);
+            }
         }
         Ok(entries)
     }

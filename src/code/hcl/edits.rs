@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::align::alignment;
-use super::configuration::{Module, ParsedBlock, home_kind};
-use super::file::{ModuleFile, Section, parse_block};
+use super::configuration::{Module, ParsedBlock, ROOT, home_kind};
+use super::file::{ModuleFile, Section, line_ending, parse_block};
 use super::index::{BlockId, topics_of};
 use super::splice::{Splices, span_of};
 use super::{CodeError, Configuration, Place};
-use crate::code::{FileEdit, FolderEntry};
+use crate::code::{FileEdit, FileError, FolderEntry};
 
 /// Where new blocks go, unless a file already has blocks of their kind.
 const NEW_FILE: &str = "statemend.tf";
@@ -101,10 +101,26 @@ impl Configuration {
         Ok(())
     }
 
-    /// The file that edits have made in a folder, if any.
-    pub(super) fn new_file_in(&self, folder: &Path) -> Option<FolderEntry> {
-        let entry = FolderEntry { name: NEW_FILE.to_owned(), is_folder: false };
-        self.edited.contains_key(&folder.join(NEW_FILE)).then_some(entry)
+    /// Adds lines to a file that is no part of a module, and creates the file if need be. Each call copies the file.
+    pub fn append_lines(&mut self, path: &Path, lines: &str) -> Result<(), CodeError> {
+        let place = || Place { file: path.to_owned(), line: 1 };
+        let mut text = match self.text(path) {
+            Ok(_) if !self.is_utf8(path) => return Err(CodeError::NotUtf8(place())),
+            Ok(text) => text.to_string(),
+            Err(FileError::NotFound) => String::new(),
+            Err(error) => return Err(CodeError::ByHand { place: place(), problem: error.to_string() }),
+        };
+        let ending = line_ending(&text);
+        if !text.is_empty() && !text.ends_with('\n') {
+            text += ending;
+        }
+        self.replace_text(path, &(text + &lines.replace('\n', ending)))
+    }
+
+    /// The files of a folder that edits have made or changed.
+    pub(super) fn edited_files_in(&self, folder: &Path) -> impl Iterator<Item = FolderEntry> {
+        let paths = self.edited.keys().filter(move |path| path.parent() == Some(folder));
+        paths.filter_map(|path| Some(FolderEntry { name: path.file_name()?.to_str()?.to_owned(), is_folder: false }))
     }
 
     pub(super) fn splices<'p>(&self, parsed: &'p ParsedBlock) -> Splices<'p> {
@@ -142,17 +158,46 @@ impl Configuration {
 
     /// Adds a top-level block to a module: beside others of its kind, or else to the file `fallback`, or a new one.
     pub(super) fn append(&mut self, module: Module, text: &str, fallback: Option<usize>) -> Result<Place, CodeError> {
-        let new_path = self.folders[module.folder].path.join(NEW_FILE);
+        self.add_block(module, NEW_FILE, text, |edited, kind| edited.home_of(module, kind).or(fallback))
+    }
+
+    /// Adds a top-level block to a module: beside others of its kind, or else to the file with this name.
+    pub(super) fn append_in(&mut self, module: Module, name: &str, text: &str) -> Result<Place, CodeError> {
+        self.add_block(module, name, text, |edited, kind| edited.home_of(module, kind))
+    }
+
+    /// Adds a top-level block to the end of one of the root module's files, which need not exist.
+    pub fn append_to_root(&mut self, name: &str, text: &str) -> Result<Place, CodeError> {
+        self.add_block(ROOT, name, text, |_, _| None)
+    }
+
+    fn home_of(&self, module: Module, kind: &str) -> Option<usize> {
+        self.homes.get(&(module.folder, kind.to_owned())).copied()
+    }
+
+    /// `choose` is given the block's kind. Where it chooses no file, the block goes into the one called `name`.
+    fn add_block(
+        &mut self,
+        module: Module,
+        name: &str,
+        text: &str,
+        choose: impl FnOnce(&Self, &str) -> Option<usize>,
+    ) -> Result<Place, CodeError> {
+        let new_path = self.folders[module.folder].path.join(name);
         if module.is_downloaded {
             return Err(CodeError::Downloaded(Place { file: new_path, line: 1 }));
         }
         let too_deep = || CodeError::Refused("the block nests too deeply to be checked; write it by hand".to_owned());
         let block = parse_block(text).ok_or_else(too_deep)?;
         let mut section = Section::of_block(&block, String::new(), 1);
-        let kind = home_kind(&section.header).unwrap_or_default().to_owned();
-        let home = self.homes.get(&(module.folder, kind)).copied().or(fallback);
-        let file = match home.or_else(|| self.file_ids.get(&new_path).copied()) {
+        let chosen = choose(self, home_kind(&section.header).unwrap_or_default());
+        let file = match chosen.or_else(|| self.file_ids.get(&new_path).copied()) {
             Some(file) => file,
+            // OpenTofu skips NAME.tf beside NAME.tofu.
+            None if !matches!(self.cache.read(&new_path), Err(FileError::NotFound)) => {
+                let problem = "the name is taken by something that the tool does not read".to_owned();
+                return Err(CodeError::ByHand { place: Place { file: new_path, line: 1 }, problem });
+            }
             None => self.add_file(ModuleFile::new(new_path, module.folder, None)),
         };
         let holder = &self.files[file];
