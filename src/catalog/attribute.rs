@@ -7,6 +7,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
 use super::functions::{Equivalence, Named, Via};
+use super::refresh::Unrefreshed;
 use super::source::{Condition, OneOrMany, Source};
 use crate::value::{Map, Path, Step, Value, embedded_json, is_empty, is_sealed, is_unset, scalar_text};
 
@@ -90,6 +91,7 @@ pub struct Attribute {
     pub default: Option<Value>,
     pub absent: Absent,
     pub unread: Option<Unread>,
+    pub(super) unrefreshed: Unrefreshed,
     pub(super) skip_if: Option<String>,
     pub(super) only_if: Option<String>,
 

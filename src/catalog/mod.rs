@@ -10,6 +10,7 @@ mod lookup;
 mod project;
 pub mod pulumi;
 mod reader;
+mod refresh;
 mod resource_type;
 mod source;
 mod template;

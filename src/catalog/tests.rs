@@ -93,6 +93,10 @@ fn every_name_in_a_file_leads_somewhere() {
                 attribute.absent != Absent::Default || attribute.default.is_some(),
                 format!("{path} has no default"),
             );
+            require(
+                attribute.unrefreshed != refresh::Unrefreshed::IfCleared || !path.contains('.'),
+                format!("{path}: only a top-level attribute can be unrefreshed `if_cleared`"),
+            );
         }
     }
     assert_none(&problems);

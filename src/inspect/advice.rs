@@ -30,6 +30,7 @@ impl FindingView {
                 "{} changed in the tenant, and it names an object that is gone. Mend that first: it may be the cause.",
                 counted(self.count(ChangeKind::Drift), "value")
             ),
+            (Status::Drifted, _) if !self.unrefreshed.is_empty() => self.unrefreshed_advice(),
             (Status::Drifted, _) => format!(
                 "{} changed in the tenant. The next {plan} would change it back, unless the configuration changes too.",
                 counted(self.count(ChangeKind::Drift), "value")

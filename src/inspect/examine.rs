@@ -192,6 +192,7 @@ impl<'a> Inspector<'a> {
         let (dead, names) = self.follow_references(managed, &examined)?;
         let mut view = FindingView { names, ..self.unread_view(managed) };
         view.warnings.extend(dead);
+        view.note_unrefreshed(managed, &examined);
         view.record(examined.comparison);
         Ok(self.masked(managed, view, &[&examined.live, &examined.object.body]))
     }

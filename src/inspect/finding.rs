@@ -1,6 +1,6 @@
 //! What inspecting one resource or object found.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 
 use serde::Serialize;
@@ -54,6 +54,8 @@ pub enum WarningKind {
     Disagreement,
     /// This unmanaged object is a candidate for a resource whose own is gone.
     Claimed,
+    /// The provider's refresh misses some of the drift.
+    Unrefreshed,
 }
 
 /// Pairs a handle, which repairs and lookups use, with the masked view that fronts show. It dereferences to the view.
@@ -79,6 +81,8 @@ pub struct FindingView {
     pub builtin: bool,
     pub changes: Vec<Change>,
     pub unchecked: Vec<Path>,
+    /// The paths of the drift that the provider's refresh misses, so that no plan shows it.
+    pub unrefreshed: BTreeSet<Path>,
     pub candidates: Vec<Candidate>,
     /// Why it is unreadable.
     pub failure: Option<Failure>,
@@ -184,6 +188,7 @@ impl Maskable for FindingView {
             why_unsupported,
             changes,
             unchecked,
+            unrefreshed,
             candidates,
             failure,
             warnings,
@@ -196,6 +201,7 @@ impl Maskable for FindingView {
         names.retain(|id, _| *mask.apply(id.clone()) == *id);
         changes.hide_secrets(mask);
         unchecked.hide_secrets(mask);
+        *unrefreshed = std::mem::take(unrefreshed).into_iter().map(|path| mask.apply(path).into_inner()).collect();
         failure.hide_secrets(mask);
     }
 }
@@ -234,6 +240,7 @@ impl FindingView {
             builtin: false,
             changes: Vec::new(),
             unchecked: Vec::new(),
+            unrefreshed: BTreeSet::new(),
             candidates: Vec::new(),
             failure: None,
             why_unsupported: None,

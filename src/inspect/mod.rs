@@ -17,6 +17,7 @@ mod second_opinion;
 mod secrets;
 mod strays;
 mod unmanaged;
+mod unrefreshed;
 mod wrong_tenant;
 
 pub use adoption::{Addresses, import_order};

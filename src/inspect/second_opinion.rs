@@ -72,7 +72,9 @@ fn combine_changes(ours: &mut FindingView, theirs: FindingView) -> Option<String
     let attributes = |changes: &[Change], only_drift: bool| -> BTreeSet<String> {
         changes.iter().filter(|it| it.is_drift() || !only_drift).map(|it| it.path.attribute().to_owned()).collect()
     };
-    let only_ours = &attributes(&ours.changes, true) - &attributes(&theirs.changes, false);
+    let mut only_ours = &attributes(&ours.changes, true) - &attributes(&theirs.changes, false);
+    // The finding already says that the provider misses these.
+    only_ours.retain(|name| !ours.unrefreshed.iter().any(|path| path.attribute() == name));
     let mut only_theirs = &attributes(&theirs.changes, true) - &attributes(&ours.changes, false);
     if !only_theirs.is_empty() {
         ours.status = Status::Drifted;

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use super::conflicts::{covered_family, covered_type};
 use super::examine::Examined;
 use super::{Inspector, Managed};
+use crate::catalog::ResourceType;
 use crate::diff::{Change, ChangeKind, Effect};
 use crate::value::{Path, Step, Value};
 
@@ -45,6 +46,12 @@ impl<'a> Inspector<'a> {
             examined.comparison.changes.push(Change { path, kind, effect, left: Value::Null, right, reason: None });
         }
     }
+}
+
+/// Whether a change is one that [`Inspector::report_strays`] made: the diff itself adds no member to a subset.
+pub(super) fn is_stray(resource_type: &ResourceType, change: &Change) -> bool {
+    let is_subset = resource_type.attributes.get(change.path.attribute()).is_some_and(|it| it.subset);
+    resource_type.covers.is_some() && is_subset && change.effect == Effect::Add && change.path.steps().len() == 2
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

@@ -61,6 +61,7 @@ struct Change<'r> {
     state: &'r Value,
     live: &'r Value,
     reason: Option<&'r str>,
+    unrefreshed: bool,
 }
 
 #[derive(Serialize)]
@@ -114,6 +115,7 @@ fn resource_entry<'r>(report: &'r Report, finding: &'r Finding) -> Resource<'r> 
         state: &change.left,
         live: &change.right,
         reason: change.reason.as_deref(),
+        unrefreshed: finding.is_unrefreshed(change),
     });
     Resource {
         address: finding.address().map(|address| address.as_str()),
