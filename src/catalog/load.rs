@@ -8,6 +8,7 @@ use serde::Deserialize;
 use toml::Table;
 
 use super::functions::{Named, Via};
+use super::one_off::{self, OneOff};
 use super::reader::KEY_FIELD;
 use super::resource_type::{Danger, Extra, Identity, Read, ReadForm};
 use super::source::{Condition, Source};
@@ -22,6 +23,7 @@ struct Files;
 
 pub struct ServiceCatalog {
     pub types: Vec<ResourceType>,
+    pub one_offs: Vec<OneOff>,
     by_name: HashMap<String, usize>,
     /// A file that fails to load leaves its type unsupported. A test demands that there are none.
     #[cfg_attr(not(test), expect(dead_code))]
@@ -101,8 +103,15 @@ pub fn service(service: Service) -> ServiceCatalog {
     let mut problems = Vec::new();
     let mut shared = read_folder(&format!("{}/shared/", service.provider()), &mut problems);
     let shapes = shapes(&mut shared, &mut problems);
-    let (mut types, mut by_name) = (Vec::new(), HashMap::new());
+    let (mut types, mut one_offs, mut by_name) = (Vec::new(), Vec::new(), HashMap::new());
     for (name, table) in read_folder(&format!("{}/", service.provider()), &mut problems) {
+        if table.contains_key(one_off::KEY) {
+            match table.try_into() {
+                Ok(action) => one_offs.push(OneOff { name, ..action }),
+                Err(problem) => problems.push(format!("{name}: {problem}")),
+            }
+            continue;
+        }
         match with_includes(table, &shared).and_then(|table| resource_type(service, &name, table, &shapes)) {
             Ok(loaded) => {
                 by_name.extend(loaded.formerly.iter().chain([&name]).map(|name| (name.clone(), types.len())));
@@ -111,7 +120,7 @@ pub fn service(service: Service) -> ServiceCatalog {
             Err(problem) => problems.push(format!("{name}: {problem}")),
         }
     }
-    ServiceCatalog { types, by_name, problems }
+    ServiceCatalog { types, one_offs, by_name, problems }
 }
 
 pub(super) fn read_folder(folder: &str, problems: &mut Vec<String>) -> IndexMap<String, Table> {

@@ -1,6 +1,6 @@
 //! Finds a resource's type in the catalog. The type's name is not enough: other providers use the same names.
 
-use super::{Kind, ResourceType, find};
+use super::{Kind, OneOff, ResourceType, find, one_offs, pulumi};
 use crate::state::{Provider, Resource};
 use crate::tenant::{PulumiPackage, Service};
 use crate::value::{Value, is_empty, is_sealed};
@@ -33,6 +33,17 @@ pub fn type_of(resource: &Resource) -> Result<&'static ResourceType, Unsupported
     Ok(found)
 }
 
+/// The action that a stored resource stands for, if its type has nothing to read.
+pub fn one_off_of(resource: &Resource) -> Option<&'static OneOff> {
+    match_one_off(&resource.type_name, source_in(&resource.provider.reference))
+}
+
+fn match_one_off(name: &str, source: Option<&str>) -> Option<&'static OneOff> {
+    let service = Service::of_provider(name.split([':', '_']).next()?)?;
+    match_source(service, source).ok()?;
+    one_offs(service).iter().find(|action| action.name == name || pulumi::token(service, &action.name) == name)
+}
+
 /// The type that a new resource would have under this provider.
 pub fn type_under(type_name: &str, provider: &Provider) -> Result<&'static ResourceType, Unsupported> {
     Ok(match_provider(type_name, source_in(&provider.reference))?.0)
@@ -60,10 +71,15 @@ fn source_in(reference: &str) -> Option<&str> {
 /// Also says whether the source proves that the provider is the one which the catalog describes.
 fn match_provider(type_name: &str, source: Option<&str>) -> Result<(&'static ResourceType, bool), Unsupported> {
     let found = find(type_name).ok_or(Unsupported::UnknownType)?;
-    let info = found.service.info();
+    Ok((found, match_source(found.service, source)?))
+}
+
+/// `true` if the source proves that the provider is the service's own, and `false` if it may be.
+fn match_source(service: Service, source: Option<&str>) -> Result<bool, Unsupported> {
+    let info = service.info();
     let Some(source) = source else {
         // A published Pulumi package has one origin. A generated one may wrap any provider of that name.
-        return Ok((found, info.pulumi_package == PulumiPackage::Published));
+        return Ok(info.pulumi_package == PulumiPackage::Published);
     };
     // Terraform compares source addresses without regard to case.
     let lower_case = source.to_ascii_lowercase();
@@ -71,11 +87,11 @@ fn match_provider(type_name: &str, source: Option<&str>) -> Result<(&'static Res
     let (name, namespace) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
     let is_public = parts.next().is_none_or(|host| PUBLIC_REGISTRIES.contains(&host));
     if name == info.provider && (namespace == info.namespace || info.former_namespaces.contains(&namespace)) {
-        Ok((found, true))
+        Ok(true)
     } else if name == info.provider && !is_public && !info.namesake_namespaces.contains(&namespace) {
-        Ok((found, false))
+        Ok(false)
     } else {
-        Err(Unsupported::OtherProvider { provider: source.to_owned(), service: found.service })
+        Err(Unsupported::OtherProvider { provider: source.to_owned(), service })
     }
 }
 
@@ -146,6 +162,17 @@ mod tests {
             assert_eq!(type_in_plan(type_name, source, &Value::Null).unwrap_err(), reason);
         }
         assert_eq!(look_up("okta_novelty", &from("h/okta/okta"), json!({})), Err(Unsupported::UnknownType));
+    }
+
+    #[test]
+    fn a_one_off_action_is_known_by_either_name_and_only_under_its_own_provider() {
+        let export = "pingfederate_connection_metadata_export";
+        let action = |name, source| match_one_off(name, source).map(|action| &*action.name);
+        let own = Some("registry.terraform.io/pingidentity/pingfederate");
+        assert_eq!(action(export, own), Some(export));
+        assert_eq!(action("pingfederate:index/connectionMetadataExport:ConnectionMetadataExport", None), Some(export));
+        assert_eq!(action(export, Some("registry.terraform.io/iwarapter/pingfederate")), None);
+        assert_eq!(action(CLIENT, own), None);
     }
 
     #[test]

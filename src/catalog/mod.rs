@@ -7,6 +7,7 @@ mod functions;
 mod load;
 mod locate;
 mod lookup;
+mod one_off;
 mod project;
 pub mod pulumi;
 mod reader;
@@ -20,7 +21,8 @@ use std::sync::OnceLock;
 
 pub use attribute::{Absent, Attribute, Attributes, Kind, Unread};
 pub use locate::{Locator, ObjectKey};
-pub use lookup::{Unsupported, provider_source, type_in_plan, type_of, type_under};
+pub use lookup::{Unsupported, one_off_of, provider_source, type_in_plan, type_of, type_under};
+pub use one_off::OneOff;
 pub use reader::{Object, Reader};
 pub use resource_type::{Danger, DangerEffect, ResourceType};
 pub use tracked::Untracked;
@@ -43,6 +45,11 @@ pub fn types(service: Service, dialect: Dialect) -> &'static [ResourceType] {
         Dialect::Terraform => &of_service(service).types,
         Dialect::Pulumi => pulumi::types(service),
     }
+}
+
+/// The types of a service that have nothing to read.
+pub fn one_offs(service: Service) -> &'static [OneOff] {
+    &of_service(service).one_offs
 }
 
 /// Whether a reference's value has the form of an ID, rather than of a keyword such as `ALL_CLIENTS` or `default`.

@@ -190,8 +190,9 @@ fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: bool
     }
     check_code::write_text(out, session, report, all)?;
     write_unmanaged(out, report)?;
-    let unsupported: std::collections::BTreeSet<&str> =
-        findings.iter().filter(|it| it.status == Status::Unsupported).map(|it| it.type_name.as_str()).collect();
+    write_one_offs(out, report)?;
+    let unread = findings.iter().filter(|it| it.status == Status::Unsupported && !it.is_one_off());
+    let unsupported: std::collections::BTreeSet<&str> = unread.clone().map(|it| it.type_name.as_str()).collect();
     if !unsupported.is_empty() {
         let names = unsupported.into_iter().collect::<Vec<_>>().join(", ");
         writeln!(
@@ -199,7 +200,6 @@ fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: bool
             "\n{STRONG}unsupported{STRONG:#}  {}\n  Not compared. --via-provider reads them through the provider.",
             printable(&names)
         )?;
-        let unread = findings.iter().filter(|finding| finding.status == Status::Unsupported);
         for (name, why) in unread
             .filter_map(|it| Some((&it.type_name, it.why_unsupported.as_ref()?)))
             .collect::<std::collections::BTreeSet<_>>()
@@ -210,11 +210,21 @@ fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: bool
     writeln!(out, "\n{STRONG}{}{STRONG:#}", report.summary_line())
 }
 
+fn write_one_offs(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let actions = report.findings.iter().filter(|finding| finding.is_one_off());
+    let actions: std::collections::BTreeMap<_, _> =
+        actions.filter_map(|finding| Some((&finding.type_name, &finding.one_off?.does))).collect();
+    if !actions.is_empty() {
+        writeln!(out, "\n{STRONG}one-off actions{STRONG:#}  They leave nothing to read, so nothing is compared.")?;
+    }
+    actions.iter().try_for_each(|(name, does)| writeln!(out, "  {} {does}", printable(name)))
+}
+
 fn write_finding(out: &mut dyn Write, finding: &Finding, all: bool) -> io::Result<()> {
     let (style, status) = match finding.status {
         Status::IdChanged | Status::Missing => (BAD, finding.status.words()),
         Status::InSync if finding.tainted => (CAUTION, "tainted"),
-        other => (if other == Status::InSync { NEW } else { CAUTION }, other.words()),
+        other => (if other == Status::InSync { NEW } else { CAUTION }, finding.status_words()),
     };
     writeln!(out, "\n{style}{status}{style:#}  {STRONG}{}{STRONG:#}", printable(report::address_of(finding)))?;
     writeln!(out, "  {}", printable(&finding.advice()))?;

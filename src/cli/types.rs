@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::args::Format;
 use super::{CliError, Outcome, output};
-use crate::catalog::{self, ResourceType};
+use crate::catalog::{self, OneOff, ResourceType};
 use crate::report;
 use crate::state::Dialect;
 use crate::tenant::Service;
@@ -18,6 +18,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, CliError> {
     let types = || Service::ALL.into_iter().flat_map(|service| catalog::types(service, Dialect::Terraform));
+    let one_offs = || Service::ALL.into_iter().flat_map(catalog::one_offs);
     let text = match arguments.format {
         Format::Markdown => report::types_page(),
         Format::Json => {
@@ -25,7 +26,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, CliError> {
                 let (compared, attributes) = found.compared_count();
                 json!({"type": found.name, "compared": compared, "attributes": attributes})
             };
-            format!("{:#}", json!({"format_version": 1, "types": types().map(entry).collect::<Vec<_>>()}))
+            let action = |action: &OneOff| json!({"type": action.name, "does": action.does});
+            let (types, actions): (Vec<_>, Vec<_>) = (types().map(entry).collect(), one_offs().map(action).collect());
+            format!("{:#}", json!({"format_version": 1, "types": types, "one_off_actions": actions}))
         }
         Format::Text => {
             let width = types().map(|found| found.name.len()).max().unwrap_or(0);
@@ -33,7 +36,8 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, CliError> {
                 let (compared, all) = found.compared_count();
                 format!("{:width$} {compared:3} of {all} attributes compared\n", found.name)
             };
-            types().map(line).collect()
+            let action = |action: &OneOff| format!("{:width$} one-off action: it {}\n", action.name, action.does);
+            types().map(line).chain(one_offs().map(action)).collect()
         }
     };
     output::print_plain(&text)?;

@@ -161,6 +161,7 @@ impl<'a> Inspector<'a> {
             unchecked: names.map(Path::name).collect(),
             tainted: resource.tainted,
             why_unsupported: managed.why_unsupported(),
+            one_off: if known.is_none() { crate::catalog::one_off_of(resource) } else { None },
             ..FindingView::new(managed.dialect(), &resource.type_name, Status::Unsupported)
         };
         if managed.has_deposed() {

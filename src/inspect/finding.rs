@@ -6,7 +6,7 @@ use std::ops::Deref;
 use serde::Serialize;
 
 use super::{Handle, LiveObject, ProjectId, Target};
-use crate::catalog::{self, Locator};
+use crate::catalog::{self, Locator, OneOff};
 use crate::diff::{Change, ChangeKind, Comparison};
 use crate::state::{Address, Dialect};
 use crate::tenant::{Failure, Tenant};
@@ -88,6 +88,8 @@ pub struct FindingView {
     pub failure: Option<Failure>,
     /// Why it is unsupported, where that is not simply an unknown type.
     pub why_unsupported: Option<String>,
+    /// Set where it is unsupported because its type has nothing to read.
+    pub one_off: Option<&'static OneOff>,
     pub warnings: Vec<Warning>,
     /// Names for the IDs that its changes and its parents mention.
     pub names: BTreeMap<String, String>,
@@ -182,6 +184,7 @@ impl Maskable for FindingView {
             status: _,
             tainted: _,
             builtin: _,
+            one_off: _,
             id,
             import_id,
             label,
@@ -244,6 +247,7 @@ impl FindingView {
             candidates: Vec::new(),
             failure: None,
             why_unsupported: None,
+            one_off: None,
             warnings: Vec::new(),
             names: BTreeMap::new(),
         }
@@ -252,6 +256,15 @@ impl FindingView {
     pub(super) fn record(&mut self, comparison: Comparison) {
         self.status = if comparison.has_drift() { Status::Drifted } else { Status::InSync };
         (self.changes, self.unchecked) = (comparison.changes, comparison.unchecked);
+    }
+
+    /// Whether nothing was compared because there is nothing to read.
+    pub fn is_one_off(&self) -> bool {
+        self.status == Status::Unsupported && self.one_off.is_some()
+    }
+
+    pub fn status_words(&self) -> &'static str {
+        if self.is_one_off() { "one-off action" } else { self.status.words() }
     }
 
     pub(super) fn fail(&mut self, failure: Failure) {

@@ -265,6 +265,11 @@ impl<'e> Managed<'e> {
 
     /// Why it cannot be read although the catalog has a type of that name.
     pub fn why_unsupported(self) -> Option<String> {
+        if self.known().is_none()
+            && let Some(action) = catalog::one_off_of(self.resource())
+        {
+            return Some(format!("it is a one-off action: it {}, and leaves nothing to read", action.does));
+        }
         catalog::find(&self.resource().type_name)?;
         self.known().is_none().then(|| catalog::type_of(self.resource()).err())?.map(|why| why.to_string())
     }

@@ -55,6 +55,8 @@ fn combine(ours: &mut FindingView, theirs: FindingView) {
     let is_gone = |finding: &FindingView| matches!(finding.status, Status::Missing | Status::IdChanged);
     let disagreement = match (ours.status, theirs.status) {
         (Status::Unreadable, Status::Unreadable) => None,
+        // The provider only hands back what the state holds, which proves nothing.
+        (_, Status::InSync) if ours.is_one_off() => None,
         (Status::Unsupported | Status::Unreadable, _) => return *ours = theirs,
         (_, Status::Unreadable) => theirs.failure.map(|failure| format!("Not cross-checked: {failure}")),
         _ if is_gone(ours) && is_gone(&theirs) => None,
@@ -116,6 +118,13 @@ mod tests {
         assert_eq!(combined(drifted(), drifted()), said(""));
         assert_eq!(combined(FindingView { unchecked: vec![Path::name("name")], ..clean() }, drifted()), said(""));
         assert_eq!(combined(finding(Status::Unsupported, &[]), drifted()), said(""));
+    }
+
+    #[test]
+    fn the_provider_cannot_vouch_for_a_one_off_action() {
+        let one_off = crate::catalog::one_offs(crate::tenant::Service::PingFederate).first();
+        let action = FindingView { one_off, ..finding(Status::Unsupported, &[]) };
+        assert_eq!(combined(action, finding(Status::InSync, &[])), (Status::Unsupported, String::new()));
     }
 
     #[test]

@@ -47,6 +47,7 @@ struct Resource<'r> {
     candidates: &'r [Candidate],
     name: Option<&'r str>,
     builtin: bool,
+    one_off: bool,
     reason: Option<String>,
     warnings: &'r [Warning],
     /// The position of its `--state`.
@@ -129,6 +130,7 @@ fn resource_entry<'r>(report: &'r Report, finding: &'r Finding) -> Resource<'r> 
         candidates: &finding.candidates,
         name: finding.label.as_deref(),
         builtin: finding.builtin,
+        one_off: finding.is_one_off(),
         reason: reason_of(finding),
         warnings: &finding.warnings,
         state: finding.project(),

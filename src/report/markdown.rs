@@ -110,7 +110,7 @@ fn code_section(report: &Report) -> String {
 
 fn section(finding: &Finding) -> String {
     let address = code(address_of(finding));
-    let mut section = format!("\n### {address}: {}\n\n{}\n", finding.status.words(), text(&finding.advice()));
+    let mut section = format!("\n### {address}: {}\n\n{}\n", finding.status_words(), text(&finding.advice()));
     let candidates = finding.candidates.iter().map(|it| format!("- Candidate {}: {}\n", code(&it.id), text(&it.why)));
     let bullets: String =
         finding.warnings.iter().map(|it| format!("- {}\n", text(&it.message))).chain(candidates).collect();

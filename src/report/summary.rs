@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::catalog;
 use crate::diff::ChangeKind;
 use crate::inspect::{Finding, Status};
-use crate::value::text::{printable, printable_json};
+use crate::value::text::{counted, printable, printable_json};
 use crate::value::{MASK, Value};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -18,6 +18,8 @@ pub struct Summary {
     pub tainted: usize,
     /// Of those in sync, how many have noise.
     pub with_noise: usize,
+    /// Of the unsupported, how many are one-off actions.
+    pub one_off: usize,
 }
 
 impl Summary {
@@ -27,6 +29,7 @@ impl Summary {
         for finding in findings {
             *summary.by_status.entry(finding.status).or_default() += 1;
             summary.tainted += usize::from(finding.tainted);
+            summary.one_off += usize::from(finding.is_one_off());
             summary.with_noise += usize::from(finding.status == Status::InSync && finding.count(ChangeKind::Noise) > 0);
         }
         summary
@@ -37,6 +40,12 @@ impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let part = |(status, count): (&Status, &usize)| match status {
             Status::InSync if self.with_noise > 0 => format!("{count} in sync ({} with noise)", self.with_noise),
+            Status::Unsupported if self.one_off > 0 => {
+                match (count - self.one_off, counted(self.one_off, "one-off action")) {
+                    (0, actions) => actions,
+                    (others, actions) => format!("{others} unsupported, {actions}"),
+                }
+            }
             _ => format!("{count} {}", status.words()),
         };
         let mut parts: Vec<String> = self.by_status.iter().filter(|(_, count)| **count > 0).map(part).collect();

@@ -9,6 +9,7 @@ const INTRODUCTION: &str = "# Supported types
 Made by `statemend types --format markdown`. The counts are of top-level attributes, those of older providers included.
 A *secret* is never returned, a *config* value is known only to the provider, and an *unavailable* one has no read-only
 call; these are always listed as unchecked. Those marked *if returned* are unchecked where a response leaves them out.
+A *one-off action* does something when it is created, and leaves nothing in the tenant to read.
 The mappings follow the providers' source and the vendors' specifications. None was run against a real tenant.
 ";
 
@@ -19,6 +20,11 @@ pub fn types_page() -> String {
         page += &format!("\n## {service}: {} types\n\n", types.len());
         page += "| type | compared | import ID | found again by | not compared |\n| --- | --- | --- | --- | --- |\n";
         page.extend(types.iter().map(row));
+        let actions = catalog::one_offs(service);
+        if !actions.is_empty() {
+            page += "\n| one-off action | what it does |\n| --- | --- |\n";
+            page.extend(actions.iter().map(|action| format!("| `{}` | {} |\n", action.name, action.does)));
+        }
     }
     page
 }

@@ -31,6 +31,8 @@ fn types_are_listed_name_first_and_as_json() {
     let listed = Run::of(statemend().args(["types", "--format", "json"])).exits(0).json();
     let names: Vec<&str> = listed["types"].as_array().unwrap().iter().map(|it| it["type"].as_str().unwrap()).collect();
     assert!(names.contains(&"okta_group"));
+    let actions = listed["one_off_actions"].as_array().unwrap().iter().map(|it| it["type"].as_str().unwrap());
+    let names: Vec<&str> = names.into_iter().chain(actions).collect();
     assert_eq!(printed(&["types"]).lines().map(|line| line.split(' ').next().unwrap()).collect::<Vec<_>>(), names);
 }
 

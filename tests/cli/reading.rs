@@ -58,6 +58,21 @@ fn the_exit_status_tells_findings_from_failures() {
 }
 
 #[test]
+fn a_one_off_action_is_named_as_such_and_is_no_finding() {
+    let mut export = resource("pingfederate_connection_metadata_export.a", json!({"connection_id": "crm"}));
+    export["provider"] = json!("provider[\"registry.terraform.io/pingidentity/pingfederate\"]");
+    let project = Project::new(&[export, resource("okta_novelty.a", json!({"id": "1"}))], []);
+    let run = project.run(CHECK).exits(0);
+    assert_eq!(statuses(&run), ["unsupported"; 2]);
+    let report = run.json();
+    let actions: Vec<_> = report["resources"].as_array().unwrap().iter().filter(|it| it["one_off"] == true).collect();
+    assert_eq!(actions[0]["address"], "pingfederate_connection_metadata_export.a");
+    assert_eq!((actions.len(), &report["summary"]["one_off"]), (1, &json!(1)));
+    let text = project.run(&["check"]).exits(0).says("1 unsupported, 1 one-off action");
+    text.says("pingfederate_connection_metadata_export exports").says("unsupported  okta_novelty\n");
+}
+
+#[test]
 fn explain_exits_by_what_is_pending() {
     let project = Project::troubled();
     let mut plan = plan_of("Tea room", "Café");

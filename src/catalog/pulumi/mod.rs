@@ -11,6 +11,7 @@ use std::sync::{LazyLock, OnceLock};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+pub(super) use names::token;
 pub use release::Release;
 pub use rename::for_functions;
 #[cfg(test)]

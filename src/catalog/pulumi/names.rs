@@ -2,23 +2,33 @@
 
 use super::OKTA;
 use crate::catalog::{Attribute, Attributes, Kind, ResourceType};
-use crate::tenant::PulumiPackage;
+use crate::tenant::{PulumiPackage, Service};
 
 /// The current token of a type, and its earlier ones.
 pub fn tokens(found: &ResourceType) -> (String, Vec<String>) {
-    let package = found.service.provider();
-    let spell = |place: &str| {
-        let (module, class) = place.split_once('/').unwrap_or(("index", place));
-        let (first, rest) = class.split_at(class.len().min(1));
-        format!("{package}:{module}/{}{rest}:{class}", first.to_lowercase())
+    let service = found.service;
+    let former = match service.info().pulumi_package {
+        PulumiPackage::Published => {
+            OKTA.former_tokens.get(&found.name).map(|place| spell(service, place)).into_iter().collect()
+        }
+        PulumiPackage::Generated => found.formerly.iter().map(|name| token(service, name)).collect(),
     };
-    let by_rule = |name: &String| spell(&camel(name.strip_prefix(package).unwrap_or(name)));
-    let current = OKTA.tokens.get(&found.name).map_or_else(|| by_rule(&found.name), |place| spell(place));
-    let former = match found.service.info().pulumi_package {
-        PulumiPackage::Published => OKTA.former_tokens.get(&found.name).map(|place| spell(place)).into_iter().collect(),
-        PulumiPackage::Generated => found.formerly.iter().map(by_rule).collect(),
-    };
-    (current, former)
+    (token(service, &found.name), former)
+}
+
+/// The token of the type that the provider calls `name`.
+pub fn token(service: Service, name: &str) -> String {
+    match OKTA.tokens.get(name) {
+        Some(place) => spell(service, place),
+        None => spell(service, &camel(name.strip_prefix(service.provider()).unwrap_or(name))),
+    }
+}
+
+/// `place` is `MODULE/Class`, or a class of the main module.
+fn spell(service: Service, place: &str) -> String {
+    let (module, class) = place.split_once('/').unwrap_or(("index", place));
+    let (first, rest) = class.split_at(class.len().min(1));
+    format!("{}:{module}/{}{rest}:{class}", service.provider(), first.to_lowercase())
 }
 
 /// A list is named in the plural, unless a sibling has that name.

@@ -53,7 +53,9 @@ fn properties_are_camel_case_and_lists_plural() {
 #[test]
 fn the_table_names_only_what_the_catalog_has() {
     let types = OKTA.tokens.keys().chain(OKTA.former_tokens.keys()).chain(&OKTA.id_property);
-    let mut problems: Vec<String> = types.filter(|name| catalog::find(name).is_none()).cloned().collect();
+    let is_action = |name: &str| catalog::one_offs(Service::Okta).iter().any(|action| action.name == name);
+    let mut problems: Vec<String> =
+        types.filter(|name| catalog::find(name).is_none() && !is_action(name)).cloned().collect();
     for (name, attributes) in OKTA
         .since
         .values()

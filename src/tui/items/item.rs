@@ -43,6 +43,7 @@ pub enum Category {
     Unreadable,
     Unread,
     InSync,
+    OneOff,
     Unsupported,
     Unmanaged,
     BuiltIn,
@@ -132,6 +133,7 @@ impl Item {
             _ if self.is_staged => (Category::Attention, 8),
             _ if self.source == Source::Unread => (Category::Unread, 0),
             Status::Unreadable => (Category::Unreadable, 0),
+            Status::Unsupported if finding.is_one_off() => (Category::OneOff, 0),
             Status::Unsupported => (Category::Unsupported, 0),
             Status::Unmanaged if finding.builtin => (Category::BuiltIn, 0),
             Status::Unmanaged => (Category::Unmanaged, 0),
@@ -242,7 +244,7 @@ impl Item {
             Status::Unreadable if self.is_unconnected() => tag("unread", FAINT),
             Status::Unreadable => tag("error", BAD),
             _ if !finding.warnings.is_empty() => tag("warning", CAUTION),
-            Status::Unsupported => tag("unknown", FAINT),
+            Status::Unsupported => tag(if finding.is_one_off() { "one-off" } else { "unknown" }, FAINT),
             Status::Unmanaged => tag(if finding.builtin { "builtin" } else { "live" }, PLAIN),
             Status::InSync if finding.count(ChangeKind::Ignored) > 0 => tag("ignored", NEW),
             Status::InSync => tag(if finding.changes.is_empty() { "ok" } else { "noise" }, NEW),
@@ -255,7 +257,7 @@ impl Item {
             Source::Unread => "not read yet",
             Source::NotInState => "not in state",
             Source::StackIssue => "stack problem",
-            Source::Compared | Source::ComparedByProvider | Source::Unmanaged(_) => self.finding.status.words(),
+            Source::Compared | Source::ComparedByProvider | Source::Unmanaged(_) => self.finding.status_words(),
         }
         .to_owned();
         match self.code_kind() {

@@ -155,6 +155,7 @@ fn offers(screen: &MainScreen, item: &Item, cx: &Context) -> Vec<(MainAction, &'
                     (Browse(BrowseAction::Children), "finds its children"),
                 ]
             }
+            Status::Unsupported if finding.is_one_off() => Vec::new(),
             Status::Unsupported => vec![(Project(ProjectAction::ViaProvider), "reads it through the provider")],
             Status::Unreadable => vec![(Project(ProjectAction::Reload), "tries again")],
             Status::InSync => Vec::new(),

@@ -120,6 +120,6 @@ fn has_status(item: &Item, wanted: &str) -> bool {
     ];
     flags.iter().any(|(is_set, name)| *is_set && name.starts_with(wanted))
         || item.code_kind().is_some_and(|kind| letters(kind.words()).starts_with(wanted))
-        || item.is_checked() && letters(finding.status.words()).starts_with(wanted)
+        || item.is_checked() && letters(finding.status_words()).starts_with(wanted)
         || letters(&item.tag().0).starts_with(wanted)
 }

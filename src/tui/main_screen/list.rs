@@ -290,6 +290,7 @@ fn category_heading(category: Category) -> (&'static str, bool) {
         Category::Unreadable => ("unreadable", true),
         Category::Unread => ("not read yet", true),
         Category::InSync => ("in sync", false),
+        Category::OneOff => ("one-off actions", false),
         Category::Unsupported => ("unsupported", false),
         Category::Unmanaged => ("unmanaged", false),
         Category::BuiltIn => ("unmanaged and built in", false),
