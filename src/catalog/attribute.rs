@@ -108,6 +108,8 @@ pub struct Attribute {
     pub(super) same: Option<Named<Equivalence>>,
 
     pub(super) secret: bool,
+    /// It guards access, and so does everything in it.
+    pub(super) security: bool,
     #[serde(rename = "ref")]
     pub refers_to: OneOrMany<String>,
     pub ref_within: bool,

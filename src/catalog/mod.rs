@@ -13,6 +13,7 @@ pub mod pulumi;
 mod reader;
 mod refresh;
 mod resource_type;
+mod security;
 mod source;
 mod template;
 mod tracked;

@@ -31,6 +31,10 @@ pub struct ResourceType {
     pub shared_unless: Option<String>,
     pub plan_fails_when_gone: bool,
     pub dangers: Vec<Danger>,
+    /// The whole object guards access.
+    pub security: bool,
+    /// An object gives someone administrative rights.
+    pub admin_role: bool,
     pub identity: Identity,
     pub(super) read: Read,
     /// The attributes that say where the object is, outermost first.

@@ -44,6 +44,7 @@ enum FailOn {
     Taint,
     Code,
     Unmanaged,
+    Security,
 }
 
 impl FailOn {
@@ -56,6 +57,9 @@ impl FailOn {
             Self::Taint => report.findings.iter().any(|finding| finding.tainted),
             Self::Code => report.code.iter().any(|finding| finding.is_finding()),
             Self::Unmanaged => has(Status::Unmanaged),
+            Self::Security => {
+                report.findings.iter().any(|it| it.is_security()) || report.code.iter().any(|it| it.is_security())
+            }
         }
     }
 }

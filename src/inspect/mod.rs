@@ -15,6 +15,7 @@ mod pulumi;
 mod references;
 mod second_opinion;
 mod secrets;
+mod security;
 mod strays;
 mod unmanaged;
 mod unrefreshed;

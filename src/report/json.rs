@@ -32,6 +32,7 @@ struct Code<'r> {
     line: Option<usize>,
     r#match: Option<&'r str>,
     reason: Option<&'r str>,
+    security: bool,
 }
 
 #[derive(Serialize)]
@@ -52,6 +53,7 @@ struct Resource<'r> {
     warnings: &'r [Warning],
     /// The position of its `--state`.
     state: Option<ProjectId>,
+    security: bool,
     root: Option<&'r str>,
 }
 
@@ -95,6 +97,7 @@ fn code_entry<'r>(report: &'r Report, finding: &'r CodeFinding) -> Code<'r> {
         root: report.root(finding.project),
         file: place.map(|place| place.file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")),
         line: place.map(|place| place.line),
+        security: finding.is_security(),
         ..Code::default()
     };
     match &finding.kind {
@@ -134,6 +137,7 @@ fn resource_entry<'r>(report: &'r Report, finding: &'r Finding) -> Resource<'r> 
         reason: reason_of(finding),
         warnings: &finding.warnings,
         state: finding.project(),
+        security: finding.is_security(),
         root: finding.project().and_then(|project| report.root(project)),
     }
 }

@@ -155,7 +155,8 @@ fn key_bar(model: &Model, width: usize) -> Line {
     let spans_of = |binding: &Binding| {
         let is_cramped = width < WIDE_KEY_BAR && binding.name == RepairAction::Review.binding().name;
         let name = if is_cramped { "write" } else { binding.name };
-        [span(format!(" {}", binding.keys[0]), KEY), span(format!(" {name} "), PLAIN)]
+        let name = if binding.keys.is_empty() { " ".to_owned() } else { format!(" {name} ") };
+        [span(format!(" {}", binding.key()), KEY), span(name, PLAIN)]
     };
     let way_out = if top.is_typing() {
         vec![TypingAction::Cancel.binding()]

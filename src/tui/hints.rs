@@ -145,7 +145,7 @@ mod tests {
         assert_eq!(save(&main), "w opens the review, where o saves a repair file instead.");
         assert_eq!(save(&review), "o saves a repair file instead.");
         assert_eq!(save(&page_over_review), "After Esc, o saves a repair file instead.");
-        assert_eq!(page_over_review.word_hint(Hint::ListHistory), "After Esc twice, H lists past writes.");
+        assert_eq!(page_over_review.word_hint(Hint::ListHistory), "After Esc twice, :history lists past writes.");
 
         let read_only = Place { is_read_only: true, ..main };
         assert_eq!(read_only.word_hint(Hint::Rebind), "Without --read-only, r on its row rebinds it.");

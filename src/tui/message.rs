@@ -5,8 +5,8 @@ use std::sync::Arc;
 use crossterm::event::Event;
 
 use super::editor::EditRequest;
-use super::jobs::{Job, SessionView, Slot};
-use crate::detail::{AttributeTable, Use};
+use super::jobs::{Delivery, Job, SessionView, Slot};
+use crate::detail::AttributeTable;
 use crate::hint::Notice;
 use crate::inspect::{CodeColumn, CodeFinding, Finding, ProjectId, Target};
 use crate::live::AuditEvent;
@@ -48,6 +48,7 @@ pub enum Message {
     Plan(ExplainedPlan),
     Rehearsed(Vec<Rehearsal>),
     Reply(Reply),
+    Deliver(Delivery),
     Status(String),
     Failed(Notice),
     Finished(Slot),
@@ -104,7 +105,6 @@ pub enum Reply {
         live: Option<Value>,
     },
     Log(Vec<AuditEvent>),
-    UsedBy(Vec<Use>),
     /// Each write with its project, newest first.
     History {
         interrupted: Vec<(ProjectId, Interrupted)>,

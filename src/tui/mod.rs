@@ -2,7 +2,7 @@
 //!
 //! `runtime` passes terminal events and job results to the `Model`, and carries out the commands that it returns.
 //! The model holds the `main_screen` and a stack of `dialogs`. Each of those is a `component` with its own state,
-//! keys and drawing, and they share one `context`. Nothing but `jobs` calls the session.
+//! keys and drawing, and they share one `context`. Only a job calls the session.
 
 mod bars;
 mod component;

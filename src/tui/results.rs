@@ -70,6 +70,7 @@ impl Model {
                 cx.update_dialog(|review: &mut Review, cx| review.show_rehearsals(rehearsals, cx));
             }
             Message::Reply(reply) => self.take_reply(reply),
+            Message::Deliver(delivery) => delivery(cx),
             Message::Status(message) => cx.say(message),
             Message::Failed(error) => self.take_failure(error),
             Message::Finished(slot) => self.finish(slot),
@@ -109,7 +110,6 @@ impl Model {
             Reply::Blocks { exported, file_name } => cx.open(dialogs::blocks(exported, file_name)),
             Reply::Secret { path, stored, live } => cx.open(dialogs::secret(&path, stored.as_ref(), live.as_ref())),
             Reply::Log(events) => dialogs::open_log(&events, cx),
-            Reply::UsedBy(uses) => dialogs::open_used_by(uses, cx),
             Reply::History { interrupted, writes } => dialogs::open_history(&interrupted, &writes, cx),
             Reply::Rollback(rollback) => dialogs::confirm_rollback(rollback, cx),
             Reply::Related(findings, relation) => {

@@ -46,7 +46,7 @@ fn is_json(text: &str) -> bool {
 fn an_interrupted_write_is_restored_from_the_history() {
     let demo = interrupted(|state| is_json(state) && state.contains(NEW_ROLE));
     let mut ui = open(&demo, &[]);
-    ui.wait_for("H offers to finish it").press("H").wait_for("the state: written").press("j\r");
+    ui.wait_for(":history offers to").press(":history\r").wait_for("the state: written").press("j\r");
     ui.wait_for("This writes at once").press("y").wait_for("Restored.").press("q").wait_for("┌ Findings");
     ui.wait_until("the warning to go", |screen| !screen.contains("was interrupted") && screen.contains("new ID"));
     assert!(ui.press("q").wait_for_exit().success());

@@ -21,7 +21,7 @@ impl Help {
                 continue;
             }
             lines.push(line(title, STRONG));
-            for binding in bindings {
+            for binding in bindings.into_iter().filter(|binding| !binding.keys.is_empty()) {
                 let keys = span(format!("  {:<14}", binding.keys.join(" ")), KEY);
                 lines.push(vec![keys, span(binding.help, PLAIN)].into());
             }

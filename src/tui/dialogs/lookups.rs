@@ -1,13 +1,17 @@
 //! What can be looked up about the selected row: a whole value, a secret, the tenant's log, and who refers to it.
 
+use std::sync::Arc;
+
 use super::Page;
 use super::menu::{Menu, MenuRow};
 use crate::detail::{AttributeRow, AttributeTable, Use};
-use crate::inspect::CodeCell;
+use crate::inspect::{CodeCell, Finding};
 use crate::live::AuditEvent;
 use crate::repair::Exported;
+use crate::session::{Session, Work};
 use crate::tui::context::{Context, Effect};
 use crate::tui::items::ItemKey;
+use crate::tui::jobs::{Errand, Job};
 use crate::tui::keys::{Action, GlobalAction, MenuAction};
 use crate::tui::text::{self, CAUTION, FAINT, Line, PLAIN, STRONG, line, marked_pair, span};
 use crate::value::{self, Path, Value};
@@ -82,7 +86,12 @@ pub fn open_log(events: &[AuditEvent], cx: &mut Context) {
     cx.open(Page::copyable("Who changed it, newest first", lines));
 }
 
-pub fn open_used_by(uses: Vec<Use>, cx: &mut Context) {
+pub fn open_used_by(finding: Arc<Finding>, cx: &mut Context) {
+    let ask = async move |session: &Session, _: Work<'_>| Ok(session.inspection().uses(&finding).into_inner());
+    cx.run(Job::Errand(Errand::new("Looking for what refers to it", ask, show_uses)));
+}
+
+fn show_uses(uses: Vec<Use>, cx: &mut Context) {
     if uses.is_empty() {
         return cx.say("No resource in the open states refers to it.");
     }

@@ -39,7 +39,8 @@ impl Palette {
             let binding = action.binding();
             let score = matcher.fuzzy_match(binding.name, &typed);
             if score.is_some() || binding.help.to_lowercase().contains(&typed) {
-                ranked.push((Reverse((binding.name.starts_with(&typed), score)), why_not.is_some(), at));
+                let name = binding.name.to_lowercase();
+                ranked.push((Reverse((name == typed, name.starts_with(&typed), score)), why_not.is_some(), at));
             }
         }
         ranked.sort();
@@ -53,7 +54,7 @@ fn row((action, why_not): &(MainAction, Option<String>)) -> Line {
     let style = |if_usable| if why_not.is_some() { FAINT } else { if_usable };
     let help = why_not.as_ref().map_or_else(|| binding.help.to_owned(), |reason| format!("({reason})"));
     Line::from(vec![
-        span(format!("{:<7}", action.key()), style(KEY)),
+        span(format!("{:<10}", binding.keys.first().unwrap_or(&"")), style(KEY)),
         span(format!("{:<17}", binding.name), style(STRONG)),
         span(help, style(PLAIN)),
     ])

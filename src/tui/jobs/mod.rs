@@ -4,6 +4,7 @@
 //! thread.
 
 mod background;
+mod errand;
 mod query;
 mod staging;
 mod view;
@@ -11,6 +12,7 @@ mod view;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use errand::{Delivery, Errand};
 pub use query::Query;
 pub use view::SessionView;
 
@@ -74,6 +76,7 @@ pub enum Job {
     ReadPlan(PathBuf),
     MakePlan(ProjectId),
     Query(Query),
+    Errand(Errand),
 }
 
 /// Each slot runs one job. A new job cancels the old one and drops its results, so fast keys build no backlog.
@@ -122,7 +125,7 @@ impl Job {
             Self::Write | Self::RollBack(_) | Self::Recover(..) => Slot::Write,
             Self::Rehearse | Self::ReadViaProvider(_) => Slot::Tool,
             Self::ReadPlan(_) | Self::MakePlan(_) => Slot::Plan,
-            Self::Query(_) => Slot::Query,
+            Self::Query(_) | Self::Errand(_) => Slot::Query,
         }
     }
 
@@ -138,6 +141,7 @@ impl Job {
             Self::MakePlan(_) => Some("Planning with the project's tool"),
             Self::ReloadFiles | Self::UseVariableFiles(..) => Some("Reading the code"),
             Self::Query(_) => Some("Working"),
+            Self::Errand(errand) => Some(errand.label),
             Self::Evaluate | Self::CodeFindings => None,
             Self::Check | Self::CheckFirst(_) | Self::Search { .. } | Self::Watch | Self::WatchRateLimit => None,
             Self::FindId(_) | Self::Attributes { .. } | Self::Preview { .. } | Self::ReadPlan(_) => None,
@@ -221,6 +225,7 @@ impl Task<'_> {
             Job::ReadPlan(path) => self.explain(session.plans().read(&path, cancel)?).await,
             Job::MakePlan(project) => self.explain(session.plans().make(project, cancel)?).await,
             Job::Query(query) => self.answer(query).await?,
+            Job::Errand(errand) => self.send(Message::Deliver(errand.run(session, self.work).await?)),
         }
         Ok(())
     }

@@ -18,7 +18,6 @@ pub enum Query {
     RawResponse(Arc<Finding>),
     Reveal(Arc<Finding>, Path),
     WhoChanged(Arc<Finding>),
-    UsedBy(Arc<Finding>),
     History,
     Rollback {
         project: ProjectId,
@@ -58,7 +57,6 @@ impl Task<'_> {
                 reply(Reply::Secret { path, stored, live });
             }
             Query::WhoChanged(finding) => reply(Reply::Log(inspection.who_changed(&finding).await?.into_inner())),
-            Query::UsedBy(finding) => reply(Reply::UsedBy(inspection.uses(&finding).into_inner())),
             Query::History => {
                 let (mut interrupted, mut writes) = (Vec::new(), Vec::new());
                 for project in session.project_ids() {

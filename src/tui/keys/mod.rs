@@ -12,8 +12,10 @@ pub const DIGITS: &str = "1-9";
 pub struct Binding {
     /// Its heading in the help.
     pub section: &'static str,
-    /// The first one is shown in the key bar and in sentences.
+    /// Empty for an action that only the palette has.
     pub keys: &'static [&'static str],
+    /// What to type to find it in the palette.
+    command: &'static str,
     pub listed: Listed,
     pub class: Class,
     pub name: &'static str,
@@ -24,7 +26,7 @@ pub struct Binding {
 pub enum Listed {
     /// In the help, and in the key bar while it can be used.
     Bar,
-    /// Only in the help.
+    /// Only in the help and the palette.
     Help,
 }
 
@@ -53,7 +55,7 @@ pub trait Action: Copy + 'static {
 
     /// The key to name in a sentence.
     fn key(self) -> &'static str {
-        self.binding().keys[0]
+        self.binding().key()
     }
 
     /// For an action that depends on which of its keys was pressed.
@@ -71,6 +73,11 @@ pub trait Action: Copy + 'static {
 }
 
 impl Binding {
+    /// Its first key, or else `:name`.
+    pub fn key(&self) -> &'static str {
+        self.keys.first().unwrap_or(&self.command)
+    }
+
     pub fn matches(&self, key: &str) -> bool {
         self.keys.contains(&key) || self.keys == [DIGITS] && matches!(key.as_bytes(), [b'1'..=b'9'])
     }

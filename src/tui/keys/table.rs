@@ -1,11 +1,14 @@
-//! The key table. Each section defines an enum of actions together with their keys, so no action lacks a key.
+//! The key table. Each section defines an enum of actions together with their keys.
+//!
+//! A rare action of the main screen has no key, and is found by its name in the palette. A capital letter is bound only
+//! as a variation on its small letter.
 
 use super::{Action, Binding, Class, DIGITS, Listed};
 
 /// A row is `Variant [keys] Listed Class "name" "help"`.
 macro_rules! key_table {
     ($($name:ident $section:literal {
-        $($variant:ident [$($key:expr),+] $listed:ident $class:ident $label:literal $help:literal)+
+        $($variant:ident [$($key:expr),*] $listed:ident $class:ident $label:literal $help:literal)+
     })+) => {
         $(
             #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,7 +25,8 @@ macro_rules! key_table {
                     match self {
                         $(Self::$variant => &Binding {
                             section: $section,
-                            keys: &[$($key),+],
+                            keys: &[$($key),*],
+                            command: concat!(":", $label),
                             listed: Listed::$listed,
                             class: Class::$class,
                             name: $label,
@@ -48,13 +52,13 @@ key_table! {
         Accept ["a"] Bar Change "accept" "Take the live value; in the list, all drift"
         Import ["i"] Bar Change "import" "Import the marked or selected objects"
         Ignore ["x"] Bar Change "ignore" "Add an ignore rule for the difference"
-        Mend ["M"] Bar Change "mend" "End a Pulumi stack's broken rule or pending operation"
+        Mend [] Bar Change "mend" "End a Pulumi stack's broken rule or pending operation"
         Set ["s"] Bar Change "set" "Type a stored value"
         Forget ["d"] Bar Change "forget" "Drop it from the state, leaving the object alone"
-        ImportById ["+"] Help Change "import by ID" "Import any type by address and ID, through the provider if need be"
-        Move ["m"] Help Change "move" "Give it another address"
-        Protect ["P"] Help Change "protect" "Add prevent_destroy to its configuration"
-        Unprotect ["O"] Help Change "unprotect" "Clear a Pulumi resource's protection"
+        ImportById [] Help Change "import by ID" "Import any type by address and ID, through the provider if need be"
+        Move [] Help Change "move" "Give it another address"
+        Protect [] Help Change "protect" "Add prevent_destroy to its configuration"
+        Unprotect [] Help Change "unprotect" "Clear a Pulumi resource's protection"
         Review ["w"] Bar Change "review and write" "Review what is staged; only y there writes"
         Undo ["u", "z"] Bar Change "undo" "Undo the last staged repair"
         Redo ["U", "Z"] Help Change "redo" "Stage it again"
@@ -68,39 +72,39 @@ key_table! {
         Mark ["Space"] Bar View "mark" "Mark a row or a group; repairs act on the marks"
         MarkAll ["*"] Help View "mark all" "Mark every row shown, or clear the marks"
         Group ["o"] Help View "group" "Group by status, type or module"
-        UsedBy ["F"] Help View "used by" "List the resources that refer to it"
+        UsedBy [] Help View "used by" "List the resources that refer to it"
         JumpBack ["b", "Backspace"] Help View "jump back" "Return from a jump"
-        WhoChanged ["W"] Help View "who changed it" "Ask the tenant's log"
-        RawState ["J"] Help View "raw state" "Show its entry in the state, masked"
-        RawResponse ["K"] Help View "raw response" "Show the tenant's response, masked"
+        WhoChanged ["L"] Help View "log" "Ask the tenant's log who changed it"
+        RawState [] Help View "raw state" "Show its entry in the state, masked"
+        RawResponse [] Help View "raw response" "Show the tenant's response, masked"
         Copy ["c"] Help View "copy" "Copy the address, import ID or value; works over SSH"
-        Children ["C"] Help View "children" "Look for unmanaged objects below managed ones, or below this one"
+        Children [] Help View "children" "Look for unmanaged objects below managed ones, or below this one"
     }
 
     DiffAction "The diff" {
         NextChange ["n"] Bar View "next change" "Go to the next change"
         PreviousChange ["N"] Help View "previous change" "Go to the previous change"
-        Details ["D"] Help View "details" "Show all that is said about the row on a page"
+        Details [] Help View "details" "Show all that is said about the row on a page"
         ToggleNoise ["~"] Help View "noise" "Show or hide harmless differences and their reasons"
-        ToggleIgnored ["I"] Help View "ignored" "Show or hide ignored changes"
-        CycleUnchanged ["="] Help View "unchanged" "Show some, all or no unchanged attributes"
+        ToggleIgnored [] Help View "ignored" "Show or hide ignored changes"
+        CycleUnchanged [] Help View "unchanged" "Show some, all or no unchanged attributes"
         Follow ["f"] Bar View "follow" "Jump to what the ID refers to"
-        Reveal ["S"] Help View "reveal" "Show one secret, after asking"
+        Reveal [] Help View "reveal" "Show one secret, after asking"
         EditCode ["v"] Bar Change "edit code" "Open $EDITOR where the code sets it, and then read the code again"
     }
 
     ProjectAction "The project" {
         Plan ["p"] Help State "plan" "Run a plan with the project's own tool, and explain it"
-        ViaProvider ["V"] Help State "via provider" "Read every resource through the provider too; runs a plan"
-        Variables ["$"] Help State "variables" "Choose the .tfvars files for this workspace"
-        Rules ["X"] Help State "rules" "List the ignore rules"
-        History ["H"] Help State "history" "List past writes; roll one back, or recover an interrupted one"
+        ViaProvider [] Help State "via provider" "Read every resource through the provider too; runs a plan"
+        Variables [] Help State "variables" "Choose the .tfvars files for this workspace"
+        Rules [] Help State "rules" "List the ignore rules"
+        History [] Help State "history" "List past writes; roll one back, or recover an interrupted one"
         Report ["e"] Help View "export report" "Save a masked Markdown report of findings and repairs"
-        Snapshot ["E"] Help Save "snapshot" "Save a masked snapshot of the tenant, to open with --snapshot"
+        Snapshot [] Help Save "snapshot" "Save a masked snapshot of the tenant, to open with --snapshot"
         Reload ["Ctrl-r"] Help Staged "reload" "Read the state and the tenant again, and replay what is staged"
         Notices ["!"] Help View "notices" "Show the connections and every warning"
-        Mouse ["Ctrl-t"] Help View "mouse" "Turn the mouse off or on, so that text can be selected"
-        Palette [":"] Bar View "commands" "Find any action by name"
+        Mouse [] Help View "mouse" "Turn the mouse off or on, so that text can be selected"
+        Palette [":"] Bar View "commands" "Find any action by name; the rare ones are only here"
     }
 
     ReviewAction "In the review" {

@@ -58,7 +58,11 @@ pub fn perform(screen: &mut MainScreen, action: BrowseAction, cx: &mut Context) 
                 cx.say("That is no longer in the list.");
             }
         }
-        BrowseAction::UsedBy => look_up(screen, Query::UsedBy, cx),
+        BrowseAction::UsedBy => {
+            if let Some(item) = screen.selected(cx) {
+                dialogs::open_used_by(Arc::clone(&item.finding), cx);
+            }
+        }
         BrowseAction::WhoChanged => look_up(screen, Query::WhoChanged, cx),
         BrowseAction::RawState => look_up(screen, Query::RawState, cx),
         BrowseAction::RawResponse => look_up(screen, Query::RawResponse, cx),

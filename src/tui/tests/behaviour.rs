@@ -34,7 +34,7 @@ fn only_y_writes_and_undo_redo_and_rollback_take_it_back() {
     assert!(!ui.has_quit && world.files() == before);
     ui.press("w y").shows("serial 42");
     assert!(world.read(STATE).contains(NEW_ROLE));
-    ui.press("H Enter y").shows("serial 43").shows("new ID");
+    ui.press(":history Enter y").shows("serial 43").shows("new ID");
     assert!(!world.read(STATE).contains(NEW_ROLE));
     assert!(ui.press("q").has_quit);
 }
@@ -79,10 +79,14 @@ fn another_writer_is_noticed_and_the_repairs_are_replayed_on_its_state() {
 fn a_secret_is_shown_only_when_asked_for_and_reaches_no_copy_or_file() {
     let world = World::new();
     let mut ui = world.open_state();
-    ui.find("okta_app_oauth.portal").press("J").shows("client_secret").hides(SECRET).press("c Esc K c Esc");
+    ui.find("okta_app_oauth.portal")
+        .press(":raw_state")
+        .shows("client_secret")
+        .hides(SECRET)
+        .press("c Esc :raw_response c Esc");
     ui.go_to("client_secret")
         .hides(SECRET)
-        .press("c S")
+        .press("c :reveal")
         .hides(SECRET)
         .press("y")
         .shows(SECRET)
@@ -96,7 +100,7 @@ fn a_secret_is_shown_only_when_asked_for_and_reaches_no_copy_or_file() {
         .hides(SECRET);
     ui.press("e")
         .shows("Saved")
-        .press("Esc Esc E Enter")
+        .press("Esc Esc :snapshot Enter")
         .shows("Saved")
         .press("Esc")
         .paste(SECRET)
@@ -144,7 +148,7 @@ fn a_copy_of_a_secret_that_only_the_response_holds_is_masked() {
     }
     ui.find("Trade Fair Crew")
         .shows("sign in with (secret)")
-        .press("K")
+        .press(":raw_response")
         .shows("sign in with (secret)")
         .hides("planted");
     ui.press("Esc").find("okta_group.interns").press("r").paste("00g33rppsVLjsiAMR5d7").press("Enter");
@@ -158,7 +162,7 @@ fn an_id_leads_to_its_object_its_users_and_back() {
     ui.find("00g6e0zazcRowzNcL5d7").shows("┌ okta_group.support").shows("okta_group_role.read_only");
     ui.find("role.read_only").go_to("group_id").shows("(Support)").press("f").shows("┌ okta_group.support");
     ui.press("b").shows("┌ okta_group_role.read_only");
-    ui.find("okta_group.finance").press("W").shows("@example.com").press("Esc");
+    ui.find("okta_group.finance").press("L").shows("@example.com").press("Esc");
     ui.find("type:okta_group status:drifted").shows("1 of ").press("t").shows("It is not tainted");
 }
 
@@ -259,7 +263,7 @@ fn an_import_checks_addresses_and_can_end_as_blocks_or_a_repair_file() {
     fs::write(world.path("modules/api/main.tf"), "").unwrap();
     let (mut ui, state) = (world.open_state(), world.read(STATE));
     ui.find("Orders API")
-        .press("C")
+        .press(":children")
         .find("orders.read")
         .press("i f")
         .shows("okta_auth_server.orders_api")
@@ -292,7 +296,7 @@ fn a_pending_operation_of_a_stack_is_listed_and_mended() {
         stack["deployment"]["pending_operations"] = json!([{"resource": last, "type": "updating"}]);
     });
     let mut ui = world.open_with(&[world.path("pulumi/stack.json")], world.options(), None);
-    ui.shows("stack problem").press("M w y").shows("Written").hides("stack problem");
+    ui.shows("stack problem").press(":mend w y").shows("Written").hides("stack problem");
     assert!(!world.read("pulumi/stack.json").contains("updating"));
 }
 
@@ -300,7 +304,10 @@ fn a_pending_operation_of_a_stack_is_listed_and_mended() {
 fn a_move_is_checked_as_it_is_typed() {
     let world = World::new();
     let mut ui = world.open_state();
-    ui.find("okta_group.finance").press("m Ctrl-u").paste("okta_group.support").shows("already has okta_group.support");
+    ui.find("okta_group.finance")
+        .press(":move Ctrl-u")
+        .paste("okta_group.support")
+        .shows("already has okta_group.support");
     ui.paste("_two").press("Enter w y").shows("Written");
     assert!(world.read(STATE).contains("support_two"));
 }

@@ -75,7 +75,7 @@ fn a_resource_that_left_the_code_is_moved_to_its_declared_address() {
         .shows("okta_group.on_call · not in code")
         .press("v")
         .shows("no code that declares it");
-    ui.press("m").shows("okta_group.pager").press("Ctrl-u").paste("okta_group.pager").press("Enter");
+    ui.press(":move").shows("okta_group.pager").press("Ctrl-u").paste("okta_group.pager").press("Enter");
     ui.shows("1 staged").shows("Nothing matches");
 }
 
@@ -85,11 +85,11 @@ fn a_missing_variable_is_named_and_the_chosen_file_is_remembered() {
     let before = world.files();
     let read_only = Options { read_only: true, ..world.options() };
     let mut ui = world.open_with(&[world.path("terraform.tfstate")], read_only, None);
-    ui.shows("No value for var.duty").shows("$ offers prod.tfvars and staging.tfvars");
-    ui.press("$ j Enter").hides("No value for").find("status:differs").shows("staging.tfvars:1");
+    ui.shows("No value for var.duty").shows(":variables offers prod.tfvars and staging.tfvars");
+    ui.press(":variables j Enter").hides("No value for").find("status:differs").shows("staging.tfvars:1");
     assert!(world.files() == before);
 
-    world.open_state().press("$ Enter").hides("No value for");
+    world.open_state().press(":variables Enter").hides("No value for");
     world.open_state().hides("No value for").find("okta_group.warehouse").go_to("description").shows("prod.tfvars:1");
 }
 

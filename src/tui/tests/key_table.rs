@@ -36,7 +36,8 @@ fn the_page_of_keys_equals_the_table() {
     for (title, bindings) in keys::sections() {
         wanted += &format!("\n## {title}\n\n| key | name | what it does |\n| --- | --- | --- |\n");
         for binding in bindings {
-            wanted += &format!("| `{}` | {} | {} |\n", binding.keys.join("` `"), binding.name, binding.help);
+            let keys = if binding.keys.is_empty() { binding.key().to_owned() } else { binding.keys.join("` `") };
+            wanted += &format!("| `{keys}` | {} | {} |\n", binding.name, binding.help);
         }
     }
     if std::env::var_os("UPDATE_DOCS").is_some() {

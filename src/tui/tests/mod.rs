@@ -120,9 +120,14 @@ impl World {
 }
 
 impl Driver<'_> {
-    /// Keys by the table's names, with a space between. After each, every job runs to its end.
+    /// Keys by the table's names, with a space between. After each, every job runs to its end. `:raw_state` chooses
+    /// that action in the palette.
     fn press(&mut self, keys: &str) -> &mut Self {
         for name in keys.split(' ') {
+            if let Some(command) = name.strip_prefix(':').filter(|command| !command.is_empty()) {
+                self.press(":").paste(&command.replace('_', " ")).press("Enter");
+                continue;
+            }
             self.send(Message::Input(key(name)));
             self.run_jobs();
         }

@@ -16,7 +16,7 @@ const PASTES: [&str; 7] =
     ["okta", "status:drift", "portal", "営業 \u{1b}[2J\u{202e}\nx", "gra7o3n3hiJGzAlnn5d7", "a=b c", "store-1"];
 
 fn snapshot_options(world: &World) -> Options {
-    world.open().press("E Enter").shows("Saved");
+    world.open().press(":snapshot Enter").shows("Saved");
     Options { snapshot: Some(world.path("tenant.snapshot.json")), variables: Default::default(), ..world.options() }
 }
 
@@ -47,7 +47,11 @@ fn monkey(ui: &mut Driver, seed: u64) {
             2..5 => key("Down"),
             _ => {
                 let binding = random.choice(bindings).unwrap();
-                key(random.choice(binding.keys).unwrap())
+                let Some(name) = random.choice(binding.keys) else {
+                    ui.press(&binding.key().replace(' ', "_"));
+                    continue;
+                };
+                key(name)
             }
         };
         ui.send(Message::Input(event));

@@ -51,13 +51,18 @@ fn findings_and_diffs() {
     ui.find("nickname")
         .press("Tab")
         .looks_like("needless_replacement")
-        .press("D")
+        .press(":details")
         .looks_like("details")
         .press("Esc Esc");
     ui.find("assignments.dashboard").press("Tab").looks_like("plan_that_never_settles").press("Esc");
     ui.find("okta_app_oauth.portal").press("Tab");
     assert_snapshot("one_column", &ui.screen((48, 24)));
-    ui.press("Esc").find("okta_group.support").press("J").looks_like("raw_state").press("Esc F").looks_like("used_by");
+    ui.press("Esc")
+        .find("okta_group.support")
+        .press(":raw_state")
+        .looks_like("raw_state")
+        .press("Esc :used_by")
+        .looks_like("used_by");
     ui.press("Esc ?").looks_like("help").press("Esc :").paste("re").looks_like("palette").press("Esc");
     let [actor, what, outcome, client] =
         ["IT Lead (it.lead@example.com)", "group.profile.update", "SUCCESS", "Firefox"].map(String::from);
@@ -73,7 +78,7 @@ fn repairs() {
                  [[ignore]]\naddress = \"okta_app_oauth.*\"\npath = \"redirect_uris\"\nuntil = \"2020-01-01\"\n";
     std::fs::write(world.path("statemend.toml"), rules).unwrap();
     let mut ui = world.open();
-    ui.press("X").looks_like("rules").press("Esc r").looks_like("rebind").press("Enter").looks_like("staged");
+    ui.press(":rules").looks_like("rules").press("Esc r").looks_like("rebind").press("Enter").looks_like("staged");
     ui.find("okta_app_oauth.portal").press("Tab x").looks_like("ignore").press("t").paste("soon").looks_like("prompt");
     ui.press("Esc Esc a w").looks_like("review");
     let rehearsal = Rehearsal {
@@ -96,7 +101,7 @@ fn repairs() {
     };
     ui.given(Message::Reply(Reply::History { interrupted: Vec::new(), writes: vec![(ProjectId::FIRST, entry)] }))
         .looks_like("history");
-    ui.press("Esc w y H Enter").looks_like("rollback");
+    ui.press("Esc w y :history Enter").looks_like("rollback");
 }
 
 #[test]
@@ -108,7 +113,7 @@ fn the_code() {
         .find("status:differs")
         .press("Tab")
         .looks_like("code_differs");
-    World::with_missing_variable().open_state().press("$").looks_like("variables");
+    World::with_missing_variable().open_state().press(":variables").looks_like("variables");
 }
 
 #[test]
