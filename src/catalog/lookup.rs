@@ -1,6 +1,7 @@
 //! Finds a resource's type in the catalog. The type's name is not enough: other providers use the same names.
 
 use super::{Kind, OneOff, ResourceType, find, one_offs, pulumi};
+use crate::state::terraform::ProviderSource;
 use crate::state::{Provider, Resource};
 use crate::tenant::{PulumiPackage, Service};
 use crate::value::{Value, is_empty, is_sealed};
@@ -61,6 +62,12 @@ pub fn type_in_plan(type_name: &str, source: &str, values: &Value) -> Result<&'s
 /// The provider's `NAMESPACE/NAME` in the public registries.
 pub fn provider_source(service: Service) -> String {
     format!("{}/{}", service.info().namespace, service.provider())
+}
+
+/// Whether a source is known to be another publisher's provider, which only shares its name with one in the catalog.
+pub fn is_namesake(source: &ProviderSource) -> bool {
+    let namesakes = Service::of_provider(&source.name).map(|service| service.info().namesake_namespaces);
+    namesakes.is_some_and(|all| all.contains(&source.namespace.as_str()))
 }
 
 /// `HOST/NAMESPACE/NAME` from a state's reference. Pulumi's references and those of Terraform 0.12 have none.

@@ -22,7 +22,7 @@ use std::sync::OnceLock;
 
 pub use attribute::{Absent, Attribute, Attributes, Kind, Unread};
 pub use locate::{Locator, ObjectKey};
-pub use lookup::{Unsupported, one_off_of, provider_source, type_in_plan, type_of, type_under};
+pub use lookup::{Unsupported, is_namesake, one_off_of, provider_source, type_in_plan, type_of, type_under};
 pub use one_off::OneOff;
 pub use reader::{Object, Reader};
 pub use resource_type::{Danger, DangerEffect, ResourceType};
@@ -38,6 +38,11 @@ pub fn find(type_name: &str) -> Option<&'static ResourceType> {
     }
     let service = Service::of_provider(type_name.split_once('_')?.0)?;
     of_service(service).find(type_name)
+}
+
+/// Whether two names are equal, or are an earlier and a later name of one type.
+pub fn is_same_type(one: &str, other: &str) -> bool {
+    one == other || find(one).zip(find(other)).is_some_and(|(one, other)| std::ptr::eq(one, other))
 }
 
 /// Every type of a service, named as this kind of state names them.

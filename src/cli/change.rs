@@ -10,7 +10,8 @@ use super::{CliError, Outcome};
 use crate::diff::IgnoreRule;
 use crate::inspect::ProjectId;
 use crate::repair::{
-    Accept, Apply, Forget, Ignore, Import, ImportItem, Move, NewId, Operation, Protect, Rebind, Set, Unignore, Untaint,
+    Accept, Apply, Forget, Ignore, Import, ImportItem, Move, NewId, Operation, Protect, Rebind, Set, Unignore, Unset,
+    Untaint,
 };
 use crate::session::{Request, Roles, Session, read_repair_file};
 use crate::state::Address;
@@ -69,6 +70,16 @@ pub enum Command {
         #[command(flatten)]
         flags: RepairFlags,
     },
+    /// Remove one stored attribute
+    Unset {
+        /// An address, a whole resource or module, or a pattern with `*`
+        address: String,
+        path: Path,
+        #[command(flatten)]
+        flags: RepairFlags,
+    },
+    /// Mend the entries that make every plan fail, as after a provider upgrade; no network
+    Mend(super::mend::Arguments),
     /// Drop a resource from the state, leaving its object alone
     Forget {
         /// An address, a whole resource or module, or a pattern with `*`
@@ -173,6 +184,10 @@ pub fn run(session: &Session, command: Command) -> Result<Outcome, CliError> {
                 is_secret,
             })
         }
+        Command::Unset { address, path, flags } => {
+            on_matches(session, &address, Roles::OwnEntry, &flags, |addresses| Unset { addresses, path })
+        }
+        Command::Mend(arguments) => super::mend::run(session, arguments),
         Command::Forget { address, flags } => {
             on_matches(session, &address, Roles::Any, &flags, |addresses| Forget { addresses })
         }

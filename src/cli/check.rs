@@ -11,9 +11,11 @@ use super::{CliError, Outcome, check_code, runtime, verify};
 use crate::diff::{Change, ChangeKind, Effect};
 use crate::inspect::{Finding, ProjectId, Status};
 use crate::live::{Progress, Urgency};
+use crate::repair::{Prescription, StackIssue};
 use crate::report::{self, Report, commands, markdown, named_value};
 use crate::session::{Depth, Filter, Session};
 use crate::tenant::FailureKind;
+use crate::tool::Cancel;
 use crate::value::text::{counted, printable};
 
 #[derive(clap::Args)]
@@ -75,7 +77,7 @@ impl Arguments {
         }
         // Code that is ahead of the state is normal in a pull request. A declared object that the state lost is not.
         let has_lost_entry = report.code.iter().any(|finding| finding.object.is_some());
-        report.findings.iter().any(|finding| finding.needs_repair()) || report.has_broken_state || has_lost_entry
+        report.findings.iter().any(|finding| finding.needs_repair()) || !report.issues.is_empty() || has_lost_entry
     }
 }
 
@@ -123,14 +125,21 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     findings.extend(unmanaged);
     // A tenant refuses the lists of features that it lacks, which is no failure of the check.
     let has_failed_search = unsearched.iter().any(|skipped| skipped.failure.kind != FailureKind::Forbidden);
-    let report = Report { code, ..inspection.report(findings, &unsearched) };
+    let mut report = Report { code, ..inspection.report(findings, &unsearched) };
+    let broken = inspection.broken_state(&filter, &Cancel::default()).into_inner();
+    report.issues.extend(broken.issues);
+    report.warnings.extend(broken.cautions);
+    // A flaw of the state needs no tenant, so what was not read by choice does not hide it.
+    let is_broken_offline = session.options().offline && !report.issues.is_empty() && arguments.fail_on.is_empty();
     report.all_warnings().for_each(|warning| output::warn(&warning));
     match arguments.format {
         Format::Text => output::print(|out| write_text(out, session, &report, arguments.all))?,
         Format::Json => output::print_plain(&report::check_json(&report))?,
         Format::Markdown => output::print_plain(&markdown::findings(&report))?,
     }
-    Ok(if has_failed_search || report.findings.iter().any(|finding| finding.status == Status::Unreadable) {
+    Ok(if is_broken_offline {
+        Outcome::Findings
+    } else if has_failed_search || report.findings.iter().any(|finding| finding.status == Status::Unreadable) {
         Outcome::Incomplete
     } else if arguments.fails_on(&report) {
         Outcome::Findings
@@ -167,6 +176,7 @@ fn pace(progress: &Progress) -> String {
 
 fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: bool) -> io::Result<()> {
     writeln!(out, "{FAINT}{}{FAINT:#}", printable(&report.heading.join(" · ")))?;
+    write_issues(out, report)?;
     let findings = report.by_severity();
     let has_more = |finding: &Finding| {
         all && finding.status == Status::InSync && (!finding.changes.is_empty() || !finding.unchecked.is_empty())
@@ -222,6 +232,22 @@ fn write_one_offs(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         writeln!(out, "\n{STRONG}one-off actions{STRONG:#}  They leave nothing to read, so nothing is compared.")?;
     }
     actions.iter().try_for_each(|(name, does)| writeln!(out, "  {} {does}", printable(name)))
+}
+
+fn write_issues(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    for issue in &report.issues {
+        let command = commands::command_for_issue(issue, report.root(issue.project));
+        let text = if command.is_some() { issue.notice.text.clone() } else { issue.notice.worded(commands::word) };
+        writeln!(out, "\n{BAD}broken state{BAD:#}  {}", printable(&text))?;
+        command.iter().try_for_each(|command| writeln!(out, "  {FAINT}$ {command}{FAINT:#}"))?;
+    }
+    let is_for_mend = |issue: &&StackIssue| {
+        issue.prescription.as_ref().is_some_and(|it| !matches!(it, Prescription::MendStack | Prescription::Settle(_)))
+    };
+    if report.issues.iter().filter(is_for_mend).count() > 1 {
+        writeln!(out, "\n`statemend mend` mends all of these in one write.")?;
+    }
+    Ok(())
 }
 
 fn write_finding(out: &mut dyn Write, finding: &Finding, all: bool) -> io::Result<()> {

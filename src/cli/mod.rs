@@ -11,6 +11,7 @@ mod history;
 mod list;
 mod log;
 mod manual;
+mod mend;
 mod output;
 mod pulumi;
 mod repair;

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod advice;
+mod broken;
 mod candidates;
 mod code;
 mod conflicts;
@@ -22,6 +23,7 @@ mod unrefreshed;
 mod wrong_tenant;
 
 pub use adoption::{Addresses, import_order};
+pub use broken::{BrokenEntry, Flaw, FlawKind, Installation, broken_entries, is_same_object};
 pub use candidates::{Match, Wanted};
 pub use code::{CodeCell, CodeColumn, CodeFinding, CodeInspector, CodeKind};
 pub use examine::{Examined, Inspector};

@@ -5,6 +5,7 @@
 mod assign;
 mod cascade;
 mod file;
+mod issue;
 mod operation;
 mod operations;
 mod outcome;
@@ -17,13 +18,14 @@ mod toolchain;
 mod validate;
 
 pub use file::RepairFile;
+pub use issue::{Prescription, StackIssue};
 pub use operation::{Operation, ProviderJob, Source};
 pub use operations::*;
 pub use outcome::{Note, Refusal, Repair, RuleEdit};
 pub use planner::{Cancelled, Inspecting, Planner, Progress, Step, Stop};
 pub use preview::{Preview, PreviewSign, preview};
-pub use pulumi::StackIssue;
 pub use settings::{SETTINGS_FILE, Settings};
+pub use terraform::issues_of_entries;
 pub use toolchain::{CodeChanges, CodeContext, Exported, Exporting, ProjectCode, toolchain_of};
 pub use validate::apply_checked;
 

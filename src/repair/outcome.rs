@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use crate::diff::IgnoreRule;
 use crate::hint::{Hint, Hinted, Notice};
 use crate::state::pulumi::StackEdit;
-use crate::state::{Address, Edit, NewResource};
+use crate::state::{Address, Edit, EntryChange, NewResource};
 use crate::value::text::counted;
 use crate::value::{Mask, Maskable, Value};
 
@@ -91,6 +91,22 @@ impl Repair {
     /// Whether it stores any value, as opposed to moving or dropping entries.
     pub fn sets_values(&self) -> bool {
         self.edits.iter().any(super::validate::sets_values)
+    }
+
+    /// As [`Self::set_changed`], where `new` may also have more or fewer top-level attributes than `old`.
+    pub fn reshape(&mut self, address: &Address, old: &Value, new: &Value) {
+        let only_in = |side: &Value, other: &Value| -> Vec<String> {
+            side.as_object()
+                .into_iter()
+                .flat_map(|it| it.keys())
+                .filter(|it| other.get(it).is_none())
+                .cloned()
+                .collect()
+        };
+        let added = only_in(new, old).into_iter().map(EntryChange::Add);
+        let changes = added.chain(only_in(old, new).into_iter().map(EntryChange::Unset));
+        self.edits.extend(changes.map(|change| Edit::Entry { address: address.clone(), change }));
+        self.set_changed(address, old, new);
     }
 
     /// Adds an edit for each top-level attribute in which `new` differs from `old`.

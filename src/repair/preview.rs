@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::diff;
 use crate::inspect::mask_for;
 use crate::state::pulumi::{Stack, StackEdit};
-use crate::state::{Address, Edit, NewResource, Output, Resource, State};
+use crate::state::{Address, Edit, EntryChange, NewResource, Output, Resource, State};
 use crate::value::{MASK, Mask, Maskable, Masked, Path, Secrets, Value, is_empty};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,6 +66,7 @@ pub fn preview(before: &State, edits: &[Edit], secrets: &Secrets) -> Vec<Masked<
             Edit::Forget { address } => others.push(plain(PreviewSign::Removed, address.to_string())),
             Edit::Move { from, to } => others.push(plain(PreviewSign::Moved, format!("{from} -> {to}"))),
             Edit::Untaint { address } => others.push(changed(format!("{address} is no longer tainted"))),
+            Edit::Entry { address, change } => others.extend(entry_change(before, address, change, secrets)),
             Edit::SetOutput { name, value } => {
                 others.push(secrets.mask(output(name, outputs.get(name.as_str()).copied(), value)));
             }
@@ -85,6 +86,26 @@ pub fn preview(before: &State, edits: &[Edit], secrets: &Secrets) -> Vec<Masked<
         }
     }
     set.into_iter().map(|(address, new)| updated(address, before.get(address), &new, secrets)).chain(others).collect()
+}
+
+/// `None` for an added attribute, whose value the next edit shows.
+fn entry_change(before: &State, address: &Address, change: &EntryChange, secrets: &Secrets) -> Option<Masked<Preview>> {
+    let (sign, heading) = match change {
+        EntryChange::Add(_) => return None,
+        EntryChange::Unset(name) => {
+            let (resource, heading) = (before.get(address)?, format!("{address} loses `{name}`"));
+            let values =
+                differences(&serde_json::json!({name: resource.attributes()[name]}), &serde_json::json!({name: null}));
+            let mask = mask_for(secrets, &resource.type_name, Some(resource), &[]);
+            return Some(mask.apply(Preview { sign: PreviewSign::Changed, heading, values }));
+        }
+        EntryChange::Provider(provider) => (PreviewSign::Changed, format!("{address} uses {}", provider.reference)),
+        EntryChange::SchemaVersion(version) => {
+            (PreviewSign::Changed, format!("{address} has schema version {version}"))
+        }
+        EntryChange::DropDeposed(key) => (PreviewSign::Removed, format!("{address} (deposed object {key})")),
+    };
+    Some(secrets.mask(Preview { sign, heading, values: Vec::new() }))
 }
 
 fn added(new: &NewResource, secrets: &Secrets) -> Masked<Preview> {

@@ -20,12 +20,14 @@ enum Invalid {
     State(Vec<String>),
     #[error("the provider's schema does not allow this repair, so it was not staged:{}", flaw_lines(.0))]
     Schema(Vec<(Address, SchemaFlaw)>),
+    #[error("{0} and {1} differ in type; forget the one and import the other instead")]
+    OtherType(Address, Address),
 }
 
 impl Hinted for Invalid {
     fn hint(&self) -> Option<Hint> {
         match self {
-            Self::State(_) => None,
+            Self::State(_) | Self::OtherType(..) => None,
             Self::Schema(flaws) => flaws.iter().find_map(|(_, flaw)| flaw.hint()),
         }
     }
@@ -43,6 +45,12 @@ pub fn apply_checked(
     schemas: Option<&ProviderSchemas>,
 ) -> Result<(State, Vec<String>), Refusal> {
     for edit in edits.iter_mut() {
+        if let Edit::Move { from, to } = edit
+            && let (Ok(old), Ok(new)) = (from.terraform(), to.terraform())
+            && !catalog::is_same_type(&old.type_name, &new.type_name)
+        {
+            return Err(Invalid::OtherType(from.clone(), to.clone()).into());
+        }
         if let (Edit::Insert(new), Some(schemas)) = (edit, schemas)
             && let Some(schema) = schemas.resource(&new.provider.reference, &before.type_at(&new.address)?)
         {

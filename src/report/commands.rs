@@ -2,6 +2,7 @@
 
 use crate::hint::Hint;
 use crate::inspect::{Finding, Status};
+use crate::repair::{Prescription, StackIssue};
 use crate::value::text::shell_word;
 
 pub fn word(hint: Hint) -> &'static str {
@@ -43,6 +44,22 @@ pub fn word(hint: Hint) -> &'static str {
         Hint::Reload => "The same command replays it on what is stored now.",
         Hint::Recover => "Run `statemend recover` to finish it or to restore what was there.",
     }
+}
+
+/// The command that ends a flaw of a state. `root` is the project's path as it was given.
+pub fn command_for_issue(issue: &StackIssue, root: Option<&str>) -> Option<String> {
+    let arguments = match issue.prescription.as_ref()? {
+        Prescription::Mend { kind, address: None } => format!("mend --only {}", kind.name()),
+        Prescription::Mend { kind, address: Some(it) } => format!("mend --only {} {}", kind.name(), shell_word(it)),
+        Prescription::Unset { address, path } => {
+            format!("unset {} {}", shell_word(address), shell_word(&path.to_string()))
+        }
+        Prescription::Move { from, to } => format!("move {} {}", shell_word(from), shell_word(to)),
+        Prescription::MendStack => "stack mend".to_owned(),
+        Prescription::Settle(urn) => format!("stack settle {}", shell_word(urn)),
+    };
+    let state = root.filter(|root| *root != ".").map(|root| format!(" --state {}", shell_word(root)));
+    Some(format!("statemend {arguments}{}", state.unwrap_or_default()))
 }
 
 /// The command that mends a finding.

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::{Report, Summary, commands, reason_of};
 use crate::diff::ChangeKind;
 use crate::inspect::{Candidate, CodeFinding, CodeKind, Finding, ProjectId, Status, Warning};
+use crate::repair::StackIssue;
 use crate::value::text::printable_json;
 use crate::value::{Path, Value};
 
@@ -17,6 +18,15 @@ struct Document<'r> {
     unsearched: Vec<Unsearched<'r>>,
     resources: Vec<Resource<'r>>,
     code: Vec<Code<'r>>,
+    broken: Vec<Broken<'r>>,
+}
+
+#[derive(Serialize)]
+struct Broken<'r> {
+    address: Option<&'r str>,
+    root: Option<&'r str>,
+    reason: &'r str,
+    command: Option<String>,
 }
 
 #[derive(Default, Serialize)]
@@ -78,6 +88,7 @@ pub fn check_json(report: &Report) -> String {
         format_version: 1,
         resources: report.findings.iter().map(|finding| resource_entry(report, finding)).collect(),
         code: report.code.iter().map(|finding| code_entry(report, finding)).collect(),
+        broken: report.issues.iter().map(|issue| broken_entry(report, issue)).collect(),
         summary: Summary::of(&report.findings),
         wrong_tenant: !report.wrong_tenants.is_empty(),
         warnings: report.all_warnings().collect(),
@@ -88,6 +99,12 @@ pub fn check_json(report: &Report) -> String {
             .collect(),
     };
     printable_json(&serde_json::to_string_pretty(&document).unwrap_or_default()).into_owned()
+}
+
+fn broken_entry<'r>(report: &'r Report, issue: &'r StackIssue) -> Broken<'r> {
+    let root = report.root(issue.project);
+    let command = commands::command_for_issue(issue, root);
+    Broken { address: issue.urn.as_deref(), root, reason: &issue.notice.text, command }
 }
 
 fn code_entry<'r>(report: &'r Report, finding: &'r CodeFinding) -> Code<'r> {

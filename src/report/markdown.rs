@@ -42,6 +42,11 @@ pub fn findings(report: &Report) -> String {
     let heading: Vec<String> = report.heading.iter().map(|part| text(part)).collect();
     let mut page = format!("## statemend: {}\n\n{}\n", report.summary_line(), heading.join(" · "));
     page.extend(report.all_warnings().map(|warning| format!("\n> **{}**\n", text(&warning))));
+    for issue in &report.issues {
+        page += &format!("\n### Broken state\n\n{}\n", text(&issue.notice.text));
+        let command = commands::command_for_issue(issue, report.root(issue.project));
+        page.extend(command.map(|command| format!("\n{}\n", code(&command))));
+    }
     let sorted = report.by_severity();
     page.extend(
         sorted

@@ -12,6 +12,7 @@ pub use types::types_page;
 
 use crate::hint::Notice;
 use crate::inspect::{CodeFinding, CodeKind, Finding, ProjectId, WrongTenant};
+use crate::repair::StackIssue;
 use crate::value::text::counted;
 
 /// The outcome of a check.
@@ -28,8 +29,8 @@ pub struct Report {
     pub unsearched: Vec<(String, Notice)>,
     /// Anything else that the reader must know, such as a snapshot's age.
     pub warnings: Vec<Notice>,
-    /// A state has a flaw that stops its tool, whatever the tenant holds.
-    pub has_broken_state: bool,
+    /// The flaws of the states that stop their tools, whatever the tenant holds.
+    pub issues: Vec<StackIssue>,
 }
 
 /// Empty for an unmanaged object.
@@ -70,8 +71,11 @@ impl Report {
             (unknown, format!("{unknown} unknown")),
         ];
         let parts: Vec<String> = parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, text)| text).collect();
-        let summary = Summary::of(&self.findings);
-        if parts.is_empty() { summary.to_string() } else { format!("{summary}; code: {}", parts.join(", ")) }
+        let mut summary = Summary::of(&self.findings).to_string();
+        if !self.issues.is_empty() {
+            summary = format!("{} in the state; {summary}", counted(self.issues.len(), "flaw"));
+        }
+        if parts.is_empty() { summary } else { format!("{summary}; code: {}", parts.join(", ")) }
     }
 
     /// What a code finding is about. With several projects open, that includes which one.

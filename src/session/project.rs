@@ -12,8 +12,9 @@ use crate::code::eval::Evaluation;
 use crate::code::hcl::{self, Configuration};
 use crate::inspect::secrets_in;
 use crate::repair::{RuleEdit, SETTINGS_FILE, Settings};
-use crate::state::terraform::is_opentofu;
+use crate::state::State;
 use crate::state::terraform::schema::ProviderSchemas;
+use crate::state::terraform::{ProviderSource, is_opentofu};
 use crate::store::{FileEdit, Loaded, Store};
 use crate::tenant::{Service, Tenant};
 use crate::tool::{Cancel, ToolError};
@@ -104,18 +105,28 @@ impl Project {
         providers.into_iter().filter_map(of_tenant).collect()
     }
 
+    /// The source address of each provider in the lock file.
+    pub fn locked_providers(&self) -> Vec<String> {
+        hcl::locked_providers(&DiskFiles::new(&self.store.location().working_folder))
+    }
+
     /// The installed providers' schemas, or `None` if the project is not initialised. The first call may run the tool.
     pub fn schemas(&self, cancel: &Cancel) -> Result<Option<&ProviderSchemas>, ToolError> {
         if self.schemas.get().is_none()
             && self.loaded.state.dialect().conventions().uses_terraform
             && let Ok(tool) = self.store.terraform()
-            && tool.has_providers()
+            && (tool.has_providers() || needs_no_provider(&self.loaded.state))
         {
             let schemas = tool.schemas(cancel)?;
             self.schemas.get_or_init(|| schemas);
         }
         Ok(self.schemas.get())
     }
+}
+
+/// The tool's own types, such as `terraform_data`, have schemas although nothing is installed.
+fn needs_no_provider(state: &State) -> bool {
+    matches!(state.providers(), [only] if ProviderSource::of(only).is_some_and(|source| source.is_built_in()))
 }
 
 pub fn settings_path(store: &Store) -> PathBuf {

@@ -30,7 +30,26 @@ pub enum Edit {
         name: String,
         value: Value,
     },
+    Entry {
+        address: Address,
+        change: EntryChange,
+    },
     Stack(StackEdit),
+}
+
+/// A change to an entry's form and not to its values. Repair files store this as it is.
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum EntryChange {
+    /// Gives it a top-level attribute that it lacks, as null.
+    Add(String),
+    /// Removes a top-level attribute.
+    Unset(String),
+    /// Terraform stores one provider for a whole resource, so a batch must give all of its instances the same one.
+    Provider(Arc<Provider>),
+    SchemaVersion(u64),
+    /// Drops the deposed object with this key, and keeps the current one.
+    DropDeposed(String),
 }
 
 /// Repair files store this as it is, so its fields are part of their format.
@@ -53,7 +72,10 @@ impl Edit {
     /// The addresses whose entries this edit changes.
     pub fn addresses(&self) -> Vec<&Address> {
         match self {
-            Self::Set { address, .. } | Self::Forget { address } | Self::Untaint { address } => vec![address],
+            Self::Set { address, .. }
+            | Self::Forget { address }
+            | Self::Untaint { address }
+            | Self::Entry { address, .. } => vec![address],
             Self::Insert(new) => vec![&new.address],
             Self::Move { from, to } => vec![from, to],
             Self::SetOutput { .. } => Vec::new(),

@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub use address::Address;
 pub use dialect::Dialect;
 use dialect::Format;
-pub use edit::{Edit, NewResource};
+pub use edit::{Edit, EntryChange, NewResource};
 pub use error::{ApplyError, EditError, ReadError};
 use index::Indexes;
 pub use resource::{Output, Provider, Resource, Role};
@@ -184,6 +184,11 @@ impl State {
     /// Whether the state itself forbids deleting this resource.
     pub fn is_protected(&self, resource: &Resource) -> bool {
         self.stack_entry(resource).is_some_and(|entry| entry.protect)
+    }
+
+    /// Whether the entry keeps a property of this name as the code gave it, beside its attributes.
+    pub fn has_input(&self, resource: &Resource, name: &str) -> bool {
+        self.stack().is_some() && self.entry(resource).is_ok_and(|entry| entry["inputs"].get(name).is_some())
     }
 
     /// Checks an address that need not exist, and spells it as the tool would.

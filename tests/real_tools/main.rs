@@ -24,6 +24,7 @@ macro_rules! for_both_tools {
 }
 
 mod backends;
+mod broken;
 pub mod code;
 mod explain;
 mod harness;

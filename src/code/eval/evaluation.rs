@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::moves::Moves;
+use super::outline::Outline;
 use super::reader::ParsedFiles;
 use super::source::{SourceFile, Span};
 use super::traced::Traced;
@@ -21,6 +22,7 @@ pub struct Evaluation {
     pub(super) expansions: Vec<Expansion>,
     pub(super) other_values: Vec<OtherValue>,
     pub(super) moves: Moves,
+    pub(super) outline: Outline,
     pub(super) parsed: ParsedFiles,
     pub(super) files: Vec<Arc<SourceFile>>,
     pub(super) variable_files: Vec<PathBuf>,
@@ -175,6 +177,10 @@ impl Evaluation {
             None if self.moves.is_removed(address) => Standing::Removed,
             None => Standing::Undeclared,
         }
+    }
+
+    pub fn outline(&self) -> &Outline {
+        &self.outline
     }
 
     pub fn expansions(&self) -> &[Expansion] {

@@ -13,6 +13,7 @@ use super::expand::{Repeat, Shape, Unexpanded};
 use super::limits::{Limit, MAX_STEPS};
 use super::module::{ModuleCode, ModuleNode};
 use super::moves::Moves;
+use super::outline::Outline;
 use super::reader::Reader;
 use super::references::Named;
 use super::source::Files;
@@ -185,6 +186,7 @@ impl<'a> Evaluator<'a> {
             expansions: self.expansions,
             other_values,
             moves: self.moves,
+            outline: Outline::of(&self.nodes),
             parsed,
             files,
             variable_files,

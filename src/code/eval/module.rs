@@ -31,6 +31,8 @@ pub struct ModuleCode {
     pub resources: Table<ResourceName, Repeatable>,
     pub calls: Table<Arc<str>, Repeatable>,
     pub providers: Vec<Arc<Block>>,
+    /// The `required_providers` blocks.
+    pub requirements: Vec<Arc<Block>>,
     /// The `moved`, `removed` and `import` blocks.
     pub refactorings: Vec<Arc<Block>>,
 }
@@ -134,8 +136,9 @@ impl Evaluator<'_> {
         if names.is_empty() {
             return Ok(None);
         }
-        let Declarations { named, locals, refactorings } = declared;
-        let mut code = ModuleCode { folder: folder.to_owned(), locals, refactorings, ..ModuleCode::default() };
+        let Declarations { named, locals, refactorings, requirements } = declared;
+        let mut code =
+            ModuleCode { folder: folder.to_owned(), locals, refactorings, requirements, ..ModuleCode::default() };
         for block in named.into_values() {
             match (&*block.kind, block.labels.as_slice()) {
                 ("variable", [name]) => drop(code.variables.insert(Arc::clone(name), self.declare_variable(&block))),
@@ -188,12 +191,14 @@ struct Declarations {
     named: Table<Vec<Arc<str>>, Arc<Block>>,
     locals: Table<Arc<str>, Arc<Expression>>,
     refactorings: Vec<Arc<Block>>,
+    requirements: Vec<Arc<Block>>,
 }
 
 impl Declarations {
     fn add(&mut self, block: &Arc<Block>, overrides: bool) -> Result<(), Unknown> {
         match &*block.kind {
             "moved" | "removed" | "import" => self.refactorings.push(Arc::clone(block)),
+            "terraform" => self.requirements.extend(block.body.blocks_of("required_providers").cloned()),
             "locals" => {
                 for local in &block.body.attributes {
                     if self.locals.insert(Arc::clone(&local.name), Arc::clone(&local.value)).is_some() && !overrides {

@@ -41,7 +41,7 @@ impl Evaluator<'_> {
 }
 
 /// `okta` or `okta.eu`.
-fn provider_name(reference: &Expression) -> Option<String> {
+pub(super) fn provider_name(reference: &Expression) -> Option<String> {
     match &reference.kind {
         Kind::Reference(name, steps) => match steps.as_slice() {
             [] => Some(name.to_string()),
@@ -53,7 +53,7 @@ fn provider_name(reference: &Expression) -> Option<String> {
 }
 
 /// Each name within the module, with the caller's name for it.
-fn passed_providers(map: &Expression) -> Option<Vec<(String, String)>> {
+pub(super) fn passed_providers(map: &Expression) -> Option<Vec<(String, String)>> {
     if let Kind::Object(entries) = &map.kind {
         return entries.iter().map(|(inner, outer)| Some((provider_name(inner)?, provider_name(outer)?))).collect();
     }
@@ -61,10 +61,15 @@ fn passed_providers(map: &Expression) -> Option<Vec<(String, String)>> {
     members.iter().map(|member| Some((member.name.to_string(), member.value.text()?.to_owned()))).collect()
 }
 
+/// A provider block's name, as [`provider_name`] spells it.
+pub(super) fn block_name(block: &Block) -> String {
+    let alias = block.body.attribute("alias").and_then(|alias| alias.constant());
+    let parts = block.labels.iter().map(|label| &**label).chain(alias.as_ref().and_then(Traced::text));
+    parts.collect::<Vec<_>>().join(".")
+}
+
 /// A block without arguments only says that the module expects the provider from its caller.
 fn configures(block: &Block, wanted: &str) -> bool {
-    let alias = block.body.attribute("alias").and_then(|alias| alias.constant());
-    let name = block.labels.iter().map(|label| &**label).chain(alias.as_ref().and_then(Traced::text));
     let has_arguments = !block.body.blocks.is_empty() || block.body.attributes.iter().any(|it| *it.name != *"alias");
-    has_arguments && name.eq(wanted.split('.'))
+    has_arguments && block_name(block) == wanted
 }

@@ -24,7 +24,7 @@ mod splice;
 pub use configuration::{BlockKey, Configuration, MODULE_MANIFEST};
 pub use error::{CodeError, Place};
 pub use generate::{NewBlock, import_block, moved_block, removed_block};
-pub use providers::provider_arguments;
+pub use providers::{locked_providers, provider_arguments};
 pub use refactor::Renamable;
 pub(super) use {
     align::realigned,

@@ -1,4 +1,4 @@
-//! The literal arguments of the root module's provider blocks.
+//! The root module's providers: the literal arguments of their blocks, and the lock file.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -35,6 +35,14 @@ pub fn provider_arguments(
         }
     }
     providers.into_iter().map(|((name, alias), arguments)| (name, alias, arguments)).collect()
+}
+
+/// The source address of each provider in the lock file.
+pub fn locked_providers(files: &dyn ProjectFiles) -> Vec<String> {
+    let bytes = files.read(Path::new(".terraform.lock.hcl")).unwrap_or_default();
+    let body =
+        hcl_edit::parser::parse_body(String::from_utf8_lossy(&bytes).trim_start_matches(BOM)).unwrap_or_default();
+    body.get_blocks("provider").filter_map(|block| Some(block.labels.first()?.as_str().to_owned())).collect()
 }
 
 fn add_literals(block: &Block, prefix: &str, arguments: &mut HashMap<String, String>) {

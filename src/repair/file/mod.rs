@@ -10,7 +10,7 @@ use crate::diff::IgnoreRule;
 use crate::hint::{Hint, Hinted};
 use crate::inspect::mask_for;
 use crate::state::pulumi::StackEdit;
-use crate::state::{Address, Edit, NewResource, State};
+use crate::state::{Address, Edit, EntryChange, NewResource, State};
 use crate::value::text::{self, NotText, counted};
 use crate::value::{Mask, Masked, Path, Secrets, Step as PathStep, Value};
 
@@ -86,6 +86,11 @@ enum Step {
     Untaint {
         address: Address,
         id: Option<String>,
+    },
+    Entry {
+        address: Address,
+        id: Option<String>,
+        change: EntryChange,
     },
     MendStack,
     Unprotect {
@@ -225,6 +230,7 @@ fn steps_for(edit: &Edit, model: &mut Model, secrets: &Secrets, notes: &mut Vec<
         Edit::Forget { address } => Step::Forget { address: address.clone(), id: None },
         Edit::Move { from, to } => Step::Move { from: from.clone(), to: to.clone(), id: None },
         Edit::Untaint { address } => Step::Untaint { address: address.clone(), id: None },
+        Edit::Entry { address, change } => Step::Entry { address: address.clone(), id: None, change: change.clone() },
         Edit::Stack(StackEdit::Mend) => Step::MendStack,
         Edit::Stack(StackEdit::Unprotect { address }) => Step::Unprotect { address: address.clone(), id: None },
         Edit::Stack(StackEdit::DropPending { address }) => Step::Settle { address: address.clone() },

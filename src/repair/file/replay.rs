@@ -7,7 +7,7 @@ use super::{FileRefusal, Step};
 use crate::inspect::mask_for;
 use crate::repair::Refusal;
 use crate::state::pulumi::StackEdit;
-use crate::state::{Address, Edit, NewResource, Resource, State};
+use crate::state::{Address, Edit, EntryChange, NewResource, Resource, State};
 use crate::value::{MASK, Path, Secrets, Value};
 
 /// A state as it is after some steps, without patching its text for each.
@@ -26,6 +26,8 @@ struct Modelled {
     tainted: bool,
     /// It came back by undoing a `forget`, so its attributes are unknown.
     is_unknown: bool,
+    /// Where the state has it, for what the model does not hold.
+    stored_at: Option<Address>,
 }
 
 impl Modelled {
@@ -51,6 +53,7 @@ impl<'s> Model<'s> {
             attributes: resource.attributes().clone(),
             tainted: resource.tainted,
             is_unknown: false,
+            stored_at: Some(resource.address.clone()),
         };
         self.entries.entry(address.to_owned()).or_insert_with(|| self.state.get(address).map(stored))
     }
@@ -69,6 +72,7 @@ impl<'s> Model<'s> {
         | Step::Forget { address, id }
         | Step::Move { from: address, id, .. }
         | Step::Unprotect { address, id }
+        | Step::Entry { address, id, .. }
         | Step::Untaint { address, id } = &mut step
         {
             *id = self.slot(address).as_ref().and_then(Modelled::id);
@@ -175,6 +179,15 @@ impl<'s> Model<'s> {
                 let entry = self.take(&address, &id)?;
                 self.put(&address, Modelled { tainted: false, ..entry }).map(|()| Edit::Untaint { address })?
             }
+            Step::Entry { address, id, change } => {
+                let mut entry = self.take(&address, &id)?;
+                match (&change, entry.attributes.as_object_mut()) {
+                    (EntryChange::Add(name), Some(members)) => _ = members.entry(name).or_insert(Value::Null),
+                    (EntryChange::Unset(name), Some(members)) => _ = members.shift_remove(name),
+                    _ => {}
+                }
+                self.put(&address, entry).map(|()| Edit::Entry { address, change })?
+            }
             Step::MendStack => Edit::Stack(StackEdit::Mend),
             Step::Unprotect { address, id } => {
                 self.take(&address, &id).and_then(|entry| self.put(&address, entry))?;
@@ -184,6 +197,21 @@ impl<'s> Model<'s> {
             Step::Adopt(new) => Edit::Stack(StackEdit::Adopt(self.insert(new)?)),
             Step::Ignore(_) | Step::Unignore(_) => return Ok(None),
         }))
+    }
+
+    fn shows(&self, entry: &Modelled, change: &EntryChange) -> bool {
+        let Some(stored) = entry.stored_at.as_ref().and_then(|address| self.state.get(address)) else { return true };
+        match change {
+            EntryChange::Add(name) => {
+                entry.attributes.get(name).is_some() || self.state.dialect().conventions().omits_nulls
+            }
+            EntryChange::Unset(name) => entry.attributes.get(name).is_none() && !self.state.has_input(stored, name),
+            EntryChange::Provider(provider) => stored.provider == *provider,
+            EntryChange::SchemaVersion(version) => stored.schema_version == *version,
+            EntryChange::DropDeposed(key) => {
+                self.state.deposed_at(&stored.address).all(|it| it.deposed.as_ref() != Some(key))
+            }
+        }
     }
 
     /// Undoes a step, and says whether the state showed its result.
@@ -211,6 +239,9 @@ impl<'s> Model<'s> {
             Step::Move { from, to, id } => self.take(to, id).and_then(|entry| self.put(from, entry)).is_ok(),
             Step::Untaint { address, id } => {
                 self.take(address, id).is_ok_and(|entry| !entry.tainted && self.put(address, entry).is_ok())
+            }
+            Step::Entry { address, id, change } => {
+                self.take(address, id).is_ok_and(|entry| self.shows(&entry, change) && self.put(address, entry).is_ok())
             }
             Step::MendStack => self.state.stack().is_some_and(|it| !it.breaches().iter().any(|it| it.is_mendable)),
             Step::Unprotect { address, .. } => {

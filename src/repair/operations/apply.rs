@@ -64,7 +64,7 @@ fn net_edits(edits: &[Edit], after: &State) -> Vec<Edit> {
                 let origin = origins.insert(from, None).flatten().unwrap_or(Origin::StoredAt(from));
                 origins.insert(to, Some(origin));
             }
-            Edit::Set { .. } | Edit::Untaint { .. } | Edit::SetOutput { .. } | Edit::Stack(_) => {}
+            Edit::Set { .. } | Edit::Untaint { .. } | Edit::SetOutput { .. } | Edit::Entry { .. } | Edit::Stack(_) => {}
         }
     }
     let net = |(address, origin): (&Address, Option<Origin>)| match origin? {

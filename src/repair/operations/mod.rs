@@ -7,12 +7,14 @@ mod end_pending;
 mod forget;
 mod ignore;
 mod import;
+mod mend;
 mod mend_stack;
 mod protect;
 mod rebind;
 mod relocate;
 mod set;
 mod unprotect;
+mod unset;
 mod untaint;
 
 pub use accept::Accept;
@@ -23,12 +25,15 @@ pub use forget::Forget;
 pub use ignore::{Ignore, Unignore};
 pub(super) use import::ImportRefusal;
 pub use import::{Import, ImportItem};
+pub use mend::Mend;
+pub(super) use mend::{Cure, retyped};
 pub use mend_stack::MendStack;
 pub use protect::Protect;
 pub use rebind::{NewId, Rebind};
 pub use relocate::Move;
 pub use set::Set;
 pub use unprotect::Unprotect;
+pub use unset::Unset;
 pub use untaint::Untaint;
 
 /// What every operation's file needs.

@@ -50,6 +50,11 @@ impl Operation for Move {
     }
 
     fn export_hcl(&self, exporting: &Exporting) -> Result<Vec<String>, Refusal> {
+        // The tools move between types only where the provider offers that.
+        let type_of = |address: &Address| address.terraform().ok().map(|it| it.type_name.clone());
+        if moves_in(&exporting.repair.edits).any(|(from, to)| type_of(from) != type_of(to)) {
+            return Err(NoBlock::NoSuchBlock.into());
+        }
         Ok(moves_in(&exporting.repair.edits).map(|(from, to)| hcl::moved_block(from, to)).collect())
     }
 }

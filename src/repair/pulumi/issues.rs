@@ -4,26 +4,9 @@ use std::sync::Arc;
 
 use crate::hint::{Hint, Notice};
 use crate::inspect::ProjectId;
-use crate::repair::{EndPending, MendStack, Operation, PendingEnd};
+use crate::repair::{EndPending, MendStack, PendingEnd, Prescription, StackIssue};
 use crate::state::Address;
 use crate::state::pulumi::{Breach, Pending, Stack};
-use crate::value::{Mask, Maskable};
-
-/// Something wrong with a stack itself, whatever the tenant holds.
-#[derive(Clone)]
-pub struct StackIssue {
-    pub project: ProjectId,
-    pub urn: Option<Address>,
-    pub notice: Notice,
-    /// The repair that ends it, where one is safe.
-    pub operation: Option<Arc<dyn Operation>>,
-}
-
-impl Maskable for StackIssue {
-    fn hide_secrets(&mut self, mask: &Mask) {
-        self.notice.hide_secrets(mask);
-    }
-}
 
 pub(super) fn of(project: ProjectId, stack: &Stack) -> Vec<StackIssue> {
     let can_write = stack.unknown_features().is_empty();
@@ -48,7 +31,8 @@ fn broken(project: ProjectId, breach: Breach, can_write: bool) -> StackIssue {
         (true, false) => (format!("{text} Try `pulumi state repair`.").into(), None),
         (false, _) => (format!("{text} {}.", breach.rule.remedy()).into(), None),
     };
-    StackIssue { project, urn: breach.urn.map(Address::from), notice, operation }
+    let prescription = operation.is_some().then_some(Prescription::MendStack);
+    StackIssue { project, urn: breach.urn.map(Address::from), notice, operation, prescription }
 }
 
 fn pending(project: ProjectId, pending: &Pending) -> StackIssue {
@@ -58,6 +42,7 @@ fn pending(project: ProjectId, pending: &Pending) -> StackIssue {
         project,
         urn: Some(address.clone()),
         notice: Notice::new(text, Hint::SettleStack),
+        prescription: Some(Prescription::Settle(address.clone())),
         operation: Some(Arc::new(EndPending { address, end: PendingEnd::AsTheTenantShows })),
     }
 }

@@ -4,11 +4,10 @@ mod import_file;
 mod issues;
 mod program;
 
-pub use issues::StackIssue;
 pub use program::Program;
 
 use super::toolchain::Toolchain;
-use super::{CodeChanges, CodeContext, Exported, Exporting, Note, Operation, Refusal, Repair};
+use super::{CodeChanges, CodeContext, Exported, Exporting, Note, Operation, Refusal, Repair, StackIssue};
 use crate::catalog::pulumi::Release;
 use crate::catalog::{self, Kind, ResourceType};
 use crate::hint::{Hint, Hinted, Notice};

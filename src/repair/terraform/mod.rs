@@ -2,10 +2,12 @@
 
 mod draft;
 mod export;
+mod issues;
 mod moves;
 
 pub(super) use draft::Draft;
 pub(super) use export::NoBlock;
+pub use issues::issues_of_entries;
 pub(super) use moves::{follow_moves, moves_in};
 
 use super::operations::ImportRefusal;

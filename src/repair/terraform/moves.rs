@@ -76,6 +76,13 @@ fn rename_blocks(draft: &mut Draft, moves: &[(&Address, &Address)]) -> Result<bo
         };
         match (draft.configuration.place_of(to), depth) {
             (Ok(place), _) => draft.note(Note::remark(format!("{place} declares {}", to.block()))),
+            (Err(_), _)
+                if from.type_name != to.type_name
+                    && let Ok(place) = draft.configuration.place_of(from) =>
+            {
+                let (old, new) = (&from.type_name, &to.type_name);
+                draft.note(Note::by_hand(format!("{place} still says {old}; change that to {new}, in references too")));
+            }
             (Err(CodeError::NotDeclared(_) | CodeError::NoModule(_)), Some(depth)) if !is_left_behind => {
                 let block =
                     if is_call { Renamable::ModuleCall(&from.module[..=depth]) } else { Renamable::Resource(from) };

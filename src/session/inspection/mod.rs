@@ -1,5 +1,6 @@
 //! Reads the tenant on behalf of a front. Everything that leaves here is masked, unless its name says otherwise.
 
+mod broken;
 mod check;
 mod code;
 mod snapshot;
@@ -116,7 +117,7 @@ impl<'s> Inspection<'s> {
             roots: session.project_ids().into_iter().map(|it| session.root(it).display().to_string()).collect(),
             unsearched: unsearched.iter().map(reason).collect(),
             warnings: overview.cautions.clone(),
-            has_broken_state: !overview.issues.is_empty(),
+            issues: overview.issues.clone(),
         }
     }
 

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::links::{Mentions, reference_at};
 use super::{Stack, StackEdit, StackEntry, Urn, Wrapper, properties};
-use crate::state::{ApplyError, Edit, EditError, Role, State};
+use crate::state::{ApplyError, Edit, EditError, EntryChange, Role, State};
 use crate::value::splice::{self, Node, ShapeError, Style};
 use crate::value::{Path, Step, Value};
 
@@ -121,6 +121,10 @@ impl<'t> StackEditor<'_, 't> {
                 self.entries[at].protect = false;
                 Ok(())
             }
+            // A stack leaves null properties out, so an absent one can be set as it is.
+            Edit::Entry { change: EntryChange::Add(_), .. } => Ok(()),
+            Edit::Entry { address, change: EntryChange::Unset(attribute) } => self.unset(address, attribute),
+            Edit::Entry { .. } => Err(EditError::Refused("only a Terraform state can take that repair".to_owned())),
             Edit::Forget { address } => self.forget(address, index),
             Edit::Move { from, to } => self.relocate(from, to),
             Edit::Insert(new) => self.insert(new),
@@ -241,6 +245,11 @@ impl<'t> StackEditor<'_, 't> {
             }
         }
         Ok(())
+    }
+
+    fn unset(&mut self, urn: &str, name: &str) -> Result<(), EditError> {
+        let at = self.current(urn)?;
+        Ok(properties::unset(self.node(at)?, name)?)
     }
 
     fn set_property(&mut self, at: usize, name: &str, value: &Value) -> Result<(), EditError> {

@@ -99,6 +99,18 @@ pub(super) fn set(json: &mut Node, entry: &StackEntry, name: &str, new: &Value) 
     Ok(())
 }
 
+/// Removes a property from an entry's inputs and its outputs.
+pub(super) fn unset(json: &mut Node, name: &str) -> Result<(), ShapeError> {
+    for side in ["inputs", "outputs"] {
+        if get(json, side, name)?.is_some() {
+            let properties = json.member(side)?.open()?;
+            properties.remove(name);
+            properties.remove(DELTA);
+        }
+    }
+    Ok(())
+}
+
 /// Whether the new value overwrites an encrypted part of the old one, or adds something that is named like a secret.
 fn would_expose(name: &str, old: &Value, new: &Value) -> bool {
     let named_secrets = |value: &Value| {

@@ -115,12 +115,33 @@ impl<'d, 's> ResourceEditor<'d, 's> {
         self.take(address).map(drop)
     }
 
+    pub fn drop_deposed(&mut self, address: &str, key: &str) -> Result<(), EditError> {
+        let (objects, numbers) = (self.state.objects(), self.by_address.get_mut(address));
+        let is_meant = |number: &usize| objects.get(*number).is_some_and(|it| it.deposed.as_deref() == Some(key));
+        let found =
+            numbers.filter(|all| all.len() > 1).and_then(|all| Some(all.remove(all.iter().position(is_meant)?)));
+        let absent = || EditError::Refused(format!("{address} has no deposed object {key} beside another one"));
+        self.take_object(found.ok_or_else(absent)?).map(drop)
+    }
+
+    pub fn set_provider(&mut self, address: &str, provider: &Arc<Provider>) -> Result<(), EditError> {
+        for number in self.by_address.get(address).ok_or_else(|| EditError::no_such_address(address))? {
+            let Some(object) = &mut self.objects[*number] else { continue };
+            object.provider = Arc::clone(provider);
+            let resource = self.root.member("resources")?.element(object.resource_at)?;
+            let is_shared = resource.open()?.position("provider").is_some();
+            let holder =
+                if is_shared { resource } else { resource.member("instances")?.element(object.instance_at)? };
+            holder.open()?.set("provider", &provider.reference.as_str().into())?;
+        }
+        Ok(())
+    }
+
+    /// Only the catalog knows which types are one under two names, so a change of type is checked by the caller.
     pub fn relocate(&mut self, from: &Address, to: &Address) -> Result<(), EditError> {
         let (old, new) = (from.terraform()?, to.terraform()?);
-        if (old.is_data, &old.type_name) != (new.is_data, &new.type_name) {
-            return Err(EditError::Refused(format!(
-                "{from} and {to} differ in type; forget the one and import the other instead"
-            )));
+        if old.is_data != new.is_data {
+            return Err(EditError::Refused(format!("only one of {from} and {to} is a data source")));
         }
         let to = self.require_free(to)?;
         for (number, provider, instance) in self.take(from)? {
@@ -169,22 +190,23 @@ impl<'d, 's> ResourceEditor<'d, 's> {
     /// Removes the current and deposed objects at an address, and their resource if that leaves it empty.
     fn take(&mut self, address: &str) -> Result<Vec<(usize, Arc<Provider>, Node<'s>)>, EditError> {
         let numbers = self.by_address.remove(address).ok_or_else(|| EditError::no_such_address(address))?;
-        let mut taken = Vec::new();
-        for number in numbers {
-            let Some(object) = self.objects[number].take() else { continue };
-            let node = instances(self.root, object.resource_at)?.element(object.instance_at)?;
-            taken.push((number, object.provider, std::mem::replace(node, Node::Raw("null"))));
-            let InstanceOrder { resource, order } = self.instance_order(object.resource_at);
-            order.remove(key_of(&object.address), object.instance_at);
-            if order.is_empty() {
-                let resource = Arc::clone(resource);
-                self.resource_order().remove(resource, object.resource_at);
-            }
-            if let Some(graph) = &mut self.graph {
-                graph.detach(number);
-            }
+        numbers.into_iter().filter_map(|number| self.take_object(number).transpose()).collect()
+    }
+
+    fn take_object(&mut self, number: usize) -> Result<Option<(usize, Arc<Provider>, Node<'s>)>, EditError> {
+        let Some(object) = self.objects[number].take() else { return Ok(None) };
+        let node = instances(self.root, object.resource_at)?.element(object.instance_at)?;
+        let node = std::mem::replace(node, Node::Raw("null"));
+        let InstanceOrder { resource, order } = self.instance_order(object.resource_at);
+        order.remove(key_of(&object.address), object.instance_at);
+        if order.is_empty() {
+            let resource = Arc::clone(resource);
+            self.resource_order().remove(resource, object.resource_at);
         }
-        Ok(taken)
+        if let Some(graph) = &mut self.graph {
+            graph.detach(number);
+        }
+        Ok(Some((number, object.provider, node)))
     }
 
     fn place(

@@ -11,6 +11,7 @@ mod patch;
 mod provider;
 mod read;
 pub mod schema;
+mod source;
 mod validate;
 
 use std::sync::{Arc, OnceLock};
@@ -18,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 pub use address::{Key, ModuleStep, TerraformAddress, is_identifier, quote};
 pub use provider::{OPENTOFU_HOST, is_opentofu};
 pub(super) use read::parse;
+pub use source::{ProviderSource, calls_to, configured_in, with_source};
 
 use super::dialect::{Conventions, Format};
 use super::{Address, ApplyError, Dialect, Edit, EditError, Problem, Provider, Resource, State};

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::editor::ResourceEditor;
-use super::read::Spans;
+use super::read::{Spans, mark};
 use super::{dynamic, marks};
-use crate::state::{ApplyError, Edit, EditError, NewResource, Resource, State};
+use crate::state::{ApplyError, Edit, EditError, EntryChange, NewResource, Resource, State};
 use crate::value::splice::{self, Node, ShapeError, Style};
 use crate::value::{Path, Step, Value};
 
@@ -47,6 +47,15 @@ fn apply(editor: &mut ResourceEditor, edit: &Edit) -> Result<(), EditError> {
         Edit::Forget { address } => editor.forget(address),
         Edit::Move { from, to } => editor.relocate(from, to),
         Edit::Insert(new) => insert(editor, new),
+        Edit::Entry { address, change } => match change {
+            EntryChange::Add(attribute) => add(editor.instance(address)?, address, attribute),
+            EntryChange::Unset(attribute) => unset(editor.instance(address)?, address, attribute),
+            EntryChange::Provider(provider) => editor.set_provider(address, provider),
+            EntryChange::SchemaVersion(version) => {
+                Ok(editor.instance(address)?.open()?.set("schema_version", &(*version).into())?)
+            }
+            EntryChange::DropDeposed(key) => editor.drop_deposed(address, key),
+        },
         Edit::Stack(_) => Err(EditError::Refused("only a Pulumi stack can take that repair".to_owned())),
     }
 }
@@ -67,12 +76,37 @@ fn set_output(output: &mut Node, value: &Value) -> Result<(), EditError> {
     Ok(output.member("value")?.assign(value)?)
 }
 
-fn set(instance: &mut Node, address: &str, attribute: &str, value: &Value) -> Result<(), EditError> {
-    let Some(attributes) = instance.open()?.get("attributes") else {
-        return Err(EditError::Refused(format!(
+fn attributes_of<'n, 't>(instance: &'n mut Node<'t>, address: &str) -> Result<&'n mut Node<'t>, EditError> {
+    instance.open()?.get("attributes").ok_or_else(|| {
+        EditError::Refused(format!(
             "{address} is still in the flat form of Terraform 0.11; run `terraform apply -refresh-only` to upgrade it"
-        )));
-    };
+        ))
+    })
+}
+
+fn add(instance: &mut Node, address: &str, attribute: &str) -> Result<(), EditError> {
+    let attributes = attributes_of(instance, address)?.open()?;
+    if attributes.position(attribute).is_none() {
+        attributes.set(attribute, &Value::Null)?;
+    }
+    Ok(())
+}
+
+fn unset(instance: &mut Node, address: &str, attribute: &str) -> Result<(), EditError> {
+    attributes_of(instance, address)?.open()?.remove(attribute);
+    if let Some(node) = instance.open()?.get("sensitive_attributes")
+        && let Value::Array(marks) = node.value()?
+    {
+        let kept: Vec<usize> = (0..marks.len()).filter(|at| mark(&marks[*at]).attribute() != attribute).collect();
+        if kept.len() < marks.len() {
+            node.open()?.rearrange(&kept);
+        }
+    }
+    Ok(())
+}
+
+fn set(instance: &mut Node, address: &str, attribute: &str, value: &Value) -> Result<(), EditError> {
+    let attributes = attributes_of(instance, address)?;
     let unknown = || EditError::NoSuchAttribute { address: address.to_owned(), attribute: attribute.to_owned() };
     let node = attributes.open()?.get(attribute).ok_or_else(unknown)?;
     let old = node.value()?;

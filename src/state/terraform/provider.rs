@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{ModuleStep, TerraformAddress};
 use crate::state::{EditError, Provider, Resource, State};
 
-const TERRAFORM_HOST: &str = "registry.terraform.io";
+pub const TERRAFORM_HOST: &str = "registry.terraform.io";
 pub const OPENTOFU_HOST: &str = "registry.opentofu.org";
 
 pub fn parse(reference: &str) -> Provider {

@@ -153,7 +153,7 @@ fn a_move_keeps_the_order_of_the_file_and_of_destruction() {
     assert_eq!(after.text(), text(INDENTED, expected));
     assert_eq!(after.apply(&[relocate("module.m[\"x\"].thing.z[\"k\"]", "thing.a")]).unwrap().text(), before.text());
     assert!(before.apply(&[relocate("thing.a", "thing.user")]).unwrap_err().to_string().contains("already"));
-    assert!(before.apply(&[relocate("thing.a", "other.a")]).unwrap_err().to_string().contains("differ in type"));
+    assert!(before.apply(&[relocate("thing.a", "data.thing.a")]).unwrap_err().to_string().contains("data source"));
 }
 
 #[test]

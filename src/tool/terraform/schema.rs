@@ -5,7 +5,7 @@ use std::fs;
 use sha2::{Digest, Sha256};
 
 use super::Terraform;
-use super::project::LOCK_FILE;
+use super::project::{LOCK_FILE, STATE_FILE, WORKSPACES_FOLDER};
 use super::sandbox::Sandbox;
 use crate::state::terraform::schema::ProviderSchemas;
 use crate::tool::scratch::write_private;
@@ -28,7 +28,10 @@ impl Terraform {
         if let Some(cached) = cache.as_ref().and_then(|path| serde_json::from_slice(&fs::read(path).ok()?).ok()) {
             return Ok(cached);
         }
-        let sandbox = Sandbox::new(self, None)?;
+        // With no backend the tool would read the state beside the code, and fail on a provider that only it names.
+        let stateless = [STATE_FILE, WORKSPACES_FOLDER].map(|name| (self.project.folder.join(name), None)).into();
+        let has_state_beside = self.project.saved.is_none() && self.project.unit.is_none();
+        let sandbox = Sandbox::new(self, has_state_beside.then_some(&stateless))?;
         let mut command = sandbox.command(&["providers", "schema"]);
         let finished = super::run_reader(command.arg("-json"), b"", cancel)?;
         let command = finished.command.clone();

@@ -37,7 +37,10 @@ fn label_count(parent: &str, name: &str) -> Option<usize> {
         ("", "resource" | "data" | "ephemeral") => Some(2),
         ("", "variable" | "output" | "module" | "provider" | "check") => Some(1),
         ("resource" | "data" | "provider" | "content", "dynamic") | ("resource", "provisioner") => Some(1),
-        ("", _) | ("dynamic", "content") | ("resource" | "data", "lifecycle" | "connection") => Some(0),
+        ("", _)
+        | ("terraform", "required_providers")
+        | ("dynamic", "content")
+        | ("resource" | "data", "lifecycle" | "connection") => Some(0),
         _ => None,
     }
 }

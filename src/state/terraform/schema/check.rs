@@ -50,6 +50,44 @@ impl ResourceSchema {
     }
 }
 
+impl ResourceSchema {
+    /// Each stored name, at any depth, that this schema lacks.
+    pub fn unknown_paths(&self, attributes: &Value) -> Vec<Path> {
+        let mut found = Vec::new();
+        collect_unknown(&self.block, &Path::default(), attributes, &mut found);
+        found
+    }
+
+    /// Whether all other values have this schema's types.
+    pub fn fits_without(&self, attributes: &Value, unknown: &[Path]) -> bool {
+        let (checker, mut kept) = (Checker { demands_required: true }, attributes.clone());
+        unknown.iter().all(|path| path.remove(&mut kept).is_ok())
+            && self.block.0.keys().all(|name| checker.field(&self.block, &Path::default(), name, &kept[name]).is_ok())
+    }
+}
+
+fn collect_unknown(block: &Block, at: &Path, object: &Value, found: &mut Vec<Path>) {
+    for (name, value) in object.as_object().into_iter().flatten() {
+        let path = || at.join(Step::Name(name.clone()));
+        match block.field(name).map(|field| &field.kind) {
+            None => found.push(path()),
+            Some(kind) if value.is_array() || value.is_object() => collect_unknown_in(kind, &path(), value, found),
+            Some(_) => {}
+        }
+    }
+}
+
+fn collect_unknown_in(kind: &Type, at: &Path, value: &Value, found: &mut Vec<Path>) {
+    match kind {
+        Type::Object(block) => collect_unknown(block, at, value, found),
+        Type::List(element) | Type::Set(element) | Type::Map(element) => {
+            let nested = elements(value).filter(|(_, item)| item.is_array() || item.is_object());
+            nested.for_each(|(step, item)| collect_unknown_in(element, &at.join(step), item, found));
+        }
+        _ => {}
+    }
+}
+
 struct Checker {
     demands_required: bool,
 }

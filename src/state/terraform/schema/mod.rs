@@ -83,8 +83,7 @@ impl ProviderSchemas {
     /// `provider` is a source address, or a reference as the state spells it. If no provider has that address, as when
     /// the state was written by the other of Terraform and OpenTofu, the only provider that has the type is used.
     pub fn resource(&self, provider: &str, type_name: &str) -> Option<&ResourceSchema> {
-        let source = provider.split_once("provider[\"").and_then(|(_, rest)| rest.split('"').next());
-        let named = self.providers.get(source.unwrap_or(provider)).and_then(|it| it.resource_schemas.get(type_name));
+        let named = self.providers.get(source_in(provider)).and_then(|it| it.resource_schemas.get(type_name));
         let schema = named.or_else(|| {
             let mut offered = self.providers.values().filter_map(|it| it.resource_schemas.get(type_name));
             match (offered.next(), offered.next()) {
@@ -95,9 +94,18 @@ impl ProviderSchemas {
         schema.parsed.get_or_init(|| serde_json::from_str(schema.json.get()).ok()).as_ref()
     }
 
+    /// Whether the provider that a reference names is installed, and has no such type.
+    pub fn lacks_type(&self, reference: &str, type_name: &str) -> bool {
+        self.providers.get(source_in(reference)).is_some_and(|it| !it.resource_schemas.contains_key(type_name))
+    }
+
     pub fn of(&self, resource: &Resource) -> Option<&ResourceSchema> {
         self.resource(&resource.provider.reference, &resource.type_name)
     }
+}
+
+fn source_in(provider: &str) -> &str {
+    provider.split_once("provider[\"").and_then(|(_, rest)| rest.split('"').next()).unwrap_or(provider)
 }
 
 impl ResourceSchema {
