@@ -2,6 +2,7 @@
 //!
 //! `docs/catalog.md` describes the files.
 
+mod adoption;
 mod attribute;
 mod functions;
 mod load;
@@ -20,6 +21,7 @@ mod tracked;
 
 use std::sync::OnceLock;
 
+pub use adoption::{NotSearched, OwnedIds};
 pub use attribute::{Absent, Attribute, Attributes, Kind, Unread};
 pub use locate::{Locator, ObjectKey};
 pub use lookup::{Unsupported, is_namesake, one_off_of, provider_source, type_in_plan, type_of, type_under};

@@ -131,6 +131,9 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     report.warnings.extend(broken.cautions);
     // A flaw of the state needs no tenant, so what was not read by choice does not hide it.
     let is_broken_offline = session.options().offline && !report.issues.is_empty() && arguments.fail_on.is_empty();
+    if arguments.lists_unmanaged() {
+        report.unsearched.extend(inspection.never_searched(arguments.all || arguments.format == Format::Json));
+    }
     report.all_warnings().for_each(|warning| output::warn(&warning));
     match arguments.format {
         Format::Text => output::print(|out| write_text(out, session, &report, arguments.all))?,

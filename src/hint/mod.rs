@@ -37,6 +37,7 @@ pub enum Hint {
     MoveInstead,
     ImportViaProvider,
     ChooseProvider,
+    Adopt,
     MendStack,
     SettleStack,
     NameOrDropPending,

@@ -94,7 +94,7 @@ impl Inspector<'_> {
     /// The lists that hold the children of what a finding is about.
     pub fn searches_below(&self, parent: &Finding) -> Vec<Search> {
         let Some((reader, locator)) = self.locate(parent) else { return Vec::new() };
-        self.inventory.searches_under(reader.tenant, parent.dialect, reader.resource_type, locator)
+        Search::under(reader.tenant, parent.dialect, reader.resource_type, locator)
     }
 
     /// The unmanaged objects that an object refers to, its parents included.

@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::candidates::{KeyIndex, Match};
+use super::unmanaged::Covered;
 use super::{ProjectId, Target};
-use crate::catalog::{self, Locator, ObjectKey, ResourceType};
+use crate::catalog::{self, Locator, ObjectKey, OwnedIds, ResourceType};
 use crate::diff::Ranking;
 use crate::state::{Address, Dialect, Provider, Resource, Role, State};
 use crate::tenant::{Answers, Halt, Service, Tenant};
@@ -35,6 +36,9 @@ pub struct Inventory {
     pub(super) key_indexes: Memo<Family, Option<Arc<KeyIndex>>>,
     pub(super) rivals: Memo<Family, Arc<HashMap<super::NaturalKey, Vec<usize>>>>,
     pub(super) rankings: Memo<Family, Ranking>,
+    pub(super) covered: OnceLock<Covered>,
+    /// By the path of the owner's list, and the reason that it gives.
+    pub(super) owned: Memo<(Tenant, String, &'static str), Arc<OwnedIds>>,
 }
 
 struct Binding {
@@ -91,6 +95,8 @@ impl Inventory {
             key_indexes: Memo::new(),
             rivals: Memo::new(),
             rankings: Memo::new(),
+            covered: OnceLock::new(),
+            owned: Memo::new(),
         };
         for (project, state) in ProjectId::each(&states) {
             let deposed: HashSet<&str> =
@@ -136,6 +142,7 @@ impl Inventory {
             self.matches.clear();
             self.key_indexes.clear();
             self.rankings.clear();
+            self.owned.clear();
         }
     }
 

@@ -35,7 +35,7 @@ pub use natural_key::NaturalKey;
 pub use references::{Mention, Reference, mentions};
 pub use second_opinion::ProviderReading;
 pub use secrets::{collect_secrets, mask_for, secrets_in};
-pub use unmanaged::Search;
+pub use unmanaged::{Search, Searched};
 pub use wrong_tenant::{Sample, WrongTenant};
 
 #[cfg(test)]

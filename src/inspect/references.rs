@@ -169,7 +169,10 @@ impl<'a> Inspector<'a> {
             // Several types can share an endpoint, as Okta's apps do. Prefer one that is searched for.
             let alike = types.iter().copied().filter(|other| other.object == resource_type.object);
             let fitting = alike.filter(|other| self.reader(other, tenant).is_of_type(&object.body));
-            let reader = self.reader(fitting.min_by_key(|other| !other.discover).unwrap_or(resource_type), tenant);
+            let reader = self.reader(
+                fitting.min_by_key(|other| other.why_not_searched().is_some()).unwrap_or(resource_type),
+                tenant,
+            );
             return Ok(Reference::Unmanaged(Box::new(self.unmanaged_finding(&reader, dialect, &object, None)?)));
         }
         Ok(verdict)

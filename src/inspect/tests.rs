@@ -26,7 +26,7 @@ fn unmanaged(world: &World, type_name: &str) -> Vec<Finding> {
     let searches = world.inventory.searches(&Service::Okta.into(), Dialect::Terraform);
     let of_type = searches.iter().filter(|search| search.resource_type.name == type_name);
     of_type
-        .flat_map(|search| world.ask(|inspector| inspector.unmanaged(search)).unwrap())
+        .flat_map(|search| world.ask(|inspector| inspector.unmanaged(search)).unwrap().unmanaged)
         .map(|(_, finding)| finding)
         .collect()
 }

@@ -32,6 +32,7 @@ pub fn word(hint: Hint) -> &'static str {
         Hint::MoveInstead => "Use `statemend move` on that one instead.",
         Hint::ImportViaProvider => "Import it with --via-provider.",
         Hint::ChooseProvider => "Choose one with --provider.",
+        Hint::Adopt => "`statemend adopt` searches everything.",
         Hint::MendStack => "Run `statemend stack mend` first.",
         Hint::SettleStack => "Once none runs, `statemend stack settle` asks the tenant how that ended.",
         Hint::NameOrDropPending => "Give `statemend stack settle` the object's import ID, or --drop.",

@@ -69,6 +69,7 @@ impl Place {
             Hint::ChooseProvider => {
                 self.repair(RepairAction::Import, "on the unmanaged object imports it with its tenant's provider")
             }
+            Hint::Adopt => "`statemend adopt` searches everything.".to_owned(),
             Hint::MendStack => self.repair(RepairAction::Mend, "on the stack problem mends it; do that first"),
             Hint::SettleStack => {
                 self.repair(RepairAction::Mend, "on the stack problem asks the tenant how it ended, once none runs")

@@ -4,10 +4,12 @@ mod broken;
 mod check;
 mod code;
 mod snapshot;
+mod unmanaged;
 
-pub use check::{Depth, Filter, Unsearched};
+pub use check::Filter;
 pub use code::Variables;
 use tokio::sync::watch;
+pub use unmanaged::{Depth, Unsearched};
 
 use super::{Session, SessionError};
 use crate::detail::{self, AttributeTable, Use};

@@ -26,6 +26,7 @@ impl Inspection<'_> {
         for search in &searches {
             let reader = inspector.reader(search.resource_type, &search.tenant);
             let listed = reader.objects_under(&search.parent).ok().flatten().unwrap_or_default();
+            let listed = listed.into_iter().chain(reader.search(&search.parent).unwrap_or_default());
             objects.extend(listed.into_iter().map(|object| (reader, object)));
         }
         objects.extend(unmanaged.iter().filter_map(|finding| inspector.object_of(finding).ok()?));
