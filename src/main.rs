@@ -19,6 +19,8 @@ mod code;
 
 mod inspect;
 
+mod compare;
+
 mod plan;
 
 mod detail;

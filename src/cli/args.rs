@@ -46,6 +46,8 @@ pub enum Command {
     #[command(flatten)]
     Change(change::Command),
     #[command(flatten)]
+    Compare(super::compare::Command),
+    #[command(flatten)]
     Pulumi(pulumi::Command),
     #[command(flatten)]
     History(history::Command),
@@ -124,6 +126,7 @@ impl Global {
             program: self.program.clone(),
             workspace: self.workspace.clone(),
             clear_backups: self.clear_backups,
+            allows_lost: false,
             plan_arguments: files.chain(self.var.iter().map(|variable| format!("-var={variable}"))).collect(),
         };
         let assignments = self.var.iter().filter_map(|assignment| assignment.split_once('='));

@@ -4,6 +4,7 @@ mod args;
 mod change;
 mod check;
 mod check_code;
+mod compare;
 mod demo;
 mod explain;
 
@@ -101,6 +102,7 @@ fn dispatch(Arguments { global, screen, command }: Arguments) -> Result<Outcome,
         Some(Command::Check(arguments)) => with_session(&global, |session| check::run(session, &arguments)),
         Some(Command::Explain(arguments)) => explain::run(&global, &arguments),
         Some(Command::Change(command)) => with_session(&global, |session| change::run(session, command)),
+        Some(Command::Compare(command)) => compare::run(&global, command),
         Some(Command::History(command)) => history::run(&global, command),
         Some(Command::Pulumi(command)) => with_session(&global, |session| pulumi::run(session, command)),
         Some(Command::Manual(command)) => manual::run(command),

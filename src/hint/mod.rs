@@ -27,6 +27,8 @@ pub enum Hint {
     ListHistory,
     ListStackProblems,
     ReadViaProvider,
+    CompareCopy,
+    CompareVersions,
 
     // Other repairs.
     Accept,
@@ -35,6 +37,7 @@ pub enum Hint {
     RebindOrForget,
     PickCandidate,
     MoveInstead,
+    RestoreByName,
     ImportViaProvider,
     ChooseProvider,
     Adopt,
@@ -46,6 +49,7 @@ pub enum Hint {
 
     // Ending a repair.
     ConfirmTenant,
+    ConfirmLineage,
     SaveRepairFile,
     WriteWithCode,
     StateOnly,

@@ -17,7 +17,15 @@ pub fn of(managed: Managed) -> Vec<Warning> {
         Some(key) => Box::new(managed.inventory.owners(&key)),
         None => Box::new(std::iter::empty()),
     };
-    let rivals = others.filter(|other| !other.is(managed) && other.resource().deposed.is_none());
+    // Two versions of one state get one notice for the whole, and not a warning for each resource.
+    let is_twin = |other: &Managed| {
+        let states = managed.inventory.states();
+        let (own, theirs) = (&states[managed.project()], &states[other.project()]);
+        other.project() != managed.project()
+            && own.get(&other.resource().address).is_some()
+            && own.is_same_lineage(theirs)
+    };
+    let rivals = others.filter(|other| !other.is(managed) && other.resource().deposed.is_none() && !is_twin(other));
     let twice = named(managed, rivals).map(|others| match resource_type.is_aggregate() {
         true => Warning {
             kind: WarningKind::SharedList,
@@ -32,7 +40,7 @@ pub fn of(managed: Managed) -> Vec<Warning> {
     });
     let family = if owns_whole_list(resource_type) { covered_family(managed) } else { None };
     let members = family.map(|family| managed.inventory.family(&family));
-    let shared = named(managed, members.into_iter().flatten()).map(|others| Warning {
+    let shared = named(managed, members.into_iter().flatten().filter(|other| !is_twin(other))).map(|others| Warning {
         kind: WarningKind::SharedList,
         message: format!(
             "{others} manages a member of the list that this resource owns, so each apply undoes the other's."

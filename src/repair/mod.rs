@@ -32,6 +32,8 @@ pub use validate::apply_checked;
 #[cfg(test)]
 mod every_type_tests;
 #[cfg(test)]
+mod restore_tests;
+#[cfg(test)]
 pub mod testing;
 #[cfg(test)]
 mod tests;

@@ -29,6 +29,8 @@ pub struct Repair {
     pub secrets: Vec<String>,
     /// Its texts hold addresses and no values, so they can be shown without first collecting the state's secrets.
     pub shows_only_addresses: bool,
+    /// Found from IDs that the state does not hold yet, which the session's own test cannot see.
+    pub doubt: Option<crate::inspect::WrongTenant>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -86,6 +88,10 @@ impl Repair {
             Edit::Insert(new) | Edit::Stack(StackEdit::Adopt(new)) => Some(&**new),
             _ => None,
         })
+    }
+
+    pub fn restores(&self) -> bool {
+        self.edits.iter().any(|edit| matches!(edit, Edit::Restore(_)))
     }
 
     /// Whether it stores any value, as opposed to moving or dropping entries.

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::diff;
 use crate::inspect::mask_for;
 use crate::state::pulumi::{Stack, StackEdit};
-use crate::state::{Address, Edit, EntryChange, NewResource, Output, Resource, State};
+use crate::state::{Address, Edit, EntryChange, NewResource, Output, Resource, Restoration, State};
 use crate::value::{MASK, Mask, Maskable, Masked, Path, Secrets, Value, is_empty};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,6 +63,7 @@ pub fn preview(before: &State, edits: &[Edit], secrets: &Secrets) -> Vec<Masked<
         match edit {
             Edit::Set { address, attribute, value } => set.entry(address).or_default()[attribute] = value.clone(),
             Edit::Insert(new) | Edit::Stack(StackEdit::Adopt(new)) => others.push(added(new, secrets)),
+            Edit::Restore(part) => others.extend(restored(before, part, secrets)),
             Edit::Forget { address } => others.push(plain(PreviewSign::Removed, address.to_string())),
             Edit::Move { from, to } => others.push(plain(PreviewSign::Moved, format!("{from} -> {to}"))),
             Edit::Untaint { address } => others.push(changed(format!("{address} is no longer tainted"))),
@@ -106,6 +107,36 @@ fn entry_change(before: &State, address: &Address, change: &EntryChange, secrets
         EntryChange::DropDeposed(key) => (PreviewSign::Removed, format!("{address} (deposed object {key})")),
     };
     Some(secrets.mask(Preview { sign, heading, values: Vec::new() }))
+}
+
+/// A new entry shows no values: nothing in it is worked out, and a whole module's would bury the notes.
+fn restored(before: &State, part: &Restoration, secrets: &Secrets) -> Option<Masked<Preview>> {
+    let plain = |sign, heading| Some(secrets.mask(Preview { sign, heading, values: Vec::new() }));
+    match part {
+        Restoration::Entry(entry) if entry.is_deposed => {
+            plain(PreviewSign::Added, format!("{} (deposed)", entry.address))
+        }
+        Restoration::Entry(entry) => {
+            let Some(old) = before.get(&entry.address) else {
+                return plain(PreviewSign::Added, entry.address.to_string());
+            };
+            let known = crate::catalog::type_of(old).ok().map(|known| &known.attributes);
+            let changes = diff::compare(diff::Sides::STATE_OTHER, known, old.attributes(), &entry.attributes).changes;
+            let value = |it: diff::Change| ValueChange { path: it.path, before: it.left, after: it.right };
+            let (heading, values) = (entry.address.to_string(), changes.into_iter().map(value).collect());
+            let preview = Mask::new(secrets, entry.marks.clone(), &[]).apply(Preview {
+                sign: PreviewSign::Changed,
+                heading,
+                values,
+            });
+            Some(mask_for(secrets, &old.type_name, Some(old), &[&entry.attributes]).apply(preview.into_inner()))
+        }
+        Restoration::Output { name, .. } => {
+            let is_new = before.outputs().iter().all(|output| output.name != *name);
+            plain(if is_new { PreviewSign::Added } else { PreviewSign::Changed }, format!("output {name}"))
+        }
+        Restoration::SecretsProvider(_) => None,
+    }
 }
 
 fn added(new: &NewResource, secrets: &Secrets) -> Masked<Preview> {

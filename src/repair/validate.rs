@@ -73,7 +73,8 @@ pub fn apply_checked(
     if !flaws.is_empty() {
         return Err(Invalid::Schema(flaws).into());
     }
-    check_state(before, &after, &changed)?;
+    let restored = edits.iter().filter_map(|edit| if let Edit::Restore(part) = edit { part.address() } else { None });
+    check_state(before, &after, &changed, restored.filter_map(|address| after.get(address)))?;
     Ok((after, secrets))
 }
 
@@ -81,7 +82,13 @@ pub(super) fn sets_values(edit: &Edit) -> bool {
     matches!(edit, Edit::Set { .. } | Edit::Insert(_) | Edit::Stack(StackEdit::Adopt(_)))
 }
 
-fn check_state(before: &State, after: &State, changed: &[&Resource]) -> Result<(), Invalid> {
+/// A provider wrote the values of what is `restored`, so only its bindings are checked.
+fn check_state<'a>(
+    before: &State,
+    after: &State,
+    changed: &[&Resource],
+    restored: impl Iterator<Item = &'a Resource>,
+) -> Result<(), Invalid> {
     let mut problems = after.problems();
     if !problems.is_empty() {
         let old: HashSet<Problem> = before.problems().into_iter().collect();
@@ -92,6 +99,11 @@ fn check_state(before: &State, after: &State, changed: &[&Resource]) -> Result<(
         let old = before.get(&resource.address).map_or(&Value::Null, Resource::attributes);
         let flaws = value_flaws(resource, old).into_iter().chain(bound_twice(after, resource, old, &mut holders));
         problems.extend(flaws.map(|message| Problem { address: Some(resource.address.to_string()), message }));
+    }
+    for resource in restored {
+        let old = before.get(&resource.address).map_or(&Value::Null, Resource::attributes);
+        let flaw = bound_twice(after, resource, old, &mut holders);
+        problems.extend(flaw.map(|message| Problem { address: Some(resource.address.to_string()), message }));
     }
     if problems.is_empty() {
         return Ok(());

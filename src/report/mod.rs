@@ -1,6 +1,7 @@
 //! Findings and repairs as JSON and Markdown, and the wording that both fronts share.
 
 pub mod commands;
+pub mod comparison;
 mod json;
 pub mod markdown;
 mod summary;

@@ -4,11 +4,13 @@
 //! A session is a value, cheap to clone. Staging, undoing and writing each give a new one, so a front can work on a
 //! clone in the background and keep the old one if that fails.
 
+mod copies;
 mod error;
 mod files;
 mod history;
 mod inspection;
 mod open;
+mod other;
 mod overview;
 mod plans;
 mod project;
@@ -24,11 +26,13 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+pub use copies::CopyHint;
 pub use error::SessionError;
 pub use history::{Journal, Rollback};
 pub use inspection::{Depth, Filter, Inspection, Unsearched, Variables};
 use jiff::civil::Date;
 pub use open::Roles;
+pub use other::{Named, Version};
 pub use overview::Overview;
 pub use plans::{ExplainedPlan, Plans};
 use project::Project;

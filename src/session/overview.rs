@@ -22,6 +22,8 @@ pub struct Overview {
     pub state_problems: Vec<Notice>,
     /// Those of the problems that stop the tool from working.
     pub issues: Vec<StackIssue>,
+    /// Files beside a state that hold what it lacks. Each is among the cautions too.
+    pub copies: Vec<super::CopyHint>,
     pub snapshot_taken: Option<jiff::Timestamp>,
     /// A state is encrypted, and a write would be refused for want of consent to a clear backup.
     pub needs_consent: bool,
@@ -35,12 +37,14 @@ impl Maskable for Overview {
             cautions,
             state_problems,
             issues,
+            copies,
             is_any_connected: _,
             snapshot_taken: _,
             needs_consent: _,
         } = self;
         tenants.hide_secrets(mask);
         issues.hide_secrets(mask);
+        copies.hide_secrets(mask);
         [unconnected, cautions, state_problems].into_iter().for_each(|notices| notices.hide_secrets(mask));
     }
 }
@@ -52,6 +56,7 @@ impl Session {
         // An exported stack's file has no workspace, but its URNs name the stack.
         let own_name = if location.backend == "local" { stored.workspace() } else { None };
         let serial = stored.serial().map(|serial| format!("serial {serial}"));
+        let serial = self.damage(project).map(|damage| damage.to_string()).or(serial);
         let parts = [Some(location.name.as_str()), own_name.or(Some(&location.workspace)), serial.as_deref()];
         parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
     }
@@ -71,6 +76,8 @@ impl Session {
             let text = format!("This is a snapshot of {}, not the live tenant.", taken.strftime("%F %R UTC"));
             overview.cautions.push(text.into());
         }
+        overview.copies = self.copy_hints();
+        overview.cautions.extend(overview.copies.iter().map(|copy| copy.notice.clone()).chain(self.twin_notices()));
         let (used, mut hosts) = (self.tenants(), IndexSet::new());
         let is_browsing_nothing = used.is_empty() && self.projects.is_empty();
         for tenant in if is_browsing_nothing { Service::ALL.map(Tenant::from).to_vec() } else { used } {

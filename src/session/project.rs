@@ -31,6 +31,8 @@ pub struct Project {
     pub chosen_variable_files: Option<Vec<PathBuf>>,
     /// Lends its parsed files to the next evaluation.
     pub latest_evaluation: Arc<Mutex<Option<Arc<Evaluation>>>>,
+    /// The other versions that lie beside the state, read on first use.
+    pub(super) copies: Arc<OnceLock<Vec<super::copies::FoundCopy>>>,
     /// Kept once they have been read. A failure is tried again.
     schemas: Arc<OnceLock<ProviderSchemas>>,
 }
@@ -48,6 +50,7 @@ impl Project {
             root: root.to_owned(),
             chosen_variable_files: None,
             latest_evaluation: Arc::default(),
+            copies: Arc::default(),
             schemas: Arc::default(),
         };
         Ok(project.with_loaded(loaded, secrets))
@@ -56,7 +59,13 @@ impl Project {
     /// The same project as it is stored now. Blocks.
     pub fn reloaded(&self, secrets: &Secrets) -> Result<Self, SessionError> {
         let fresh = Self::load(Arc::clone(&self.store), &self.root, secrets)?;
+        let fresh = if self.loaded.damage().is_some() { fresh.modelled_on(&self.loaded.state)? } else { fresh };
         Ok(Self { chosen_variable_files: self.chosen_variable_files.clone(), ..fresh })
+    }
+
+    /// If its state is lost, the stand-in takes the format and the lineage of this copy.
+    pub fn modelled_on(self, copy: &crate::state::State) -> Result<Self, SessionError> {
+        Ok(Self { loaded: self.store.modelled_on(&self.loaded, copy)?, ..self })
     }
 
     pub fn with_loaded(self, loaded: Loaded, secrets: &Secrets) -> Self {

@@ -17,6 +17,7 @@ impl Session {
     ) -> Result<Option<WrongTenant>, SessionError> {
         let sample = match source {
             _ if request.tenant_confirmed => return Ok(None),
+            _ if repair.is_some_and(|it| it.doubt.is_some()) => return Ok(repair.and_then(|it| it.doubt.clone())),
             Source::State => return Ok(None),
             Source::Findings if self.live.answers().is_empty() => return Ok(None),
             Source::Findings | Source::Tenant => Sample::Any,

@@ -34,6 +34,7 @@ impl Session {
     pub fn write(&self, project: ProjectId) -> Result<Written, SessionError> {
         self.require_writable()?;
         self.require_trusted(project)?;
+        self.require_restored(project)?;
         let (stored, state) = (&self.projects[project], &self.states()[project]);
         let lines = |staged: &StagedRepair| match &staged.details[..] {
             [] => vec![staged.summary.to_string()],
@@ -145,6 +146,11 @@ impl Session {
     ) -> Result<RepairFile, SessionError> {
         self.require_writable()?;
         self.require_trusted(project)?;
+        if let Some(damage) = self.damage(project) {
+            return Err(SessionError::refused(format!(
+                "the stored state is {damage}, so no repair file could be applied to it; write the restore directly"
+            )));
+        }
         let mut file = RepairFile::new(&self.projects[project].loaded.state);
         for staged in repairs {
             // The repair's own notes, since those on its code do not hold for a file that has none.

@@ -35,6 +35,7 @@ pub enum Edit {
         change: EntryChange,
     },
     Stack(StackEdit),
+    Restore(super::Restoration),
 }
 
 /// A change to an entry's form and not to its values. Repair files store this as it is.
@@ -80,6 +81,7 @@ impl Edit {
             Self::Move { from, to } => vec![from, to],
             Self::SetOutput { .. } => Vec::new(),
             Self::Stack(edit) => edit.address().into_iter().collect(),
+            Self::Restore(part) => part.address().into_iter().collect(),
         }
     }
 }

@@ -10,6 +10,7 @@ mod error;
 mod index;
 pub mod pulumi;
 mod resource;
+mod restore;
 mod select;
 pub mod terraform;
 
@@ -22,6 +23,7 @@ pub use edit::{Edit, EntryChange, NewResource};
 pub use error::{ApplyError, EditError, ReadError};
 use index::Indexes;
 pub use resource::{Output, Provider, Resource, Role};
+pub use restore::{Copier, Frame, Restoration, StackForm, StoredEntry};
 
 use crate::value::{Value, text};
 

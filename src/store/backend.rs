@@ -1,10 +1,11 @@
 //! What the write path needs from a place that holds a state.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::{Location, StoreError};
 use crate::hint::Notice;
+use crate::state::StackForm;
 use crate::tool::terraform::Encryption;
 
 /// A file's length and modification time.
@@ -25,6 +26,21 @@ pub trait Backend: Send + Sync {
 
     /// The state's file, if it is overwritten in place and so can be left half written.
     fn file_written_in_place(&self) -> Option<&Path> {
+        None
+    }
+
+    /// The file that holds the state, or would, if that is on this machine.
+    fn file(&self) -> Option<PathBuf> {
+        self.file_written_in_place().map(Path::to_owned)
+    }
+
+    /// Makes an empty file for a missing state, so that there is something to lock and to compare.
+    fn create_if_missing(&self) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    /// Set where only a Pulumi stack can be stored.
+    fn stack_form(&self) -> Option<StackForm> {
         None
     }
 

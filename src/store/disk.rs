@@ -85,6 +85,18 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
     write().map_err(StoreError::io("write", path))
 }
 
+/// Leaves an existing file as it is.
+pub fn create_empty(path: &Path) -> Result<(), StoreError> {
+    let created = super::files::real_path(path).and_then(|real| {
+        platform::create_new_private_file(&real)?;
+        platform::sync_folder(folder_of(&real))
+    });
+    match created {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        other => other.map_err(StoreError::io("create", path)),
+    }
+}
+
 pub fn rename(from: &Path, to: &Path) -> Result<(), StoreError> {
     fault::point().and_then(|()| fs::rename(from, to)).map_err(StoreError::io("write", to))?;
     platform::sync_folder(folder_of(to)).map_err(StoreError::io("write", to))

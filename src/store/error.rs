@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::{CopyFile, Damage};
 use crate::hint::{Hint, Hinted, Notice};
 use crate::state::{EditError, ReadError};
 use crate::tool::ToolError;
@@ -27,6 +28,13 @@ pub enum StoreError {
     TornWithoutRecord { name: String, copy: PathBuf },
     #[error("cannot read {name}: {cause}")]
     Unreadable { name: String, cause: ReadError },
+    #[error(
+        "the state of {name} is {damage}. If an apply is writing it, wait and try again. Otherwise restore it from {}",
+        .copies.iter().map(|copy| copy.path.display().to_string()).collect::<Vec<_>>().join(" or ")
+    )]
+    Lost { name: String, damage: Damage, copies: Vec<CopyFile> },
+    #[error("the history has no backup of the state under the number {0}")]
+    NoSuchBackup(u32),
     #[error("the state changed after it was loaded, so nothing was written")]
     Changed,
     #[error("{} changed after it was read, so nothing was written", .0.display())]
@@ -95,7 +103,8 @@ impl Hinted for StoreError {
             Self::WithCautions { cause, .. } => cause.hint(),
             Self::NeedsTerragrunt(_) | Self::NoConfiguration(_) => Some(Hint::OpenState),
             Self::PendingOperations(_) => Some(Hint::SettleStack),
-            Self::NoSuchWrite(_) => Some(Hint::ListHistory),
+            Self::NoSuchWrite(_) | Self::NoSuchBackup(_) => Some(Hint::ListHistory),
+            Self::Lost { .. } => Some(Hint::CompareCopy),
             Self::Unreadable { cause, .. } => cause.hint(),
             Self::Edit(cause) => cause.hint(),
             Self::Tool(cause) => cause.hint(),

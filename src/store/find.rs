@@ -1,14 +1,14 @@
 //! Finds the backend that a path stands for.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fs, io};
 
 use super::backend::Backend;
 use super::history::History;
 use super::local::LocalFile;
 use super::remote::Remote;
-use super::{Location, Options, StoreError, place};
+use super::{Location, Options, StoreError, copies, disk, files, place};
 use crate::tool::terraform::RootModule;
 use crate::tool::terraform::project::{DEFAULT_WORKSPACE, WORKSPACES_FOLDER};
 use crate::tool::terragrunt::{self, Unit};
@@ -28,12 +28,25 @@ impl Found {
 }
 
 pub fn backend(path: &Path, options: &Options) -> Result<Found, StoreError> {
-    let is_folder = fs::metadata(path).map_err(StoreError::io("open", path))?.is_dir();
+    let is_folder = match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound && may_be_lost(path, disk::folder_of(path), options) => {
+            false
+        }
+        found => found.map_err(StoreError::io("open", path))?.is_dir(),
+    };
     let path = std::path::absolute(path).map_err(StoreError::io("open", path))?;
     if let Some(found) = super::pulumi::backend(&path, options)? {
         return Ok(found);
     }
     if is_folder { in_project(&path, options) } else { Ok(Found::plain(file(&path, options))) }
+}
+
+/// Whether a missing file is opened all the same: to restore it, or to say what it can be restored from.
+fn may_be_lost(file: &Path, project: &Path, options: &Options) -> bool {
+    let Ok(real) = files::real_path(file) else { return false };
+    options.allows_lost
+        || copies::has_left_traces(file, project)
+        || History::new(&options.home, &real.display().to_string()).folder.exists()
 }
 
 pub fn terraform(module: RootModule, options: &Options) -> Terraform {
@@ -67,7 +80,9 @@ fn in_project(folder: &Path, options: &Options) -> Result<Found, StoreError> {
     let is_local = backend == "local" && module.forwarding_unit().is_none();
     if is_local && !module.local_file().exists() {
         require_workspace(&module.workspace, || Ok(module.local_workspaces()))?;
-        return Err(StoreError::NoState(folder.to_owned()));
+        if !may_be_lost(&module.local_file(), folder, options) {
+            return Err(StoreError::NoState(folder.to_owned()));
+        }
     }
     let old_key = if unit.is_some() {
         // Earlier releases did not see a workspace that was selected in the cache.

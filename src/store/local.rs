@@ -11,9 +11,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde_json::json;
 
 use super::backend::{Backend, LockedBackend, Stamp};
-use super::{Location, StoreError, disk, record};
+use super::{Location, StoreError, disk, files, record};
 use crate::tool::{platform, terraform};
 use crate::value::Value;
+
+/// On Windows a lock keeps readers out too.
+const WINDOWS_LOCK_VIOLATION: i32 = 33;
 
 pub struct LocalFile {
     path: PathBuf,
@@ -70,12 +73,20 @@ impl Backend for LocalFile {
     }
 
     fn history_key(&self) -> String {
-        fs::canonicalize(&self.path).as_deref().unwrap_or(&self.path).display().to_string()
+        files::real_path(&self.path).as_deref().unwrap_or(&self.path).display().to_string()
     }
 
     fn read(&self) -> Result<Vec<u8>, StoreError> {
         let _in_use = self.in_use.lock().unwrap_or_else(PoisonError::into_inner);
-        File::open(&self.path).and_then(|file| disk::read_bounded(&file)).map_err(StoreError::io("read", &self.path))
+        match File::open(&self.path).and_then(|file| disk::read_bounded(&file)) {
+            Err(error) if cfg!(windows) && error.raw_os_error() == Some(WINDOWS_LOCK_VIOLATION) => {
+                Err(StoreError::Refused(format!(
+                    "Windows cannot read the state while {} has it locked; try again when that has finished",
+                    self.holder()
+                )))
+            }
+            read => read.map_err(StoreError::io("read", &self.path)),
+        }
     }
 
     fn lock(&self) -> Result<Box<dyn LockedBackend + '_>, StoreError> {
@@ -98,6 +109,10 @@ impl Backend for LocalFile {
 
     fn file_written_in_place(&self) -> Option<&Path> {
         Some(&self.path)
+    }
+
+    fn create_if_missing(&self) -> Result<(), StoreError> {
+        disk::create_empty(&self.path)
     }
 
     fn stamp(&self) -> Option<Stamp> {

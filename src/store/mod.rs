@@ -2,6 +2,7 @@
 
 mod backend;
 mod compare;
+mod copies;
 mod disk;
 mod error;
 mod fault;
@@ -10,6 +11,7 @@ mod find;
 mod history;
 mod local;
 mod lock;
+mod lost;
 mod migrate;
 mod place;
 mod prune;
@@ -28,11 +30,13 @@ use std::{env, thread};
 
 use backend::{Backend, Stamp};
 pub use compare::differences;
+pub use copies::{CopyFile, read_copy};
 pub use error::StoreError;
 use etcetera::BaseStrategy;
 pub use files::update_file;
 use history::History;
 use lock::ProcessLock;
+pub use lost::Damage;
 pub use prune::{Pruned, Retention};
 pub use record::HistoryEntry;
 use record::Record;
@@ -61,6 +65,8 @@ pub struct Options {
     pub clear_backups: bool,
     /// `-var` and `-var-file` arguments for the tool.
     pub plan_arguments: Vec<String>,
+    /// A state that is missing, empty or garbled loads as an empty stand-in, and is no error.
+    pub allows_lost: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -83,6 +89,8 @@ pub struct Loaded {
     /// The stored bytes, where they are not the state's text.
     raw: Option<Arc<Vec<u8>>>,
     stamp: Option<Stamp>,
+    /// Set where `state` is only a stand-in.
+    loss: Option<lost::Loss>,
 }
 
 pub struct Store {
@@ -115,6 +123,11 @@ impl Location {
 }
 
 impl Loaded {
+    /// What happened to the stored state, if this only stands in for it.
+    pub fn damage(&self) -> Option<Damage> {
+        self.loss.as_ref().map(|loss| loss.damage)
+    }
+
     fn bytes(&self) -> &[u8] {
         self.raw.as_deref().map_or(self.state.text().as_bytes(), Vec::as_slice)
     }
@@ -139,6 +152,10 @@ impl Store {
     }
 
     pub fn load(&self) -> Result<Loaded, StoreError> {
+        self.with_loss(self.load_stored())
+    }
+
+    fn load_stored(&self) -> Result<Loaded, StoreError> {
         let mut attempt = 1;
         loop {
             let stamp = self.backend.stamp();
@@ -268,7 +285,7 @@ impl Store {
             Err(other) => decode(other.into_bytes()),
         };
         let state = state.map_err(|cause| StoreError::Unreadable { name: self.location().name.clone(), cause })?;
-        Ok(Loaded { state: Arc::new(state), raw, stamp })
+        Ok(Loaded { state: Arc::new(state), raw, stamp, loss: None })
     }
 }
 

@@ -58,7 +58,7 @@ pub fn of_root_module(module: &RootModule) -> Result<String, ToolError> {
     let backend = module.backend()?;
     if backend == "local" {
         let file = module.local_file();
-        return Ok(file.canonicalize().unwrap_or(file).display().to_string());
+        return Ok(super::files::real_path(&file).unwrap_or(file).display().to_string());
     }
     let described = describe(backend, module.backend_settings(), &module.workspace, |name| module.variable(name));
     Ok(described.unwrap_or_else(|| format!("{backend} {} in {}", module.workspace, folder.display())))

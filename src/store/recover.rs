@@ -7,7 +7,7 @@ use super::history::HistoryLock;
 use super::lock::ProcessLock;
 use super::record::{Record, WriteFolder};
 use super::write::MaybeLocked;
-use super::{FileEdit, HistoryEntry, Store, StoreError, disk, files};
+use super::{FileEdit, HistoryEntry, Store, StoreError, disk, files, lost};
 use crate::hint::Notice;
 use crate::state::{EditError, State};
 use crate::tool::{platform, signals};
@@ -109,7 +109,7 @@ impl Store {
     pub fn interrupted(&self) -> Result<Option<Interrupted>, StoreError> {
         self.migrate_history(None);
         let Some((folder, record)) = self.interrupted_write()? else { return Ok(None) };
-        let found = if record.entry.changes_state { Some(self.backend.read()?) } else { None };
+        let found = if record.entry.changes_state { Some(lost::or_nothing(self.backend.read())?) } else { None };
         self.assess(&folder, record.entry, found.as_deref()).map(Some)
     }
 
@@ -211,8 +211,8 @@ impl Store {
         let wanted = match (interrupted.state, how, &found) {
             // A plan may have been saved against the new state, and only a higher serial makes that plan stale.
             (Some(Progress::Written), Recovery::Restore, Some(found)) => {
-                let read = |bytes: &[u8]| State::read(bytes).map_err(EditError::from);
-                let restored = read(&pending.before()?)?.succeeding(&read(found)?)?.into_bytes();
+                let found = State::read(found).map_err(EditError::from)?;
+                let restored = lost::or_stand_in(&pending.before()?, &found)?.succeeding(&found)?.into_bytes();
                 // A crash from here on leaves a mix of these bytes and the new state.
                 copy.iter().chain([&pending]).try_for_each(|folder| folder.save_before(&restored))?;
                 Some(restored)

@@ -6,9 +6,9 @@
 use std::path::PathBuf;
 
 use super::backend::{Backend, LockedBackend};
-use super::{Location, StoreError, compare, place};
+use super::{Location, StoreError, compare, disk, lost, place};
 use crate::hint::Notice;
-use crate::state::State;
+use crate::state::{ReadError, State};
 use crate::tool::terraform::Encryption;
 use crate::tool::{Cancel, Terraform};
 use crate::value::Value;
@@ -43,11 +43,24 @@ impl Backend for Remote {
         if place::of_root_module(&module)? != self.place {
             return Err(StoreError::BackendSwitched);
         }
-        let pulled = self.tool.pull(&Cancel::default())?;
-        if pulled.trim_ascii().is_empty() {
-            return Err(StoreError::NoState(self.location.project.clone()));
+        let stored = self.file().map(|file| disk::read(&file)).transpose()?.flatten();
+        let name = self.location.name.clone();
+        match (self.tool.pull(&Cancel::default()), stored.map(|bytes| State::read(&bytes))) {
+            (Ok(pulled), _) if !pulled.trim_ascii().is_empty() => Ok(pulled),
+            (Ok(_), Some(Err(cause @ ReadError::Empty))) => Err(StoreError::Unreadable { name, cause }),
+            (Ok(_), _) => Err(StoreError::NoState(self.location.project.clone())),
+            // The tool reads the file before it pushes, so it cannot write over this.
+            (Err(_), Some(Err(ReadError::CutOff { .. } | ReadError::NotJson { .. }))) => {
+                Err(StoreError::Refused(format!(
+                    "the state file of {name} is cut off or garbled. Move it aside, and then restore it from its .backup"
+                )))
+            }
+            (Err(error), _) => Err(error.into()),
         }
-        Ok(pulled)
+    }
+
+    fn file(&self) -> Option<PathBuf> {
+        (self.location.backend == "local").then(|| self.tool.root_module().local_file())
     }
 
     fn lock(&self) -> Result<Box<dyn LockedBackend + '_>, StoreError> {
@@ -73,7 +86,7 @@ impl Backend for Remote {
 
 impl LockedBackend for Pushing<'_> {
     fn read(&mut self) -> Result<Vec<u8>, StoreError> {
-        self.remote.read()
+        lost::or_nothing(self.remote.read())
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), StoreError> {

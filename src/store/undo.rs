@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use indexmap::IndexMap;
 
-use super::{FileEdit, HistoryEntry, Loaded, Store, StoreError, compare, disk};
+use super::{FileEdit, HistoryEntry, Loaded, Store, StoreError, compare, disk, lost};
 use crate::state::State;
 
 /// What to pass to [`Store::write`] to return to just before `entry`.
@@ -78,11 +78,12 @@ impl Store {
         let mut last_written: Option<State> = None;
         for entry in undone.iter().filter(|entry| entry.changes_state) {
             let saved = self.history.numbered(entry.number);
-            let before = read(saved.before()?)?;
+            let after = read(saved.after()?)?;
+            let before = lost::or_stand_in(&saved.before()?, &after)?;
             if before.lineage() != current.lineage() {
                 return Err(self.other_lineage(entry));
             }
-            match last_written.replace(read(saved.after()?)?) {
+            match last_written.replace(after) {
                 Some(written) => by_others.extend(compare::differences(&written, &before)),
                 None => undo.state = Some(before),
             }

@@ -8,7 +8,7 @@ use super::backend::LockedBackend;
 use super::history::HistoryLock;
 use super::lock::{FilesLock, ProcessLock};
 use super::record::{self, CompressedState, Record, WriteFolder};
-use super::{HistoryEntry, Loaded, Store, StoreError, compare, disk, files};
+use super::{Damage, HistoryEntry, Loaded, Store, StoreError, compare, disk, files};
 use crate::hint::Notice;
 use crate::state::{EditError, State};
 use crate::tool::process::joined;
@@ -50,6 +50,9 @@ impl Store {
             return Err(if is_certain { StoreError::NeedsClearBackup } else { StoreError::MayNeedClearBackup });
         }
         write.files.iter().try_for_each(|file| self.check_editable(&file.path))?;
+        if write.state.is_some() && write.loaded.damage() == Some(Damage::Missing) {
+            self.backend.create_if_missing()?;
+        }
         let paths = write.files.iter().map(|file| file.path.as_path());
         let ((entry, loaded), cautions) = self
             .under_locks(paths, write.state.is_some(), |locked, history| self.write_locked(&write, locked, history))?;
@@ -195,7 +198,7 @@ impl Store {
         let stamp = self.backend.stamp();
         let stored = locked.read()?;
         if stored == next.text().as_bytes() {
-            return Ok(Loaded { state: Arc::new(next), raw: None, stamp });
+            return Ok(Loaded { state: Arc::new(next), raw: None, stamp, loss: None });
         }
         let is_confirmed = self.backend.confirms(next.text().as_bytes(), &stored);
         let stored = self.parse(stored, stamp)?;

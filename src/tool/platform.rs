@@ -21,6 +21,11 @@ pub fn create_private_file(path: &Path) -> io::Result<File> {
     os::private_file(&mut OpenOptions::new()).write(true).create(true).truncate(true).open(path)
 }
 
+/// The same, but fails if the file exists.
+pub fn create_new_private_file(path: &Path) -> io::Result<File> {
+    os::private_file(&mut OpenOptions::new()).write(true).create_new(true).open(path)
+}
+
 #[cfg(unix)]
 mod os {
     use std::fs::{DirBuilder, File, OpenOptions};

@@ -52,6 +52,11 @@ impl Place {
             Hint::ListStackProblems => self.on_main(BrowseAction::Filter, "with status:stack lists the problems"),
             Hint::ReadViaProvider => self.on_main(ProjectAction::ViaProvider, "reads it through the provider"),
 
+            Hint::CompareCopy | Hint::RestoreByName | Hint::ConfirmLineage => {
+                format!("Quit first. {}", crate::report::commands::word(hint))
+            }
+            Hint::CompareVersions => restart("with just one --state, and compare it with the other"),
+
             Hint::Accept => self.repair(RepairAction::Accept, "on its row takes the live value"),
             Hint::SetValue => match self.in_dialog(DialogKind::Import, ImportAction::SetValue, "gives it a value") {
                 Some(words) => words,

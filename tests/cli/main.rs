@@ -15,6 +15,7 @@ mod project;
 mod properties;
 mod reading;
 mod repairs;
+mod rescue;
 mod saved_files;
 mod secrets;
 mod tenant;

@@ -21,6 +21,7 @@ for_both_tools!(
     each_backend_has_its_own_history,
     an_earlier_releases_history_goes_to_the_state_it_was_made_for,
     variables_reach_every_command_but_not_its_arguments,
+    what_an_apply_could_not_store_is_restored_and_so_is_a_deleted_state,
 );
 
 const BACKEND: &str = "terraform {\n  backend \"http\" {}\n}\n";
@@ -34,6 +35,7 @@ struct Contents {
     /// A lock is granted, but the answer waits until this is false.
     stalls: bool,
     refuses_unlock: bool,
+    refuses_writes: bool,
 }
 
 struct Server {
@@ -84,6 +86,7 @@ fn answer(contents: &mut Contents, method: &str, path: &str, body: String) -> (S
         ("LOCK", None) => contents.lock = Some(body),
         ("UNLOCK", _) if contents.refuses_unlock => return (StatusCode::FORBIDDEN, String::new()),
         ("UNLOCK", _) => contents.lock = None,
+        _ if contents.refuses_writes => return (StatusCode::FORBIDDEN, String::new()),
         _ => drop(contents.states.insert(path.to_owned(), body)),
     }
     (StatusCode::OK, String::new())
@@ -94,6 +97,22 @@ fn on_http(tool: Tool) -> (Server, Project) {
     server.select(&project, "prod", "first-password");
     project.tool(&["apply", "-auto-approve"]);
     (server, project)
+}
+
+fn what_an_apply_could_not_store_is_restored_and_so_is_a_deleted_state(tool: Tool) {
+    let (server, project) = on_http(tool);
+    project.write("added.tf", r#"resource "terraform_data" "added" {}"#);
+    server.contents().refuses_writes = true;
+    crate::harness::finish(&mut project.tool_command(&["apply", "-auto-approve"]), 1);
+    server.contents().refuses_writes = false;
+    assert!(!project.is_clean());
+    project.statemend(&["check"], 0).says("errored.tfstate is what a failed apply could not store");
+    project.statemend(&["restore", "errored.tfstate", "terraform_data.added", "--write"], 0);
+    assert!(project.is_clean());
+
+    server.contents().states.clear();
+    project.statemend(&["restore", "errored.tfstate", "*", "--write"], 0).says("is missing");
+    assert!(project.is_clean());
 }
 
 fn no_signal_strands_the_lock(tool: Tool) {

@@ -31,6 +31,7 @@ mod harness;
 mod http;
 mod local_files;
 mod providers;
+mod rescue;
 mod s3;
 mod servers;
 mod terragrunt;

@@ -1,6 +1,7 @@
 //! Repair files: staged repairs with every value that they expect to find, for review and for pipelines.
 
 mod replay;
+mod restored;
 
 use replay::Model;
 use serde::{Deserialize, Serialize};
@@ -91,6 +92,16 @@ enum Step {
         address: Address,
         id: Option<String>,
         change: EntryChange,
+    },
+    /// `expect` is the attributes of the entry that it replaces.
+    Restore {
+        entry: crate::state::StoredEntry,
+        expect: Option<Value>,
+    },
+    RestoreOutput {
+        name: String,
+        expect: Value,
+        text: String,
     },
     MendStack,
     Unprotect {
@@ -225,6 +236,10 @@ fn steps_for(edit: &Edit, model: &mut Model, secrets: &Secrets, notes: &mut Vec<
                 return Err(holds_secret(format!("the output {name}")));
             }
             Step::SetOutput { name: name.clone(), expect, value: value.clone() }
+        }
+        Edit::Restore(part) => {
+            let present = part.address().map(|address| model.attributes(address).clone()).unwrap_or_default();
+            restored::step_for(part, model.state, &present, secrets)?
         }
         Edit::Insert(new) => Step::Import(without_secrets(new, secrets, notes)?),
         Edit::Forget { address } => Step::Forget { address: address.clone(), id: None },

@@ -7,7 +7,7 @@ use super::{FileRefusal, Step};
 use crate::inspect::mask_for;
 use crate::repair::Refusal;
 use crate::state::pulumi::StackEdit;
-use crate::state::{Address, Edit, EntryChange, NewResource, Resource, State};
+use crate::state::{Address, Edit, EntryChange, NewResource, Resource, Restoration, State, StoredEntry};
 use crate::value::{MASK, Path, Secrets, Value};
 
 /// A state as it is after some steps, without patching its text for each.
@@ -138,6 +138,22 @@ impl<'s> Model<'s> {
         Ok(())
     }
 
+    /// Exchanges all of an entry's attributes. `None` is no entry.
+    fn swap_entry(&mut self, address: &str, from: Option<&Value>, to: Option<&Value>) -> Result<(), Refusal> {
+        let to = to.map(|attributes| Modelled { attributes: attributes.clone(), ..Modelled::default() });
+        match std::mem::replace(self.slot(address), to) {
+            Some(found) if found.is_unknown && from.is_some() => Ok(()),
+            found if found.as_ref().map(|found| &found.attributes) == from => Ok(()),
+            _ => Err(stale(format!("{address} is no longer what it expects"))),
+        }
+    }
+
+    /// Whether the stored state has this very entry.
+    fn holds(&self, entry: &StoredEntry) -> bool {
+        let mut stored = self.state.get(&entry.address).into_iter().chain(self.state.deposed_at(&entry.address));
+        entry.json().is_ok_and(|json| stored.any(|it| self.state.entry(it).is_ok_and(|stored| stored == json)))
+    }
+
     fn insert(&mut self, new: NewResource) -> Result<Box<NewResource>, Refusal> {
         self.put(&new.address, Modelled { attributes: new.attributes.clone(), ..Modelled::default() })?;
         Ok(Box::new(new))
@@ -187,6 +203,16 @@ impl<'s> Model<'s> {
                     _ => {}
                 }
                 self.put(&address, entry).map(|()| Edit::Entry { address, change })?
+            }
+            Step::Restore { entry, expect } => {
+                if !entry.is_deposed {
+                    self.swap_entry(&entry.address, expect.as_ref(), Some(&entry.attributes))?;
+                }
+                Edit::Restore(Restoration::Entry(Box::new(entry)))
+            }
+            Step::RestoreOutput { name, expect, text } => {
+                self.swap_output(&name, &expect, &output_value(&text))?;
+                Edit::Restore(Restoration::Output { name, text })
             }
             Step::MendStack => Edit::Stack(StackEdit::Mend),
             Step::Unprotect { address, id } => {
@@ -243,6 +269,14 @@ impl<'s> Model<'s> {
             Step::Entry { address, id, change } => {
                 self.take(address, id).is_ok_and(|entry| self.shows(&entry, change) && self.put(address, entry).is_ok())
             }
+            // No attribute shows whether these were applied.
+            Step::Restore { entry, expect } if entry.is_deposed || expect.as_ref() == Some(&entry.attributes) => {
+                self.holds(entry)
+            }
+            Step::Restore { entry, expect } => {
+                self.swap_entry(&entry.address, Some(&entry.attributes), expect.as_ref()).is_ok()
+            }
+            Step::RestoreOutput { name, expect, text } => self.swap_output(name, &output_value(text), expect).is_ok(),
             Step::MendStack => self.state.stack().is_some_and(|it| !it.breaches().iter().any(|it| it.is_mendable)),
             Step::Unprotect { address, .. } => {
                 self.state.get(address).and_then(|it| self.state.stack_entry(it)).is_none_or(|entry| !entry.protect)
@@ -253,6 +287,10 @@ impl<'s> Model<'s> {
             Step::Ignore(_) | Step::Unignore(_) => true,
         }
     }
+}
+
+fn output_value(text: &str) -> Value {
+    serde_json::from_str::<Value>(text).unwrap_or_default()["value"].clone()
 }
 
 fn stale(what: String) -> Refusal {

@@ -60,6 +60,7 @@ fn net_edits(edits: &[Edit], after: &State) -> Vec<Edit> {
         match edit {
             Edit::Insert(new) => drop(origins.insert(&new.address, Some(Origin::Imported(new)))),
             Edit::Forget { address } => drop(origins.insert(address, None)),
+            Edit::Restore(_) => {}
             Edit::Move { from, to } => {
                 let origin = origins.insert(from, None).flatten().unwrap_or(Origin::StoredAt(from));
                 origins.insert(to, Some(origin));

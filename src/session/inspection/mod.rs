@@ -5,6 +5,7 @@ mod check;
 mod code;
 mod snapshot;
 mod unmanaged;
+mod versions;
 
 pub use check::Filter;
 pub use code::Variables;

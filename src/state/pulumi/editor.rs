@@ -76,7 +76,7 @@ pub fn patch(state: &State, stack: &Stack, edits: &[Edit]) -> Result<String, App
 }
 
 /// The deployment, which is created if the stack never had one.
-fn deployment<'d, 't>(root: &'d mut Node<'t>, stack: &Stack) -> Result<&'d mut Node<'t>, ShapeError> {
+pub(super) fn deployment<'d, 't>(root: &'d mut Node<'t>, stack: &Stack) -> Result<&'d mut Node<'t>, ShapeError> {
     // Pulumi reads a file of version 0 in its oldest form, and would not see the deployment.
     if root.open()?.get("version").and_then(|version| version.value().ok()?.as_u64()) < Some(3) {
         root.open()?.set("version", &3.into())?;
@@ -104,7 +104,7 @@ pub(super) fn member_or<'n, 't>(
 }
 
 impl<'t> StackEditor<'_, 't> {
-    fn apply(&mut self, index: usize, edit: &Edit) -> Result<(), EditError> {
+    fn apply(&mut self, index: usize, edit: &'t Edit) -> Result<(), EditError> {
         match edit {
             Edit::Set { address, attribute, value } => self.set(address, attribute, value),
             Edit::SetOutput { name, value } => {
@@ -128,6 +128,7 @@ impl<'t> StackEditor<'_, 't> {
             Edit::Forget { address } => self.forget(address, index),
             Edit::Move { from, to } => self.relocate(from, to),
             Edit::Insert(new) => self.insert(new),
+            Edit::Restore(part) => self.restore(part),
             Edit::Stack(StackEdit::Mend) => self.mend(),
             Edit::Stack(StackEdit::DropPending { address }) => self.take_pending(address).map(drop),
             Edit::Stack(StackEdit::Adopt(new)) => self.adopt(new),
@@ -141,7 +142,7 @@ impl<'t> StackEditor<'_, 't> {
         entries.into_iter().try_for_each(|entry| self.register(entry))
     }
 
-    fn register(&mut self, entry: StackEntry) -> Result<(), ShapeError> {
+    pub fn register(&mut self, entry: StackEntry) -> Result<(), ShapeError> {
         let at = self.entries.len();
         if entry.holds_references {
             let json = self.node(at)?.value()?;

@@ -10,6 +10,7 @@ mod properties;
 mod providers;
 mod read;
 mod relocate;
+pub(super) mod restore;
 mod urn;
 
 use std::collections::{HashMap, HashSet};

@@ -74,8 +74,12 @@ impl<'d, 's> ResourceEditor<'d, 's> {
         }
     }
 
-    pub fn output(&mut self, name: &str) -> Result<&mut Node<'s>, ShapeError> {
-        self.root.member("outputs")?.member(name)
+    /// They are added to a state that has none.
+    pub fn outputs(&mut self) -> Result<&mut Node<'s>, ShapeError> {
+        if matches!(self.root.open()?.get("outputs"), None | Some(Node::Raw("null"))) {
+            self.root.open()?.set("outputs", &json!({}))?;
+        }
+        self.root.member("outputs")
     }
 
     /// The JSON of the current object at an address.
@@ -101,11 +105,22 @@ impl<'d, 's> ResourceEditor<'d, 's> {
         instance: Node<'s>,
         dependencies: BTreeSet<String>,
     ) -> Result<(), EditError> {
-        let (address, number) = (self.require_free(address)?, self.objects.len());
+        self.insert_beside(&self.require_free(address)?, provider, instance, dependencies)
+    }
+
+    /// The same, at an address that may have deposed objects, or a current one if this is deposed.
+    pub fn insert_beside(
+        &mut self,
+        address: &Address,
+        provider: &Arc<Provider>,
+        instance: Node<'s>,
+        dependencies: BTreeSet<String>,
+    ) -> Result<(), EditError> {
+        let number = self.objects.len();
         self.objects.push(None);
-        self.place(number, &address, provider, instance)?;
+        self.place(number, address, provider, instance)?;
         match &mut self.graph {
-            Some(graph) => graph.add(&address, dependencies),
+            Some(graph) => graph.add(address, dependencies),
             None => drop(self.inserted_dependencies.insert(number, dependencies)),
         }
         Ok(())

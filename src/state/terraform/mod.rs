@@ -10,7 +10,9 @@ mod order;
 mod patch;
 mod provider;
 mod read;
+pub(super) mod restore;
 pub mod schema;
+mod shown;
 mod source;
 mod validate;
 
@@ -19,6 +21,7 @@ use std::sync::{Arc, OnceLock};
 pub use address::{Key, ModuleStep, TerraformAddress, is_identifier, quote};
 pub use provider::{OPENTOFU_HOST, is_opentofu};
 pub(super) use read::parse;
+pub use shown::read_shown;
 pub use source::{ProviderSource, calls_to, configured_in, with_source};
 
 use super::dialect::{Conventions, Format};

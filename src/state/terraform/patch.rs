@@ -36,9 +36,9 @@ pub fn patch(state: &State, spans: &Spans, edits: &[Edit]) -> Result<String, App
     })
 }
 
-fn apply(editor: &mut ResourceEditor, edit: &Edit) -> Result<(), EditError> {
+fn apply<'s>(editor: &mut ResourceEditor<'_, 's>, edit: &'s Edit) -> Result<(), EditError> {
     match edit {
-        Edit::SetOutput { name, value } => set_output(editor.output(name)?, value),
+        Edit::SetOutput { name, value } => set_output(editor.outputs()?.member(name)?, value),
         Edit::Set { address, attribute, value } => set(editor.instance(address)?, address, attribute, value),
         Edit::Untaint { address } => {
             editor.instance(address)?.open()?.remove("status");
@@ -56,6 +56,7 @@ fn apply(editor: &mut ResourceEditor, edit: &Edit) -> Result<(), EditError> {
             }
             EntryChange::DropDeposed(key) => editor.drop_deposed(address, key),
         },
+        Edit::Restore(part) => super::restore::restore(editor, part),
         Edit::Stack(_) => Err(EditError::Refused("only a Pulumi stack can take that repair".to_owned())),
     }
 }

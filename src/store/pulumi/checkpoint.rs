@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::lock::Lock;
 use crate::hint::Notice;
-use crate::state::MAX_BYTES;
+use crate::state::{MAX_BYTES, StackForm};
 use crate::store::backend::{Backend, LockedBackend, Stamp};
 use crate::store::{Location, StoreError, disk, files};
 
@@ -37,22 +37,15 @@ impl Compression {
     fn of(path: &Path) -> io::Result<Self> {
         let mut start = Vec::new();
         File::open(path)?.take(4).read_to_end(&mut start)?;
-        Ok(match start[..] {
-            [0x1f, 0x8b, ..] => Self::Gzip,
-            [0x28, 0xb5, 0x2f, 0xfd] => Self::Zstd,
-            _ => Self::None,
-        })
+        Ok(Self::of_content(&start))
     }
 
-    fn read(self, file: File) -> io::Result<Vec<u8>> {
-        let unpacked: Box<dyn Read> = match self {
-            Self::None => return disk::read_bounded(&file),
-            Self::Gzip => Box::new(flate2::read::MultiGzDecoder::new(file)),
-            Self::Zstd => Box::new(zstd::Decoder::new(file)?),
-        };
-        let mut bytes = Vec::new();
-        unpacked.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        if bytes.len() > MAX_BYTES { Err(io::Error::other(crate::state::ReadError::TooLarge)) } else { Ok(bytes) }
+    fn of_content(content: &[u8]) -> Self {
+        match content {
+            [0x1f, 0x8b, ..] => Self::Gzip,
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => Self::Zstd,
+            _ => Self::None,
+        }
     }
 
     fn write(self, bytes: &[u8], mut file: &File) -> io::Result<()> {
@@ -67,11 +60,27 @@ impl Compression {
     }
 }
 
+/// A file's content without its compression, if it has any.
+pub fn unpack(stored: Vec<u8>) -> io::Result<Vec<u8>> {
+    let unpacked: Box<dyn Read> = match Compression::of_content(&stored) {
+        Compression::None => return Ok(stored),
+        Compression::Gzip => Box::new(flate2::read::MultiGzDecoder::new(&stored[..])),
+        Compression::Zstd => Box::new(zstd::Decoder::new(&stored[..])?),
+    };
+    let mut bytes = Vec::new();
+    match unpacked.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes) {
+        Ok(length) if length > MAX_BYTES => Err(io::Error::other(crate::state::ReadError::TooLarge)),
+        // What there is of a file that was cut off is then reported as such, and can be restored over.
+        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(error),
+        _ => Ok(bytes),
+    }
+}
+
 impl Checkpoint {
     /// `ROOT/.pulumi/stacks/PROJECT/STACK.json`, the older `ROOT/.pulumi/stacks/STACK.json`, or any compressed file.
     pub fn at(path: &Path) -> Result<Option<Self>, StoreError> {
         if !path.is_file() {
-            return Ok(None);
+            return Ok(Self::in_backend(path).filter(|_| !path.exists()));
         }
         let real = path.canonicalize().map_err(StoreError::io("open", path))?;
         if let Some(found) = Self::in_backend(path).or_else(|| Self::in_backend(&real)) {
@@ -115,7 +124,22 @@ impl Backend for Checkpoint {
 
     fn read(&self) -> Result<Vec<u8>, StoreError> {
         let (path, _) = self.newest()?;
-        Compression::of(path).and_then(|packing| packing.read(File::open(path)?)).map_err(StoreError::io("read", path))
+        File::open(path).and_then(|file| unpack(disk::read_bounded(&file)?)).map_err(StoreError::io("read", path))
+    }
+
+    fn file(&self) -> Option<PathBuf> {
+        self.newest().map(|(path, _)| path.to_owned()).ok().or_else(|| self.variants.last().cloned())
+    }
+
+    fn create_if_missing(&self) -> Result<(), StoreError> {
+        self.file().map_or(Ok(()), |file| disk::create_empty(&file))
+    }
+
+    fn stack_form(&self) -> Option<StackForm> {
+        let scope = self.locks.as_ref()?.iter().rev().take_while(|part| *part != "locks");
+        let mut parts: Vec<_> = scope.map(|part| part.to_string_lossy()).collect();
+        parts.reverse();
+        Some(StackForm::Checkpoint(parts.join("/")))
     }
 
     fn lock(&self) -> Result<Box<dyn LockedBackend + '_>, StoreError> {

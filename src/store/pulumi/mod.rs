@@ -6,6 +6,8 @@ mod project;
 
 use std::path::Path;
 
+pub(super) use checkpoint::unpack;
+
 use super::find::Found;
 use super::{Options, StoreError};
 use crate::tool::pulumi::PROJECT_FILES;

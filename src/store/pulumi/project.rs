@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::hint::Notice;
-use crate::state::State;
+use crate::state::{StackForm, State};
 use crate::store::backend::{Backend, LockedBackend};
 use crate::store::find::Found;
 use crate::store::history::History;
@@ -79,6 +79,10 @@ impl Backend for PulumiProject {
 
     fn lock(&self) -> Result<Box<dyn LockedBackend + '_>, StoreError> {
         Ok(Box::new(Importing { project: self, cautions: Vec::new() }))
+    }
+
+    fn stack_form(&self) -> Option<StackForm> {
+        Some(StackForm::Export)
     }
 
     fn is_same_lineage(&self, one: &[u8], other: &[u8]) -> bool {

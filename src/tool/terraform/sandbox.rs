@@ -27,6 +27,18 @@ pub struct Sandbox<'t> {
     candidate: PathBuf,
 }
 
+impl Terraform {
+    /// Opens an encrypted copy of the state with the project's own keys.
+    pub fn decrypt(&self, copy: &[u8], cancel: &Cancel) -> Result<Vec<u8>, ToolError> {
+        let sandbox = Sandbox::new(self, None)?;
+        if sandbox.state_folder.is_some() {
+            sandbox.require_isolation(sandbox.pull(cancel)?.trim_ascii().is_empty())?;
+        }
+        write_private(&sandbox.candidate, copy).map_err(ToolError::io(&sandbox.candidate))?;
+        sandbox.pull(cancel)
+    }
+}
+
 impl<'t> Sandbox<'t> {
     /// The sandbox has no state until [`Self::with_state`].
     pub fn new(tool: &'t Terraform, overlay: Option<&Overlay>) -> Result<Self, ToolError> {
