@@ -83,6 +83,8 @@ pub struct ResourceChange {
     pub replace_paths: Vec<Path>,
     /// The top-level names that the code sets, where the plan lists them in place of an outline of the code.
     pub inputs: Option<Vec<String>>,
+    /// In such a plan, each attribute with each resource that it is computed from.
+    pub waits_for: Vec<(String, Address)>,
 }
 
 impl ResourceChange {
@@ -107,6 +109,7 @@ impl ResourceChange {
             after_marks: Vec::new(),
             replace_paths: Vec::new(),
             inputs: None,
+            waits_for: Vec::new(),
         }
     }
 

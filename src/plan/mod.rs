@@ -8,6 +8,7 @@ mod explain;
 mod explanation;
 mod ignorable;
 
+mod preview;
 mod read;
 mod references;
 mod remedies;

@@ -37,8 +37,8 @@ pub enum PlanError {
     State,
     #[error("it is what `show -json` prints for the state when it is given no plan file; {HOW}")]
     ShownState,
-    #[error("it is a Pulumi preview, and only Terraform and OpenTofu plans can be explained")]
-    PulumiPreview,
+    #[error("it is Pulumi's saved plan or its event stream; run `pulumi preview --json > preview.json` instead")]
+    OtherPulumiOutput,
     #[error("it is not JSON, and a plan as printed for people cannot be read; {HOW}")]
     NotJson,
     #[error("it is JSON, but not a plan; {HOW}")]
@@ -79,13 +79,15 @@ impl Plan {
             return Err(PlanError::Binary);
         }
         let text = text::decode(bytes)?;
-        recognise(&text)?;
-        Ok(serde_json::from_str::<PlanJson>(&text).map_err(malformed)?.into())
+        match recognise(&text)? {
+            Dialect::Terraform => Ok(serde_json::from_str::<PlanJson>(&text).map_err(malformed)?.into()),
+            Dialect::Pulumi => super::preview::read(&text),
+        }
     }
 }
 
 /// Fails unless the text is a plan. Only the first JSON value is looked at, so that a stream of them is recognised too.
-fn recognise(text: &str) -> Result<(), PlanError> {
+fn recognise(text: &str) -> Result<Dialect, PlanError> {
     if !text.trim_start().starts_with('{') {
         return Err(if text.trim().is_empty() { PlanError::Empty } else { PlanError::NotJson });
     }
@@ -97,11 +99,12 @@ fn recognise(text: &str) -> Result<(), PlanError> {
     match top.get("format_version").and_then(|version| serde_json::from_str::<String>(version.get()).ok()) {
         Some(_) if !is_plan && has("provider_schemas") => Err(PlanError::NotAPlan),
         Some(_) if !is_plan => Err(PlanError::ShownState),
-        Some(version) if matches!(version.split('.').next(), Some("0" | "1")) => Ok(()),
+        Some(version) if matches!(version.split('.').next(), Some("0" | "1")) => Ok(Dialect::Terraform),
         Some(version) => Err(PlanError::Newer(text::printable(&version).into_owned())),
         None if has("@level") => Err(event_stream(text)),
         None if has("lineage") || has("deployment") || has("checkpoint") => Err(PlanError::State),
-        None if has("steps") || has("resourcePlans") => Err(PlanError::PulumiPreview),
+        None if has("steps") || has("changeSummary") || has("diagnostics") && !has("valid") => Ok(Dialect::Pulumi),
+        None if has("resourcePlans") || has("sequence") => Err(PlanError::OtherPulumiOutput),
         None => Err(PlanError::NotAPlan),
     }
 }
@@ -117,12 +120,12 @@ fn event_stream(stream: &str) -> PlanError {
     if errors.is_empty() { PlanError::EventStream } else { PlanError::Failed(errors) }
 }
 
-fn on_one_line(message: &str) -> String {
+pub(super) fn on_one_line(message: &str) -> String {
     text::printable(&message.split_whitespace().collect::<Vec<_>>().join(" ")).into_owned()
 }
 
 /// Drops the parser's own message, which could quote a secret. `serde_json` has no category for its depth limit.
-fn malformed(error: serde_json::Error) -> PlanError {
+pub(super) fn malformed(error: serde_json::Error) -> PlanError {
     if error.to_string().starts_with("recursion limit") {
         return PlanError::TooDeep;
     }

@@ -105,7 +105,7 @@ impl<'p> Tracer<'p> {
 
     /// What makes the value at a path unknown. Empty for one that the provider itself computes.
     pub fn sources_of(&self, change: &'p ResourceChange, path: &Path) -> Vec<Source<'p>> {
-        let Ok(address) = change.address.terraform() else { return Vec::new() };
+        let Ok(address) = change.address.terraform() else { return self.listed_sources(change, path) };
         let block = self.plan.root_module.block(address);
         let mut trail = Trail::default();
         if let Some(block) = block {
@@ -121,6 +121,17 @@ impl<'p> Tracer<'p> {
             }
             _ => trail.sources,
         }
+    }
+
+    /// A preview names the resources behind each input. One that is made anew is the likeliest.
+    fn listed_sources(&self, change: &ResourceChange, path: &Path) -> Vec<Source<'p>> {
+        let listed = change.waits_for.iter().filter(|(name, _)| name == path.attribute());
+        let pending = listed.filter_map(|(_, address)| self.plan.change(address)).filter(|other| other.is_pending());
+        let source = |change| Source { change, attribute: None, through: Vec::new(), inferred: false };
+        let mut sources: Vec<Source> = pending.map(source).collect();
+        sources.sort_by_key(|source| source.change.action == Action::Update);
+        sources.truncate(MAX_SOURCES);
+        sources
     }
 
     /// Why a data source is read only during the apply.

@@ -63,6 +63,10 @@ impl Plans<'_> {
             .rev()
             .max_by_key(|(_, state)| plan.changes.iter().filter(|change| state.get(&change.address).is_some()).count());
         let project = best.map_or(ProjectId::FIRST, |(project, _)| project);
+        let plan = match project.within(&self.session.projects) {
+            Some(open) => plan.with_unchanged(&open.loaded.state),
+            None => plan,
+        };
         let has_comparisons = plan.pending().any(|change| !change.before.is_null() && !change.after.is_null());
         // Without schemas an ignored path is only wider, and says so.
         let schemas = match project.within(&self.session.projects) {

@@ -2,6 +2,7 @@
 
 mod error;
 pub mod platform;
+pub mod preview;
 pub mod process;
 pub mod pulumi;
 mod scratch;

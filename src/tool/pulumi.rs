@@ -74,11 +74,15 @@ impl Pulumi {
     }
 
     fn command(&self, words: &[&str]) -> Command {
-        let mut command = Command::new(&self.program);
-        command.args(words).args(["--non-interactive", "--color=never"]);
-        command.current_dir(&self.folder).env("PULUMI_SKIP_UPDATE_CHECK", "true");
-        command
+        command_in(&self.folder, &self.program, words)
     }
+}
+
+pub(super) fn command_in(folder: &Path, program: &Path, words: &[&str]) -> Command {
+    let mut command = Command::new(program);
+    command.args(words).args(["--non-interactive", "--color=never"]);
+    command.current_dir(folder).env("PULUMI_SKIP_UPDATE_CHECK", "true");
+    command
 }
 
 fn read(command: &mut Command) -> Result<Vec<u8>, ToolError> {

@@ -3,10 +3,12 @@
 mod import_file;
 mod language;
 mod options;
+mod project;
 
 pub use import_file::{ImportEntry, import_file};
 pub use language::Language;
 pub use options::ignore_paths;
+pub use project::{settings_in, stack_settings_file};
 
 use language::Expression;
 

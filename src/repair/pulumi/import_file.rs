@@ -49,7 +49,10 @@ fn entry<'e>(exporting: &Exporting<'e>, new: &NewResource) -> Result<ImportEntry
     if import_id.is_none() && !is_verbatim {
         return Err(NotInFile::NotImportable(new.address.clone()).into());
     }
+    let provider = Urn::of_provider(&resource.provider.reference).and_then(|urn| state.get(&urn.to_string()));
+    let provider = provider.map(|provider| state.entry(provider)).transpose()?.unwrap_or_default();
     Ok(ImportEntry {
+        provider_origin: provider["inputs"]["__internal"].clone(),
         urn: Urn::parse(&resource.address)?,
         import_id: import_id.unwrap_or_default(),
         version: state.provider_version(&resource.provider),

@@ -88,7 +88,7 @@ impl ViaProvider<'_> {
 
     /// The state that a real import leaves, unless the object is already bound.
     fn imported(&self, state: &State, address: &str, id: &str) -> Result<State, SessionError> {
-        let imported = self.tool.import(state, address, id, self.cancel)?;
+        let imported = self.terraform()?.import(state, address, id, self.cancel)?;
         let new = imported.find(address)?;
         // Some providers give every object the same ID, so the name has to agree too.
         let has_real_id = new.id().is_some_and(|id| id != "none");

@@ -14,15 +14,21 @@ use crate::hint::{Hint, Notice};
 use crate::inspect::ProjectId;
 use crate::plan::Plan;
 use crate::state::State;
-use crate::tool::terraform::{Diagnostic, PlanOptions};
+use crate::tool::preview::Previewer;
+use crate::tool::terraform::{Diagnostic, PlanOptions, Refresh};
 use crate::tool::{Cancel, Terraform};
 
 /// Every call blocks.
 pub struct ViaProvider<'s> {
     session: &'s Session,
     project: ProjectId,
-    tool: Terraform,
+    tool: Tool,
     cancel: &'s Cancel,
+}
+
+enum Tool {
+    Terraform(Box<Terraform>),
+    Pulumi(Box<Previewer>),
 }
 
 /// A plan as the tool made it. Nothing in it is masked.
@@ -39,12 +45,33 @@ impl<'s> ViaProvider<'s> {
         if session.options.offline || session.options.snapshot.is_some() {
             return Err(SessionError::refused(Notice::new("the provider would reach the tenant", Hint::GoOnline)));
         }
-        if !session.states()[project].dialect().conventions().uses_terraform {
-            return Err(SessionError::refused(
-                "only Terraform and OpenTofu can be run on a private copy of a state; use `pulumi preview` after writing",
-            ));
+        let (state, options) = (&session.states()[project], &session.options.store);
+        let tool = if state.dialect().conventions().uses_terraform {
+            Tool::Terraform(Box::new(session.projects[project].store.terraform()?))
+        } else {
+            let (location, program) = (session.location(project), options.program.as_deref());
+            Tool::Pulumi(Box::new(Previewer::new(&location.project, state, &location.workspace, program, &options.home)?))
+        };
+        Ok(Self { session, project, tool, cancel })
+    }
+
+    /// For reading and importing, which a preview cannot do.
+    fn for_objects(session: &'s Session, project: ProjectId, cancel: &'s Cancel) -> Result<Self, SessionError> {
+        if session.states()[session.require_open(project)?].stack().is_some() {
+            return Err(only_terraform());
         }
-        Ok(Self { session, project, tool: session.projects[project].store.terraform()?, cancel })
+        Self::new(session, project, cancel)
+    }
+
+    fn terraform(&self) -> Result<&Terraform, SessionError> {
+        match &self.tool {
+            Tool::Terraform(tool) => Ok(tool),
+            Tool::Pulumi(_) => Err(only_terraform()),
+        }
+    }
+
+    fn tool_name(&self) -> String {
+        self.terraform().map_or_else(|_| "pulumi".to_owned(), Terraform::name)
     }
 
     /// The project's state, with the staged repairs.
@@ -53,13 +80,32 @@ impl<'s> ViaProvider<'s> {
     }
 
     pub(super) fn run_plan(&self, state: &State, options: &PlanOptions) -> Result<Run, SessionError> {
-        let planned = self.tool.plan(state, options, self.cancel)?;
-        let plan = Plan::read(&planned.json).map_err(|error| {
-            SessionError::refused(format!("the plan that {} made cannot be read: {error}", self.tool.name()))
+        match &self.tool {
+            Tool::Terraform(tool) => {
+                let planned = tool.plan(state, options, self.cancel)?;
+                Ok(Run { plan: self.read_plan(&planned.json)?, read: planned.read, errors: planned.errors })
+            }
+            Tool::Pulumi(tool) => {
+                let mut plan = self.read_plan(&tool.preview(state, options.refresh != Refresh::Never, self.cancel)?)?;
+                let errors = plan.errors.drain(..).map(|message| Diagnostic { address: None, message }).collect();
+                Ok(Run { plan, read: HashSet::new(), errors })
+            }
+        }
+    }
+
+    fn read_plan(&self, json: &[u8]) -> Result<Plan, SessionError> {
+        let plan = Plan::read(json).map_err(|error| {
+            SessionError::refused(format!("the plan that {} made cannot be read: {error}", self.tool_name()))
         })?;
         self.session.secrets().add(plan.secret_texts());
-        Ok(Run { plan, read: planned.read, errors: planned.errors })
+        Ok(plan)
     }
+}
+
+fn only_terraform() -> SessionError {
+    SessionError::refused(
+        "only Terraform and OpenTofu can read or import through the provider; for a stack, use `pulumi refresh --preview-only` or `pulumi import`",
+    )
 }
 
 pub(super) fn with_address(error: &Diagnostic) -> String {

@@ -46,7 +46,7 @@ impl ViaProvider<'_> {
         for project in session.project_ids() {
             let own: Vec<_> = findings.iter_mut().filter(|finding| finding.project() == Some(project)).collect();
             if !own.is_empty() {
-                ViaProvider::new(session, project, cancel)?.complete(own)?;
+                ViaProvider::for_objects(session, project, cancel)?.complete(own)?;
             }
         }
         Ok(())

@@ -16,7 +16,7 @@ use crate::value::{Mask, Maskable, Masked};
 /// It holds addresses, attribute names and the tool's messages, but no values.
 #[derive(Debug, Clone, Default)]
 pub struct Rehearsal {
-    /// `terraform` or `tofu`.
+    /// `terraform`, `tofu` or `pulumi`.
     pub tool: String,
     /// Each resource that the repairs touch or that either plan would change, the touched ones first.
     pub rows: Vec<RehearsedResource>,
@@ -113,15 +113,22 @@ impl ViaProvider<'_> {
             other => Some(other?.plan),
         };
         let touched = session.staged_repairs(self.project).flat_map(StagedRepair::addresses).map(ToString::to_string);
+        let touched: BTreeSet<String> = touched.collect();
         let mut rehearsal = Rehearsal {
-            tool: self.tool.name(),
-            rows: compare(before.as_ref(), &after.plan, &touched.collect()),
+            tool: self.tool_name(),
+            rows: compare(before.as_ref(), &after.plan, &touched),
             errors: after.errors.iter().map(with_address).collect(),
             notes: Vec::new(),
         };
         let mut edits = session.staged_repairs(self.project).flat_map(|staged| &staged.repair.edits);
         let changes_an_id = edits.any(|edit| matches!(edit, Edit::Set { attribute, .. } if attribute == "id"));
-        if changes_an_id && rehearsal.objections().is_empty() {
+        let is_clean = rehearsal.objections().is_empty();
+        if is_clean && self.state().stack().is_some() {
+            // Pulumi refreshes only when it is asked to, so the next update may well start from the stored values.
+            let unrefreshed = run(self.state(), &edited, Refresh::Never)?;
+            rehearsal.errors.extend(unrefreshed.errors.iter().map(with_address));
+            rehearsal.rows.extend(pending_without_refresh(&unrefreshed.plan, &touched));
+        } else if is_clean && changes_an_id {
             rehearsal.notes = stale_copies(&after.plan, &run(self.state(), &edited, Refresh::Never)?.plan);
         }
         Ok(session.secrets().mask(rehearsal))
@@ -165,6 +172,16 @@ fn effect(change: &ResourceChange) -> PlannedEffect {
         _ => BTreeSet::new(),
     };
     PlannedEffect::Pending(change.action, names)
+}
+
+fn pending_without_refresh(unrefreshed: &Plan, touched: &BTreeSet<String>) -> Vec<RehearsedResource> {
+    let row = |change: &ResourceChange| RehearsedResource {
+        address: format!("{} without --refresh", change.address),
+        is_touched: true,
+        before: PlannedEffect::Unknown,
+        after: effect(change),
+    };
+    unrefreshed.pending().filter(|change| touched.contains(&name_of(change))).map(row).collect()
 }
 
 /// Finds copies of an old ID that a rebind left behind, which a plan's refresh would hide.

@@ -45,10 +45,13 @@ pub struct StackEntry {
     #[serde(deserialize_with = "or_default")]
     pub ignore_changes: Vec<String>,
     #[serde(deserialize_with = "or_default")]
-    pub(super) additional_secret_outputs: Vec<String>,
+    pub additional_secret_outputs: Vec<String>,
     /// Whether its properties may hold a reference to a resource.
     #[serde(skip)]
     pub(super) holds_references: bool,
+    /// An earlier entry says exactly the same.
+    #[serde(skip)]
+    pub(super) is_copy: bool,
 }
 
 /// Go reads null as the empty value.
@@ -57,11 +60,11 @@ pub(super) fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Defaul
 }
 
 impl StackEntry {
-    pub(super) fn is_root(&self) -> bool {
+    pub fn is_root(&self) -> bool {
         self.type_token == ROOT_TYPE && self.parent.is_empty()
     }
 
-    pub(super) fn provided_package(&self) -> Option<&str> {
+    pub fn provided_package(&self) -> Option<&str> {
         self.type_token.strip_prefix(PROVIDER_TYPES)
     }
 
@@ -70,7 +73,7 @@ impl StackEntry {
         format!("{}::{}", self.urn, self.id)
     }
 
-    pub(super) fn role(&self) -> Role {
+    pub fn role(&self) -> Role {
         if !self.custom || self.provided_package().is_some() {
             Role::Structure
         } else if self.external || !self.view_of.is_empty() {
@@ -78,6 +81,12 @@ impl StackEntry {
         } else {
             Role::Managed
         }
+    }
+
+    /// Each input, with each resource that it was computed from.
+    pub fn property_sources(&self) -> impl Iterator<Item = (&str, &str)> {
+        let lists = self.property_dependencies.iter();
+        lists.flat_map(|(name, urns)| urns.iter().flatten().map(move |urn| (name.as_str(), urn.as_str())))
     }
 
     /// The URNs that it depends on, apart from its parent and its provider.

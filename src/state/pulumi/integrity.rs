@@ -6,7 +6,12 @@ use std::fmt;
 use indexmap::IndexSet;
 use sha2::{Digest, Sha256};
 
+use super::providers::Heirs;
 use super::{Stack, StackEntry, Urn};
+use crate::value::Value;
+
+/// The fields that only say when and where an entry was made.
+const PROVENANCE: [&str; 4] = ["created", "modified", "sourcePosition", "stackTrace"];
 
 /// One broken rule.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,7 +29,11 @@ pub enum Rule {
     ComponentWithId,
     NotAProviderUrn,
     MalformedProvider,
+    /// A second entry under one URN that differs from the first.
     Duplicate,
+    /// One that does not.
+    Copy,
+    LostProvider { lost: String, heir: String },
     Later(Link, String),
     Cycle(Link, String),
     Absent(Link, String),
@@ -94,6 +103,26 @@ pub(super) fn can_lose_parent(entry: &StackEntry) -> bool {
     Urn::parse(&entry.urn).is_ok_and(|urn| urn.parent_types().is_none())
 }
 
+/// The positions of the entries that say just what an earlier one under their URN does. `json` is asked only for those
+/// that share a URN. Secrets must be equal as they are stored, since unequal ciphertexts may hide a difference.
+pub(super) fn copies<'e, E>(
+    entries: impl Iterator<Item = (usize, &'e StackEntry)>,
+    mut json: impl FnMut(usize) -> Result<Value, E>,
+) -> Result<HashSet<usize>, E> {
+    let mut by_urn: HashMap<&str, Vec<usize>> = HashMap::new();
+    entries.filter(|(_, entry)| !entry.delete).for_each(|(at, entry)| by_urn.entry(&entry.urn).or_default().push(at));
+    let (mut seen, mut copies) = (HashSet::new(), HashSet::new());
+    for at in by_urn.into_values().filter(|positions| positions.len() > 1).flatten() {
+        let mut content = json(at)?;
+        content.as_object_mut().into_iter().for_each(|fields| fields.retain(|name, _| !PROVENANCE.contains(&&**name)));
+        content.sort_all_objects();
+        if !seen.insert(content.to_string()) {
+            copies.insert(at);
+        }
+    }
+    Ok(copies)
+}
+
 pub(super) fn breaches(stack: &Stack) -> Vec<Breach> {
     let mut breaches = Vec::new();
     if stack.magic != magic(&stack.cli_version) {
@@ -102,10 +131,14 @@ pub(super) fn breaches(stack: &Stack) -> Vec<Breach> {
     let position = first_positions(&stack.entries);
     let mut rank = vec![0; stack.entries.len()];
     dependency_order(&stack.entries).into_iter().enumerate().for_each(|(sorted, at)| rank[at] = sorted);
-    let mut current = HashSet::new();
+    let (mut current, heirs) = (HashSet::new(), Heirs::of(stack.entries.iter()));
     for (at, entry) in stack.entries.iter().enumerate() {
         let urn = Some(&entry.urn).filter(|urn| !urn.is_empty());
         let mut report = |rule, is_mendable| breaches.push(Breach { urn: urn.cloned(), rule, is_mendable });
+        if entry.is_copy {
+            report(Rule::Copy, true);
+            continue;
+        }
         own_flaw(entry, at).into_iter().for_each(|rule| report(rule, false));
         if !entry.delete && !current.insert(&entry.urn) {
             report(Rule::Duplicate, false);
@@ -115,6 +148,9 @@ pub(super) fn breaches(stack: &Stack) -> Vec<Breach> {
                 Some(found) if rank[found] >= rank[at] => report(Rule::Cycle(link, target.to_owned()), false),
                 Some(found) if found > at => report(Rule::Later(link, target.to_owned()), true),
                 Some(_) => {}
+                None if link == Link::Provider && let Some(heir) = heirs.of_lost_provider(entry) => {
+                    report(Rule::LostProvider { lost: target.to_owned(), heir: heir.to_owned() }, true);
+                }
                 None => {
                     let can_go = link == Link::Dependency || link == Link::Parent && can_lose_parent(entry);
                     report(Rule::Absent(link, target.to_owned()), can_go);
@@ -150,6 +186,10 @@ impl Rule {
     pub fn mend(&self) -> &'static str {
         match self {
             Self::Magic => "The manifest's `magic` is worked out again from its `version`.",
+            Self::Copy => "Of equal entries under one URN, the first stays.",
+            Self::LostProvider { .. } => {
+                "A resource whose default provider is gone takes the only other one of its package, which has the same configuration."
+            }
             Self::Later(..) => "Entries move to stand after what they need; their content stays as it is.",
             _ => "Links to entries that are not in the stack are dropped; the next update records the program's own.",
         }
@@ -190,6 +230,11 @@ impl fmt::Display for Rule {
             Self::NotAProviderUrn => f.write_str("is a provider, but its URN has another type"),
             Self::MalformedProvider => f.write_str("has a `provider` that is not a provider's URN and ID"),
             Self::Duplicate => f.write_str("is in the stack twice, and neither is marked for deletion"),
+            Self::Copy => f.write_str("is in the stack twice, with the same content"),
+            Self::LostProvider { lost, heir } => {
+                let [lost, heir] = [lost, heir].map(|reference| Urn::of_provider(reference).map_or("", |urn| urn.name));
+                write!(f, "names a provider `{lost}` that is not in the stack, which has `{heir}` in its place")
+            }
             Self::Later(link, urn) => write!(f, "comes before its {link} {urn}"),
             Self::Cycle(link, urn) => write!(f, "is in a cycle with its {link} {urn}"),
             Self::Absent(link, urn) => write!(f, "names the {link} {urn}, which is not in the stack"),

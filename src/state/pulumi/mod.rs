@@ -6,6 +6,7 @@ mod insert;
 mod integrity;
 mod links;
 mod mend;
+mod private_copy;
 mod properties;
 mod providers;
 mod read;
@@ -19,6 +20,8 @@ use std::sync::{Arc, OnceLock};
 
 pub use entry::StackEntry;
 pub use integrity::Breach;
+pub use private_copy::Checkpoint;
+pub use properties::drop_bookkeeping;
 use providers::PreferredProviders;
 pub(super) use read::parse;
 pub use urn::Urn;

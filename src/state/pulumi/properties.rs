@@ -22,7 +22,7 @@ pub(super) const MISSING_ID: &str = "missing ID";
 /// With more pairs than this to try, an input is paired only with an output that is exactly equal to it.
 const MAX_TRIALS: usize = 1_000_000;
 
-pub(super) fn drop_bookkeeping(properties: &mut Value) {
+pub fn drop_bookkeeping(properties: &mut Value) {
     properties.as_object_mut().into_iter().for_each(|top| top.retain(|name, _| name != META && name != DELTA));
     prune(properties, &|name, _| name == DEFAULTS);
 }

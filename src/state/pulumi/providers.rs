@@ -46,6 +46,37 @@ fn explicit_name(provider: Urn) -> Option<String> {
     if provider.is_default_provider() { None } else { Some(provider.name.to_owned()) }
 }
 
+/// Finds the provider that can stand in for one that is no longer in the stack.
+///
+/// All default providers of a package take the stack's configuration, and differ only in their version. One that the
+/// program named may be for another tenant, so it neither has an heir nor is one.
+pub(super) struct Heirs {
+    present: HashSet<String>,
+    /// The references of each package's default providers.
+    defaults: HashMap<String, HashSet<String>>,
+}
+
+impl Heirs {
+    pub fn of<'e>(entries: impl Iterator<Item = &'e StackEntry>) -> Self {
+        let mut heirs = Self { present: HashSet::new(), defaults: HashMap::new() };
+        for (package, entry) in entries.filter_map(|entry| Some((entry.provided_package()?, entry))) {
+            heirs.present.insert(entry.reference());
+            if !entry.delete && !entry.id.is_empty() && Urn::parse(&entry.urn).is_ok_and(Urn::is_default_provider) {
+                heirs.defaults.entry(package.to_owned()).or_default().insert(entry.reference());
+            }
+        }
+        heirs
+    }
+
+    /// The package's only default provider, if the entry names another one that is gone.
+    pub fn of_lost_provider(&self, entry: &StackEntry) -> Option<&str> {
+        let is_lost = !entry.pending_replacement && !self.present.contains(&entry.provider);
+        let lost = Urn::of_provider(&entry.provider).filter(|urn| is_lost && urn.is_default_provider())?;
+        let others = self.defaults.get(lost.provided_package()?).filter(|others| others.len() == 1)?;
+        others.iter().next().map(String::as_str)
+    }
+}
+
 /// For each package that has providers: its most used default one, or else its only one, or else `None`.
 #[derive(Debug)]
 pub(super) struct PreferredProviders(HashMap<String, Option<Arc<Provider>>>);

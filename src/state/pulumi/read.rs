@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use super::entry::or_default;
 use super::properties::{self, MISSING_ID, REFERENCE_SIGNATURE};
 use super::providers::ProviderNames;
-use super::{Pending, Stack, StackEntry, Wrapper};
+use super::{Pending, Stack, StackEntry, Wrapper, integrity};
 use crate::state::resource::{Parsed, Stored, would_parse};
 use crate::state::{FormatDetails, Output, ReadError, Resource, State};
 use crate::value::splice::span;
@@ -120,7 +120,10 @@ pub fn parse(text: &Arc<String>) -> Result<Option<State>, ReadError> {
         _ => {}
     }
     let Deployment { manifest, resources: raw, pending_operations, snippets } = deployment.unwrap_or_default();
-    let entries = raw.iter().map(|raw| outline(text, raw)).collect::<Result<Vec<_>, _>>()?;
+    let mut entries = raw.iter().map(|raw| outline(text, raw)).collect::<Result<Vec<_>, _>>()?;
+    for at in integrity::copies(entries.iter().enumerate(), |at| part(text, raw[at]))? {
+        entries[at].is_copy = true;
+    }
     let mut providers = ProviderNames::of(&entries);
     let (resources, versions) = resources(text, &raw, &entries, &mut providers)?;
     let pending = |operation: Operation| {

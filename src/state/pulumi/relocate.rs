@@ -41,6 +41,7 @@ impl StackEditor<'_, '_> {
                 rename_in_json(entry, &renames);
             }
         })?;
+        self.rename_in_snippets(&renames)?;
         if let Some(parent) = new_parent {
             self.set_parent(to, &parent)?;
         }
@@ -88,6 +89,19 @@ impl StackEditor<'_, '_> {
             if let Some(reference) = reference_at(self.node(at)?, &path, old) {
                 reference.member("urn")?.assign(&new.into())?;
                 self.mentions.references.entry(new.to_owned()).or_default().push((at, path));
+            }
+        }
+        Ok(())
+    }
+
+    /// A snippet names the resources that its code refers to.
+    fn rename_in_snippets(&mut self, renames: &IndexMap<String, String>) -> Result<(), ShapeError> {
+        for at in 0..self.stack.snippets.len() {
+            let Ok(references) = self.deployment.member("snippets")?.element(at)?.member("references") else { continue };
+            for (name, urn) in references.value()?.as_object().into_iter().flatten() {
+                if let Some(new) = urn.as_str().and_then(|urn| renames.get(urn)) {
+                    references.member(name)?.assign(&new.as_str().into())?;
+                }
             }
         }
         Ok(())
