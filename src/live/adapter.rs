@@ -32,7 +32,7 @@ pub trait Adapter: Sync {
     fn judge(&self, path: &str, reply: &Reply) -> Verdict;
 
     /// How to ask who changed an object.
-    fn audit(&self, id: &str, environment: Option<&str>) -> Result<AuditQuery, Failure>;
+    fn audit(&self, id: Option<&str>, environment: Option<&str>) -> Result<AuditQuery, Failure>;
 
     /// Whether the path is relative to the API's root. If not, it is relative to the origin.
     fn is_under_root(&self, _path: &str) -> bool {

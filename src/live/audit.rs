@@ -1,4 +1,4 @@
-//! Asks a service's audit log who changed one object.
+//! Asks a service's audit log who changed one object, or what changed lately.
 
 use std::cmp::Reverse;
 
@@ -17,6 +17,9 @@ use crate::value::text::printable;
 use crate::value::{Secrets, Value};
 
 pub const MAX_EVENTS: usize = 20;
+pub const MAX_RECENT_EVENTS: usize = 1_000;
+/// A log that is not sorted has to be read to its end, but a whole tenant's is read no further than this.
+const MAX_UNSORTED_EVENTS: usize = 10_000;
 
 /// Its texts are masked and safe to print. A text is empty where the log lacks that field.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,6 +30,32 @@ pub struct AuditEvent {
     pub outcome: String,
     /// The program or token through which the actor worked.
     pub client: String,
+    pub targets: Vec<LogTarget>,
+}
+
+/// An object that an event names.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LogTarget {
+    pub id: String,
+    /// What the log calls this sort of object.
+    pub kind: String,
+    pub name: String,
+}
+
+pub struct RecentChanges {
+    /// Newest first.
+    pub events: Vec<AuditEvent>,
+    /// How far back the log was asked.
+    pub days: i64,
+    pub coverage: Coverage,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Coverage {
+    All,
+    Newest,
+    /// The log was too long, and gives its events in no known order.
+    Some,
 }
 
 pub struct AuditQuery {
@@ -34,6 +63,9 @@ pub struct AuditQuery {
     pub envelope: Option<&'static str>,
     /// Whether the first page is known to hold the latest events.
     pub is_newest_first: bool,
+    pub days: i64,
+    /// How the types of events begin that record a use and no change, where the query cannot leave those out.
+    pub uses: &'static [&'static str],
     pub fields: Fields,
 }
 
@@ -44,6 +76,9 @@ pub struct Fields {
     pub what: &'static [&'static str],
     pub outcome: &'static [&'static str],
     pub client: &'static [&'static str],
+    /// The list of the objects that it names, and within each of those the name.
+    pub targets: &'static str,
+    pub target_name: &'static str,
 }
 
 pub async fn who_changed(
@@ -56,12 +91,28 @@ pub async fn who_changed(
     if id.is_empty() || id.contains(|c: char| matches!(c, '"' | '\\') || c.is_control()) {
         return Err(not_connected("the audit log cannot be searched for this ID; search it in the admin console"));
     }
+    Ok(read_log(tenants, tenant, Some(id), environment).await?.events)
+}
+
+/// The changes to one object, or without an ID to any.
+pub async fn read_log(
+    tenants: &Tenants,
+    tenant: &Tenant,
+    id: Option<&str>,
+    environment: Option<&str>,
+) -> Result<RecentChanges, Failure> {
     let client = tenants.client(tenant);
     let home = client.as_ref().ok().and_then(|client| client.connection.home_environment.as_deref());
     let query = adapter::of(tenant.service).audit(id, environment.or(home))?;
     let client = client?;
     let priority = Priority::new(Urgency::First);
     let _slot = client.queue(&query.path, &priority).await;
+    let most = if id.is_some() { MAX_EVENTS } else { MAX_RECENT_EVENTS };
+    let most_read = match id {
+        _ if query.is_newest_first => most,
+        Some(_) => usize::MAX,
+        None => MAX_UNSORTED_EVENTS,
+    };
     let mut pages = Pages::default();
     loop {
         let page = read_page(&client, &query.path, query.envelope, pages.next.clone(), &priority).await;
@@ -69,7 +120,7 @@ pub async fn who_changed(
             ReadError::Gone => client.unavailable(&query.path, "there is no such log; check the environment"),
             ReadError::Failed(failure) | ReadError::KindForbidden(failure) => failure,
         })?;
-        if pages.is_complete() || query.is_newest_first && pages.items.len() >= MAX_EVENTS {
+        if pages.is_complete() || pages.items.len() >= most_read {
             break;
         }
     }
@@ -77,9 +128,15 @@ pub async fn who_changed(
     let events: Option<Vec<_>> = pages.items.iter().map(|item| query.fields.event(item, secrets)).collect();
     let mut events =
         events.ok_or_else(|| client.unavailable(&query.path, "an event has no time; see the admin console"))?;
+    events.retain(|event| !query.uses.iter().any(|start| event.what.starts_with(start)));
     events.sort_by_key(|event| Reverse(event.at));
-    events.truncate(MAX_EVENTS);
-    Ok(events)
+    let coverage = match pages.is_complete() {
+        true if events.len() <= most => Coverage::All,
+        false if !query.is_newest_first => Coverage::Some,
+        _ => Coverage::Newest,
+    };
+    events.truncate(most);
+    Ok(RecentChanges { events, days: query.days, coverage })
 }
 
 impl Fields {
@@ -92,7 +149,14 @@ impl Fields {
             };
             printable(&secrets.mask(text)).into_owned()
         };
+        let target = |target: &Value| {
+            let [id, kind, name] =
+                ["/id", "/type", self.target_name].map(|at| secrets.mask(text_at(target, at).to_owned()));
+            let [id, kind, name] = [id, kind, name].map(|text| printable(&text).into_owned());
+            LogTarget { id, kind, name }
+        };
         Some(AuditEvent {
+            targets: item.pointer(self.targets).and_then(Value::as_array).into_iter().flatten().map(target).collect(),
             at: text_at(item, self.at).parse().ok()?,
             actor: shown(self.actor),
             what: shown(self.what),

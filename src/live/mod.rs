@@ -31,7 +31,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-pub use audit::AuditEvent;
+pub use audit::{AuditEvent, Coverage, RecentChanges};
 pub use memory::MemoryLimit;
 pub use progress::Progress;
 pub use projects::{DifferentTenants, ProjectSettings};
@@ -131,6 +131,11 @@ impl Live {
         environment: Option<&str>,
     ) -> Result<Vec<AuditEvent>, Failure> {
         audit::who_changed(&self.scheduler.tenants, tenant, id, environment).await
+    }
+
+    /// The latest changes to anything in a tenant, or in one of its environments.
+    pub async fn recent_changes(&self, tenant: &Tenant, environment: Option<&str>) -> Result<RecentChanges, Failure> {
+        audit::read_log(&self.scheduler.tenants, tenant, None, environment).await
     }
 
     /// What has been read so far, with `secrets`, the credentials and all that is named like a secret masked.

@@ -66,7 +66,13 @@ fn read_settings(file: &Path) -> Result<Option<Value>, ToolError> {
 
 impl Previewer {
     /// `stack` is the stack's name for a state that does not hold it. Refuses unless the folder has the state's project.
-    pub fn new(folder: &Path, state: &State, stack: &str, program: Option<&Path>, home: &Path) -> Result<Self, ToolError> {
+    pub fn new(
+        folder: &Path,
+        state: &State,
+        stack: &str,
+        program: Option<&Path>,
+        home: &Path,
+    ) -> Result<Self, ToolError> {
         let (own_stack, own_project) = state.stack().map_or((None, None), |stack| stack.names());
         let project = ProjectFolder::read(folder)?.filter(|found| own_project.is_none_or(|own| own == found.name()));
         let project = project.ok_or_else(|| {
@@ -99,7 +105,11 @@ impl Previewer {
         let finished = process::run(command.arg("--config-file").arg(&settings), b"", cancel)?;
         let has_digest = finished.stdout.trim_ascii_start().starts_with(b"{");
         let records_error = || memchr::memmem::find(&finished.stdout, br#""severity": "error""#).is_some();
-        if finished.status.success() || has_digest && records_error() { Ok(finished.stdout) } else { Err(finished.failure()) }
+        if finished.status.success() || has_digest && records_error() {
+            Ok(finished.stdout)
+        } else {
+            Err(finished.failure())
+        }
     }
 
     /// Writes the files itself, since `pulumi stack init` would also change the project's selected stack and settings.
@@ -107,7 +117,9 @@ impl Previewer {
     fn fill(&self, bookkeeping: &Path, state: &State) -> Result<String, ToolError> {
         let checkpoints = Checkpoint::all_for(state, self.project.name(), &self.stack).unwrap_or_default();
         let Some(own) = checkpoints.first() else {
-            return Err(ToolError::Refused("the stack or its project has no name that Pulumi accepts; check Pulumi.yaml".to_owned()));
+            return Err(ToolError::Refused(
+                "the stack or its project has no name that Pulumi accepts; check Pulumi.yaml".to_owned(),
+            ));
         };
         let file = |it: &Checkpoint| bookkeeping.join("stacks").join(&it.project).join(format!("{}.json", it.stack));
         write_private(&bookkeeping.join("meta.yaml"), b"version: 1\n")

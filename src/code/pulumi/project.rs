@@ -27,7 +27,8 @@ mod tests {
 
     #[test]
     fn a_stacks_settings_are_beside_the_project_unless_it_names_a_folder() {
-        let file = |project_file, text| stack_settings_file(Path::new(project_file), &settings_in(text).unwrap(), "dev");
+        let file =
+            |project_file, text| stack_settings_file(Path::new(project_file), &settings_in(text).unwrap(), "dev");
         assert_eq!(file("/p/Pulumi.yml", "name: shop\nconfig:\n  a: b\n"), Path::new("/p/Pulumi.dev.yml"));
         assert_eq!(file("/p/Pulumi.json", r#"{"stackConfigDir": "env"}"#), Path::new("/p/env/Pulumi.dev.json"));
     }

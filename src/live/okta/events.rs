@@ -52,14 +52,21 @@ const NOT_CHANGES: &[&str] = &[
     "inline_hook.executed",
     "inline_hook.response.processed",
     "policy.rule.action.execute",
+    "security.request.blocked",
+    "security.session.detect_client_roaming",
+    "security.threat.detected",
     "system.idp.lifecycle.read_client_secret",
 ];
 
 /// The filter expression for the changes to one object.
 pub fn changes_to(id: &str) -> String {
+    format!("target.id eq \"{id}\" and {}", changes())
+}
+
+pub fn changes() -> String {
     let families: Vec<_> = CHANGE_PREFIXES.iter().map(|prefix| format!("eventType sw \"{prefix}\"")).collect();
     let exceptions: Vec<_> = NOT_CHANGES.iter().map(|name| format!("eventType ne \"{name}\"")).collect();
-    format!("target.id eq \"{id}\" and ({}) and {}", families.join(" or "), exceptions.join(" and "))
+    format!("({}) and {}", families.join(" or "), exceptions.join(" and "))
 }
 
 #[cfg(test)]

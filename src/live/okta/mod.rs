@@ -9,7 +9,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use percent_encoding::percent_decode_str;
 
 use super::adapter::{Adapter, Endpoint, Verdict, quote, segments, text_at, without_query};
-use super::audit::{AuditQuery, Fields, MAX_EVENTS, escaped, last_days};
+use super::audit::{AuditQuery, Fields, MAX_EVENTS, MAX_RECENT_EVENTS, escaped, last_days};
 use super::body::BodyFormat;
 use super::budget::{Pace, Quota};
 use super::not_connected;
@@ -132,19 +132,25 @@ impl Adapter for Okta {
         }
     }
 
-    fn audit(&self, id: &str, _environment: Option<&str>) -> Result<AuditQuery, Failure> {
-        let filter = escaped(&events::changes_to(id));
-        let [since, until] = last_days(90).map(|time| escaped(&time));
+    fn audit(&self, id: Option<&str>, _environment: Option<&str>) -> Result<AuditQuery, Failure> {
+        let (filter, limit) =
+            id.map_or((events::changes(), MAX_RECENT_EVENTS), |id| (events::changes_to(id), MAX_EVENTS));
+        let (filter, days) = (escaped(&filter), 90);
+        let [since, until] = last_days(days).map(|time| escaped(&time));
         Ok(AuditQuery {
-            path: format!("/logs?filter={filter}&since={since}&until={until}&sortOrder=DESCENDING&limit={MAX_EVENTS}"),
+            path: format!("/logs?filter={filter}&since={since}&until={until}&sortOrder=DESCENDING&limit={limit}"),
             envelope: None,
             is_newest_first: true,
+            days,
+            uses: &[],
             fields: Fields {
                 at: "/published",
                 actor: &["/actor/displayName", "/actor/alternateId", "/actor/type"],
                 what: &["/eventType", "/displayMessage"],
                 outcome: &["/outcome/result", "/outcome/reason"],
                 client: &["/client/userAgent/rawUserAgent", "/transaction/detail/requestApiTokenId"],
+                targets: "/target",
+                target_name: "/displayName",
             },
         })
     }

@@ -93,7 +93,7 @@ impl Adapter for PingFederate {
         }
     }
 
-    fn audit(&self, _id: &str, _environment: Option<&str>) -> Result<AuditQuery, Failure> {
+    fn audit(&self, _id: Option<&str>, _environment: Option<&str>) -> Result<AuditQuery, Failure> {
         Err(unavailable(
             "PingFederate has no audit API; on the admin node, search log/admin.log, log/admin-event-detail.log and \
              log/admin-api.log for the ID",

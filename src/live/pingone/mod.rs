@@ -61,23 +61,29 @@ impl Adapter for PingOne {
         }
     }
 
-    fn audit(&self, id: &str, environment: Option<&str>) -> Result<AuditQuery, Failure> {
+    fn audit(&self, id: Option<&str>, environment: Option<&str>) -> Result<AuditQuery, Failure> {
         let environment = environment.ok_or_else(|| {
             not_connected(format!("each environment has its own audit log; set {}", ENVIRONMENT_ID.variable()))
         })?;
         // Older events are not answered at once.
-        let [since, until] = last_days(14);
-        let filter = format!("recordedat gt \"{since}\" and recordedat lt \"{until}\" and resources.id eq \"{id}\"");
+        let days = 14;
+        let [since, until] = last_days(days);
+        let subject = id.map(|id| format!(" and resources.id eq \"{id}\"")).unwrap_or_default();
+        let filter = format!("recordedat gt \"{since}\" and recordedat lt \"{until}\"{subject}");
         Ok(AuditQuery {
             path: format!("/environments/{}/activities?filter={}", escaped(environment), escaped(&filter)),
             envelope: Some("_embedded.activities"),
             is_newest_first: false,
+            days,
+            uses: &["FLOW.", "SESSION.", "USER.ACCESS_", "PASSWORD.CHECK_", "OTP.", "ASSERTION.", "RISK_EVALUATION."],
             fields: Fields {
                 at: "/recordedAt",
                 actor: &["/actors/user/name", "/actors/client/name"],
                 what: &["/action/type", "/action/description"],
                 outcome: &["/result/status"],
                 client: &["/actors/client/name"],
+                targets: "/resources",
+                target_name: "/name",
             },
         })
     }

@@ -98,8 +98,9 @@ impl TryFrom<Value> for Side {
         let entry = StackEntry::deserialize(&json)?;
         let defaults = Vec::deserialize(&json["inputs"]["__defaults"]).unwrap_or_default();
         let [inputs, mut outputs] = ["inputs", "outputs"].map(|name| {
-            let mut properties =
-                Value::Object(json.get_mut(name).and_then(Value::as_object_mut).map(std::mem::take).unwrap_or_default());
+            let mut properties = Value::Object(
+                json.get_mut(name).and_then(Value::as_object_mut).map(std::mem::take).unwrap_or_default(),
+            );
             drop_bookkeeping(&mut properties);
             properties
         });
@@ -138,7 +139,9 @@ impl Plan {
         let moved: HashSet<Address> = self.changes.iter().filter_map(|it| it.previous_address.clone()).collect();
         let is_gone = |address: &str| self.drift_of(address).is_some_and(|drift| drift.after.is_null());
         let is_left_out = |resource: &&Resource| {
-            self.change(&resource.address).is_none() && !moved.contains(&resource.address) && !is_gone(&resource.address)
+            self.change(&resource.address).is_none()
+                && !moved.contains(&resource.address)
+                && !is_gone(&resource.address)
         };
         let unchanged = |resource: &Resource| ResourceChange {
             resource_type: catalog::type_of(resource).ok(),
@@ -161,7 +164,8 @@ fn errors_in(diagnostics: Vec<Diagnostic>) -> Vec<String> {
         let message = message.trim_start().strip_prefix("error:").unwrap_or(&message);
         on_one_line(&if urn.is_empty() { message.to_owned() } else { format!("{urn}: {message}") })
     };
-    let mut errors: IndexSet<String> = diagnostics.into_iter().filter(|it| it.severity == "error").map(sentence).collect();
+    let mut errors: IndexSet<String> =
+        diagnostics.into_iter().filter(|it| it.severity == "error").map(sentence).collect();
     if errors.len() > 1 {
         errors.shift_remove("preview failed");
     }
@@ -178,7 +182,8 @@ fn split_off_refresh(steps: Vec<Step>) -> (Vec<Step>, Vec<Step>) {
     let end = if has_refresh && !is_destroy { root.unwrap_or(steps.len()) } else { 0 };
     let (mut refreshes, mut others, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     for (at, step) in steps.into_iter().enumerate() {
-        let is_rewritten = at < end && matches!(step.op, Operation::Update | Operation::Delete) && !seen.contains(&step.urn);
+        let is_rewritten =
+            at < end && matches!(step.op, Operation::Update | Operation::Delete) && !seen.contains(&step.urn);
         seen.insert(step.urn.clone());
         if step.op == Operation::Refresh || is_rewritten { &mut refreshes } else { &mut others }.push(step);
     }
@@ -199,9 +204,21 @@ fn changes_of(steps: &[&Step]) -> Vec<ResourceChange> {
     use Operation::*;
     let find = |wanted: &[Operation]| wanted.iter().find_map(|op| steps.iter().copied().find(|step| step.op == *op));
     let is_removal = |step: &&Step| matches!(step.op, Delete | DeleteReplaced | RemovePendingReplace | Discard);
-    let is_old_half = |step: &Step| step.op == DeleteReplaced || step.old_state.as_ref().is_some_and(|it| it.entry.delete);
-    let main = find(&[Replace, CreateReplacement, ImportReplacement, Update, Create, Import, Same, Read, ReadReplacement, Other])
-        .or_else(|| steps.iter().copied().find(|step| is_removal(step) && !is_old_half(step)));
+    let is_old_half =
+        |step: &Step| step.op == DeleteReplaced || step.old_state.as_ref().is_some_and(|it| it.entry.delete);
+    let main = find(&[
+        Replace,
+        CreateReplacement,
+        ImportReplacement,
+        Update,
+        Create,
+        Import,
+        Same,
+        Read,
+        ReadReplacement,
+        Other,
+    ])
+    .or_else(|| steps.iter().copied().find(|step| is_removal(step) && !is_old_half(step)));
     let mut current = main.map(Step::change);
     if let Some(change) = &mut current {
         change.is_import = find(&[Import, ImportReplacement]).is_some();
@@ -212,17 +229,18 @@ fn changes_of(steps: &[&Step]) -> Vec<ResourceChange> {
         })
     };
     let old_halves = steps.iter().copied().filter(|step| is_removal(step) && is_old_half(step) && !is_main(step));
-    let deposed = old_halves.zip(1..).map(|(step, number)| ResourceChange {
-        deposed: Some(format!("delete-{number}")),
-        ..step.change()
-    });
+    let deposed = old_halves
+        .zip(1..)
+        .map(|(step, number)| ResourceChange { deposed: Some(format!("delete-{number}")), ..step.change() });
     current.into_iter().chain(deposed).collect()
 }
 
 /// A create has no outputs yet. The deletes of its type show which ones the provider will add.
 fn leave_results_unknown(changes: &mut [ResourceChange], steps: &IndexMap<&str, Vec<&Step>>) {
     let mut results: HashMap<&str, IndexSet<&String>> = HashMap::new();
-    for old in steps.values().flatten().filter(|step| step.op == Operation::Delete).filter_map(|it| it.old_state.as_ref()) {
+    for old in
+        steps.values().flatten().filter(|step| step.op == Operation::Delete).filter_map(|it| it.old_state.as_ref())
+    {
         results.entry(&old.entry.type_token).or_default().extend(old.results());
     }
     for change in changes.iter_mut().filter(|change| change.action == Action::Create) {
@@ -236,7 +254,8 @@ fn leave_results_unknown(changes: &mut [ResourceChange], steps: &IndexMap<&str, 
 
 /// A refresh step does not always show what it read, but the resource's next step starts from that.
 fn drift_of(refresh: &Step, later: &[&Step]) -> Option<ResourceChange> {
-    let stored = refresh.old_state.as_ref().filter(|stored| !stored.entry.delete && stored.entry.role() == Role::Managed)?;
+    let stored =
+        refresh.old_state.as_ref().filter(|stored| !stored.entry.delete && stored.entry.role() == Role::Managed)?;
     let is_gone = refresh.op == Operation::Delete || later.iter().any(|step| step.op == Operation::Create);
     let from_later = later.iter().filter_map(|step| step.old_state.as_ref()).find(|it| it.entry.id == stored.entry.id);
     let mut after = if is_gone { Value::Null } else { from_later.or(refresh.new_state.as_ref())?.outputs.clone() };
@@ -299,10 +318,13 @@ impl Step {
         let (old, new, action) = (self.old_state.as_ref(), self.new_state.as_ref(), self.action());
         let mut change = self.blank(action);
         change.destroys &= !self.keeps_object();
-        change.is_data = [old, new].into_iter().flatten().all(|side| side.entry.role() == Role::Data) && self.side().is_some();
+        change.is_data =
+            [old, new].into_iter().flatten().all(|side| side.entry.role() == Role::Data) && self.side().is_some();
         change.before = old.map(|old| old.outputs.clone()).unwrap_or_default();
-        change.previous_address =
-            old.map(|old| &old.entry.urn).filter(|urn| !urn.is_empty() && **urn != self.urn).map(|urn| urn.as_str().into());
+        change.previous_address = old
+            .map(|old| &old.entry.urn)
+            .filter(|urn| !urn.is_empty() && **urn != self.urn)
+            .map(|urn| urn.as_str().into());
         let reported = self.reported();
         if let Some(new) = new.filter(|_| !matches!(action, Action::Delete | Action::Forget)) {
             change.after = match old {
@@ -318,7 +340,9 @@ impl Step {
         }
         change.unknown = values::take_unknown(&mut change.after);
         let mut marks = values::tell_secrets_apart(&mut change.before, &mut change.after, &reported);
-        marks.extend([old, new].into_iter().flatten().flat_map(|it| &it.entry.additional_secret_outputs).map(Path::name));
+        marks.extend(
+            [old, new].into_iter().flatten().flat_map(|it| &it.entry.additional_secret_outputs).map(Path::name),
+        );
         (change.before_marks, change.after_marks) = (marks.clone(), marks);
         change
     }
@@ -350,7 +374,8 @@ impl Step {
         let (Some(old), Some(new), false) = (&self.old_state, &self.new_state, self.action() == Action::NoOp) else {
             return Reported::default();
         };
-        let mut paths: Vec<Path> = self.detailed_diff.iter().flatten().filter_map(|(path, _)| path.parse().ok()).collect();
+        let mut paths: Vec<Path> =
+            self.detailed_diff.iter().flatten().filter_map(|(path, _)| path.parse().ok()).collect();
         let detailed: HashSet<String> = paths.iter().map(|path| path.attribute().to_owned()).collect();
         let named = self.diff_reasons.iter().chain(&self.replace_reasons).flatten();
         let named = named.map(|name| name.parse().unwrap_or_else(|_| Path::name(name)));

@@ -28,7 +28,8 @@ fn with(mut value: Value, more: Value) -> Value {
 
 fn step(op: &str, old: &Value, new: &Value, diff: Value) -> Value {
     let urn = if new.is_null() { &old["urn"] } else { &new["urn"] };
-    let detailed = diff.as_object().map(|it| it.iter().map(|(path, kind)| (path, json!({ "kind": kind }))).collect::<Value>());
+    let detailed =
+        diff.as_object().map(|it| it.iter().map(|(path, kind)| (path, json!({ "kind": kind }))).collect::<Value>());
     json!({ "op": op, "urn": urn, "oldState": old, "newState": new, "detailedDiff": detailed })
 }
 
@@ -74,14 +75,23 @@ fn only_what_the_provider_reports_changes() {
 fn a_sets_elements_keep_their_own_computed_values() {
     let old = json!({ "id": "1", "rules": [{ "name": "b", "id": "2" }, { "name": "a", "id": "1" }, { "name": "c", "id": "3" }] });
     let new = json!({ "rules": [{ "name": "a" }, { "name": "b" }, { "name": "d" }] });
-    let plan = preview(&[step("update", &stored("a:b:C", "c", old), &declared("a:b:C", "c", new), json!({ "rules[2]": "update" }))]);
-    assert_eq!(plan.changes[0].after["rules"], json!([{ "name": "a", "id": "1" }, { "name": "b", "id": "2" }, { "name": "d" }]));
+    let plan = preview(&[step(
+        "update",
+        &stored("a:b:C", "c", old),
+        &declared("a:b:C", "c", new),
+        json!({ "rules[2]": "update" }),
+    )]);
+    assert_eq!(
+        plan.changes[0].after["rules"],
+        json!([{ "name": "a", "id": "1" }, { "name": "b", "id": "2" }, { "name": "d" }])
+    );
 }
 
 #[test]
 fn a_provider_that_names_no_path_is_judged_by_the_inputs() {
     let old = stored("a:b:C", "c", json!({ "id": "1", "size": 1, "name": "c" }));
-    let plan = preview(&[step("update", &old, &declared("a:b:C", "c", json!({ "size": 2, "name": "c" })), Value::Null)]);
+    let plan =
+        preview(&[step("update", &old, &declared("a:b:C", "c", json!({ "size": 2, "name": "c" })), Value::Null)]);
     assert_eq!(plan.changes[0].after, json!({ "id": "1", "size": 2, "name": "c" }));
 }
 
@@ -91,7 +101,8 @@ fn the_steps_of_a_replacement_are_one_change_and_an_older_half_is_another() {
     let named = |op: &str| with(replace.clone(), json!({ "op": op }));
     let older = with(stored(APP, "app", json!({ "id": "0oa0" })), json!({ "delete": true }));
     let removal = |old: &Value| step("delete-replaced", old, &Value::Null, Value::Null);
-    let plan = preview(&[named("create-replacement"), named("replace"), removal(&replace["oldState"]), removal(&older)]);
+    let plan =
+        preview(&[named("create-replacement"), named("replace"), removal(&replace["oldState"]), removal(&older)]);
     assert_eq!(actions(&plan), [(Action::Replace, true, None), (Action::Delete, true, Some("delete-1"))]);
 }
 
@@ -132,7 +143,12 @@ fn the_stack_supplies_the_children_that_a_preview_leaves_out() {
 #[test]
 fn a_delete_and_a_create_of_the_same_object_are_a_rename() {
     for token in [GROUP, "other:index:Thing"] {
-        let old = resource(token, "old", json!({ "id": "1", "name": "Ops", "made": "then" }), json!({ "inputs": { "name": "Ops" } }));
+        let old = resource(
+            token,
+            "old",
+            json!({ "id": "1", "name": "Ops", "made": "then" }),
+            json!({ "inputs": { "name": "Ops" } }),
+        );
         let create = step("create", &Value::Null, &declared(token, "new", json!({ "name": "Ops" })), Value::Null);
         let change = explained(&[create, step("delete", &old, &Value::Null, Value::Null)], &urn(token, "new"));
         assert_eq!((change.cause, change.root), (Cause::Renamed, Some(urn(token, "old").into())));

@@ -54,7 +54,8 @@ fn merge(input: &Value, output: &Value, at: &mut Path, reported: &Reported) -> V
         (Value::Object(inputs), Value::Object(outputs)) => {
             let mut merged = outputs.clone();
             for name in outputs.keys().chain(inputs.keys().filter(|name| !outputs.contains_key(*name))) {
-                merged.extend(below(Step::Name(name.clone()), &input[name], &output[name]).map(|it| (name.clone(), it)));
+                merged
+                    .extend(below(Step::Name(name.clone()), &input[name], &output[name]).map(|it| (name.clone(), it)));
             }
             merged.into()
         }

@@ -50,7 +50,13 @@ impl<'s> ViaProvider<'s> {
             Tool::Terraform(Box::new(session.projects[project].store.terraform()?))
         } else {
             let (location, program) = (session.location(project), options.program.as_deref());
-            Tool::Pulumi(Box::new(Previewer::new(&location.project, state, &location.workspace, program, &options.home)?))
+            Tool::Pulumi(Box::new(Previewer::new(
+                &location.project,
+                state,
+                &location.workspace,
+                program,
+                &options.home,
+            )?))
         };
         Ok(Self { session, project, tool, cancel })
     }
@@ -86,7 +92,8 @@ impl<'s> ViaProvider<'s> {
                 Ok(Run { plan: self.read_plan(&planned.json)?, read: planned.read, errors: planned.errors })
             }
             Tool::Pulumi(tool) => {
-                let mut plan = self.read_plan(&tool.preview(state, options.refresh != Refresh::Never, self.cancel)?)?;
+                let mut plan =
+                    self.read_plan(&tool.preview(state, options.refresh != Refresh::Never, self.cancel)?)?;
                 let errors = plan.errors.drain(..).map(|message| Diagnostic { address: None, message }).collect();
                 Ok(Run { plan, read: HashSet::new(), errors })
             }

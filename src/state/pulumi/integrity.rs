@@ -25,7 +25,9 @@ pub struct Breach {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Rule {
     Magic,
-    Unnamed { position: usize },
+    Unnamed {
+        position: usize,
+    },
     ComponentWithId,
     NotAProviderUrn,
     MalformedProvider,
@@ -33,7 +35,10 @@ pub enum Rule {
     Duplicate,
     /// One that does not.
     Copy,
-    LostProvider { lost: String, heir: String },
+    LostProvider {
+        lost: String,
+        heir: String,
+    },
     Later(Link, String),
     Cycle(Link, String),
     Absent(Link, String),
@@ -148,7 +153,9 @@ pub(super) fn breaches(stack: &Stack) -> Vec<Breach> {
                 Some(found) if rank[found] >= rank[at] => report(Rule::Cycle(link, target.to_owned()), false),
                 Some(found) if found > at => report(Rule::Later(link, target.to_owned()), true),
                 Some(_) => {}
-                None if link == Link::Provider && let Some(heir) = heirs.of_lost_provider(entry) => {
+                None if link == Link::Provider
+                    && let Some(heir) = heirs.of_lost_provider(entry) =>
+                {
                     report(Rule::LostProvider { lost: target.to_owned(), heir: heir.to_owned() }, true);
                 }
                 None => {

@@ -23,7 +23,8 @@ impl Checkpoint {
     /// `None` if the project or the stack has a name that Pulumi would not accept.
     pub fn all_for(state: &State, project: &str, stack: &str) -> Option<Vec<Self>> {
         let mut file: Value = serde_json::from_str(state.text()).ok()?;
-        let stored = ["/deployment", "/checkpoint/latest"].into_iter().find_map(|at| Some(file.pointer_mut(at)?.take()));
+        let stored =
+            ["/deployment", "/checkpoint/latest"].into_iter().find_map(|at| Some(file.pointer_mut(at)?.take()));
         let deployment = stored.unwrap_or_default();
         let mut all = vec![Self::new(&file, project, stack, &deployment)?];
         for reference in state.of_type(REFERENCE_TYPE).map(|reference| reference.attributes()) {
@@ -47,7 +48,8 @@ impl Checkpoint {
         }
         let checkpoint = json!({ "stack": format!("{ORGANIZATION}/{project}/{stack}"), "latest": deployment });
         let version = original["version"].as_u64().unwrap_or_default().max(3);
-        let text = json!({ "version": version, "features": original["features"], "checkpoint": checkpoint }).to_string();
+        let text =
+            json!({ "version": version, "features": original["features"], "checkpoint": checkpoint }).to_string();
         Some(Self { project: project.to_owned(), stack: stack.to_owned(), text })
     }
 
@@ -69,7 +71,9 @@ mod tests {
 
     #[test]
     fn each_referred_stack_gets_the_outputs_that_were_last_read() {
-        let reference = |label, name| resource(REFERENCE_TYPE, label, json!({ "name": name, "outputs": { "id": label } }), json!({}));
+        let reference = |label, name| {
+            resource(REFERENCE_TYPE, label, json!({ "name": name, "outputs": { "id": label } }), json!({}))
+        };
         let names = [("a", "organization/network/prod"), ("b", "staging"), ("c", "o/../x"), ("d", "dev")];
         let state = state_of(&export(&names.map(|(label, name)| reference(label, name))));
         let all = Checkpoint::all_for(&state, "shop", "dev").unwrap();

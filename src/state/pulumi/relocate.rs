@@ -97,7 +97,9 @@ impl StackEditor<'_, '_> {
     /// A snippet names the resources that its code refers to.
     fn rename_in_snippets(&mut self, renames: &IndexMap<String, String>) -> Result<(), ShapeError> {
         for at in 0..self.stack.snippets.len() {
-            let Ok(references) = self.deployment.member("snippets")?.element(at)?.member("references") else { continue };
+            let Ok(references) = self.deployment.member("snippets")?.element(at)?.member("references") else {
+                continue;
+            };
             for (name, urn) in references.value()?.as_object().into_iter().flatten() {
                 if let Some(new) = urn.as_str().and_then(|urn| renames.get(urn)) {
                     references.member(name)?.assign(&new.as_str().into())?;

@@ -260,14 +260,20 @@ fn forgetting_respects_protection_and_dependents() {
 fn each_broken_rule_is_named_and_mended_only_where_that_is_safe() {
     let (a, b) = (urn(GROUP, "a"), urn(GROUP, "b"));
     let nested = resource(&format!("{GROUP}${GROUP}"), "a", json!({}), json!({ "parent": b }));
+    let provider = |name| resource("pulumi:providers:okta", name, json!({ "id": "p2" }), json!({ "provider": "" }));
+    let lost = |name| json!({ "provider": format!("{}::p0", urn("pulumi:providers:okta", name)) });
     for (resources, words, is_mendable) in [
         (vec![group("a", json!({ "parent": b })), group("b", json!({}))], "comes before its parent", true),
         (vec![group("a", json!({ "dependencies": [b], "deletedWith": b }))], "names the dependency", true),
         (vec![group("a", json!({ "parent": ROOT.replace("shop-dev", "old") }))], "names the parent", true),
         (vec![nested], "names the parent", false),
-        (vec![group("a", json!({ "provider": format!("{PROVIDER}::other") }))], "names the provider", false),
+        (vec![group("a", json!({ "provider": format!("{PROVIDER}::other") }))], "`default` in its place", true),
+        (vec![group("a", lost("default_4_9_0")), provider("eu")], "`default` in its place", true),
+        (vec![group("a", lost("default_4_9_0")), provider("default_5_0_0")], "names the provider", false),
+        (vec![group("a", lost("eu"))], "names the provider", false),
         (vec![group("a", json!({ "provider": "okta" }))], "not a provider's URN", false),
-        (vec![group("a", json!({})), group("a", json!({}))], "twice", false),
+        (vec![group("a", json!({})), group("a", json!({ "modified": "later" }))], "the same content", true),
+        (vec![group("a", json!({})), group("a", json!({ "protect": true }))], "neither is marked", false),
         (vec![group("a", json!({ "custom": false }))], "not `custom`", false),
         (vec![group("a", json!({ "type": "" }))], "lacks a `urn` or a `type`", false),
         (vec![group("a", json!({ "dependencies": [b] })), group("b", json!({ "dependencies": [a] }))], "cycle", false),
@@ -282,6 +288,23 @@ fn each_broken_rule_is_named_and_mended_only_where_that_is_safe() {
         assert_eq!(mended.succeeding(&state).is_ok(), is_mendable, "{words}");
         assert!(state.succeeding(&mended).is_ok(), "a rollback restores even a broken stack");
     }
+}
+
+#[test]
+fn a_copy_that_was_changed_since_is_not_dropped() {
+    let state = state_of(&export(&[group("a", json!({})), group("a", json!({}))]));
+    let set = Edit::Set { address: urn(GROUP, "a").into(), attribute: "note".to_owned(), value: "kept".into() };
+    let edited = state.apply(&[set, Edit::Stack(StackEdit::Mend)]).unwrap();
+    assert_eq!(edited.objects().len(), state.objects().len());
+}
+
+#[test]
+fn a_move_follows_into_a_snippets_references() {
+    let mut document = export(&[group("a", json!({}))]);
+    document["deployment"]["snippets"] =
+        json!([{ "uuid": "1" }, { "uuid": "2", "references": { "x": urn(GROUP, "a") } }]);
+    let moved = state_of(&document).apply(&[Edit::Move { from: urn(GROUP, "a").into(), to: urn(GROUP, "b").into() }]);
+    assert_eq!(moved.unwrap().text().matches(&urn(GROUP, "b")).count(), 2);
 }
 
 #[test]

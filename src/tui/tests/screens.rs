@@ -66,7 +66,7 @@ fn findings_and_diffs() {
     ui.press("Esc ?").looks_like("help").press("Esc :").paste("re").looks_like("palette").press("Esc");
     let [actor, what, outcome, client] =
         ["IT Lead (it.lead@example.com)", "group.profile.update", "SUCCESS", "Firefox"].map(String::from);
-    let event = AuditEvent { at: NOON.parse().unwrap(), actor, what, outcome, client };
+    let event = AuditEvent { at: NOON.parse().unwrap(), actor, what, outcome, client, targets: Vec::new() };
     ui.given(Message::Reply(Reply::Log(vec![event]))).looks_like("who_changed_it");
 }
 
