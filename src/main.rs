@@ -41,6 +41,7 @@ mod session;
 
 mod demo;
 
+mod triage;
 mod tui;
 
 mod cli;

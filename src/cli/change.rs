@@ -10,8 +10,8 @@ use super::{CliError, Outcome};
 use crate::diff::IgnoreRule;
 use crate::inspect::ProjectId;
 use crate::repair::{
-    Accept, Apply, Forget, Ignore, Import, ImportItem, Move, NewId, Operation, Protect, Rebind, Set, Unignore, Unset,
-    Untaint,
+    Accept, AcceptViaProvider, Apply, Forget, Ignore, Import, ImportItem, Move, NewId, Operation, Protect, Rebind, Set,
+    Unignore, Unset, Untaint,
 };
 use crate::session::{Request, Roles, Session, read_repair_file};
 use crate::state::Address;
@@ -56,6 +56,9 @@ pub enum Command {
         /// What to take; without any, all drift
         #[arg(value_name = "PATH")]
         paths: Vec<Pattern>,
+        /// Take what the project's own provider reads, which works for any type
+        #[arg(long)]
+        via_provider: bool,
         #[command(flatten)]
         flags: RepairFlags,
     },
@@ -171,7 +174,12 @@ pub fn run(session: &Session, command: Command) -> Result<Outcome, CliError> {
             (item.alias, item.values) = (provider, values);
             on_project(session, session.only_project(|_| true)?, &flags, Import { items: vec![item], via_provider })
         }
-        Command::Accept { address, paths, flags } => {
+        Command::Accept { address, paths, via_provider: true, flags } => {
+            on_matches(session, &address, Roles::Managed, &flags, |addresses| {
+                AcceptViaProvider(Accept { addresses, paths })
+            })
+        }
+        Command::Accept { address, paths, via_provider: false, flags } => {
             on_matches(session, &address, Roles::Managed, &flags, |addresses| Accept { addresses, paths })
         }
         Command::Set { address, path, value, flags } => {

@@ -6,16 +6,17 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::Format;
-use super::output::{self, BAD, CAUTION, FAINT, NEW, OLD, STRONG};
+use super::output::{self, BAD, CAUTION, FAINT, NEW, STRONG};
 use super::{CliError, Outcome, check_code, runtime, verify};
 use crate::diff::{Change, ChangeKind, Effect};
-use crate::inspect::{Finding, ProjectId, Status};
+use crate::inspect::{Finding, Handle, ProjectId, Status};
 use crate::live::{Progress, Urgency};
 use crate::repair::{Prescription, StackIssue};
 use crate::report::{self, Report, commands, markdown, named_value};
 use crate::session::{Depth, Filter, Session};
 use crate::tenant::FailureKind;
 use crate::tool::Cancel;
+use crate::triage;
 use crate::value::text::{counted, printable};
 
 #[derive(clap::Args)]
@@ -33,7 +34,8 @@ pub struct Arguments {
     all: bool,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Exit with status 2 only for these kinds of finding; `unmanaged` implies --unmanaged
+    /// Exit with status 2 only for these kinds of finding; `unmanaged` implies --unmanaged, and `security` looks
+    /// for admin roles that no state holds
     #[arg(long, value_enum, value_delimiter = ',', value_name = "KINDS")]
     fail_on: Vec<FailOn>,
 }
@@ -50,7 +52,8 @@ enum FailOn {
 }
 
 impl FailOn {
-    fn is_in(self, report: &Report) -> bool {
+    /// `excused` are unmanaged admin roles that do not count.
+    fn is_in(self, report: &Report, excused: &[Handle]) -> bool {
         let has = |status| report.findings.iter().any(|finding| finding.status == status && !finding.builtin);
         match self {
             Self::Drift => has(Status::Drifted),
@@ -60,7 +63,8 @@ impl FailOn {
             Self::Code => report.code.iter().any(|finding| finding.is_finding()),
             Self::Unmanaged => has(Status::Unmanaged),
             Self::Security => {
-                report.findings.iter().any(|it| it.is_security()) || report.code.iter().any(|it| it.is_security())
+                report.findings.iter().any(|it| it.is_security() && !excused.contains(&it.handle))
+                    || report.code.iter().any(|it| it.is_security())
             }
         }
     }
@@ -71,9 +75,9 @@ impl Arguments {
         self.unmanaged || self.fail_on.contains(&FailOn::Unmanaged)
     }
 
-    fn fails_on(&self, report: &Report) -> bool {
+    fn fails_on(&self, report: &Report, excused: &[Handle]) -> bool {
         if !self.fail_on.is_empty() {
-            return self.fail_on.iter().any(|kind| kind.is_in(report));
+            return self.fail_on.iter().any(|kind| kind.is_in(report, excused));
         }
         // Code that is ahead of the state is normal in a pull request. A declared object that the state lost is not.
         let has_lost_entry = report.code.iter().any(|finding| finding.object.is_some());
@@ -106,6 +110,10 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
         let code = inspection.code_findings(&filter, Urgency::Normal).await;
         let searched = if arguments.lists_unmanaged() {
             inspection.unmanaged(Depth::WithChildren, |found| unmanaged.extend(found)).await
+        } else if arguments.fail_on.contains(&FailOn::Security) && !session.options().offline {
+            let unheld =
+                |roles: Vec<Finding>| unmanaged.extend(roles.into_iter().filter(|it| it.is_unheld_admin_role()));
+            inspection.admin_roles(Depth::WithChildren, unheld).await
         } else {
             Vec::new()
         };
@@ -122,6 +130,10 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     unmanaged.sort_by(|one, other| {
         (&one.type_name, &one.label, &one.import_id).cmp(&(&other.type_name, &other.label, &other.import_id))
     });
+    // Every tenant has a first administrator who was made by hand. A project that leaves that sort of role alone would
+    // never pass, so there such roles are listed, and count only if unmanaged objects were asked for.
+    let excused = unmanaged.iter().filter(|role| !arguments.lists_unmanaged() && !inspection.manages_roles_like(role));
+    let excused: Vec<Handle> = excused.map(|role| role.handle.clone()).collect();
     findings.extend(unmanaged);
     // A tenant refuses the lists of features that it lacks, which is no failure of the check.
     let has_failed_search = unsearched.iter().any(|skipped| skipped.failure.kind != FailureKind::Forbidden);
@@ -129,6 +141,12 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     let broken = inspection.broken_state(&filter, &Cancel::default()).into_inner();
     report.issues.extend(broken.issues);
     report.warnings.extend(broken.cautions);
+    if !excused.is_empty() {
+        let roles = counted(excused.len(), "unmanaged admin role");
+        report.warnings.push(
+            format!("Not counted: {roles}, of a sort that no open state manages. --unmanaged counts them.").into(),
+        );
+    }
     // A flaw of the state needs no tenant, so what was not read by choice does not hide it.
     let is_broken_offline = session.options().offline && !report.issues.is_empty() && arguments.fail_on.is_empty();
     if arguments.lists_unmanaged() {
@@ -144,7 +162,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
         Outcome::Findings
     } else if has_failed_search || report.findings.iter().any(|finding| finding.status == Status::Unreadable) {
         Outcome::Incomplete
-    } else if arguments.fails_on(&report) {
+    } else if arguments.fails_on(&report, &excused) {
         Outcome::Findings
     } else {
         Outcome::Done
@@ -184,6 +202,7 @@ fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: bool
     let has_more = |finding: &Finding| {
         all && finding.status == Status::InSync && (!finding.changes.is_empty() || !finding.unchecked.is_empty())
     };
+    let mut appliers = std::collections::HashMap::new();
     let managed = findings.iter().filter(|it| it.address().is_some());
     for finding in managed.filter(|it| it.needs_repair() || !it.warnings.is_empty() || has_more(it)) {
         write_finding(out, finding, all)?;
@@ -191,6 +210,12 @@ fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: bool
         let is_doubted = report.wrong_tenants.iter().any(|wrong| finding.tenant.as_ref() == Some(&wrong.tenant));
         if !is_doubted && let Some(command) = commands::command_for(finding) {
             writeln!(out, "  {FAINT}$ {command}{FAINT:#}")?;
+            if let Some(target) =
+                finding.target().filter(|_| finding.follows_from.is_none() && triage::why_no_revert(finding).is_none())
+            {
+                let applier = appliers.entry(target.project).or_insert_with(|| session.applier(target.project));
+                writeln!(out, "  {FAINT}or revert it: {}{FAINT:#}", applier.command([&target.address]))?;
+            }
         }
     }
     let mut unreadable: indexmap::IndexMap<String, Vec<&str>> = indexmap::IndexMap::new();
@@ -259,8 +284,14 @@ fn write_finding(out: &mut dyn Write, finding: &Finding, all: bool) -> io::Resul
         Status::InSync if finding.tainted => (CAUTION, "tainted"),
         other => (if other == Status::InSync { NEW } else { CAUTION }, finding.status_words()),
     };
-    writeln!(out, "\n{style}{status}{style:#}  {STRONG}{}{STRONG:#}", printable(report::address_of(finding)))?;
-    writeln!(out, "  {}", printable(&finding.advice()))?;
+    write!(out, "\n{style}{status}{style:#}  {STRONG}{}{STRONG:#}", printable(report::address_of(finding)))?;
+    if finding.is_security() {
+        write!(out, "  {BAD}(security){BAD:#}")?;
+    }
+    writeln!(out, "\n  {}", printable(&finding.advice()))?;
+    if let Some(cause) = &finding.follows_from {
+        writeln!(out, "  This follows from the loss of {}.", printable(&cause.address))?;
+    }
     for change in finding.changes.iter().filter(|change| all || change.is_drift()) {
         write_change(out, finding, change)?;
     }
@@ -282,9 +313,9 @@ fn write_change(out: &mut dyn Write, finding: &Finding, change: &Change) -> io::
     let (path, stored, live) =
         (&change.path, named_value(&change.left, &finding.names), named_value(&change.right, &finding.names));
     match (change.kind, &change.effect) {
-        (ChangeKind::Drift, Effect::Add) => writeln!(out, "  + {path}: {NEW}{live}{NEW:#}"),
-        (ChangeKind::Drift, Effect::Remove) => writeln!(out, "  - {path}: {OLD}{stored}{OLD:#}"),
-        (ChangeKind::Drift, _) => writeln!(out, "  ~ {path}: {OLD}{stored}{OLD:#} -> {NEW}{live}{NEW:#}"),
+        (ChangeKind::Drift, Effect::Add) => writeln!(out, "  + {path}: {CAUTION}{live}{CAUTION:#}"),
+        (ChangeKind::Drift, Effect::Remove) => writeln!(out, "  - {path}: {CAUTION}{stored}{CAUTION:#}"),
+        (ChangeKind::Drift, _) => writeln!(out, "  ~ {path}: {stored} -> {CAUTION}{live}{CAUTION:#}"),
         (kind, _) => {
             let word = if kind == ChangeKind::Noise { "noise" } else { "ignored" };
             writeln!(
@@ -304,12 +335,12 @@ fn write_unmanaged(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     }
     for finding in unmanaged {
         let id = printable(finding.import_id.as_deref().or(finding.id.as_deref()).unwrap_or_default());
-        let builtin = if finding.builtin { "  (built in)" } else { "" };
+        let builtin = report::remark_on_unmanaged(finding).map(|remark| format!("  ({remark})")).unwrap_or_default();
         writeln!(
             out,
             "  {}  {id}  {}{FAINT}{builtin}{FAINT:#}",
             finding.type_name,
-            printable(finding.label.as_deref().unwrap_or_default())
+            printable(finding.child_name.as_ref().or(finding.label.as_ref()).map_or("", String::as_str))
         )?;
         finding
             .warnings

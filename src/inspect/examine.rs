@@ -82,7 +82,7 @@ impl<'a> Inspector<'a> {
         if self.answers.are_masked() { Sides::STATE_SNAPSHOT } else { Sides::STATE_LIVE }
     }
 
-    pub(super) fn apply_rules(&self, managed: Managed, changes: &mut [Change]) {
+    pub fn apply_rules(&self, managed: Managed, changes: &mut [Change]) {
         let rules = managed.project().within(self.rules).map_or(&[][..], Vec::as_slice);
         IgnoreRule::apply_all(rules, self.today, &managed.resource().address, changes);
     }
@@ -195,6 +195,7 @@ impl<'a> Inspector<'a> {
         view.warnings.extend(dead);
         view.note_unrefreshed(managed, &examined);
         view.record(examined.comparison);
+        self.relate(managed, &examined.live, &mut view)?;
         Ok(self.masked(managed, view, &[&examined.live, &examined.object.body]))
     }
 
@@ -212,6 +213,7 @@ impl<'a> Inspector<'a> {
             let message = "The provider fails every plan on this dead entry, so only editing the state helps.";
             finding.warn(WarningKind::PlanFails, message.to_owned());
         }
+        self.relate(managed, &Value::Null, &mut finding)?;
         Ok(self.masked(managed, finding, &[]))
     }
 

@@ -75,6 +75,10 @@ pub struct FindingView {
     pub import_id: Option<String>,
     /// The name by which people know the object.
     pub label: Option<String>,
+    /// For a part of another object or a link between two, a name that includes theirs.
+    pub child_name: Option<String>,
+    /// The resource whose lost object explains all that is amiss with this one.
+    pub follows_from: Option<Target>,
     pub status: Status,
     pub tainted: bool,
     /// The service itself made this unmanaged object.
@@ -184,6 +188,8 @@ impl Maskable for FindingView {
             status: _,
             tainted: _,
             builtin: _,
+            follows_from: _,
+            child_name,
             one_off: _,
             id,
             import_id,
@@ -197,7 +203,7 @@ impl Maskable for FindingView {
             warnings,
             names,
         } = self;
-        let texts = [id, import_id, label, why_unsupported].into_iter().flatten();
+        let texts = [id, import_id, label, child_name, why_unsupported].into_iter().flatten();
         let texts = texts.chain(candidates.iter_mut().map(|candidate| &mut candidate.id));
         let texts = texts.chain(warnings.iter_mut().map(|warning| &mut warning.message));
         texts.chain(names.values_mut()).for_each(|text| text.hide_secrets(mask));
@@ -238,6 +244,8 @@ impl FindingView {
             id: None,
             import_id: None,
             label: None,
+            child_name: None,
+            follows_from: None,
             status,
             tainted: false,
             builtin: false,
@@ -274,6 +282,10 @@ impl FindingView {
     /// Whether this calls for a repair.
     pub fn needs_repair(&self) -> bool {
         self.tainted || matches!(self.status, Status::IdChanged | Status::Missing | Status::Drifted)
+    }
+
+    pub fn fails_every_plan(&self) -> bool {
+        self.warnings.iter().any(|warning| warning.kind == WarningKind::PlanFails)
     }
 
     pub fn count(&self, kind: ChangeKind) -> usize {

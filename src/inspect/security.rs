@@ -1,7 +1,7 @@
 //! Which findings are about something that guards access.
 
 use super::code::CodeFindingView;
-use super::{CodeKind, FindingView, Status};
+use super::{CodeKind, FindingView, Status, WarningKind};
 use crate::catalog;
 use crate::diff::Change;
 
@@ -22,6 +22,7 @@ impl FindingView {
     pub fn is_unheld_admin_role(&self) -> bool {
         self.status == Status::Unmanaged
             && !self.builtin
+            && self.warnings.iter().all(|warning| warning.kind != WarningKind::Claimed)
             && catalog::find(&self.type_name).is_some_and(|found| found.admin_role)
     }
 }

@@ -216,6 +216,7 @@ impl<'a> Inspector<'a> {
             builtin: reader.is_given(object),
             ..FindingView::new(dialect, &resource_type.name, Status::Unmanaged)
         };
+        self.name_unmanaged(reader, object, &mut view)?;
         if let Some(address) = claimant {
             let message = format!("It may be the lost object of {address}; rebind that instead of importing it.");
             view.warn(WarningKind::Claimed, message);

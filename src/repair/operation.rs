@@ -37,6 +37,7 @@ pub enum Source {
 
 #[derive(Clone, PartialEq)]
 pub enum ProviderJob {
+    Accept(super::Accept),
     Import { address: Address, import_id: String },
     Rebind { address: Address, import_id: String },
 }

@@ -66,13 +66,13 @@ pub fn findings(report: &Report) -> String {
     });
     page += &list("Unmanaged", Status::Unmanaged, &|it| {
         let id = it.import_id.as_deref().or(it.id.as_deref()).unwrap_or_default();
-        let builtin = if it.builtin { " (built in)" } else { "" };
+        let builtin = super::remark_on_unmanaged(it).map(|remark| format!(" ({remark})")).unwrap_or_default();
         let warnings: String = it.warnings.iter().map(|it| format!(". {}", text(&it.message))).collect();
         format!(
             "{} {} {}{builtin}{warnings}",
             code(&it.type_name),
             code(id),
-            text(it.label.as_deref().unwrap_or_default())
+            text(it.child_name.as_ref().or(it.label.as_ref()).map_or("", String::as_str))
         )
     });
     if !report.unsearched.is_empty() {
@@ -115,7 +115,11 @@ fn code_section(report: &Report) -> String {
 
 fn section(finding: &Finding) -> String {
     let address = code(address_of(finding));
-    let mut section = format!("\n### {address}: {}\n\n{}\n", finding.status_words(), text(&finding.advice()));
+    let security = if finding.is_security() { " (security)" } else { "" };
+    let mut section = format!("\n### {address}: {}{security}\n\n{}\n", finding.status_words(), text(&finding.advice()));
+    section.extend(
+        finding.follows_from.iter().map(|it| format!("\nThis follows from the loss of {}.\n", code(&it.address))),
+    );
     let candidates = finding.candidates.iter().map(|it| format!("- Candidate {}: {}\n", code(&it.id), text(&it.why)));
     let bullets: String =
         finding.warnings.iter().map(|it| format!("- {}\n", text(&it.message))).chain(candidates).collect();
@@ -136,6 +140,28 @@ fn section(finding: &Finding) -> String {
 
 fn row(path: &str, left: &str, right: &str) -> String {
     format!("| {} | {} | {} |\n", cell(path), cell(left), cell(right))
+}
+
+/// The findings that are left to an apply, under the command that reverts them.
+pub fn reverts(commands: &[(String, Vec<Finding>)]) -> String {
+    let mut page = String::new();
+    for (command, findings) in commands {
+        page.push('\n');
+        for finding in findings {
+            let drift = finding.changes.iter().filter(|change| change.is_drift() && !finding.is_unrefreshed(change));
+            let values = drift.map(|it| {
+                format!("{} back to {}", code(&it.path.to_string()), code(&named_value(&it.left, &finding.names)))
+            });
+            let values = values.reduce(|all, next| format!("{all}, {next}"));
+            page += &format!(
+                "- Revert {}: {}\n",
+                code(address_of(finding)),
+                values.as_deref().unwrap_or("as the code has it")
+            );
+        }
+        page += &format!("\n{}\n", code(command));
+    }
+    if page.is_empty() { page } else { format!("\n## To revert with an apply\n{page}") }
 }
 
 /// One repair, for a report of what was done.

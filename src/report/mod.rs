@@ -45,12 +45,20 @@ pub fn reason_of(finding: &Finding) -> Option<String> {
     failure.or_else(|| finding.why_unsupported.clone())
 }
 
+/// What sets an unmanaged object apart from the rest.
+pub fn remark_on_unmanaged(finding: &Finding) -> Option<&'static str> {
+    match finding.builtin {
+        true => Some("built in"),
+        false if finding.is_unheld_admin_role() => Some("security: admin role"),
+        false => finding.is_security().then_some("security"),
+    }
+}
+
 impl Report {
-    /// The findings, worst first.
+    /// Security first and then the worst, with each effect after its cause and equal changes together.
     pub fn by_severity(&self) -> Vec<&Finding> {
-        let mut findings: Vec<&Finding> = self.findings.iter().collect();
-        findings.sort_by_key(|finding| finding.severity());
-        findings
+        let findings: Vec<&Finding> = self.findings.iter().collect();
+        crate::triage::topics_of(&findings).iter().flat_map(|topic| topic.members()).map(|at| findings[*at]).collect()
     }
 
     pub fn root(&self, project: ProjectId) -> Option<&str> {

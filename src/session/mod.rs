@@ -4,6 +4,7 @@
 //! A session is a value, cheap to clone. Staging, undoing and writing each give a new one, so a front can work on a
 //! clone in the background and keep the old one if that fails.
 
+mod applier;
 mod copies;
 mod error;
 mod files;
@@ -20,6 +21,7 @@ mod staged;
 mod tenant_guard;
 mod tenant_settings;
 mod variables;
+mod workspaces;
 mod write;
 
 use std::collections::HashMap;
@@ -29,7 +31,7 @@ use std::sync::{Arc, OnceLock};
 pub use copies::CopyHint;
 pub use error::SessionError;
 pub use history::{Journal, Rollback};
-pub use inspection::{Depth, Filter, Inspection, Unsearched, Variables};
+pub use inspection::{BrokenState, Depth, Filter, Inspection, Unsearched, Variables};
 use jiff::civil::Date;
 pub use open::Roles;
 pub use other::{Named, Version};

@@ -1,5 +1,7 @@
 //! The lines above and below the panes: the header, warnings, the status line and the key bar.
 
+use std::ops::Range;
+
 use unicode_width::UnicodeWidthStr;
 
 use super::component::DialogKind;
@@ -12,6 +14,7 @@ use super::text::{
     CAUTION, FAINT, KEY, Line, NEW, PLAIN, SELECTED, STRONG, Span, line, padded, sentence, shortened, span, wrap,
 };
 
+use crate::catalog;
 use crate::inspect::ProjectId;
 use crate::value::text::counted;
 
@@ -43,6 +46,9 @@ fn header(model: &Model, width: usize) -> Vec<Line> {
     let state = match cx.session.project_count() {
         0 => "no state, browsing".to_owned(),
         1 => cx.session.state_title(ProjectId::FIRST),
+        count if model.main.list.scope().is_some() => {
+            format!("{} (only this of {count} states)", cx.session.state_title(model.main.project(cx)))
+        }
         count => format!("{} (1 of {count} states)", cx.session.state_title(model.main.project(cx))),
     };
     let tenants = cx.overview.tenants.join(", ");
@@ -63,6 +69,9 @@ fn counters(cx: &Context) -> Vec<Span> {
     let (counts, mut parts) = (&cx.items.counts, Vec::new());
     if cx.session.staged_count() > 0 {
         parts.push(span(format!("{} staged", cx.session.staged_count()), NEW.patch(STRONG)));
+    }
+    if counts.reverted > 0 {
+        parts.push(span(format!("{} to revert", counts.reverted), NEW.patch(STRONG)));
     }
     if cx.session.is_read_only() {
         parts.push(span("read-only", STRONG));
@@ -90,7 +99,13 @@ fn age(taken: jiff::Timestamp) -> String {
     }
 }
 
-pub fn bottom(model: &Model, width: usize) -> Vec<Line> {
+/// The last line of the screen, and the columns at which each binding stands in it.
+pub struct KeyBar {
+    pub line: Line,
+    pub places: Vec<(Range<usize>, &'static Binding)>,
+}
+
+pub fn status(model: &Model, width: usize) -> Vec<Line> {
     let cx = &model.cx;
     let status = if let Some((message, style)) = &cx.status {
         line(format!(" {message}"), *style)
@@ -99,7 +114,7 @@ pub fn bottom(model: &Model, width: usize) -> Vec<Line> {
     } else {
         line(format!(" {}", background_status(model)), FAINT)
     };
-    wrap(&status, width).into_iter().take(MAX_STATUS_LINES).chain([key_bar(model, width)]).collect()
+    wrap(&status, width).into_iter().take(MAX_STATUS_LINES).collect()
 }
 
 fn foreground_status(cx: &Context) -> Option<String> {
@@ -139,6 +154,8 @@ fn background_status(model: &Model) -> String {
             "Some of the code could not be worked out, and is not compared; {} says why.",
             ProjectAction::Notices.key()
         )
+    } else if cx.search.unsearched.iter().any(|it| catalog::find(it.type_name).is_some_and(|found| found.admin_role)) {
+        format!("Some admin roles could not be looked for; {} says why.", ProjectAction::Notices.key())
     } else if cx.search.child_lists_left > 0 {
         let (key, lists) = (BrowseAction::Children.key(), cx.search.child_lists_left);
         format!("{key} looks for unmanaged children too, in {lists} lists.")
@@ -150,7 +167,7 @@ fn background_status(model: &Model) -> String {
 }
 
 /// As many of the suggested keys as fit, and always the way out.
-fn key_bar(model: &Model, width: usize) -> Line {
+pub fn key_bar(model: &Model, width: usize) -> KeyBar {
     let top = model.top();
     let spans_of = |binding: &Binding| {
         let is_cramped = width < WIDE_KEY_BAR && binding.name == RepairAction::Review.binding().name;
@@ -167,18 +184,19 @@ fn key_bar(model: &Model, width: usize) -> Line {
     } else {
         vec![GlobalAction::Back.binding(), GlobalAction::Help.binding()]
     };
-    let way_out: Vec<Span> = way_out.into_iter().flat_map(spans_of).collect();
-    let mut room = width.saturating_sub(way_out.iter().map(Span::width).sum());
-    let mut bar = Vec::new();
-    for spans in top.bindings_for_bar(&model.cx).into_iter().map(spans_of) {
-        if let Some(left) = room.checked_sub(spans.iter().map(Span::width).sum()) {
-            room = left;
-            bar.extend(spans);
-        }
+    let width_of = |binding: &Binding| spans_of(binding).iter().map(Span::width).sum::<usize>();
+    let mut room = width.saturating_sub(way_out.iter().map(|binding| width_of(binding)).sum());
+    let mut shown = top.bindings_for_bar(&model.cx);
+    shown.retain(|binding| room.checked_sub(width_of(binding)).inspect(|left| room = *left).is_some());
+
+    let mut bar = KeyBar { line: Line::default(), places: Vec::new() };
+    for binding in shown.into_iter().chain(way_out) {
+        let start = bar.line.width();
+        bar.line.spans.extend(spans_of(binding));
+        bar.places.push((start..bar.line.width(), binding));
     }
-    bar.extend(way_out);
     if model.dialogs.is_empty() && top.is_typing() {
-        bar.push(span("  a name, an ID, status:drifted, type:group", FAINT));
+        bar.line.push_span(span("  a name, an ID, status:security, attr:uri, value:x", FAINT));
     }
-    bar.into()
+    bar
 }

@@ -8,7 +8,7 @@ use ratatui::style::Style;
 use super::component::Component;
 use super::dialogs::DialogStack;
 use super::hints::Place;
-use super::items::{ItemKey, Items};
+use super::items::{Item, ItemKey, Items};
 use super::jobs::{Job, Query, SessionView, Slot};
 use super::keys::{Class, GlobalAction};
 use super::main_screen::MainAction;
@@ -16,8 +16,9 @@ use super::message::{Command, RateLimit};
 use super::text::{self, BAD, CAUTION, NEW, PLAIN};
 use crate::hint::Notice;
 use crate::inspect::{Finding, ProjectId};
-use crate::repair::{Operation, Progress};
-use crate::session::{ExplainedPlan, Overview, Request, Unsearched, Variables};
+use crate::repair::{Operation, Progress, StackIssue};
+use crate::session::{BrokenState, ExplainedPlan, Overview, Request, Unsearched, Variables};
+use crate::triage::Applier;
 use crate::value::text::printable_lines;
 
 pub struct Context {
@@ -29,6 +30,10 @@ pub struct Context {
     pub variables: Vec<Variables>,
     /// Rises each time that the code has been evaluated. It is 0 before the first time.
     pub code_revision: u64,
+    /// One for each project, once the code has been evaluated.
+    pub appliers: Vec<Applier>,
+    /// What is wrong with the Terraform states themselves.
+    pub broken: BrokenState,
     pub plan: Option<ExplainedPlan>,
     pub is_plan_older_than_write: bool,
     /// Another program changed a state or a file after it was loaded.
@@ -55,6 +60,8 @@ pub struct UnmanagedSearch {
     pub parents: Vec<Finding>,
     pub unsearched: Vec<Unsearched>,
     pub child_lists_left: usize,
+    /// How many items there were when the operator asked for the search that is running.
+    pub count_before: Option<usize>,
 }
 
 /// A running job, as the status line shows it.
@@ -71,6 +78,8 @@ pub enum Effect {
     Open(Box<dyn Component>),
     UpdateDialog(DialogUpdate),
     Jump(ItemKey),
+    /// Lists one project, or all.
+    Scope(Option<ProjectId>),
     Perform(MainAction),
     Global(GlobalAction),
 }
@@ -85,6 +94,8 @@ impl Context {
             rate_limit: RateLimit::default(),
             variables: Vec::new(),
             code_revision: 0,
+            appliers: Vec::new(),
+            broken: BrokenState::default(),
             plan: None,
             is_plan_older_than_write: false,
             is_outdated: false,
@@ -121,6 +132,33 @@ impl Context {
         !self.session.is_offline() && !self.overview.unconnected.is_empty() && !self.overview.is_any_connected
     }
 
+    /// Whether the project's tool may be run against the tenant.
+    pub fn is_live(&self) -> bool {
+        !self.session.is_offline() && self.overview.snapshot_taken.is_none() && !self.lacks_credentials()
+    }
+
+    pub fn issues(&self) -> impl Iterator<Item = &StackIssue> {
+        self.overview.issues.iter().chain(&self.broken.issues)
+    }
+
+    pub fn list_issues(&mut self) {
+        self.items.set_stack_issues(self.overview.issues.iter().chain(&self.broken.issues));
+    }
+
+    /// For each project that has some, the command that reverts the marked items, and those items.
+    pub fn revert_commands(&self) -> Vec<(String, Vec<&Item>)> {
+        let marked = self.items.reverts();
+        let with_command = |items: &[_]| {
+            let items: Vec<&Item> = items.to_vec();
+            let applier = items.first()?.finding.project()?.within(&self.appliers)?;
+            Some((applier.command(items.iter().filter_map(|item| item.finding.address())), items))
+        };
+        marked
+            .chunk_by(|one, other| one.finding.project() == other.finding.project())
+            .filter_map(with_command)
+            .collect()
+    }
+
     pub fn run(&mut self, job: Job) {
         if job.slot() == Slot::Write {
             // The watcher would take this write for another program's, and a running tool may hold the lock.
@@ -148,13 +186,39 @@ impl Context {
         self.run(Job::Evaluate);
     }
 
+    /// Drops all that was known of the workspace before, and what is still being read of it.
+    pub fn forget_workspace(&mut self) {
+        self.cancel(Slot::Plan);
+        self.cancel(Slot::Query);
+        self.cancel(Slot::Log);
+        (self.items, self.search, self.plan) = Default::default();
+        (self.variables, self.appliers, self.code_revision) = Default::default();
+        (self.is_outdated, self.is_plan_older_than_write) = (false, false);
+        self.overview.issues.clear();
+        self.run(Job::Watch);
+        self.run(Job::WatchRateLimit);
+    }
+
+    /// Reads the log only if there are findings that it has not been asked about.
+    pub fn ask_log(&mut self) {
+        if self.is_live() && !self.is_running(Slot::Log) && !self.is_running(Slot::Check) {
+            let findings = self.items.take_unasked();
+            if !findings.is_empty() {
+                self.run(Job::LastChanges(findings));
+            }
+        }
+    }
+
     pub fn search_unmanaged(&mut self) {
         self.items.begin_search();
         self.run(Job::Search { all_children: self.search.all_children, parents: self.search.parents.clone() });
     }
 
     pub fn export_report(&mut self) {
+        let findings = |items: Vec<&Item>| items.iter().map(|item| Finding::clone(&item.finding)).collect();
+        let reverts = self.revert_commands().into_iter().map(|(command, items)| (command, findings(items))).collect();
         self.query(Query::Report {
+            reverts,
             findings: self.items.findings().cloned().collect(),
             unsearched: self.search.unsearched.clone(),
             code: self.items.code_findings().cloned().collect(),

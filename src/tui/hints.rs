@@ -49,7 +49,7 @@ impl Place {
             Hint::ShowDifferences => self.on_main(DiffAction::NextChange, "on its row goes through its differences"),
             Hint::FindUnmanaged => self.on_main(BrowseAction::Filter, "with status:unmanaged finds it"),
             Hint::ListHistory => self.on_main(ProjectAction::History, "lists past writes"),
-            Hint::ListStackProblems => self.on_main(BrowseAction::Filter, "with status:stack lists the problems"),
+            Hint::ListStackProblems => self.on_main(BrowseAction::Filter, "with status:broken lists the problems"),
             Hint::ReadViaProvider => self.on_main(ProjectAction::ViaProvider, "reads it through the provider"),
 
             Hint::CompareCopy | Hint::RestoreByName | Hint::ConfirmLineage => {
@@ -75,10 +75,8 @@ impl Place {
                 self.repair(RepairAction::Import, "on the unmanaged object imports it with its tenant's provider")
             }
             Hint::Adopt => "`statemend adopt` searches everything.".to_owned(),
-            Hint::MendStack => self.repair(RepairAction::Mend, "on the stack problem mends it; do that first"),
-            Hint::SettleStack => {
-                self.repair(RepairAction::Mend, "on the stack problem asks the tenant how it ended, once none runs")
-            }
+            Hint::MendStack => self.repair(RepairAction::Mend, "mends it; do that first"),
+            Hint::SettleStack => self.repair(RepairAction::Mend, "asks the tenant how it ended, once none runs"),
             Hint::NameOrDropPending => {
                 "Quit, and run `statemend stack settle` with the object's import ID, or with --drop.".to_owned()
             }

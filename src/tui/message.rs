@@ -8,11 +8,12 @@ use super::editor::EditRequest;
 use super::jobs::{Delivery, Job, SessionView, Slot};
 use crate::detail::AttributeTable;
 use crate::hint::Notice;
-use crate::inspect::{CodeColumn, CodeFinding, Finding, ProjectId, Target};
+use crate::inspect::{CodeColumn, CodeFinding, Finding, Handle, ProjectId, Target};
 use crate::live::AuditEvent;
 use crate::repair::{Exported, Progress};
-use crate::session::{ExplainedPlan, Overview, Rehearsal, Rollback, Stage, Unsearched, Variables};
+use crate::session::{BrokenState, ExplainedPlan, Overview, Rehearsal, Rollback, Stage, Unsearched, Variables};
 use crate::store::{HistoryEntry, Interrupted, Recovered};
+use crate::triage::Applier;
 use crate::value::{Masked, Path, Value};
 
 /// A terminal event, or something that a job reports.
@@ -34,6 +35,9 @@ pub enum Message {
     Attributes(Masked<AttributeTable>, Option<Masked<CodeColumn>>),
     /// The code has been evaluated. There is an element for each project.
     Variables(Vec<Variables>),
+    LastChanges(Vec<(Handle, AuditEvent)>),
+    Appliers(Vec<Applier>),
+    Broken(BrokenState),
     CodeFindings(Vec<CodeFinding>),
     EditorClosed(Result<(), String>),
     /// A rebind's candidate, compared with the state.
@@ -85,6 +89,8 @@ pub enum SessionChange {
     /// The code or its variables were read again.
     CodeReloaded,
     Restaged,
+    /// Another workspace was opened.
+    Switched,
     Written(WriteOutcome),
     RolledBack(WriteOutcome),
 }

@@ -1,5 +1,6 @@
 //! The whole UI as data. It routes input to the topmost component, and never blocks or does I/O.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseEvent, MouseEventKind};
@@ -15,7 +16,7 @@ use super::context::{Context, Effect};
 use super::dialogs::{DialogStack, Help, Question};
 use super::jobs::{Job, SessionView, Slot};
 use super::keys::{self, Action, Binding, Class, GlobalAction, Motion};
-use super::main_screen::MainScreen;
+use super::main_screen::{MainAction, MainScreen};
 use super::message::{Command, Message};
 use super::text::{PLAIN, line, wrap};
 use super::widgets::draw_lines;
@@ -41,6 +42,10 @@ pub struct Model {
     pub(super) has_had_input: bool,
     /// The operator asked to quit during a write.
     pub(super) quits_after_write: bool,
+    /// The key bar's row and its entries' columns, as last drawn.
+    bar: (u16, Vec<(Range<usize>, &'static Binding)>),
+    /// The latest click on the key bar, until the next key.
+    bar_click: Option<(Position, &'static Binding)>,
 }
 
 impl Model {
@@ -58,6 +63,8 @@ impl Model {
             receipts: Vec::new(),
             has_had_input: false,
             quits_after_write: false,
+            bar: Default::default(),
+            bar_click: None,
         }
     }
 
@@ -80,7 +87,9 @@ impl Model {
             let message = line(format!("statemend needs {MIN_WIDTH}x{MIN_HEIGHT} or more."), PLAIN);
             return draw_lines(frame, area, wrap(&message, width));
         }
-        let (top, bottom) = (bars::top(self, width), bars::bottom(self, width));
+        let (top, mut bottom, bar) = (bars::top(self, width), bars::status(self, width), bars::key_bar(self, width));
+        bottom.push(bar.line);
+        self.bar = (area.bottom() - 1, bar.places);
         let heights =
             [Constraint::Length(top.len() as u16), Constraint::Fill(1), Constraint::Length(bottom.len() as u16)];
         let [top_area, body, bottom_area] = Layout::vertical(heights).areas(area);
@@ -103,6 +112,9 @@ impl Model {
         let dropped = self.cx.session.staged_count();
         if dropped > 0 {
             messages.push(format!("Not written: {}.", counted(dropped, "staged repair")));
+        }
+        for (command, items) in self.cx.revert_commands() {
+            messages.extend([format!("To revert {}:", counted(items.len(), "marked finding")), command]);
         }
         messages
     }
@@ -141,6 +153,7 @@ impl Model {
                     Effect::Open(dialog) => self.dialogs.push(dialog),
                     Effect::UpdateDialog(update) => update(&mut self.dialogs, &mut self.cx),
                     Effect::Global(action) => drop(self.perform_global(action)),
+                    Effect::Scope(scope) => self.main.list.set_scope(scope),
                     Effect::Jump(key) => self.main.jump(&key, &mut self.cx),
                     Effect::Perform(action) => {
                         self.cx.place.dialogs = self.dialogs.kinds();
@@ -160,7 +173,7 @@ impl Model {
                 self.input(Event::Key(KeyEvent { modifiers: key.modifiers - KeyModifiers::ALT, ..key }));
             }
             Event::Key(key) => {
-                self.cx.status = None;
+                (self.cx.status, self.bar_click) = (None, None);
                 self.key(key);
             }
             Event::Paste(text) => self.paste(&text),
@@ -227,7 +240,7 @@ impl Model {
     fn perform_global(&mut self, action: GlobalAction) -> Flow {
         match action {
             GlobalAction::Back => return self.with_top(|top, cx| top.back(cx)),
-            GlobalAction::Help => self.cx.open(Help::new(&self.bindings())),
+            GlobalAction::Help => self.cx.open(Help::new(&self.top().bindings_for_bar(&self.cx), &self.bindings())),
             GlobalAction::Quit => self.quit(),
         }
         Flow::Stay
@@ -250,11 +263,34 @@ impl Model {
         let mouse = match event.kind {
             MouseEventKind::ScrollDown => Mouse::Wheel(Motion::Down, position),
             MouseEventKind::ScrollUp => Mouse::Wheel(Motion::Up, position),
+            MouseEventKind::Down(_) if position.y == self.bar.0 => return self.click_bar(position),
             MouseEventKind::Down(_) => Mouse::Click(position),
             _ => return,
         };
         self.before_input();
         self.with_top(|top, cx| top.mouse(mouse, cx));
+    }
+
+    fn click_bar(&mut self, position: Position) {
+        let clicked = self.bar.1.iter().find(|(columns, _)| columns.contains(&position.x.into()));
+        // The bar may be from before the last input.
+        let Some(binding) = clicked.map(|(_, binding)| *binding).filter(|it| self.bindings().contains(it)) else {
+            return;
+        };
+        // The second half of a double click must not press what has come to stand there, which may be the write.
+        let earlier = self.bar_click.replace((position, binding));
+        if earlier.is_some_and(|(at, earlier)| at == position && earlier != binding) {
+            return;
+        }
+        self.cx.status = None;
+        match binding.keys.first().and_then(|name| keys::event_of(name)) {
+            Some(event) => self.key(event),
+            None if self.cx.is_running(Slot::Stage) => {}
+            None => {
+                let action = MainAction::all().into_iter().find(|action| action.binding() == binding);
+                action.into_iter().for_each(|action| self.cx.request(Effect::Perform(action)));
+            }
+        }
     }
 
     pub(super) fn quit(&mut self) {

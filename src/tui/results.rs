@@ -6,6 +6,7 @@ use super::component::DialogKind;
 use super::dialogs::{self, ImportDialog, Page, Review};
 use super::jobs::{Job, SessionView, Slot};
 use super::keys::{Action, ProjectAction, RepairAction};
+use super::main_screen::MainScreen;
 use super::message::{Message, Reply, SessionChange, WriteOutcome};
 use super::model::Model;
 use super::text::{self, BAD, Line, STRONG};
@@ -14,7 +15,7 @@ use crate::hint::Notice;
 use crate::inspect::{ProjectId, Target};
 use crate::session::{ExplainedPlan, Overview, Stage};
 use crate::store::Recovered;
-use crate::value::text::counted;
+use crate::value::text::{counted, listed};
 
 /// An error longer than this gets a page instead of the status line.
 const MAX_STATUS_LENGTH: usize = 200;
@@ -35,12 +36,22 @@ impl Model {
             Message::Searched { unsearched, child_lists_left } => {
                 (cx.search.unsearched, cx.search.child_lists_left) = (unsearched, child_lists_left);
                 cx.items.end_search();
+                if let Some(before) = cx.search.count_before.take() {
+                    let found = counted(cx.items.all().len().saturating_sub(before), "more unmanaged object");
+                    cx.say(format!("Found {found}."));
+                }
             }
             Message::IdHolders(targets) => self.main.list.set_id_holders(targets),
             Message::Attributes(table, code) => self.main.pane.show(table.into_inner(), code),
             Message::Variables(variables) => {
                 cx.variables = variables;
                 cx.code_revision += 1;
+            }
+            Message::LastChanges(events) => cx.items.add_last_changes(events),
+            Message::Appliers(appliers) => cx.appliers = appliers,
+            Message::Broken(broken) => {
+                cx.broken = broken;
+                cx.list_issues();
             }
             Message::CodeFindings(findings) => cx.items.set_code_findings(findings),
             Message::EditorClosed(outcome) => {
@@ -67,7 +78,7 @@ impl Model {
             Message::Recovered(recovered) => self.announce_recovery(&recovered),
             Message::Plan(plan) => self.take_plan(plan),
             Message::Rehearsed(rehearsals) => {
-                cx.update_dialog(|review: &mut Review, cx| review.show_rehearsals(rehearsals, cx));
+                cx.update_dialog(move |review: &mut Review, _| review.show_rehearsals(&rehearsals));
             }
             Message::Reply(reply) => self.take_reply(reply),
             Message::Deliver(delivery) => delivery(cx),
@@ -86,8 +97,8 @@ impl Model {
     fn take_overview(&mut self, overview: Overview) {
         let cx = &mut self.cx;
         let is_first = cx.overview.tenants.is_empty() && cx.overview.unconnected.is_empty();
-        cx.items.set_stack_issues(&overview.issues);
         cx.overview = overview;
+        cx.list_issues();
         if is_first && !self.has_had_input && cx.lacks_credentials() {
             cx.open(dialogs::notices(cx));
         }
@@ -95,6 +106,10 @@ impl Model {
 
     fn take_plan(&mut self, plan: ExplainedPlan) {
         let cx = &mut self.cx;
+        // A plan that was asked for, as opposed to one given at the start. It comes twice.
+        if cx.foreground_activity().is_some() && !plan.explanation.changes.is_empty() {
+            self.main.show_new_findings(cx);
+        }
         cx.items.set_plan(&plan);
         let changes = plan.explanation.changes.len();
         if self.has_had_input && cx.status.is_none() || changes == 0 {
@@ -125,7 +140,7 @@ impl Model {
         let cx = &mut self.cx;
         let message = cx.word(&error);
         if self.dialogs.top_as::<Review>().is_some() {
-            cx.update_dialog(|review: &mut Review, cx| review.show_failure(message, cx));
+            cx.update_dialog(move |review: &mut Review, cx| review.show_failure(&message, cx));
         } else if message.len() > MAX_STATUS_LENGTH || message.contains('\n') {
             cx.open(Page::of_text("That did not work", cx.place.inside(DialogKind::Other).word(&error)));
         } else {
@@ -135,6 +150,9 @@ impl Model {
 
     fn finish(&mut self, slot: Slot) {
         self.cx.mark_finished(slot);
+        if matches!(slot, Slot::Check | Slot::Search | Slot::Log) {
+            self.cx.ask_log();
+        }
         if slot == Slot::Check {
             self.cx.run(Job::CodeFindings);
         } else if slot == Slot::CodeFindings && !self.cx.session.is_offline() {
@@ -154,7 +172,8 @@ impl Model {
 
     fn take_session(&mut self, session: SessionView, change: SessionChange) {
         let old = std::mem::replace(&mut self.cx.session, session);
-        let keeps_findings = !matches!(change, SessionChange::Reloaded | SessionChange::RolledBack(..));
+        let keeps_findings =
+            !matches!(change, SessionChange::Reloaded | SessionChange::RolledBack(..) | SessionChange::Switched);
         let cx = &mut self.cx;
         match change {
             SessionChange::Staged(stages) => {
@@ -170,6 +189,11 @@ impl Model {
             }
             SessionChange::Redone => cx.say(format!("Staged again: {}.", cx.session.last_staged_summary())),
             SessionChange::Restaged => {}
+            SessionChange::Switched => {
+                cx.forget_workspace();
+                self.main = MainScreen::after_switch(&self.main, cx);
+                cx.say(format!("Opened {}.", cx.session.state_title(self.main.project(cx))));
+            }
             SessionChange::CodeReloaded => {
                 cx.is_outdated = false;
                 if cx.status.is_none() {
@@ -196,7 +220,9 @@ impl Model {
         }
         let cx = &mut self.cx;
         cx.items.load(&cx.session, keeps_findings);
-        cx.items.set_stack_issues(&cx.overview.issues);
+        // Their repairs were worked out for the old state, so they are gone until it is examined again.
+        cx.broken.issues.clear();
+        cx.list_issues();
         if let Some(plan) = &cx.plan {
             cx.items.set_plan(plan);
         }
@@ -235,7 +261,8 @@ impl Model {
             self.apply_effects();
         }
         let cx = &mut self.cx;
-        let title = cx.session.state_title(project);
+        let files = entry.files.iter().map(|file| cx.session.relative_path(project, file));
+        let title = listed(entry.changes_state.then(|| cx.session.state_title(project)).into_iter().chain(files));
         self.receipts.push(format!("Written: {title}. `statemend rollback {}` undoes it.", entry.number));
         cx.written.extend(entry.summary);
         if cautions.is_empty() {

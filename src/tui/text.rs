@@ -20,6 +20,8 @@ pub const BAD: Style = STRONG.fg(Color::Red);
 pub const CAUTION: Style = STRONG.fg(Color::Magenta);
 pub const OLD: Style = Style::new().fg(Color::Red);
 pub const NEW: Style = Style::new().fg(Color::Green);
+/// A value that changed in the tenant. It is not green, since it may be the rogue one.
+pub const LIVE: Style = Style::new().fg(Color::Magenta);
 pub const KEY: Style = STRONG.fg(Color::Cyan);
 
 /// After this time the word diff stops refining, so it may mark more words than changed.
@@ -75,8 +77,8 @@ pub fn marked_pair(old: &str, new: &str) -> [Line; 2] {
                 left.push_span(span(change.value(), PLAIN));
                 right.push_span(span(change.value(), PLAIN));
             }
-            ChangeTag::Delete => left.push_span(marked(OLD)),
-            ChangeTag::Insert => right.push_span(marked(NEW)),
+            ChangeTag::Delete => left.push_span(marked(PLAIN)),
+            ChangeTag::Insert => right.push_span(marked(LIVE)),
         }
     }
     [left, right]
@@ -124,6 +126,30 @@ pub fn wrap_all<'l>(lines: impl IntoIterator<Item = &'l Line>, width: usize) -> 
 pub fn padded(mut line: Line, width: usize) -> Line {
     line.push_span(Span::raw(" ".repeat(width.saturating_sub(line.width()))));
     line
+}
+
+/// The text with its end cut off if it is too wide.
+pub fn clipped(text: &str, width: usize) -> String {
+    let text = printable(text);
+    if text.width() <= width {
+        return text.into_owned();
+    }
+    let mut used = 1;
+    let start = text.chars().take_while(|character| {
+        used += character.width().unwrap_or(0);
+        used <= width
+    });
+    start.chain((width > 0).then_some('…')).collect()
+}
+
+pub fn clipped_line(line: Line, width: usize) -> Line {
+    let mut room = width;
+    let clip = |mut span: Span| {
+        span.content = clipped(&span.content, room).into();
+        room -= span.width();
+        span
+    };
+    line.spans.into_iter().map(clip).collect()
 }
 
 /// The text with its middle cut out if it is too wide, since an address differs from its neighbours at both ends.

@@ -74,7 +74,7 @@ impl Workers {
         self.needing_cleanup.retain(|task| !task.is_finished());
         if slot == Slot::Write {
             self.write = Some(task);
-        } else if matches!(slot, Slot::Stage | Slot::Tool | Slot::Query | Slot::Plan) {
+        } else if matches!(slot, Slot::Stage | Slot::Tool | Slot::Query | Slot::Plan | Slot::Evaluate) {
             self.needing_cleanup.push(task);
         }
     }

@@ -84,6 +84,12 @@ fn roles_are_read_imported_ignored_and_rebound(tool: Tool) {
     project.statemend(&ignore, 0);
     assert!(project.is_clean());
 
+    postgres.sql("ALTER ROLE service SET search_path = public, audit");
+    project.statemend(&["accept", "postgresql_role.service"], 1).says("--via-provider");
+    project.statemend(&["accept", "postgresql_role.service", "--via-provider", "--write"], 0).never_says(PASSWORD);
+    assert_eq!(project.attributes("service")["search_path"], json!(["public", "audit"]));
+    assert!(project.read("main.tf").contains("\"audit\"") && project.is_clean());
+
     postgres.sql("CREATE ROLE reporting");
     project.write("reporting.tf", r#"resource "postgresql_role" "reporting" { name = "reporting" }"#);
     project.statemend(&["import", "postgresql_role.reporting", "absent", "--write"], 1).says("non-existent");

@@ -11,6 +11,7 @@ use crate::inspect::{Inspector, Managed, mask_for};
 use crate::value::text::counted;
 use crate::value::{Path, Pattern, Value, collect_named_secrets};
 
+#[derive(Clone, PartialEq)]
 pub struct Accept {
     pub addresses: Vec<Address>,
     /// With none, all drift.
@@ -18,7 +19,7 @@ pub struct Accept {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum AcceptRefusal {
+pub(super) enum AcceptRefusal {
     #[error("the object of {0} is gone, so there is nothing to accept")]
     Gone(Address),
     #[error("a live value of {0} is masked in this snapshot, so it can be accepted only from the tenant itself")]
@@ -145,7 +146,11 @@ impl Accept {
     }
 
     /// Naming a path takes its ignored changes too, and its noise if it has nothing else.
-    fn chosen<'c>(&self, comparison: &'c Comparison, stored: &Value) -> Result<Vec<&'c Change>, AcceptRefusal> {
+    pub(super) fn chosen<'c>(
+        &self,
+        comparison: &'c Comparison,
+        stored: &Value,
+    ) -> Result<Vec<&'c Change>, AcceptRefusal> {
         if self.paths.is_empty() {
             return Ok(comparison.to_take(Change::is_drift));
         }

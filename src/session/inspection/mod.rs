@@ -1,12 +1,15 @@
 //! Reads the tenant on behalf of a front. Everything that leaves here is masked, unless its name says otherwise.
 
+mod admin_roles;
 mod broken;
 mod check;
 mod code;
+mod last_changes;
 mod snapshot;
 mod unmanaged;
 mod versions;
 
+pub use broken::BrokenState;
 pub use check::Filter;
 pub use code::Variables;
 use tokio::sync::watch;

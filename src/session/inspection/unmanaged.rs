@@ -14,11 +14,16 @@ use crate::value::Masked;
 /// A check looks for one type below at most this many unmanaged parents. A tenant may have a million users.
 const MOST_UNMANAGED_PARENTS: usize = 200;
 
+/// What nobody asked for is looked for below at most this many managed parents of a type.
+const MOST_UNASKED_PARENTS: usize = 500;
+
 /// How far to look for unmanaged objects.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
     /// One list for each type.
     TopLevel,
+    /// As `WithChildren`, but not below very many managed parents either.
+    Unasked,
     /// Also below every managed parent, and below the unmanaged ones unless they are very many.
     WithChildren,
     /// Below every object, whatever that costs.
@@ -159,6 +164,9 @@ impl Inspection<'_> {
         mut found: impl FnMut(Vec<Finding>) + Send,
     ) -> Walked {
         let (mut walk, mut searches) = (Walk::default(), self.searches_in(tenants));
+        if depth == Depth::Unasked {
+            self.drop_numerous(&mut walk, &mut searches);
+        }
         while !searches.is_empty() {
             searches.retain(|it| wanted(it.resource_type) && (depth != Depth::TopLevel || it.is_top_level()));
             self.search(&mut walk, searches, Urgency::Normal, &mut found).await;
@@ -170,6 +178,22 @@ impl Inspection<'_> {
         }
         walk.walked.unsearched.sort_by_key(|skipped| skipped.type_name);
         walk.walked
+    }
+
+    /// A type that the service can list without its parents loses nothing by this, and is not reported.
+    fn drop_numerous(self, walk: &mut Walk, searches: &mut Vec<Search>) {
+        let has_parent = |search: &Search| search.parent.iter().next().is_some();
+        let mut counts: HashMap<&'static str, (usize, bool)> = HashMap::new();
+        for search in searches.iter() {
+            let (parents, is_listed) = counts.entry(&search.resource_type.name).or_default();
+            if has_parent(search) { *parents += 1 } else { *is_listed = true }
+        }
+        counts.retain(|_, (parents, _)| *parents > MOST_UNASKED_PARENTS);
+        searches.retain(|search| !has_parent(search) || !counts.contains_key(search.resource_type.name.as_str()));
+        for (type_name, (parents, _)) in counts.into_iter().filter(|(_, (_, is_listed))| !is_listed) {
+            let why = format!("it was not looked for below {parents} managed parents");
+            walk.skip(type_name, self.session.secrets().mask(Failure::new(FailureKind::Forbidden, why)));
+        }
     }
 
     /// Drops the searches below unmanaged parents that would make a check slow, and reports their types.

@@ -19,6 +19,7 @@ const FORECAST: &str =
 impl ViaProvider<'_> {
     pub(in crate::session) fn work_out(&self, job: &ProviderJob) -> Result<Repair, SessionError> {
         match job {
+            ProviderJob::Accept(accept) => self.accept(accept),
             ProviderJob::Import { address, import_id } => self.import(address, import_id),
             ProviderJob::Rebind { address, import_id } => self.rebind(address, import_id),
         }

@@ -1,6 +1,7 @@
 //! Work that runs the project's own provider, always on a private copy of the state: rehearsing staged repairs,
 //! reading resources, and importing them.
 
+mod accept;
 mod import;
 mod read;
 mod rehearse;

@@ -8,7 +8,7 @@ use crate::tool::terraform::{PlanOptions, Refresh};
 use crate::value::Value;
 
 /// Up to this many resources are read by name. The tool slows down over a longer list of targets.
-const MOST_TARGETS: usize = 20;
+pub(super) const MOST_TARGETS: usize = 20;
 
 impl Run {
     /// A resource that was not read keeps its old values in the plan, so only the tool's "refreshed" event proves a read.

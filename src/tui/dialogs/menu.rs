@@ -26,6 +26,7 @@ pub struct MenuRow<T> {
 impl<T> Menu<T> {
     pub fn new(title: &str, rows: Vec<MenuRow<T>>, on_choose: impl Fn(&T, &mut Context) + 'static) -> Self {
         let mut menu = Self { picker: Picker::new(title), rows, on_choose: Box::new(on_choose) };
+        menu.picker.preview_lines = menu.rows.iter().map(|row| row.details.len()).max();
         menu.show_details();
         menu
     }

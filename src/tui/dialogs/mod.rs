@@ -16,6 +16,7 @@ mod rebind;
 mod review;
 mod rules;
 mod save;
+mod switch;
 mod variables;
 
 use std::any::Any;
@@ -37,6 +38,7 @@ pub use rebind::RebindDialog;
 pub use review::Review;
 pub use rules::open_rules;
 pub use save::save_snapshot;
+pub use switch::open_switch;
 pub use variables::VariablesDialog;
 
 use super::component::{Component, DialogKind};

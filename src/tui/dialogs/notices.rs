@@ -42,6 +42,7 @@ fn cautions(cx: &Context, place: &Place) -> Vec<String> {
             cautions.push(place.word(caution));
         }
     }
+    cautions.extend(cx.broken.cautions.iter().map(|caution| place.word(caution)));
     if overview.needs_consent {
         let text = "The state is encrypted, or may be, and its backup would not be, so it cannot be written.";
         cautions.push(place.word(&Notice::new(text, Hint::AllowClearBackups)));

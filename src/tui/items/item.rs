@@ -1,20 +1,25 @@
-//! One item of the list: a resource, an unmanaged object, an address that only the code or the plan has, or a problem of a Pulumi stack.
+//! One item of the list: a resource, an unmanaged object, an address that only the code or the plan has, or a flaw
+//! of a state.
 
 use std::sync::Arc;
 
 use ratatui::style::Style;
 
+use super::search_text::SearchText;
 use crate::diff::ChangeKind;
-use crate::inspect::{CodeFinding, CodeKind, Finding, Handle, LiveObject, Status, Target};
+use crate::inspect::{CodeFinding, CodeKind, Finding, Handle, LiveObject, ProjectId, Status, Target};
 use crate::plan::{Action as PlannedAction, Explained, Remedy};
 use crate::repair::StackIssue;
 use crate::session::Request;
 use crate::state::pulumi::Urn;
 use crate::tenant::FailureKind;
+use crate::triage;
 use crate::tui::text::{BAD, CAUTION, FAINT, NEW, PLAIN};
 
 /// Only the digits 1 to 9 stage a remedy.
 pub const MAX_REMEDIES: usize = 9;
+/// The status of a flaw that stops the state's own tool.
+const BROKEN: &str = "broken";
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum ItemKey {
@@ -53,7 +58,9 @@ pub enum Category {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
     pub category: Category,
-    within_category: u8,
+    /// False for what guards access, and for a broken state.
+    pub is_routine: bool,
+    pub within_category: u8,
 }
 
 #[derive(Clone)]
@@ -66,8 +73,16 @@ pub struct Item {
     pub stack_issue: Option<Arc<StackIssue>>,
     pub is_staged: bool,
     pub rank: Rank,
-    /// The texts that the filter searches, in lower case, one to a line.
-    pub search_text: String,
+    /// The operator wants the next apply to put it back.
+    pub is_reverted: bool,
+    /// Only the provider sees some of its drift.
+    pub needs_provider: bool,
+    pub search: SearchText,
+    // These decide its place in the list, and stay as they are while a repair of it is staged.
+    pub as_listed: Arc<Finding>,
+    pub is_security: bool,
+    pub cause: Option<Target>,
+    pub likeness: Option<String>,
 }
 
 /// Leaves out the start of a URN, which is the same throughout a stack.
@@ -91,29 +106,37 @@ impl ItemKey {
 
 impl Item {
     pub(super) fn new(finding: Finding, source: Source) -> Self {
-        let search_text = search_text(&finding);
-        let rank = Rank { category: Category::Unread, within_category: 0 };
+        let finding = Arc::new(finding);
         let mut item = Self {
-            finding: Arc::new(finding),
+            search: SearchText::of(&finding),
+            as_listed: Arc::clone(&finding),
+            finding,
             source,
             planned: None,
             code: Vec::new(),
             stack_issue: None,
             is_staged: false,
-            rank,
-            search_text,
+            rank: Rank { category: Category::Unread, is_routine: true, within_category: 0 },
+            is_reverted: false,
+            needs_provider: false,
+            is_security: false,
+            cause: None,
+            likeness: None,
         };
         item.update_rank();
         item
     }
 
     pub(super) fn set_finding(&mut self, finding: Finding, source: Source) {
-        self.search_text = search_text(&finding);
+        let sees_more = finding.count(ChangeKind::Drift) > self.finding.count(ChangeKind::Drift);
+        self.needs_provider = source == Source::ComparedByProvider && (sees_more || self.needs_provider);
+        self.search = SearchText::of(&finding);
         (self.finding, self.source) = (Arc::new(finding), source);
         self.update_rank();
     }
 
     pub(super) fn update_rank(&mut self) {
+        self.search.set_changes(&self.finding, &self.code, self.planned.as_deref());
         // A staged item keeps its place, so that it stays under the cursor.
         if self.is_staged && self.rank.category == Category::Attention {
             return;
@@ -128,6 +151,7 @@ impl Item {
             _ if finding.tainted => (Category::Attention, 3),
             _ if is_plan_harmful || self.is_undeclared() => (Category::Attention, 4),
             Status::Drifted => (Category::Attention, 5),
+            _ if finding.is_unheld_admin_role() => (Category::Attention, 5),
             _ if self.planned.is_some() || !self.code.is_empty() => (Category::Attention, 6),
             _ if !finding.warnings.is_empty() && !self.is_unmanaged() => (Category::Attention, 7),
             _ if self.is_staged => (Category::Attention, 8),
@@ -139,7 +163,51 @@ impl Item {
             Status::Unmanaged => (Category::Unmanaged, 0),
             Status::InSync => (Category::InSync, u8::from(finding.changes.is_empty())),
         };
-        self.rank = Rank { category, within_category };
+        self.is_security = finding.is_security() || self.code.iter().any(|code| code.is_security());
+        let is_routine = !self.is_security && self.source != Source::StackIssue;
+        self.rank = Rank { category, is_routine, within_category };
+        self.as_listed = Arc::clone(finding);
+        // No fold may hide that an apply would destroy it.
+        let has_more_news = self.is_undeclared() || self.planned.as_deref().is_some_and(is_destructive);
+        self.cause = finding.follows_from.clone().filter(|_| !self.is_undeclared());
+        self.likeness = if has_more_news { None } else { triage::likeness(finding).or_else(|| self.other_likeness()) };
+    }
+
+    /// For what only the code, the plan or a staged repair has to say.
+    fn other_likeness(&self) -> Option<String> {
+        let is_folded = self.needs_attention() && self.rank.is_routine && self.finding.warnings.is_empty();
+        let is_folded = is_folded && self.planned.as_deref().is_none_or(|planned| planned.warnings.is_empty());
+        let (type_name, rank) = (&self.finding.type_name, self.rank.within_category);
+        is_folded.then(|| format!("{type_name} {} {rank} {}", self.tag().0, self.search.attributes))
+    }
+
+    /// Items of one sort answer alike whether a key applies to them.
+    pub fn sort(&self) -> impl Eq + std::hash::Hash + use<> {
+        let flags = [
+            self.finding.tainted,
+            self.is_staged,
+            self.is_reverted,
+            self.why_no_revert().is_some(),
+            self.numbered_remedies().next().is_some(),
+            self.stack_mend().is_some(),
+        ];
+        let kinds = (std::mem::discriminant(&self.source), self.code_kind().map(std::mem::discriminant));
+        (self.finding.status, kinds, flags)
+    }
+
+    /// Unmanaged objects belong to no project, and so to every scope.
+    pub fn is_within(&self, scope: Option<ProjectId>) -> bool {
+        scope.zip(self.finding.project()).is_none_or(|(scope, own)| scope == own)
+    }
+
+    /// Why an apply would not undo what happened to it.
+    pub fn why_no_revert(&self) -> Option<&'static str> {
+        let code_differs = matches!(self.code_kind(), Some(CodeKind::Differs { .. }));
+        match triage::why_no_revert(&self.finding) {
+            _ if self.is_undeclared() => Some("The code no longer declares it, so an apply would destroy it."),
+            Some(_) if code_differs && self.finding.status == Status::InSync && !self.finding.tainted => None,
+            reason => reason,
+        }
     }
 
     pub fn needs_attention(&self) -> bool {
@@ -192,7 +260,7 @@ impl Item {
         if self.is_stored() { self.finding.target().cloned() } else { None }
     }
 
-    /// The repair that ends this stack problem, where one is safe.
+    /// The repair that ends this flaw, where one is safe.
     pub fn stack_mend(&self) -> Option<Request> {
         let issue = self.stack_issue.as_ref()?;
         Some(Request::new(issue.project, vec![issue.operation.clone()?]))
@@ -220,34 +288,32 @@ impl Item {
         if module.is_empty() { "root".to_owned() } else { module }
     }
 
-    /// Its status in a few characters, for the list.
+    /// Its most pressing status, in the word that reports use too.
     pub fn tag(&self) -> (String, Style) {
         let finding = &self.finding;
         let tag = |text: &str, style| (text.to_owned(), style);
+        let status = |style| tag(finding.status_words(), style);
+        let code = |style| tag(self.code_kind().map_or("", CodeKind::words), style);
         match finding.status {
-            _ if self.source == Source::StackIssue => tag("stack", BAD),
+            _ if self.source == Source::StackIssue => tag(BROKEN, BAD),
+            _ if self.is_reverted => tag("revert", NEW),
             _ if self.is_staged && !finding.needs_repair() && self.code.is_empty() => tag("staged", NEW),
-            Status::IdChanged => tag("new ID", BAD),
-            Status::Missing => tag("gone", BAD),
+            Status::IdChanged | Status::Missing => status(BAD),
             _ if finding.tainted => tag("tainted", BAD),
-            _ if self.is_undeclared() => tag("no code", BAD),
-            _ if self.is_only_declared() => {
-                tag("no state", if self.declared_match().is_some() { BAD } else { CAUTION })
-            }
+            _ if self.is_undeclared() || self.declared_match().is_some() => code(BAD),
+            _ if self.is_only_declared() => code(CAUTION),
             _ if let Some(planned) = self.planned.as_deref().filter(|it| is_destructive(it)) => {
                 (planned.action.to_string(), BAD)
             }
-            Status::Drifted => (format!("drift {}", finding.count(ChangeKind::Drift).min(99)), CAUTION),
-            _ if !self.code.is_empty() => tag("differs", CAUTION),
+            Status::Drifted => status(CAUTION),
+            _ if !self.code.is_empty() => code(CAUTION),
             _ if let Some(planned) = &self.planned => (planned.action.to_string(), CAUTION),
             _ if self.source == Source::Unread => tag("…", FAINT),
-            Status::Unreadable if self.is_unconnected() => tag("unread", FAINT),
-            Status::Unreadable => tag("error", BAD),
+            Status::Unreadable => status(if self.is_unconnected() { FAINT } else { BAD }),
+            Status::Unmanaged => status(if self.needs_attention() { CAUTION } else { PLAIN }),
             _ if !finding.warnings.is_empty() => tag("warning", CAUTION),
-            Status::Unsupported => tag(if finding.is_one_off() { "one-off" } else { "unknown" }, FAINT),
-            Status::Unmanaged => tag(if finding.builtin { "builtin" } else { "live" }, PLAIN),
-            Status::InSync if finding.count(ChangeKind::Ignored) > 0 => tag("ignored", NEW),
-            Status::InSync => tag(if finding.changes.is_empty() { "ok" } else { "noise" }, NEW),
+            Status::Unsupported => status(FAINT),
+            Status::InSync => status(NEW),
         }
     }
 
@@ -256,7 +322,7 @@ impl Item {
         let mut text = match self.source {
             Source::Unread => "not read yet",
             Source::NotInState => "not in state",
-            Source::StackIssue => "stack problem",
+            Source::StackIssue => BROKEN,
             Source::Compared | Source::ComparedByProvider | Source::Unmanaged(_) => self.finding.status_words(),
         }
         .to_owned();
@@ -272,9 +338,8 @@ impl Item {
         if let Some(planned) = &self.planned {
             text += &format!(", plan: {}", planned.action);
         }
-        if self.is_staged {
-            text += ", staged";
-        }
+        let remarks = [(self.is_security, ", security"), (self.is_staged, ", staged"), (self.is_reverted, ", revert")];
+        text.extend(remarks.into_iter().filter(|(holds, _)| *holds).map(|(_, remark)| remark));
         text
     }
 
@@ -287,11 +352,4 @@ impl Item {
 
 fn code_status(kind: &CodeKind) -> String {
     if matches!(kind, CodeKind::Differs { .. }) { format!("code {}", kind.words()) } else { kind.words().to_owned() }
-}
-
-fn search_text(finding: &Finding) -> String {
-    let name = finding.address().map_or(finding.type_name.as_str(), |address| address.as_str());
-    let ids = [&finding.label, &finding.id, &finding.import_id].into_iter().flatten();
-    let ids = ids.chain(finding.candidates.iter().map(|candidate| &candidate.id)).map(String::as_str);
-    [name].into_iter().chain(ids).collect::<Vec<_>>().join("\n").to_lowercase()
 }

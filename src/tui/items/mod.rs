@@ -1,6 +1,7 @@
 //! Everything that can be listed, gathered from the states, the tenant, the code and the plan.
 
 mod item;
+mod search_text;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -10,7 +11,8 @@ pub use item::{Category, Item, ItemKey, MAX_REMEDIES, Source, short_address};
 
 use super::jobs::SessionView;
 use crate::diff::{Change, IgnoreRule};
-use crate::inspect::{CodeFinding, Finding, LiveObject, ProjectId, Status, Target, WrongTenant};
+use crate::inspect::{CodeFinding, Finding, Handle, LiveObject, ProjectId, Status, Target, WrongTenant};
+use crate::live::AuditEvent;
 use crate::repair::StackIssue;
 use crate::session::ExplainedPlan;
 use crate::state::{Address, Dialect};
@@ -24,6 +26,11 @@ pub struct Items {
     pub unknown_code: Vec<CodeFinding>,
     all: IndexMap<ItemKey, Item>,
     staged: HashSet<Target>,
+    /// Kept across reloads, unlike the items.
+    reverted: HashSet<Target>,
+    /// The latest event of the tenant's log that fits each finding.
+    last_changes: HashMap<Handle, AuditEvent>,
+    asked_of_log: HashSet<Handle>,
     search_number: usize,
     revision: u64,
     counted_revision: u64,
@@ -36,6 +43,7 @@ pub struct Counts {
     pub read: usize,
     pub unreadable: usize,
     pub attention: usize,
+    pub reverted: usize,
 }
 
 impl Items {
@@ -47,6 +55,47 @@ impl Items {
 
     pub fn all(&self) -> &IndexMap<ItemKey, Item> {
         &self.all
+    }
+
+    pub fn at(&self, position: usize) -> Option<&Item> {
+        self.all.get_index(position).map(|(_, item)| item)
+    }
+
+    pub fn last_change(&self, item: &Item) -> Option<&AuditEvent> {
+        self.last_changes.get(&item.finding.handle)
+    }
+
+    /// The changes in the tenant that the log has not been asked about. From now on they count as asked.
+    pub fn take_unasked(&mut self) -> Vec<Arc<Finding>> {
+        let findings = self.all.values().filter(|item| item.is_checked()).map(|item| &item.finding);
+        let changed =
+            findings.filter(|it| it.needs_repair() && it.status != Status::InSync || it.is_unheld_admin_role());
+        changed.filter(|finding| self.asked_of_log.insert(finding.handle.clone())).cloned().collect()
+    }
+
+    pub fn add_last_changes(&mut self, events: Vec<(Handle, AuditEvent)>) {
+        self.last_changes.extend(events);
+    }
+
+    /// What is marked for the next apply to put back, project by project.
+    pub fn reverts(&self) -> Vec<&Item> {
+        let mut marked: Vec<&Item> = self.all.values().filter(|item| item.is_reverted).collect();
+        marked.sort_by_key(|item| item.finding.project());
+        marked
+    }
+
+    pub fn set_reverted(&mut self, targets: Vec<Target>, is_reverted: bool) {
+        for target in targets {
+            if let Some(item) = self.all.get_mut(&ItemKey::at(target.clone())) {
+                item.is_reverted = is_reverted;
+            }
+            if is_reverted {
+                self.reverted.insert(target)
+            } else {
+                self.reverted.remove(&target)
+            };
+        }
+        self.revision += 1;
     }
 
     /// Rises with every change. Positions in [`Items::all`] are only valid within one revision.
@@ -84,6 +133,8 @@ impl Items {
         let mut old = std::mem::take(&mut self.all);
         if !keeps_findings {
             old.clear();
+            self.last_changes.clear();
+            self.asked_of_log.clear();
         }
         self.staged = session.staged_targets();
         for (target, placeholder) in session.resources() {
@@ -142,12 +193,12 @@ impl Items {
         self.revision += 1;
     }
 
-    pub fn set_stack_issues(&mut self, issues: &[StackIssue]) {
+    pub fn set_stack_issues<'i>(&mut self, issues: impl Iterator<Item = &'i StackIssue>) {
         self.all.retain(|key, _| !matches!(key, ItemKey::StackIssue(_)));
-        for (number, issue) in issues.iter().enumerate() {
+        for (number, issue) in issues.enumerate() {
             let target =
-                Target { project: issue.project, address: issue.urn.clone().unwrap_or_else(|| "the stack".into()) };
-            let mut item = Item::new(Finding::placeholder(target, Dialect::Pulumi, "stack", false), Source::StackIssue);
+                Target { project: issue.project, address: issue.urn.clone().unwrap_or_else(|| "the state".into()) };
+            let mut item = Item::new(Finding::placeholder(target, Dialect::Pulumi, "state", false), Source::StackIssue);
             item.stack_issue = Some(Arc::new(issue.clone()));
             self.all.insert(ItemKey::StackIssue(number), item);
         }
@@ -205,7 +256,12 @@ impl Items {
             return;
         }
         let mut counts = Counts::default();
-        for item in self.all.values() {
+        for item in self.all.values_mut() {
+            // A mark lapses once there is nothing left to revert, as after the apply.
+            let is_marked =
+                !self.reverted.is_empty() && item.finding.target().is_some_and(|it| self.reverted.contains(it));
+            item.is_reverted = is_marked && item.why_no_revert().is_none();
+            counts.reverted += usize::from(item.is_reverted);
             counts.attention += usize::from(item.needs_attention());
             if !item.is_stored() {
                 continue;

@@ -11,7 +11,7 @@ use crate::tui::message::{Message, RateLimit};
 use crate::value::{Masked, Path};
 
 /// The children of managed parents are searched unasked if that takes at most this many lists.
-const MAX_UNASKED_CHILD_LISTS: usize = 40;
+const MAX_UNASKED_CHILD_LISTS: usize = 120;
 const WATCH_INTERVAL: Duration = Duration::from_secs(2);
 const RATE_LIMIT_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -44,6 +44,11 @@ impl Task<'_> {
         let (children, mut unsearched) = inspection.children_of(parents).await;
         found(children);
         unsearched.extend(inspection.unmanaged(depth, found).await);
+        if depth == Depth::TopLevel {
+            let skipped = inspection.admin_roles(Depth::Unasked, found).await;
+            unsearched.retain(|known| skipped.iter().all(|role| role.type_name != known.type_name));
+            unsearched.extend(skipped);
+        }
         self.send(Message::Searched { unsearched, child_lists_left: if reads_children { 0 } else { child_lists } });
     }
 

@@ -41,6 +41,8 @@ pub enum Job {
         all_children: bool,
         parents: Vec<Finding>,
     },
+    /// Asks the log who last changed these.
+    LastChanges(Vec<Arc<Finding>>),
     /// Waits for another program to change a state.
     Watch,
     WatchRateLimit,
@@ -67,6 +69,8 @@ pub enum Job {
     /// Like `Reload`, but keeps what was read of the tenant.
     ReloadFiles,
     UseVariableFiles(ProjectId, Vec<PathBuf>),
+    /// Opens another workspace of a project.
+    Switch(ProjectId, String),
     Write,
     RollBack(Arc<Rollback>),
     /// Ends an interrupted write.
@@ -93,6 +97,7 @@ pub enum Slot {
     CheckFirst,
     Evaluate,
     CodeFindings,
+    Log,
     Watch,
     RateLimit,
     FindId,
@@ -115,6 +120,7 @@ impl Job {
             Self::Evaluate => Slot::Evaluate,
             Self::CodeFindings => Slot::CodeFindings,
             Self::Search { .. } => Slot::Search,
+            Self::LastChanges(_) => Slot::Log,
             Self::Watch => Slot::Watch,
             Self::WatchRateLimit => Slot::RateLimit,
             Self::FindId(_) => Slot::FindId,
@@ -122,6 +128,7 @@ impl Job {
             Self::Preview { .. } => Slot::Preview,
             Self::Stage(_) | Self::ImportById(..) | Self::Restage { .. } => Slot::Stage,
             Self::Undo | Self::Redo | Self::Reload | Self::ReloadFiles | Self::UseVariableFiles(..) => Slot::Stage,
+            Self::Switch(..) => Slot::Stage,
             Self::Write | Self::RollBack(_) | Self::Recover(..) => Slot::Write,
             Self::Rehearse | Self::ReadViaProvider(_) => Slot::Tool,
             Self::ReadPlan(_) | Self::MakePlan(_) => Slot::Plan,
@@ -134,7 +141,7 @@ impl Job {
         match self {
             Self::Stage(_) | Self::Restage { .. } | Self::Undo | Self::Redo => Some("Staging"),
             Self::ImportById(..) => Some("Importing, if need be through the provider"),
-            Self::Reload => Some("Loading the state"),
+            Self::Reload | Self::Switch(..) => Some("Loading the state"),
             Self::Write | Self::RollBack(_) | Self::Recover(..) => Some("Writing"),
             Self::Rehearse => Some("Rehearsing with the project's tool"),
             Self::ReadViaProvider(_) => Some("Reading through the provider"),
@@ -142,7 +149,7 @@ impl Job {
             Self::ReloadFiles | Self::UseVariableFiles(..) => Some("Reading the code"),
             Self::Query(_) => Some("Working"),
             Self::Errand(errand) => Some(errand.label),
-            Self::Evaluate | Self::CodeFindings => None,
+            Self::Evaluate | Self::CodeFindings | Self::LastChanges(_) => None,
             Self::Check | Self::CheckFirst(_) | Self::Search { .. } | Self::Watch | Self::WatchRateLimit => None,
             Self::FindId(_) | Self::Attributes { .. } | Self::Preview { .. } | Self::ReadPlan(_) => None,
         }
@@ -175,11 +182,18 @@ impl Task<'_> {
             Job::Evaluate => {
                 let variables = session.project_ids().into_iter().map(|project| inspection.variables(project));
                 self.send(Message::Variables(variables.collect()));
+                let appliers = session.project_ids().into_iter().map(|project| session.applier(project).into_inner());
+                self.send(Message::Appliers(appliers.collect()));
+                self.send(Message::Broken(inspection.broken_state(&Filter::new(None), cancel).into_inner()));
             }
             Job::CodeFindings => {
                 self.send(Message::CodeFindings(inspection.code_findings(&Filter::new(None), Urgency::Normal).await));
             }
             Job::Search { all_children, parents } => self.search(all_children, &parents).await,
+            Job::LastChanges(findings) => {
+                let found = inspection.last_changes(&findings).await.into_iter();
+                self.send(Message::LastChanges(found.map(|(handle, event)| (handle, event.into_inner())).collect()));
+            }
             Job::Watch => self.watch().await,
             Job::WatchRateLimit => self.watch_rate_limit().await,
             Job::FindId(id) => self.send(Message::IdHolders(inspection.holding(&id))),
@@ -206,6 +220,7 @@ impl Task<'_> {
             }
             Job::ReloadFiles => self.changed(session.replayed(self.work).await?, SessionChange::CodeReloaded),
             Job::UseVariableFiles(project, files) => self.use_variable_files(project, files).await?,
+            Job::Switch(project, name) => self.changed(session.in_workspace(project, &name)?, SessionChange::Switched),
             Job::Write => self.write()?,
             Job::RollBack(rollback) => {
                 self.report_write(rollback.project, session.roll_back(&rollback)?, SessionChange::RolledBack);

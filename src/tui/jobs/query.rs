@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Job, Task};
 use crate::hint::Notice;
 use crate::inspect::{CodeFinding, Finding, ProjectId};
+use crate::report::markdown;
 use crate::session::{Request, Session, SessionError, Unsearched};
 use crate::tui::message::{Message, Relation, Reply};
 use crate::value::Path;
@@ -32,6 +33,8 @@ pub enum Query {
         code: Vec<CodeFinding>,
         unsearched: Vec<Unsearched>,
         written: Vec<String>,
+        /// Each command, with the findings that it reverts.
+        reverts: Vec<(String, Vec<Finding>)>,
         unread: usize,
         folder: PathBuf,
     },
@@ -98,8 +101,9 @@ impl Task<'_> {
                 session.save_new(&path, text.as_bytes())?;
                 self.saved(&path, "");
             }
-            Query::Report { findings, code, unsearched, written, unread, folder } => {
+            Query::Report { findings, code, unsearched, written, reverts, unread, folder } => {
                 let mut report = inspection.incident_report(findings, code, &unsearched, &written);
+                report += &markdown::reverts(&reverts);
                 if unread > 0 {
                     report += &format!("\n> **Not read yet, and left out: {}.**\n", counted(unread, "resource"));
                 }

@@ -8,7 +8,7 @@ pub use table::*;
 /// In a binding, this stands for each digit from 1 to 9.
 pub const DIGITS: &str = "1-9";
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Binding {
     /// Its heading in the help.
     pub section: &'static str,
@@ -89,32 +89,45 @@ impl Class {
     }
 }
 
+const NAMED_KEYS: [(&str, KeyCode); 15] = [
+    ("Space", KeyCode::Char(' ')),
+    ("F1", KeyCode::F(1)),
+    ("Enter", KeyCode::Enter),
+    ("Esc", KeyCode::Esc),
+    ("Tab", KeyCode::Tab),
+    ("Shift-Tab", KeyCode::BackTab),
+    ("Backspace", KeyCode::Backspace),
+    ("Up", KeyCode::Up),
+    ("Down", KeyCode::Down),
+    ("Left", KeyCode::Left),
+    ("Right", KeyCode::Right),
+    ("Home", KeyCode::Home),
+    ("End", KeyCode::End),
+    ("PgUp", KeyCode::PageUp),
+    ("PgDn", KeyCode::PageDown),
+];
+
 /// The key's name as the table spells it, or an empty string if it has none.
 pub fn name_of(event: KeyEvent) -> String {
-    let name = match event.code {
-        _ if event.modifiers.contains(KeyModifiers::ALT) => "",
-        KeyCode::Char(character) if event.modifiers.contains(KeyModifiers::CONTROL) => {
-            return format!("Ctrl-{character}");
-        }
-        KeyCode::Char(' ') => "Space",
-        KeyCode::Char(character) => return character.to_string(),
-        KeyCode::F(number) => return format!("F{number}"),
-        KeyCode::Enter => "Enter",
-        KeyCode::Esc => "Esc",
-        KeyCode::Tab => "Tab",
-        KeyCode::BackTab => "Shift-Tab",
-        KeyCode::Backspace => "Backspace",
-        KeyCode::Up => "Up",
-        KeyCode::Down => "Down",
-        KeyCode::Left => "Left",
-        KeyCode::Right => "Right",
-        KeyCode::Home => "Home",
-        KeyCode::End => "End",
-        KeyCode::PageUp => "PgUp",
-        KeyCode::PageDown => "PgDn",
-        _ => "",
+    match event.code {
+        _ if event.modifiers.contains(KeyModifiers::ALT) => String::new(),
+        KeyCode::Char(character) if event.modifiers.contains(KeyModifiers::CONTROL) => format!("Ctrl-{character}"),
+        code if let Some((name, _)) = NAMED_KEYS.iter().find(|(_, named)| *named == code) => (*name).to_owned(),
+        KeyCode::Char(character) => character.to_string(),
+        _ => String::new(),
+    }
+}
+
+/// The key press that has this name. For the digits, that is the first.
+pub fn event_of(name: &str) -> Option<KeyEvent> {
+    let (name, modifiers) =
+        name.strip_prefix("Ctrl-").map_or((name, KeyModifiers::NONE), |rest| (rest, KeyModifiers::CONTROL));
+    let code = match NAMED_KEYS.iter().find(|(known, _)| *known == name) {
+        Some((_, code)) => *code,
+        None if name == DIGITS => KeyCode::Char('1'),
+        None => KeyCode::Char(name.parse().ok()?),
     };
-    name.to_owned()
+    Some(KeyEvent::new(code, modifiers))
 }
 
 impl Motion {

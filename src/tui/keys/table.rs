@@ -1,7 +1,7 @@
 //! The key table. Each section defines an enum of actions together with their keys.
 //!
-//! A rare action of the main screen has no key, and is found by its name in the palette. A capital letter is bound only
-//! as a variation on its small letter.
+//! A rare action of the main screen has no key, and is found by its name in the palette. A capital and its small letter
+//! are bound together only where they are related.
 
 use super::{Action, Binding, Class, DIGITS, Listed};
 
@@ -46,34 +46,36 @@ macro_rules! key_table {
 
 key_table! {
     RepairAction "Repairs" {
-        Remedy [DIGITS] Bar Change "remedy" "Stage the plan's remedy with that number"
+        Remedy [DIGITS] Bar Change "remedy" "Stage the plan's remedy with that number, or its like on each marked row"
         Rebind ["r"] Bar Change "rebind" "Bind the resource to another object"
         Untaint ["t"] Bar Change "untaint" "Clear the taint"
         Accept ["a"] Bar Change "accept" "Take the live value; in the list, all drift"
+        Revert ["R"] Bar State "revert" "Mark it for the next apply to put back, or take the mark off"
         Import ["i"] Bar Change "import" "Import the marked or selected objects"
         Ignore ["x"] Bar Change "ignore" "Add an ignore rule for the difference"
-        Mend [] Bar Change "mend" "End a Pulumi stack's broken rule or pending operation"
+        Mend [] Bar Change "mend" "Stage the safe mend of all that is broken in the states"
         Set ["s"] Bar Change "set" "Type a stored value"
+        Unset [] Help Change "unset" "Remove a stored attribute"
         Forget ["d"] Bar Change "forget" "Drop it from the state, leaving the object alone"
         ImportById [] Help Change "import by ID" "Import any type by address and ID, through the provider if need be"
         Move [] Help Change "move" "Give it another address"
         Protect [] Help Change "protect" "Add prevent_destroy to its configuration"
         Unprotect [] Help Change "unprotect" "Clear a Pulumi resource's protection"
-        Review ["w"] Bar Change "review and write" "Review what is staged; only y there writes"
+        Review ["w"] Bar Staged "review and write" "Review what is staged or marked to revert; only y there writes"
         Undo ["u", "z"] Bar Change "undo" "Undo the last staged repair"
         Redo ["U", "Z"] Help Change "redo" "Stage it again"
     }
 
     BrowseAction "Browsing" {
         SwitchPane ["Tab", "Shift-Tab"] Bar View "pane" "Switch between the list and the diff"
-        Filter ["/"] Bar View "filter" "Filter by address, name or ID; also status: and type:"
+        Filter ["/"] Bar View "filter" "Filter by name or ID; also status:, type:, attr: and value:"
         Open ["Enter", "l", "Right"] Help View "open" "Open a group, a resource, a block or a whole value"
         Close ["h", "Left"] Help View "close" "Fold it, or go back to the list"
         Mark ["Space"] Bar View "mark" "Mark a row or a group; repairs act on the marks"
         MarkAll ["*"] Help View "mark all" "Mark every row shown, or clear the marks"
         Group ["o"] Help View "group" "Group by status, type or module"
         UsedBy [] Help View "used by" "List the resources that refer to it"
-        JumpBack ["b", "Backspace"] Help View "jump back" "Return from a jump"
+        JumpBack ["Backspace"] Help View "jump back" "Return from a jump"
         WhoChanged ["L"] Help View "log" "Ask the tenant's log who changed it"
         RawState [] Help View "raw state" "Show its entry in the state, masked"
         RawResponse [] Help View "raw response" "Show the tenant's response, masked"
@@ -94,9 +96,10 @@ key_table! {
     }
 
     ProjectAction "The project" {
-        Plan ["p"] Help State "plan" "Run a plan with the project's own tool, and explain it"
+        Plan ["p"] Bar State "plan" "Run a plan with the project's own tool, and explain it"
         ViaProvider [] Help State "via provider" "Read every resource through the provider too; runs a plan"
         Variables [] Help State "variables" "Choose the .tfvars files for this workspace"
+        Switch [] Help Staged "switch" "Switch to another workspace, or list one of the open states"
         Rules [] Help State "rules" "List the ignore rules"
         History [] Help State "history" "List past writes; roll one back, or recover an interrupted one"
         Report ["e"] Help View "export report" "Save a masked Markdown report of findings and repairs"
@@ -109,6 +112,7 @@ key_table! {
 
     ReviewAction "In the review" {
         Write ["y"] Bar Change "write" "Write the state and the files"
+        CopyCommand ["R"] Bar View "copy command" "Copy the command that reverts what is marked"
         Replay ["Ctrl-r"] Bar Staged "replay" "Plan the repairs again on a state that changed"
         Rehearse ["v"] Bar Staged "rehearse" "Plan with the real tool, before and after"
         SaveRepairs ["o"] Bar Change "repair file" "Save the repairs for `statemend apply`"

@@ -7,8 +7,9 @@ use crate::inspect::Finding;
 use crate::tui::context::Context;
 use crate::tui::dialogs;
 use crate::tui::items::Item;
-use crate::tui::jobs::Query;
-use crate::tui::keys::BrowseAction;
+use crate::tui::jobs::{Job, Query, Slot};
+use crate::tui::keys::{BrowseAction, Class};
+use crate::value::text::counted;
 
 pub fn check(screen: &MainScreen, action: BrowseAction, cx: &Context) -> Result<(), String> {
     let selected = screen.selected(cx);
@@ -40,8 +41,15 @@ pub fn perform(screen: &mut MainScreen, action: BrowseAction, cx: &mut Context) 
                 cx.open(dialogs::whole_value(&screen.pane.table, row, screen.pane.code_at_cursor()));
             }
         }
+        BrowseAction::Open if let Some(mend) = screen.selected(cx).and_then(Item::stack_mend) => {
+            match cx.why_not(Class::Change) {
+                Some(reason) => cx.warn(reason),
+                None if cx.is_running(Slot::Stage) => cx.warn("Another repair is still being staged."),
+                None => cx.run(Job::Stage(vec![mend])),
+            }
+        }
         BrowseAction::Open => match screen.list.selected_group() {
-            Some(group) => screen.list.set_group_open(!group.is_open),
+            Some(group) => screen.list.set_group_open(!group.is_open, &cx.items),
             None => enter_diff(screen, cx),
         },
         BrowseAction::Close if is_in_diff => {
@@ -49,10 +57,10 @@ pub fn perform(screen: &mut MainScreen, action: BrowseAction, cx: &mut Context) 
                 screen.focus = Focus::List;
             }
         }
-        BrowseAction::Close => screen.list.set_group_open(false),
+        BrowseAction::Close => screen.list.set_group_open(false, &cx.items),
         BrowseAction::Mark => screen.list.toggle_mark(&cx.items),
         BrowseAction::MarkAll => screen.list.toggle_all_marks(&cx.items),
-        BrowseAction::Group => screen.list.cycle_grouping(&cx.items),
+        BrowseAction::Group => screen.list.cycle_grouping(),
         BrowseAction::JumpBack => {
             if screen.jumps.pop().is_some_and(|key| !screen.list.reveal(&key, &cx.items)) {
                 cx.say("That is no longer in the list.");
@@ -67,15 +75,29 @@ pub fn perform(screen: &mut MainScreen, action: BrowseAction, cx: &mut Context) 
         BrowseAction::RawState => look_up(screen, Query::RawState, cx),
         BrowseAction::RawResponse => look_up(screen, Query::RawResponse, cx),
         BrowseAction::Copy => copy(screen, cx),
-        BrowseAction::Children => {
-            match screen.selected(cx).filter(|item| item.is_unmanaged()).map(|item| Finding::clone(&item.finding)) {
-                Some(parent) => cx.search.parents.push(parent),
-                None => cx.search.all_children = true,
-            }
-            cx.say("Looking for unmanaged children; they join the list as they are found.");
-            cx.search_unmanaged();
-        }
+        BrowseAction::Children => search_children(screen, cx),
     }
+}
+
+/// Below the unmanaged objects among the marked rows, the selected group or the selected row. For any other row, below
+/// every managed parent.
+fn search_children(screen: &MainScreen, cx: &mut Context) {
+    let chosen: Vec<&Item> = match screen.list.selected_group().filter(|_| screen.list.mark_count() == 0) {
+        Some(group) => group.items(&cx.items).collect(),
+        None => screen.list.chosen(&cx.items).collect(),
+    };
+    let parents: Vec<Finding> =
+        chosen.iter().filter(|it| it.is_unmanaged()).map(|it| Finding::clone(&it.finding)).collect();
+    let is_for_managed = parents.is_empty() || parents.len() < chosen.len();
+    let below = match is_for_managed {
+        true => "every managed resource".to_owned(),
+        false => counted(parents.len(), "object"),
+    };
+    cx.search.all_children |= is_for_managed;
+    cx.search.parents.extend(parents);
+    cx.search.count_before = Some(cx.items.all().len());
+    cx.say(format!("Looking for unmanaged children below {below}."));
+    cx.search_unmanaged();
 }
 
 fn enter_diff(screen: &mut MainScreen, cx: &Context) {

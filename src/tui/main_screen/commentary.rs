@@ -1,52 +1,60 @@
-//! The text about the selected row: what happened, what could do harm, and which key repairs it.
+//! The text about the selected row, in the order in which it is needed: the verdict, what can be done, and why.
 
 use ratatui::style::Style;
 
-use super::list::Group;
-use super::{Focus, MainAction, MainScreen};
+use super::groups::{Group, Head};
+use super::row::{Columns, RowText};
+use super::{MainScreen, offers};
 use crate::detail::AttributeTable;
-use crate::diff::ChangeKind;
 use crate::hint::Notice;
 use crate::inspect::{CodeKind, Status};
 use crate::plan::Explained;
-use crate::report::Summary;
 use crate::tui::context::Context;
 use crate::tui::hints::Place;
-use crate::tui::items::{Item, MAX_REMEDIES, Source};
+use crate::tui::items::{Item, ItemKey, MAX_REMEDIES, Source};
 use crate::tui::jobs::Slot;
-use crate::tui::keys::{Action, BrowseAction, DiffAction, ProjectAction, RepairAction};
+use crate::tui::keys::{Action, ProjectAction, RepairAction};
 use crate::tui::text::{self, BAD, CAUTION, FAINT, KEY, Line, NEW, PLAIN, STRONG, line, marked_pair, shortened, span};
 
 const MAX_CODE_DIFFERENCES: usize = 20;
 const MAX_VALUE_WIDTH: usize = 200;
+/// More than a pane has room for.
+const MAX_MEMBERS: usize = 60;
 
+/// The changed attributes stand between the verdict and the actions.
 #[derive(Default)]
 pub struct Commentary {
-    /// Above the attributes.
-    pub above: Vec<Line>,
-    /// Below the changed attributes, so that a long explanation of the plan does not push those out of view.
-    pub below: Vec<Line>,
+    pub verdict: Vec<Line>,
+    pub actions: Vec<Line>,
+    pub reasons: Vec<Line>,
 }
 
 impl Commentary {
-    pub fn of(screen: &MainScreen, place: &Place, cx: &Context) -> Self {
+    pub fn of(screen: &MainScreen, place: &Place, width: usize, cx: &Context) -> Self {
+        let mut it = Self { actions: Vec::from_iter(offers::line(screen, cx)), ..Self::default() };
         let Some(item) = screen.selected(cx) else {
-            let above = screen.list.selected_group().map(|group| about_group(group, cx));
-            return Self { above: above.unwrap_or_default(), below: Vec::new() };
+            if let Some(group) = screen.list.selected_group() {
+                it.verdict = about_group(screen, group, cx);
+                it.reasons = if group.head == Head::Alike { members(group, width, cx) } else { Vec::new() };
+            }
+            return it;
         };
-        let mut above = Vec::from_iter(verdict(item, place));
-        above.extend(code_lines(item, &screen.pane.table));
-        above.extend(warnings(item));
-        let mut below = item.planned.as_ref().map(|it| explain_plan(it, item.is_staged, cx)).unwrap_or_default();
-        if item.is_only_planned() {
-            above.append(&mut below);
+        it.verdict.extend(verdict(item, place));
+        if let Some(planned) = &item.planned {
+            let lead = if item.is_only_planned() { &mut it.verdict } else { &mut it.reasons };
+            lead.push(plan_line(planned, item.is_staged));
+            it.reasons.extend(
+                planned.chain.iter().map(|link| vec![span("  <- ", FAINT), span(link.to_string(), PLAIN)].into()),
+            );
+            it.reasons.extend(planned.evidence.as_ref().map(|evidence| indented(&evidence.text, STRONG)));
+            it.actions.extend(remedies(planned, cx));
         }
-        let offers = offers(screen, item, cx);
-        if !offers.is_empty() {
-            above.push(offers_line(&offers));
-        }
-        above.extend(screen.pane.table.note.as_ref().map(|note| indented(&text::sentence(note), FAINT)));
-        Self { above, below }
+        it.verdict.extend(warnings(item));
+        it.verdict.extend(code_lines(item, &screen.pane.table));
+        it.actions.extend(revert_command(item, cx));
+        it.reasons.extend(origin(item, cx));
+        it.reasons.extend(screen.pane.table.note.as_ref().map(|note| indented(&text::sentence(note), FAINT)));
+        it
     }
 }
 
@@ -59,6 +67,10 @@ fn verdict(item: &Item, place: &Place) -> Option<Line> {
         }
         Source::StackIssue => Some(indented(&place.word(&item.stack_issue.as_ref()?.notice), PLAIN)),
         Source::NotInState => None,
+        _ if item.finding.is_unheld_admin_role() => Some(indented(
+            "It gives administrative rights, and no open state holds it. No apply will remove it: do that in the console, or import it.",
+            PLAIN,
+        )),
         _ if (item.is_only_planned() || !item.code.is_empty()) && item.finding.status == Status::InSync => None,
         Source::Compared | Source::ComparedByProvider | Source::Unmanaged(_) => {
             let hint = item.finding.failure.as_ref().and_then(|failure| failure.hint);
@@ -106,117 +118,71 @@ fn warnings(item: &Item) -> Vec<Line> {
     messages.into_iter().map(|message| vec![span(" ! ", BAD), span(message, PLAIN)].into()).collect()
 }
 
-fn about_group(group: &Group, cx: &Context) -> Vec<Line> {
+fn about_group(screen: &MainScreen, group: &Group, cx: &Context) -> Vec<Line> {
     let (counts, mut lines) = (&cx.items.counts, Vec::new());
     let is_comparing = cx.is_running(Slot::Check) || cx.is_running(Slot::CodeFindings);
     if !is_comparing && counts.read > 0 && counts.attention + counts.unread + counts.unreadable == 0 {
         lines.push(indented("Nothing that was compared needs a repair.", NEW));
     }
-    let members = group.members.iter().filter_map(|at| cx.items.all().get_index(*at));
-    let mut findings = members.filter(|(_, item)| item.is_checked()).map(|(_, item)| &*item.finding).peekable();
-    if findings.peek().is_some() {
-        lines.push(indented(&format!("{}.", Summary::of(findings)), PLAIN));
+    let can_plan = cx.session.project_count() > 0 && cx.session.can_read_code(screen.project(cx));
+    if !is_comparing && counts.attention == 0 && cx.plan.is_none() && can_plan && cx.is_live() {
+        let effect = " runs a plan, which finds what no comparison can: loops that never settle, and replacements.";
+        lines.push(vec![span(format!(" {}", ProjectAction::Plan.key()), KEY), span(effect, STRONG)].into());
     }
-    lines.push(offers_line(&[
-        (MainAction::Browse(BrowseAction::Open), if group.is_open { "folds it" } else { "opens it" }),
-        (MainAction::Browse(BrowseAction::Mark), "marks all of it"),
-        (MainAction::Browse(BrowseAction::Group), "groups otherwise"),
-    ]));
+    let summary = &group.digest(&cx.items).summary;
+    if group.head == Head::Alike {
+        lines.push(indented("The same happened to each of these, and a repair here acts on them all.", PLAIN));
+    } else if summary.by_status.values().any(|count| *count > 0) {
+        lines.push(indented(&format!("{summary}."), PLAIN));
+    }
     lines
 }
 
-/// The keys that repair this item or show more of it, each with what it does.
-fn offers(screen: &MainScreen, item: &Item, cx: &Context) -> Vec<(MainAction, &'static str)> {
-    use MainAction::{Browse, Diff, Project, Repair};
-    let (finding, toggles, mut offers) = (&item.finding, screen.pane.toggles, Vec::new());
-    if finding.tainted {
-        offers.push((Repair(RepairAction::Untaint), "untaints it"));
-    }
-    if item.stack_mend().is_some() {
-        offers.push((Repair(RepairAction::Mend), "mends it"));
-    }
-    if item.is_checked() && !item.is_unconnected() {
-        offers.extend(match finding.status {
-            Status::IdChanged => vec![(Repair(RepairAction::Rebind), "rebinds it")],
-            Status::Missing => {
-                vec![
-                    (Repair(RepairAction::Forget), "forgets it"),
-                    (Repair(RepairAction::Rebind), "rebinds it to an ID"),
-                ]
-            }
-            Status::Drifted => vec![
-                (Repair(RepairAction::Accept), "accepts"),
-                (Repair(RepairAction::Ignore), "ignores"),
-                (Browse(BrowseAction::WhoChanged), "says who did it"),
-            ],
-            Status::Unmanaged => {
-                vec![
-                    (Repair(RepairAction::Import), "imports it"),
-                    (Browse(BrowseAction::Children), "finds its children"),
-                ]
-            }
-            Status::Unsupported if finding.is_one_off() => Vec::new(),
-            Status::Unsupported => vec![(Project(ProjectAction::ViaProvider), "reads it through the provider")],
-            Status::Unreadable => vec![(Project(ProjectAction::Reload), "tries again")],
-            Status::InSync => Vec::new(),
-        });
-    }
-    if item.is_only_declared() {
-        let effect = if item.declared_match().is_some() { "imports it" } else { "imports it by ID" };
-        offers.push((Repair(RepairAction::Import), effect));
-    }
-    if item.is_undeclared() && finding.status != Status::Missing {
-        offers.push((Repair(RepairAction::Forget), "forgets it, and keeps the object"));
-        offers.push((Repair(RepairAction::Move), "moves it"));
-    }
-    if item.code.iter().any(|finding| finding.place.is_some()) {
-        offers.push((Diff(DiffAction::EditCode), "edits the code"));
-    }
-    if item.is_staged {
-        offers.push((Repair(RepairAction::Review), "reviews and writes"));
-    }
-    offers.retain(|(action, _)| cx.why_never(action.binding().class).is_none());
-    // In the list, these keys would act on the marked rows instead of this one.
-    if screen.focus != Focus::Diff && screen.list.mark_count() > 0 {
-        offers.clear();
-    }
-    if !toggles.shows_noise && finding.count(ChangeKind::Noise) > 0 {
-        offers.push((Diff(DiffAction::ToggleNoise), "explains the noise"));
-    }
-    if toggles.hides_ignored && finding.count(ChangeKind::Ignored) > 0 {
-        offers.push((Diff(DiffAction::ToggleIgnored), "shows what is ignored"));
-    }
-    offers
+fn members(fold: &Group, width: usize, cx: &Context) -> Vec<Line> {
+    let rows: Vec<RowText> = fold.items(&cx.items).take(MAX_MEMBERS).map(|it| RowText::of(it, &cx.items)).collect();
+    let columns = Columns::fitting(rows.iter(), width);
+    rows.iter().map(|row| [span(" ", PLAIN)].into_iter().chain(row.spans(&columns)).collect()).collect()
 }
 
-fn explain_plan(planned: &Explained, is_staged: bool, cx: &Context) -> Vec<Line> {
+fn plan_line(planned: &Explained, is_staged: bool) -> Line {
     let title = if is_staged { "Plan before this repair" } else { "Plan" };
-    let action = span(format!("{title}: {}. ", planned.action), CAUTION);
-    let mut lines: Vec<Line> = vec![vec![span(" ", PLAIN), action, span(&planned.why, PLAIN)].into()];
-    for link in &planned.chain {
-        lines.push(vec![span("  <- ", FAINT), span(link.to_string(), PLAIN)].into());
-    }
-    lines.extend(planned.evidence.as_ref().map(|evidence| indented(&evidence.text, STRONG)));
+    vec![span(" ", PLAIN), span(format!("{title}: {}. ", planned.action), CAUTION), span(&planned.why, PLAIN)].into()
+}
+
+fn remedies(planned: &Explained, cx: &Context) -> Vec<Line> {
     let (can_stage, mut number) = (cx.why_never(RepairAction::Remedy.binding().class).is_none(), 0);
+    let mut lines = Vec::new();
     for remedy in &planned.remedies {
         let marker = if can_stage && remedy.fix.is_some() && number < MAX_REMEDIES {
             number += 1;
-            span(format!("  {number} "), KEY)
+            span(format!(" {number} "), KEY)
         } else {
-            span("  - ", FAINT)
+            span(" - ", FAINT)
         };
         lines.push(vec![marker, span(&remedy.text, PLAIN), span(format!(" ({})", remedy.kind), FAINT)].into());
     }
     lines
 }
 
-fn indented(text: &str, style: Style) -> Line {
-    line(format!(" {text}"), style)
+fn revert_command(item: &Item, cx: &Context) -> Option<Line> {
+    let target = item.finding.target().filter(|_| item.is_reverted)?;
+    let command = target.project.within(&cx.appliers)?.command([&target.address]);
+    Some(vec![span(" $ ", FAINT), span(command, STRONG)].into())
 }
 
-fn offers_line(offers: &[(MainAction, &str)]) -> Line {
-    let spans = |(action, effect): &(MainAction, &str)| {
-        [span(format!(" {}", action.key()), KEY), span(format!(" {effect} "), PLAIN)]
-    };
-    offers.iter().flat_map(spans).collect()
+/// What it follows from, and what the tenant's log says.
+fn origin(item: &Item, cx: &Context) -> Vec<Line> {
+    let mut lines = Vec::new();
+    if let Some(cause) = item.finding.follows_from.clone().and_then(|it| cx.items.all().get(&ItemKey::at(it))) {
+        lines.push(indented(&format!("This follows from the loss of {}. Start there.", cause.title()), PLAIN));
+    }
+    if let Some(event) = cx.items.last_change(item) {
+        let (time, actor, what) = (event.at.strftime("%F %R UTC"), &event.actor, &event.what);
+        lines.push(indented(&format!("Latest in the log: {time}, by {actor}: {what}."), PLAIN));
+    }
+    lines
+}
+
+fn indented(text: &str, style: Style) -> Line {
+    line(format!(" {text}"), style)
 }

@@ -74,9 +74,13 @@ pub fn perform(screen: &mut MainScreen, action: DiffAction, cx: &mut Context) {
 /// The commentary on a page of its own, for a screen on which it does not fit.
 fn show_details(screen: &MainScreen, cx: &mut Context) {
     let Some(item) = screen.selected(cx) else { return };
-    let Commentary { above, below } = Commentary::of(screen, &cx.place.inside(DialogKind::Other), cx);
+    let place = cx.place.inside(DialogKind::Other);
+    let Commentary { verdict, actions, reasons } = Commentary::of(screen, &place, screen.pane_area.width.into(), cx);
     let name = item.finding.address().map_or_else(|| item.title(), ToString::to_string);
-    cx.open(Page::copyable(item.status_text(), [vec![line(format!(" {name}"), STRONG)], above, below].concat()));
+    cx.open(Page::copyable(
+        item.status_text(),
+        [vec![line(format!(" {name}"), STRONG)], verdict, actions, reasons].concat(),
+    ));
 }
 
 fn reference_under_cursor(screen: &MainScreen) -> Option<&Reference> {

@@ -1,21 +1,15 @@
-//! The list's filter: fuzzy over addresses and names, exact for IDs, with `status:` and `type:`.
+//! The list's filter: words for names, IDs and changes, and the terms `status:`, `type:`, `attr:` and `value:`.
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use fuzzy_matcher::FuzzyMatcher;
-use fuzzy_matcher::skim::SkimMatcherV2;
 use tui_input::Input;
 
 use crate::diff::ChangeKind;
+use crate::inspect::ProjectId;
 use crate::tui::items::{Item, ItemKey, Items};
 
-/// Scoring costs far more than matching, and with more matches than this the operator is still typing.
-const MAX_SCORED: usize = 500;
-/// A word of this length may be an ID, and is looked for in every attribute.
+/// A word of this length may be an ID. A shorter one would be found in opaque IDs by chance.
 const MIN_ID_LENGTH: usize = 8;
-const STATUS: &str = "status:";
-const TYPE: &str = "type:";
 
 #[derive(Default)]
 pub struct Filter {
@@ -24,13 +18,57 @@ pub struct Filter {
     pub id_holders: HashSet<ItemKey>,
 }
 
+#[derive(Default)]
+pub struct Matches {
+    /// Positions in the items, best first.
+    pub positions: Vec<usize>,
+    /// Nothing contains the words, and these names only have their letters in order.
+    pub are_loose: bool,
+}
+
+/// The typed text. Several statuses or types are alternatives; everything else must hold.
+#[derive(Debug, Default, PartialEq, Eq)]
+struct Terms<'t> {
+    words: Vec<&'t str>,
+    statuses: Vec<&'t str>,
+    types: Vec<&'t str>,
+    attributes: Vec<&'t str>,
+    values: Vec<&'t str>,
+}
+
 /// Best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum MatchKind {
     OwnId,
-    Substring,
+    WholeName,
+    Name,
+    Change,
     HoldsId,
-    Fuzzy,
+    Loose,
+}
+
+impl<'t> Terms<'t> {
+    fn of(text: &'t str) -> Self {
+        let (mut terms, mut rest) = (Self::default(), text.trim_start());
+        while !rest.is_empty() {
+            if let Some(quoted) = rest.strip_prefix("value:\"") {
+                let (value, after) = quoted.split_once('"').unwrap_or((quoted, ""));
+                terms.values.push(value);
+                rest = after.trim_start();
+                continue;
+            }
+            let (word, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+            match word.split_once(':') {
+                Some(("status", list)) => terms.statuses.extend(list.split(',')),
+                Some(("type", list)) => terms.types.extend(list.split(',')),
+                Some(("attr", name)) => terms.attributes.push(name),
+                Some(("value", value)) => terms.values.push(value),
+                _ => terms.words.push(word),
+            }
+            rest = after.trim_start();
+        }
+        terms
+    }
 }
 
 impl Filter {
@@ -39,61 +77,64 @@ impl Filter {
     }
 
     pub fn possible_id(&self) -> Option<&str> {
-        match self.words().collect::<Vec<_>>()[..] {
+        match Terms::of(self.input.value()).words[..] {
             [only] if only.len() >= MIN_ID_LENGTH => Some(only),
             _ => None,
         }
     }
 
-    /// The positions of the items that match, best first.
-    pub fn apply(&self, items: &Items) -> Vec<usize> {
-        let (items, id) = (items.all(), self.possible_id());
-        let words: Vec<String> = self.words().map(str::to_lowercase).collect();
-        let statuses: Vec<String> = self.values(STATUS).map(letters).collect();
+    /// Loose matches are given only if there are no others, since marking all acts on whatever is found.
+    pub fn apply(&self, items: &Items, scope: Option<ProjectId>) -> Matches {
+        let (items, id, text) = (items.all(), self.possible_id(), self.input.value().to_lowercase());
+        let terms = Terms::of(&text);
+        let statuses: Vec<String> = terms.statuses.iter().map(|status| letters(status)).collect();
         // A whole type name matches only that type, although it may be the start of others.
         let is_whole_type = |name: &str| items.values().any(|item| item.finding.type_name.eq_ignore_ascii_case(name));
-        let types: Vec<(String, bool)> =
-            self.values(TYPE).map(|name| (name.to_lowercase(), is_whole_type(name))).collect();
-        let has_type = |item: &Item, (name, is_whole): &(String, bool)| {
+        let types: Vec<(&str, bool)> = terms.types.iter().map(|name| (*name, is_whole_type(name))).collect();
+        let has_type = |item: &Item, (name, is_whole): &(&str, bool)| {
             let own = &item.finding.type_name;
             if *is_whole { own.eq_ignore_ascii_case(name) } else { own.to_lowercase().contains(name) }
         };
+        let phrase = terms.words.join(" ");
 
-        let mut matches: Vec<(MatchKind, usize)> = Vec::new();
+        let (mut matches, mut others) = (Vec::new(), Vec::new());
         for (at, (key, item)) in items.iter().enumerate() {
-            let is_wanted = (statuses.is_empty() || statuses.iter().any(|status| has_status(item, status)))
-                && (types.is_empty() || types.iter().any(|wanted| has_type(item, wanted)));
+            let search = &item.search;
+            let is_wanted = item.is_within(scope)
+                && (statuses.is_empty() || statuses.iter().any(|status| has_status(item, status)))
+                && (types.is_empty() || types.iter().any(|wanted| has_type(item, wanted)))
+                && terms.attributes.iter().all(|name| search.attributes.contains(name))
+                && terms.values.iter().all(|value| search.values.contains(value));
             if !is_wanted {
                 continue;
             }
+            let is_name =
+                |word: &&str| search.names.contains(word) || word.len() >= MIN_ID_LENGTH && search.ids.contains(word);
+            let is_change = |word: &&str| {
+                search.attributes.contains(word) || word.len() >= MIN_ID_LENGTH && search.values.contains(word)
+            };
             if id.is_some() && item.finding.id.as_deref() == id {
                 matches.push((MatchKind::OwnId, at));
-            } else if words.iter().all(|word| item.search_text.contains(word.as_str())) {
-                matches.push((MatchKind::Substring, at));
+            } else if terms.words.iter().all(is_name) {
+                let is_whole = search.names.lines().any(|name| name == phrase);
+                matches.push((if is_whole { MatchKind::WholeName } else { MatchKind::Name }, at));
+            } else if terms.words.iter().all(|word| is_name(word) || is_change(word)) {
+                matches.push((MatchKind::Change, at));
             } else if self.id_holders.contains(key) {
                 matches.push((MatchKind::HoldsId, at));
-            } else if words.iter().all(|word| item.search_text.lines().any(|text| is_subsequence(word, text))) {
-                matches.push((MatchKind::Fuzzy, at));
+            } else {
+                others.push(at);
             }
         }
-
-        let scored_words = if matches.len() <= MAX_SCORED { &words[..] } else { &[] };
-        let matcher = SkimMatcherV2::default();
-        matches.sort_by_cached_key(|(kind, at)| {
-            let item = &items[*at];
-            let score: i64 = scored_words.iter().filter_map(|word| matcher.fuzzy_match(&item.search_text, word)).sum();
-            (*kind, !item.needs_attention(), Reverse(score), item.rank)
-        });
-        matches.into_iter().map(|(_, at)| at).collect()
-    }
-
-    fn words(&self) -> impl Iterator<Item = &str> {
-        self.input.value().split_whitespace().filter(|word| !word.starts_with(STATUS) && !word.starts_with(TYPE))
-    }
-
-    fn values<'f>(&'f self, prefix: &'f str) -> impl Iterator<Item = &'f str> {
-        let lists = self.input.value().split_whitespace().filter_map(move |word| word.strip_prefix(prefix));
-        lists.flat_map(|list| list.split(','))
+        let are_loose = matches.is_empty();
+        if are_loose {
+            let has_letters = |at: &usize| {
+                terms.words.iter().all(|word| items[*at].search.names.lines().any(|name| is_subsequence(word, name)))
+            };
+            matches.extend(others.into_iter().filter(has_letters).map(|at| (MatchKind::Loose, at)));
+        }
+        matches.sort_by_key(|(kind, at)| (*kind, items[*at].rank));
+        Matches { positions: matches.into_iter().map(|(_, at)| at).collect(), are_loose }
     }
 }
 
@@ -110,6 +151,7 @@ fn is_subsequence(word: &str, text: &str) -> bool {
 fn has_status(item: &Item, wanted: &str) -> bool {
     let finding = &item.finding;
     let flags = [
+        (item.is_security, "security"),
         (finding.tainted, "tainted"),
         (finding.builtin, "builtin"),
         (item.is_staged, "staged"),
@@ -122,4 +164,22 @@ fn has_status(item: &Item, wanted: &str) -> bool {
         || item.code_kind().is_some_and(|kind| letters(kind.words()).starts_with(wanted))
         || item.is_checked() && letters(finding.status_words()).starts_with(wanted)
         || letters(&item.tag().0).starts_with(wanted)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_value_is_quoted_and_an_address_or_a_url_stays_one_word() {
+        let terms = Terms::of(r#" team["ops"] value:"Owned by" attr:uri status:id,drift https://a.example value:"op"#);
+        let wanted = Terms {
+            words: vec![r#"team["ops"]"#, "https://a.example"],
+            statuses: vec!["id", "drift"],
+            types: Vec::new(),
+            attributes: vec!["uri"],
+            values: vec!["Owned by", "op"],
+        };
+        assert_eq!(terms, wanted);
+    }
 }

@@ -1,36 +1,21 @@
-//! The list: how the items are grouped and filtered, and the cursor and marks on them.
+//! The list: its rows, and the cursor and marks on them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::filter::Filter;
-use crate::diff::ChangeKind;
-use crate::inspect::Target;
-use crate::tui::items::{Category, Item, ItemKey, Items};
+use super::groups::{self, Group, Grouping, Head};
+use crate::inspect::{ProjectId, Target};
+use crate::tui::items::{Item, ItemKey, Items};
 use crate::tui::keys::Motion;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-enum Grouping {
-    #[default]
-    Status,
-    Type,
-    Module,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Row {
+pub struct Row {
     /// A position in the list's groups.
-    Heading(usize),
-    /// A position in the items.
-    Item(usize),
-}
-
-pub struct Group {
-    /// Empty for items that have no heading.
-    name: String,
-    pub title: String,
-    /// Positions in the items.
-    pub members: Vec<usize>,
-    pub is_open: bool,
+    pub group: usize,
+    /// A position in the items. `None` for a heading or a fold.
+    pub item: Option<usize>,
+    /// Whether it opens and folds its group.
+    pub is_head: bool,
 }
 
 /// What the cursor is on, in a form that outlasts a rearrangement.
@@ -46,18 +31,25 @@ pub struct List {
     pub rows: Vec<Row>,
     pub cursor: usize,
     pub filter: Filter,
+    pub has_loose_matches: bool,
+    /// How many of the items in scope ask for a decision.
+    pub finding_count: usize,
     /// The first row in view and how many rows fit, as last drawn.
     pub top: usize,
     pub height: usize,
+    /// The one project that is listed, if not all are.
+    scope: Option<ProjectId>,
     grouping: Grouping,
     selection: Option<Selection>,
     /// Until this is set, the cursor moves to the worst finding as findings arrive.
     is_cursor_pinned: bool,
+    /// The next arrangement opens whichever group has the selected item.
+    must_reveal: bool,
     /// The groups that the operator opened or folded, by name.
     opened: HashMap<String, bool>,
     marks: HashSet<ItemKey>,
-    /// The positions of the marked items, since the key bar goes through them for every frame.
     marked_positions: Vec<usize>,
+    marked_samples: Vec<usize>,
     /// The revision of the items that the rows were made from. `None` if the rows are out of date.
     arranged_for: Option<u64>,
 }
@@ -75,19 +67,44 @@ impl List {
         items.all().get(self.selected_key()?)
     }
 
+    /// The group that the row under the cursor opens and folds.
     pub fn selected_group(&self) -> Option<&Group> {
-        if let Row::Heading(at) = self.rows.get(self.cursor)? { self.groups.get(*at) } else { None }
+        self.rows.get(self.cursor).filter(|row| row.is_head).map(|row| &self.groups[row.group])
     }
 
-    /// The marked items, or the selected one if none is marked.
+    /// The fold of equal changes that the cursor is on.
+    pub fn selected_fold(&self) -> Option<&Group> {
+        self.selected_group().filter(|group| group.head == Head::Alike)
+    }
+
+    /// What a repair acts on: the marked items, or else the selected fold's, or else the selected one.
     pub fn chosen<'i>(&self, items: &'i Items) -> impl Iterator<Item = &'i Item> {
-        let selected = if self.marks.is_empty() { self.selected(items) } else { None };
-        let marked = self.marked_positions.iter().filter_map(|at| items.all().get_index(*at));
-        selected.into_iter().chain(marked.map(|(_, item)| item))
+        self.items_at(&self.marked_positions, self.selected_fold().map(|fold| &fold.members[..]), items)
+    }
+
+    /// One of each sort among the chosen items, for the checks that run with every frame.
+    pub fn samples<'i>(&self, items: &'i Items) -> impl Iterator<Item = &'i Item> {
+        self.items_at(&self.marked_samples, self.selected_fold().map(|fold| &fold.digest(items).samples[..]), items)
+    }
+
+    fn items_at<'l, 'i>(
+        &'l self,
+        marked: &'l [usize],
+        folded: Option<&'l [usize]>,
+        items: &'i Items,
+    ) -> impl Iterator<Item = &'i Item> + use<'l, 'i> {
+        let selected = self.selected(items).filter(|_| marked.is_empty());
+        let positions = folded.filter(|_| marked.is_empty()).unwrap_or(marked);
+        selected.into_iter().chain(positions.iter().filter_map(|at| items.at(*at)))
     }
 
     pub fn pin_cursor(&mut self) {
         self.is_cursor_pinned = true;
+    }
+
+    /// Sends the cursor to the worst finding, until the next key.
+    pub fn unpin_cursor(&mut self) {
+        (self.is_cursor_pinned, self.arranged_for) = (false, None);
     }
 
     pub fn move_cursor(&mut self, motion: Motion, items: &Items) {
@@ -96,20 +113,31 @@ impl List {
 
     pub fn select_row(&mut self, row: usize, items: &Items) {
         self.cursor = row.min(self.rows.len().saturating_sub(1));
-        self.selection = match self.rows.get(self.cursor) {
-            Some(Row::Heading(at)) => Some(Selection::Group(self.groups[*at].name.clone())),
-            Some(Row::Item(at)) => items.all().get_index(*at).map(|(key, _)| Selection::Item(key.clone())),
-            None => None,
-        };
+        self.selection = self.rows.get(self.cursor).and_then(|row| match row.item {
+            Some(at) => items.all().get_index(at).map(|(key, _)| Selection::Item(key.clone())),
+            None => Some(Selection::Group(self.groups[row.group].name.clone())),
+        });
     }
 
     /// Selects an item, clearing the filter and opening its group. Returns false if there is no such item.
     pub fn reveal(&mut self, key: &ItemKey, items: &Items) -> bool {
         let Some(item) = items.all().get(key) else { return false };
         self.filter = Filter::default();
-        self.opened.insert(self.group_name(item), true);
-        (self.selection, self.arranged_for) = (Some(Selection::Item(key.clone())), None);
+        self.scope.take_if(|scope| !item.is_within(Some(*scope)));
+        (self.selection, self.must_reveal, self.arranged_for) = (Some(Selection::Item(key.clone())), true, None);
+        self.pin_cursor();
         true
+    }
+
+    pub fn scope(&self) -> Option<ProjectId> {
+        self.scope
+    }
+
+    /// The marks are dropped, so that no repair acts on rows that are out of sight.
+    pub fn set_scope(&mut self, scope: Option<ProjectId>) {
+        self.scope = scope;
+        self.clear_marks();
+        self.unpin_cursor();
     }
 
     pub fn set_id_holders(&mut self, targets: Vec<Target>) {
@@ -117,40 +145,27 @@ impl List {
         self.arranged_for = None;
     }
 
-    pub fn filter_changed(&mut self, items: &Items) {
+    pub fn filter_changed(&mut self) {
         self.filter.id_holders.clear();
-        self.arranged_for = None;
+        (self.must_reveal, self.arranged_for) = (true, None);
         if self.filter.is_set() {
             (self.selection, self.cursor) = (None, 0);
-        } else if let Some(key) = self.selected_key().cloned() {
-            self.reveal(&key, items);
         }
     }
 
-    pub fn cycle_grouping(&mut self, items: &Items) {
-        self.grouping = match self.grouping {
-            Grouping::Status => Grouping::Type,
-            Grouping::Type => Grouping::Module,
-            Grouping::Module => Grouping::Status,
-        };
-        self.arranged_for = None;
-        if !self.filter.is_set()
-            && let Some(key) = self.selected_key().cloned()
-        {
-            self.reveal(&key, items);
-        }
+    pub fn cycle_grouping(&mut self) {
+        (self.grouping, self.must_reveal, self.arranged_for) = (self.grouping.next(), true, None);
     }
 
-    /// Opens or folds the group that the cursor is on or in.
-    pub fn set_group_open(&mut self, is_open: bool) {
-        let group = match self.rows.get(self.cursor) {
-            Some(Row::Heading(at)) => self.groups.get(*at),
-            Some(Row::Item(at)) => self.groups.iter().find(|group| group.members.contains(at)),
-            None => None,
-        };
-        if let Some(name) = group.map(|group| group.name.clone()).filter(|name| !name.is_empty()) {
-            self.opened.insert(name.clone(), is_open);
-            (self.selection, self.arranged_for) = (Some(Selection::Group(name)), None);
+    /// Opens or folds the group that the cursor is on or in, and selects its head.
+    pub fn set_group_open(&mut self, is_open: bool, items: &Items) {
+        let Some(at) = self.rows.get(self.cursor).map(|row| row.group) else { return };
+        let group = &mut self.groups[at];
+        if group.head != Head::None {
+            group.is_open = is_open;
+            self.opened.insert(group.name.clone(), is_open);
+            self.make_rows();
+            self.select_row(self.rows.partition_point(|row| row.group < at), items);
         }
     }
 
@@ -165,23 +180,26 @@ impl List {
     pub fn clear_marks(&mut self) {
         self.marks.clear();
         self.marked_positions.clear();
+        self.marked_samples.clear();
     }
 
-    /// Marks or unmarks the row under the cursor, which may be a whole group.
+    /// Marks or unmarks the row under the cursor, which may stand for a whole group.
     pub fn toggle_mark(&mut self, items: &Items) {
-        match self.rows.get(self.cursor).copied() {
-            Some(Row::Heading(at)) => self.toggle_marks(&self.groups[at].members.clone(), items),
-            Some(Row::Item(at)) => {
-                self.toggle_marks(&[at], items);
-                self.move_cursor(Motion::Down, items);
-            }
-            None => {}
+        let Some(row) = self.rows.get(self.cursor).copied() else { return };
+        let group = &self.groups[row.group];
+        match row.item {
+            Some(at) if group.is_open => self.toggle_marks(&[at], items),
+            _ => self.toggle_marks(&group.members.clone(), items),
+        }
+        if !matches!(self.groups[row.group].head, Head::Heading(_)) || !row.is_head {
+            self.move_cursor(Motion::Down, items);
         }
     }
 
+    /// A fold or a cause shows its members even while it is closed. A closed heading does not.
     pub fn toggle_all_marks(&mut self, items: &Items) {
-        let open_groups = self.groups.iter().filter(|group| group.is_open);
-        self.toggle_marks(&open_groups.flat_map(|group| group.members.clone()).collect::<Vec<_>>(), items);
+        let shown = self.groups.iter().filter(|group| group.is_open || !matches!(group.head, Head::Heading(_)));
+        self.toggle_marks(&shown.flat_map(|group| group.members.clone()).collect::<Vec<_>>(), items);
     }
 
     /// Marks the items, unless all of them are marked already.
@@ -205,6 +223,7 @@ impl List {
             position.is_some()
         });
         self.marked_positions.sort_unstable();
+        self.marked_samples = groups::samples(&self.marked_positions, items);
     }
 
     /// Makes the rows again if anything changed, keeping the cursor on what it was on.
@@ -213,86 +232,52 @@ impl List {
             return;
         }
         self.locate_marks(items);
-        self.groups = if self.filter.is_set() {
-            vec![self.group(String::new(), self.filter.apply(items), true, items)]
+        if self.filter.is_set() {
+            let matches = self.filter.apply(items, self.scope);
+            (self.groups, self.has_loose_matches) = (vec![Group::plain(matches.positions)], matches.are_loose);
         } else {
-            self.grouped(items)
-        };
-        self.rows.clear();
-        for (at, group) in self.groups.iter().enumerate() {
-            if !group.name.is_empty() {
-                self.rows.push(Row::Heading(at));
-            }
-            if group.is_open {
-                self.rows.extend(group.members.iter().copied().map(Row::Item));
-            }
+            self.groups = self.grouping.groups(items, self.scope);
+            let listed = items.all().values().filter(|item| item.is_within(self.scope));
+            self.finding_count = listed.filter(|item| item.needs_attention()).count();
         }
-        let selected_row = match &self.selection {
-            Some(Selection::Group(name)) => self.groups.iter().position(|group| group.name == *name).map(Row::Heading),
-            Some(Selection::Item(key)) => items.all().get_index_of(key).map(Row::Item),
-            None => None,
+        let selected = self.selected_key().and_then(|key| items.all().get_index_of(key));
+        let must_reveal = std::mem::take(&mut self.must_reveal);
+        for group in self.groups.iter_mut().filter(|group| group.head != Head::None) {
+            // A row must not be folded away under the cursor, or the next key would act on the whole fold.
+            let may_open = self.is_cursor_pinned && (must_reveal || !matches!(group.head, Head::Heading(_)));
+            let hidden = &group.members[usize::from(group.head == Head::Cause)..];
+            if may_open && selected.is_some_and(|at| hidden.contains(&at)) {
+                self.opened.insert(group.name.clone(), true);
+            }
+            group.is_open = self.opened.get(&group.name).copied().unwrap_or(group.is_open);
+        }
+        self.make_rows();
+
+        let is_selected = |row: &Row| match &self.selection {
+            Some(Selection::Group(name)) => row.item.is_none() && self.groups[row.group].name == *name,
+            _ => selected.is_some() && row.item == selected,
         };
         let row = if self.is_cursor_pinned {
-            self.rows.iter().position(|row| Some(*row) == selected_row).unwrap_or(self.cursor)
+            self.rows.iter().position(is_selected).unwrap_or(self.cursor)
         } else {
-            self.rows.iter().position(|row| matches!(row, Row::Item(_))).unwrap_or(0)
+            let is_finding = |row: &Row| row.item.is_some() || self.groups[row.group].head == Head::Alike;
+            self.rows.iter().position(is_finding).unwrap_or(0)
         };
         self.select_row(row, items);
     }
 
-    fn group_name(&self, item: &Item) -> String {
-        match self.grouping {
-            Grouping::Status => category_heading(item.rank.category).0.to_owned(),
-            Grouping::Type => item.finding.type_name.clone(),
-            Grouping::Module => item.module(),
+    fn make_rows(&mut self) {
+        self.rows.clear();
+        for (at, group) in self.groups.iter().enumerate() {
+            let mut members = group.members.iter().copied();
+            match group.head {
+                Head::None => {}
+                Head::Cause => self.rows.push(Row { group: at, item: members.next(), is_head: true }),
+                Head::Heading(_) | Head::Alike => self.rows.push(Row { group: at, item: None, is_head: true }),
+            }
+            if group.is_open {
+                self.rows.extend(members.map(|item| Row { group: at, item: Some(item), is_head: false }));
+            }
         }
-    }
-
-    fn grouped(&self, items: &Items) -> Vec<Group> {
-        let all = items.all();
-        let mut order: Vec<usize> = (0..all.len()).collect();
-        // Resources keep the state's order. Unmanaged objects arrive in any order, so they are sorted by name.
-        order.sort_by_key(|at| (all[*at].rank, all[*at].is_unmanaged().then_some(&all[*at].search_text)));
-        if self.grouping == Grouping::Status {
-            let category = |at: &usize| all[*at].rank.category;
-            let group = |members: &[usize]| {
-                let (name, starts_open) = category_heading(category(&members[0]));
-                self.group(name.to_owned(), members.to_vec(), starts_open, items)
-            };
-            return order.chunk_by(|one, other| category(one) == category(other)).map(group).collect();
-        }
-        let mut by_name: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-        for at in order {
-            by_name.entry(self.group_name(&all[at])).or_default().push(at);
-        }
-        by_name.into_iter().map(|(name, members)| self.group(name, members, false, items)).collect()
-    }
-
-    fn group(&self, name: String, members: Vec<usize>, starts_open: bool, items: &Items) -> Group {
-        let count = |holds: fn(&Item) -> bool| members.iter().filter(|at| holds(&items.all()[**at])).count();
-        let (mut title, notable, remark) = if self.grouping == Grouping::Status {
-            let noisy = count(|it| it.rank.category == Category::InSync && it.finding.count(ChangeKind::Noise) > 0);
-            (format!("{} {name}", members.len()), noisy, "with noise")
-        } else {
-            (format!("{name} {}", members.len()), count(Item::needs_attention), "to look at")
-        };
-        if notable > 0 {
-            title += &format!(" ({notable} {remark})");
-        }
-        Group { is_open: self.opened.get(&name).copied().unwrap_or(starts_open), name, title, members }
-    }
-}
-
-/// A category's name, and whether it starts open.
-fn category_heading(category: Category) -> (&'static str, bool) {
-    match category {
-        Category::Attention => ("", true),
-        Category::Unreadable => ("unreadable", true),
-        Category::Unread => ("not read yet", true),
-        Category::InSync => ("in sync", false),
-        Category::OneOff => ("one-off actions", false),
-        Category::Unsupported => ("unsupported", false),
-        Category::Unmanaged => ("unmanaged", false),
-        Category::BuiltIn => ("unmanaged and built in", false),
     }
 }

@@ -4,15 +4,15 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 
 use super::Focus;
-use super::list::{List, Row};
+use super::groups::Head;
+use super::list::List;
+use super::row::{Columns, GUTTER, RowText, security_sign};
 use crate::tui::context::Context;
 use crate::tui::items::Items;
 use crate::tui::jobs::Slot;
 use crate::tui::keys::{Action, GlobalAction};
-use crate::tui::text::{FAINT, Line, PLAIN, STRONG, line, shortened, span, wrap};
+use crate::tui::text::{FAINT, Line, STRONG, line, shortened, span, wrap};
 use crate::tui::widgets::{draw_border, draw_input, draw_lines, highlighted, scroll_to_cursor};
-
-const TAG_WIDTH: usize = 8;
 
 /// Returns the area of the rows.
 pub fn draw(frame: &mut Frame, area: Rect, list: &mut List, focus: Focus, cx: &Context) -> Rect {
@@ -25,9 +25,19 @@ pub fn draw(frame: &mut Frame, area: Rect, list: &mut List, focus: Focus, cx: &C
     }
     let width = usize::from(inner.width);
     list.height = inner.height.into();
+    let in_view = scroll_to_cursor(&mut list.top, list.cursor, list.rows.len(), list.height);
+    let texts: Vec<Option<RowText>> = in_view.clone().map(|at| text_of(list, at, &cx.items)).collect();
+    let columns = Columns::fitting(texts.iter().flatten(), width);
     let mut lines = Vec::new();
-    for at in scroll_to_cursor(&mut list.top, list.cursor, list.rows.len(), list.height) {
-        let line = row(list, at, width, &cx.items);
+    for (at, text) in in_view.zip(&texts) {
+        let mut line = gutter(list, at, text.as_ref(), &cx.items);
+        match (text, &list.groups[list.rows[at].group].head) {
+            (Some(text), _) => line.spans.extend(text.spans(&columns)),
+            (None, Head::Heading(title)) => {
+                line.push_span(span(shortened(title, width.saturating_sub(GUTTER)), STRONG))
+            }
+            (None, _) => {}
+        }
         lines.push(if at == list.cursor && focus != Focus::Diff { highlighted(line, width) } else { line });
     }
     if list.rows.is_empty() {
@@ -39,11 +49,12 @@ pub fn draw(frame: &mut Frame, area: Rect, list: &mut List, focus: Focus, cx: &C
 
 fn title(list: &List, cx: &Context) -> String {
     if list.filter.is_set() {
-        format!("{} of {} match", list.rows.len(), cx.items.all().len())
+        let manner = if list.has_loose_matches && !list.rows.is_empty() { " loosely" } else { "" };
+        format!("{} of {} match{manner}", list.rows.len(), cx.items.all().len())
     } else if cx.session.project_count() == 0 {
         format!("Objects {}", cx.items.all().len())
     } else {
-        format!("Findings {}", cx.items.counts.attention)
+        format!("Findings {}", list.finding_count)
     }
 }
 
@@ -68,23 +79,34 @@ fn why_empty(list: &List, cx: &Context) -> String {
     }
 }
 
-fn row(list: &List, at: usize, width: usize, items: &Items) -> Line {
-    let cursor = if at == list.cursor { '>' } else { ' ' };
-    match list.rows[at] {
-        Row::Heading(group) => {
-            let group = &list.groups[group];
-            let title = shortened(&group.title, width.saturating_sub(4));
-            line(format!("{cursor} {} {title}", if group.is_open { '▾' } else { '▸' }), STRONG)
-        }
-        Row::Item(item) => {
-            let Some((key, item)) = items.all().get_index(item) else { return Line::default() };
-            let (tag, style) = item.tag();
-            let mark = if list.is_marked(key) { '*' } else { ' ' };
-            Line::from(vec![
-                span(format!("{cursor}{mark}"), STRONG),
-                span(format!("{tag:<TAG_WIDTH$} "), style),
-                span(shortened(&item.title(), width.saturating_sub(TAG_WIDTH + 3)), PLAIN),
-            ])
-        }
+/// `None` for a heading.
+fn text_of(list: &List, at: usize, items: &Items) -> Option<RowText> {
+    let (row, group) = (list.rows[at], &list.groups[list.rows[at].group]);
+    match (row.item.and_then(|item| items.at(item)), &group.head) {
+        (Some(cause), Head::Cause) if row.is_head => Some(RowText::of_cause(cause, group, items)),
+        (Some(item), _) => Some(RowText::of(item, items)),
+        (None, Head::Alike) => RowText::of_fold(group, items),
+        (None, _) => None,
     }
+}
+
+fn gutter(list: &List, at: usize, text: Option<&RowText>, items: &Items) -> Line {
+    let (row, group) = (list.rows[at], &list.groups[list.rows[at].group]);
+    let is_marked = |at: &usize| items.all().get_index(*at).is_some_and(|(key, _)| list.is_marked(key));
+    let is_marked = match row.item {
+        Some(item) => is_marked(&item),
+        None => [group.members.first(), group.members.last()].into_iter().flatten().all(is_marked),
+    };
+    let arrow = match group.head {
+        _ if row.is_head && group.is_open => "▾ ",
+        _ if row.is_head => "▸ ",
+        Head::Alike | Head::Cause => "│ ",
+        Head::None | Head::Heading(_) => "  ",
+    };
+    let cursor = if at == list.cursor { '>' } else { ' ' };
+    Line::from(vec![
+        span(format!("{cursor}{}", if is_marked { '*' } else { ' ' }), STRONG),
+        security_sign(text.is_some_and(|text| text.is_security)),
+        span(arrow, if row.is_head { STRONG } else { FAINT }),
+    ])
 }

@@ -4,12 +4,16 @@ mod browse_keys;
 mod commentary;
 mod diff_keys;
 mod filter;
+mod groups;
 mod list;
 mod list_view;
+mod offers;
 mod pane;
 mod pane_view;
 mod project_keys;
 mod repair_keys;
+mod revert_keys;
+mod row;
 
 use list::List;
 use pane::DiffPane;
@@ -31,8 +35,7 @@ use crate::inspect::ProjectId;
 use crate::value::Value;
 
 /// From this width on, the diff is beside the list. On a narrower screen it is below.
-const SIDE_BY_SIDE_WIDTH: u16 = 120;
-const MAX_LIST_WIDTH: u16 = 66;
+const SIDE_BY_SIDE_WIDTH: u16 = 190;
 
 pub struct MainScreen {
     pub list: List,
@@ -108,6 +111,12 @@ impl MainScreen {
         }
     }
 
+    pub fn after_switch(old: &Self, cx: &Context) -> Self {
+        let mut screen = Self { captures_mouse: old.captures_mouse, ..Self::new(cx) };
+        screen.list.set_scope(old.list.scope());
+        screen
+    }
+
     /// Brings the list up to date with the items, and the diff with the list's cursor.
     pub fn refresh(&mut self, cx: &mut Context) {
         cx.items.recount();
@@ -124,9 +133,9 @@ impl MainScreen {
         }
     }
 
-    /// The project of the selected row, or else the first.
+    /// The project of the selected row, or else the one that is listed, or the first.
     pub fn project(&self, cx: &Context) -> ProjectId {
-        self.selected(cx).and_then(|item| item.finding.project()).unwrap_or(ProjectId::FIRST)
+        self.selected(cx).and_then(|item| item.finding.project()).or(self.list.scope()).unwrap_or(ProjectId::FIRST)
     }
 
     pub fn jump(&mut self, to: &ItemKey, cx: &mut Context) {
@@ -138,7 +147,17 @@ impl MainScreen {
         }
     }
 
-    fn selected<'c>(&self, cx: &'c Context) -> Option<&'c Item> {
+    /// After a plan, its findings are above the cursor, unless that is on a finding already.
+    pub fn show_new_findings(&mut self, cx: &Context) {
+        if self.focus == Focus::List
+            && !self.selected(cx).is_some_and(Item::needs_attention)
+            && self.list.selected_fold().is_none()
+        {
+            self.list.unpin_cursor();
+        }
+    }
+
+    pub fn selected<'c>(&self, cx: &'c Context) -> Option<&'c Item> {
         self.list.selected(&cx.items)
     }
 
@@ -177,7 +196,7 @@ impl MainScreen {
     }
 
     fn filter_changed(&mut self, cx: &mut Context) {
-        self.list.filter_changed(&cx.items);
+        self.list.filter_changed();
         match self.list.filter.possible_id() {
             Some(id) => cx.run(Job::FindId(id.to_owned())),
             None => drop(cx.cancel(Slot::FindId)),
@@ -212,6 +231,9 @@ impl Keys for MainScreen {
             MainAction::Repair(action) => repair_keys::is_suggested(self, action, cx),
             MainAction::Diff(DiffAction::EditCode) => self.selected(cx).is_some_and(|item| !item.code.is_empty()),
             MainAction::Diff(_) => self.focus == Focus::Diff,
+            MainAction::Project(ProjectAction::Plan) => {
+                cx.plan.is_none() && cx.items.counts.attention == 0 && cx.is_live()
+            }
             MainAction::Browse(action) => action == BrowseAction::SwitchPane || self.focus == Focus::List,
             MainAction::NumberedRemedy(_) | MainAction::Project(_) | MainAction::Filter(_) | MainAction::Global(_) => {
                 true
@@ -236,17 +258,11 @@ impl Keys for MainScreen {
 impl Component for MainScreen {
     fn draw(&mut self, frame: &mut Frame, area: Rect, cx: &Context) {
         let [list_area, pane_area] = if area.width >= SIDE_BY_SIDE_WIDTH {
-            let list_width = (area.width / 5 * 2).min(MAX_LIST_WIDTH);
-            Layout::horizontal([Constraint::Length(list_width), Constraint::Fill(1)]).areas(area)
+            Layout::horizontal([Constraint::Fill(1); 2]).areas(area)
         } else {
-            let list_height = if self.focus == Focus::Diff {
-                0
-            } else if self.selected(cx).is_none() {
-                area.height.saturating_sub(5)
-            } else {
-                // A share of the whole screen, so that a status of two lines does not move the border.
-                (frame.area().height * 2 / 5).saturating_sub(1)
-            };
+            // A share of the whole screen, so that a status of two lines does not move the border.
+            let list_height =
+                if self.focus == Focus::Diff { 0 } else { (frame.area().height * 9 / 20).min(area.height) };
             Layout::vertical([Constraint::Length(list_height), Constraint::Fill(1)]).areas(area)
         };
         self.rows_area = list_view::draw(frame, list_area, &mut self.list, self.focus, cx);

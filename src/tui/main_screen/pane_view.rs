@@ -1,4 +1,4 @@
-//! Draws the diff pane: the commentary on the selected row, and its attributes.
+//! Draws the diff pane: the verdict on the selected row, its changed values, the actions, the reasons, and the rest.
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -8,7 +8,7 @@ use super::{Focus, MainScreen};
 use crate::tui::context::Context;
 use crate::tui::hints::Place;
 use crate::tui::keys::{Action, BrowseAction, DiffAction};
-use crate::tui::text::{Line, wrap_all};
+use crate::tui::text::{Line, clipped_line, wrap_all};
 use crate::tui::widgets::{TableLayout, count_changed, draw_border, draw_lines, highlighted};
 
 /// From this height on, blank lines separate the text from the attributes.
@@ -27,19 +27,29 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &mut MainScreen, cx: &Context
     let layout = TableLayout::new(&pane.table, pane.code.as_deref(), &pane.visible, pane.toggles, width);
     let changed = count_changed(&pane.table, &pane.visible, pane.toggles);
 
-    let commentary = Commentary::of(screen, &Place { dialogs: Vec::new(), ..cx.place }, cx);
-    let (mut above, mut below) = (wrap_all(&commentary.above, width), wrap_all(&commentary.below, width));
+    let commentary = Commentary::of(screen, &Place { dialogs: Vec::new(), ..cx.place }, width, cx);
+    let [mut above, mut below, reasons] =
+        [&commentary.verdict, &commentary.actions, &commentary.reasons].map(|lines| wrap_all(lines, width));
+    let gap = || Vec::from_iter((height >= SPACIOUS_HEIGHT).then(Line::default));
+    if !below.is_empty() {
+        below.splice(0..0, gap());
+    }
+    let actions_length = below.len();
+    if !reasons.is_empty() {
+        below.extend(gap().into_iter().chain(reasons));
+    }
+    let before_changes = above.len();
     if changed == 0 {
         above.append(&mut below);
+    } else if !below.is_empty() {
+        below.extend(gap());
     }
-    if height >= SPACIOUS_HEIGHT && !pane.visible.is_empty() {
-        above.push(Line::default());
-        if !below.is_empty() {
-            below = [vec![Line::default()], below, vec![Line::default()]].concat();
-        }
+    if !pane.visible.is_empty() && !above.is_empty() {
+        above.extend(gap());
     }
     above.extend(layout.heading());
     let first_attribute = above.len();
+    let after_actions = actions_length + if changed == 0 { before_changes } else { first_attribute + changed };
     let mut blocks: Vec<Block> = above.into_iter().map(Block::Text).collect();
     blocks.extend((0..changed).map(Block::Attribute));
     blocks.extend(below.into_iter().map(Block::Text));
@@ -63,6 +73,16 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &mut MainScreen, cx: &Context
     while end < blocks.len() && lines.len() < height {
         lines.extend(lines_of(&blocks[end]));
         end += 1;
+    }
+
+    // However long the verdict and the changes are, what can be done stays in view.
+    if !has_focus && end < after_actions {
+        let mut pinned: Vec<Line> = commentary.actions.iter().map(|it| clipped_line(it.clone(), width)).collect();
+        pinned.truncate(height / 3);
+        lines.truncate(height);
+        let shown = end.saturating_sub(after_actions - actions_length);
+        lines.truncate((lines.len() - shown.min(lines.len())).min(height - pinned.len()));
+        lines.extend(pinned);
     }
 
     let mut footer = Vec::new();

@@ -17,6 +17,7 @@ pub fn check(screen: &MainScreen, action: ProjectAction, cx: &Context) -> Result
             "Only Terraform code has variables.",
         );
     }
+    require(action != ProjectAction::Switch || cx.session.project_count() > 0, "No state is open.")?;
     let needs_all_findings = matches!(action, ProjectAction::Snapshot | ProjectAction::ViaProvider);
     require(!needs_all_findings || !cx.is_running(Slot::Check), "The tenant is still being read.")
 }
@@ -39,6 +40,7 @@ pub fn perform(screen: &mut MainScreen, action: ProjectAction, cx: &mut Context)
             let project = project_for_variables(screen, cx);
             cx.open(VariablesDialog::new(project, &cx.variables[project], cx));
         }
+        ProjectAction::Switch => dialogs::open_switch(screen.project(cx), cx),
         ProjectAction::Rules => dialogs::open_rules(cx),
         ProjectAction::History => cx.query(Query::History),
         ProjectAction::Report => cx.export_report(),

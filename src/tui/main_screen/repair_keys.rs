@@ -1,11 +1,15 @@
 //! The keys that stage repairs. Most act on the marked rows, or on the selected row if none is marked.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::{Focus, MainScreen, as_typed, require};
+use super::{Focus, MainScreen, as_typed, require, revert_keys};
 use crate::detail::AttributeRow;
 use crate::inspect::{Finding, Handle, ProjectId, Status, Target};
-use crate::repair::{Accept, Forget, ImportItem, Move, NewId, Operation, Protect, Rebind, Set, Unprotect, Untaint};
+use crate::repair::{
+    Accept, AcceptViaProvider, Forget, ImportItem, Move, NewId, Operation, Protect, Rebind, Set, Unprotect, Unset,
+    Untaint,
+};
 use crate::session::Request;
 use crate::state::Address;
 use crate::tui::context::Context;
@@ -20,14 +24,17 @@ use crate::value::{Path, Pattern, is_secret_name};
 const SELECT_A_RESOURCE: &str = "Select a resource of the state first.";
 
 pub fn check(screen: &MainScreen, action: RepairAction, cx: &Context) -> Result<(), String> {
-    let any_chosen = |holds: fn(&Item) -> bool| screen.list.chosen(&cx.items).any(holds);
+    let any_chosen = |holds: fn(&Item) -> bool| screen.list.samples(&cx.items).any(holds);
     let selected = |holds: fn(&Item) -> bool| screen.selected(cx).is_some_and(holds);
     match action {
         RepairAction::Remedy => require(
-            selected(|item| item.numbered_remedies().next().is_some()),
+            lead(screen, cx).is_some_and(|item| item.numbered_remedies().next().is_some()),
             format!("No plan offers a remedy for it; {} runs a plan.", ProjectAction::Plan.key()),
         ),
-        RepairAction::Rebind | RepairAction::Forget => require(any_chosen(Item::is_stored), SELECT_A_RESOURCE),
+        RepairAction::Revert => revert_keys::check(screen, cx),
+        RepairAction::Rebind | RepairAction::Forget | RepairAction::Unset => {
+            require(any_chosen(Item::is_stored), SELECT_A_RESOURCE)
+        }
         RepairAction::Move | RepairAction::Protect => require(selected(Item::is_stored), SELECT_A_RESOURCE),
         RepairAction::Unprotect => require(
             selected(|item| item.is_stored() && item.finding.dialect.conventions().stores_protection),
@@ -45,22 +52,26 @@ pub fn check(screen: &MainScreen, action: RepairAction, cx: &Context) -> Result<
             require(differs && selected(Item::is_stored), "This value does not differ.")
         }
         RepairAction::Accept => {
-            require(any_chosen(|item| item.finding.status == Status::Drifted), "It has no drift to accept.")
+            require(any_chosen(|item| item.finding.status == Status::Drifted), "It has no drift to accept.")?;
+            let revert = RepairAction::Revert.key();
+            require(any_chosen(is_acceptable), format!("It is marked to revert; {revert} takes the mark off."))
         }
-        RepairAction::Ignore => {
-            require(selected(|item| !item.finding.changes.is_empty()), "It has no difference to ignore.")
-        }
+        RepairAction::Ignore => require(
+            lead(screen, cx).is_some_and(|item| !item.finding.changes.is_empty()),
+            "It has no difference to ignore.",
+        ),
         RepairAction::Import => require(
             any_chosen(|item| item.is_unmanaged() || item.is_only_declared()),
             format!("Select or mark unmanaged objects first; {} imports by ID.", RepairAction::ImportById.key()),
         ),
         RepairAction::Mend => {
-            require(selected(|item| item.stack_mend().is_some()), "Select a stack problem that has a safe mend first.")
+            require(cx.issues().any(|issue| issue.operation.is_some()), "Nothing is broken that has a safe mend.")
         }
         RepairAction::Set => require(
             selected(Item::is_stored) && screen.focused_row().is_some_and(|row| row.stored.is_some()),
             format!("Select a stored value in the diff first; {} goes there.", BrowseAction::SwitchPane.key()),
         ),
+        RepairAction::Review if cx.items.counts.reverted > 0 => Ok(()),
         RepairAction::Review | RepairAction::Undo => require(
             cx.session.staged_count() > 0 || cx.is_running(Slot::Stage),
             format!("Nothing is staged. {} lists past writes.", ProjectAction::History.key()),
@@ -69,20 +80,30 @@ pub fn check(screen: &MainScreen, action: RepairAction, cx: &Context) -> Result<
     }
 }
 
+/// The selected item, or the first of the selected fold.
+fn lead<'c>(screen: &MainScreen, cx: &'c Context) -> Option<&'c Item> {
+    screen.selected(cx).or_else(|| screen.list.selected_fold()?.items(&cx.items).next())
+}
+
+/// Accepting all the rest must not take what was marked to revert.
+fn is_acceptable(item: &Item) -> bool {
+    item.finding.status == Status::Drifted && !item.is_reverted
+}
+
 /// Rebinding, forgetting and ignoring work on many rows, but are suggested only where they fit the finding.
 pub fn is_suggested(screen: &MainScreen, action: RepairAction, cx: &Context) -> bool {
     let fitting: &[Status] = match action {
         RepairAction::Rebind => &[Status::IdChanged, Status::Missing],
-        RepairAction::Forget if screen.list.chosen(&cx.items).any(Item::is_undeclared) => return true,
+        RepairAction::Forget if screen.list.samples(&cx.items).any(Item::is_undeclared) => return true,
         RepairAction::Forget => &[Status::Missing],
         RepairAction::Ignore if screen.focus == Focus::List => &[Status::Drifted],
         _ => return true,
     };
-    screen.list.chosen(&cx.items).any(|item| fitting.contains(&item.finding.status))
+    screen.list.samples(&cx.items).any(|item| fitting.contains(&item.finding.status))
 }
 
-pub fn perform(screen: &MainScreen, action: RepairAction, cx: &mut Context) {
-    let selected = screen.selected(cx).cloned();
+pub fn perform(screen: &mut MainScreen, action: RepairAction, cx: &mut Context) {
+    let selected = lead(screen, cx).cloned();
     let (target, row) = (selected.as_ref().and_then(Item::target), screen.focused_row());
     match action {
         RepairAction::Remedy => stage_remedy(screen, 1, cx),
@@ -90,12 +111,17 @@ pub fn perform(screen: &MainScreen, action: RepairAction, cx: &mut Context) {
         RepairAction::Untaint => {
             stage_chosen(screen, cx, |item| item.finding.tainted, |addresses| Untaint { addresses });
         }
-        RepairAction::Accept if let Some((Target { project, address }, row)) = target.clone().zip(row) => {
-            cx.stage(project, Accept { addresses: vec![address], paths: vec![Pattern::from(changed_path(row))] });
+        RepairAction::Accept if let Some((item, row)) = selected.as_ref().zip(row) => {
+            cx.run(Job::Stage(accept_requests([item], &[Pattern::from(changed_path(row))])));
         }
         RepairAction::Accept => {
-            let has_drift = |item: &Item| item.finding.status == Status::Drifted;
-            stage_chosen(screen, cx, has_drift, |addresses| Accept { addresses, paths: Vec::new() });
+            let requests = accept_requests(screen.list.chosen(&cx.items).filter(|item| is_acceptable(item)), &[]);
+            cx.run(Job::Stage(requests));
+        }
+        RepairAction::Revert => revert_keys::toggle(screen, cx),
+        RepairAction::Unset => {
+            let prompt = unset_prompt(by_project(screen.list.chosen(&cx.items)), row);
+            cx.open(prompt);
         }
         RepairAction::Import => import(screen, cx),
         RepairAction::Ignore => {
@@ -104,18 +130,14 @@ pub fn perform(screen: &MainScreen, action: RepairAction, cx: &mut Context) {
                 cx.open(dialog);
             }
         }
-        RepairAction::Mend => {
-            if let Some(mend) = selected.as_ref().and_then(Item::stack_mend) {
-                cx.run(Job::Stage(vec![mend]));
-            }
-        }
+        RepairAction::Mend => mend_all(cx),
         RepairAction::Set => {
             if let Some((target, row)) = target.zip(row) {
                 cx.open(set_prompt(target, row));
             }
         }
         RepairAction::Forget => stage_chosen(screen, cx, Item::is_stored, |addresses| Forget { addresses }),
-        RepairAction::ImportById => cx.open(import_prompt(screen.project(cx), selected.as_ref())),
+        RepairAction::ImportById => cx.open(import_prompt(screen.project(cx), selected.as_ref(), cx)),
         RepairAction::Move => {
             if let Some(target) = target {
                 cx.open(move_prompt(target, cx));
@@ -145,10 +167,7 @@ fn stage_chosen<O: Operation + 'static>(
     applies: fn(&Item) -> bool,
     operation: fn(Vec<Address>) -> O,
 ) {
-    let mut by_project: BTreeMap<ProjectId, Vec<Address>> = BTreeMap::new();
-    for target in screen.list.chosen(&cx.items).filter(|item| applies(item)).filter_map(Item::target) {
-        by_project.entry(target.project).or_default().push(target.address);
-    }
+    let by_project = by_project(screen.list.chosen(&cx.items).filter(|item| applies(item)));
     if by_project.is_empty() {
         return cx.complain("That applies to none of the marked rows.");
     }
@@ -156,15 +175,61 @@ fn stage_chosen<O: Operation + 'static>(
     cx.run(Job::Stage(requests.collect()));
 }
 
-pub fn stage_remedy(screen: &MainScreen, number: usize, cx: &mut Context) {
-    let request = screen.selected(cx).zip(cx.plan.as_ref()).and_then(|(item, plan)| {
-        let fix = item.numbered_remedies().nth(number.checked_sub(1)?)?.fix.as_ref()?;
-        Some(plan.request([(item.planned.as_deref()?, fix)]))
-    });
-    match request {
-        Some(request) => cx.run(Job::Stage(vec![request])),
-        None => cx.complain(&format!("It has no remedy {number}.")),
+fn by_project<'i>(items: impl IntoIterator<Item = &'i Item>) -> BTreeMap<ProjectId, Vec<Address>> {
+    let mut by_project: BTreeMap<ProjectId, Vec<Address>> = BTreeMap::new();
+    for target in items.into_iter().filter_map(Item::target) {
+        by_project.entry(target.project).or_default().push(target.address);
     }
+    by_project
+}
+
+/// Drift that only the provider saw is taken through the provider.
+fn accept_requests<'i>(items: impl IntoIterator<Item = &'i Item>, paths: &[Pattern]) -> Vec<Request> {
+    let (via_provider, own): (Vec<&Item>, Vec<&Item>) = items.into_iter().partition(|item| item.needs_provider);
+    let accept = |addresses| Accept { addresses, paths: paths.to_vec() };
+    let own = by_project(own).into_iter().map(|(project, addresses)| Request::one(project, accept(addresses)));
+    let via_provider = by_project(via_provider).into_iter();
+    own.chain(via_provider.map(|(project, addresses)| Request::one(project, AcceptViaProvider(accept(addresses)))))
+        .collect()
+}
+
+/// One request for each project, so that one write mends it.
+fn mend_all(cx: &mut Context) {
+    let mut by_project: BTreeMap<ProjectId, Vec<Arc<dyn Operation>>> = BTreeMap::new();
+    for issue in cx.issues() {
+        by_project.entry(issue.project).or_default().extend(issue.operation.clone());
+    }
+    by_project.retain(|_, operations| !operations.is_empty());
+    cx.run(Job::Stage(by_project.into_iter().map(|(project, all)| Request::new(project, all)).collect()));
+}
+
+/// The number picks among the selected row's remedies. Each chosen row gets its own remedy of that sort.
+pub fn stage_remedy(screen: &MainScreen, number: usize, cx: &mut Context) {
+    let fix = lead(screen, cx).and_then(|item| item.numbered_remedies().nth(number.checked_sub(1)?)?.fix.as_ref());
+    let Some((fix, plan)) = fix.zip(cx.plan.as_ref()) else {
+        return cx.complain(&format!("It has no remedy {number}."));
+    };
+    let rows: Vec<&Item> = match screen.focus {
+        Focus::Diff => Vec::from_iter(screen.selected(cx)),
+        Focus::List | Focus::Filter => screen.list.chosen(&cx.items).collect(),
+    };
+    let planned = rows.into_iter().filter_map(|item| item.planned.as_deref());
+    let fixes: Vec<_> = planned.filter_map(|planned| Some((planned, planned.fix_like(fix)?))).collect();
+    if fixes.is_empty() {
+        return cx.complain("None of the marked rows has a remedy like that.");
+    }
+    let request = plan.request(fixes);
+    cx.run(Job::Stage(vec![request]));
+}
+
+fn unset_prompt(chosen: BTreeMap<ProjectId, Vec<Address>>, row: Option<&AttributeRow>) -> Prompt<Path> {
+    let parse = |text: &str, _: &Context| required(text)?.parse::<Path>().map_err(|error| error.to_string());
+    let submit = move |path: Path, cx: &mut Context| {
+        let request = |(project, addresses)| Request::one(project, Unset { addresses, path: path.clone() });
+        cx.run(Job::Stage(chosen.into_iter().map(request).collect()));
+    };
+    Prompt::new("Unset", "The attribute to remove from the stored entry.", parse, submit)
+        .with_text(row.map(|row| row.path.to_string()).unwrap_or_default())
 }
 
 fn rebind(screen: &MainScreen, cx: &mut Context) {
@@ -200,7 +265,7 @@ fn import(screen: &MainScreen, cx: &mut Context) {
         return dialogs::open_import(objects, cx);
     }
     match screen.list.chosen(&cx.items).take(2).collect::<Vec<_>>()[..] {
-        [only] => cx.open(import_prompt(only.finding.project().unwrap_or_default(), Some(only))),
+        [only] => cx.open(import_prompt(only.finding.project().unwrap_or_default(), Some(only), cx)),
         _ => cx.complain("None of the marked rows has a live object that matches it."),
     }
 }
@@ -240,9 +305,22 @@ fn move_prompt(target: Target, cx: &Context) -> Prompt<Move> {
     Prompt::new("Move to", help, parse, move |operation, cx| cx.stage(project, operation)).with_text(current)
 }
 
-/// Starts with the selected row's address if the state lacks that.
-fn import_prompt(project: ProjectId, selected: Option<&Item>) -> Prompt<ImportItem> {
-    let address = selected.filter(|item| item.source == Source::NotInState).and_then(|item| item.finding.address());
+/// Starts with as much as the selected row tells: its address or a free one, and its import ID.
+fn import_prompt(project: ProjectId, selected: Option<&Item>, cx: &Context) -> Prompt<ImportItem> {
+    let start = selected.and_then(|item| match (item.source, item.finding.address()) {
+        (Source::NotInState, Some(address)) => {
+            let id = item.code.first().and_then(|code| code.matched_object()?.import_id.clone());
+            Some(format!("{address} {}", id.unwrap_or_default()))
+        }
+        (Source::Unmanaged(_), _) => {
+            let object = cx.session.as_importable(project, &item.finding)?;
+            let address = cx.session.suggest_addresses(project, std::slice::from_ref(&object), Vec::new()).pop()?;
+            Some(format!("{address} {}", object.import_id.as_deref().unwrap_or_default()))
+        }
+        (Source::StackIssue, _) | (_, None) => None,
+        // The state has this address, so the operator changes its end.
+        (_, Some(address)) => Some(address.to_string()),
+    });
     let parse = move |text: &str, cx: &Context| {
         // An address may have a space in its key, so the ID is the last word.
         let (address, id) = required(text)?.rsplit_once(' ').ok_or("add a space and the import ID")?;
@@ -252,5 +330,5 @@ fn import_prompt(project: ProjectId, selected: Option<&Item>) -> Prompt<ImportIt
     Prompt::new("Import", "The new address, a space, and the import ID.", parse, move |import, cx| {
         cx.run(Job::ImportById(project, import));
     })
-    .with_text(address.map(|address| format!("{address} ")).unwrap_or_default())
+    .with_text(start.unwrap_or_default())
 }

@@ -18,7 +18,7 @@ const STATE: &str = "terraform.tfstate";
 const NEW_ROLE: &str = "gra7o3n3hiJGzAlnn5d7";
 
 impl World {
-    fn edit(&self, file: &str, edit: impl FnOnce(&mut Value)) {
+    pub(super) fn edit(&self, file: &str, edit: impl FnOnce(&mut Value)) {
         let mut state: Value = serde_json::from_str(&self.read(file)).unwrap();
         edit(&mut state);
         fs::write(self.path(file), format!("{state:#}\n")).unwrap();
@@ -34,7 +34,7 @@ fn only_y_writes_and_undo_redo_and_rollback_take_it_back() {
     assert!(!ui.has_quit && world.files() == before);
     ui.press("w y").shows("serial 42");
     assert!(world.read(STATE).contains(NEW_ROLE));
-    ui.press(":history Enter y").shows("serial 43").shows("new ID");
+    ui.press(":history Enter y").shows("serial 43").shows("ID changed");
     assert!(!world.read(STATE).contains(NEW_ROLE));
     assert!(ui.press("q").has_quit);
 }
@@ -296,7 +296,7 @@ fn a_pending_operation_of_a_stack_is_listed_and_mended() {
         stack["deployment"]["pending_operations"] = json!([{"resource": last, "type": "updating"}]);
     });
     let mut ui = world.open_with(&[world.path("pulumi/stack.json")], world.options(), None);
-    ui.shows("stack problem").press(":mend w y").shows("Written").hides("stack problem");
+    ui.shows("· broken").press(":mend w y").shows("Written").hides("· broken");
     assert!(!world.read("pulumi/stack.json").contains("updating"));
 }
 

@@ -5,12 +5,13 @@ mod code;
 mod key_table;
 mod random;
 mod screens;
+mod triage;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::Event;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
@@ -19,7 +20,7 @@ use tokio::runtime::Runtime;
 
 use super::editor::EditRequest;
 use super::jobs::{Job, SessionView, Slot};
-use super::keys::DIGITS;
+use super::keys::event_of;
 use super::message::{Command, Message};
 use super::model::{Model, Start};
 use super::workers::Workers;
@@ -205,14 +206,14 @@ impl Driver<'_> {
 
     #[track_caller]
     fn shows(&mut self, text: &str) -> &mut Self {
-        let screen = self.screen((240, 70));
+        let screen = self.screen((320, 70));
         assert!(screen.contains(text), "{text:?} is not on:\n{screen}");
         self
     }
 
     #[track_caller]
     fn hides(&mut self, text: &str) -> &mut Self {
-        let screen = self.screen((240, 70));
+        let screen = self.screen((320, 70));
         assert!(!screen.contains(text), "{text:?} is on:\n{screen}");
         self
     }
@@ -231,26 +232,5 @@ impl Driver<'_> {
 }
 
 fn key(name: &str) -> Event {
-    let (name, modifiers) =
-        name.strip_prefix("Ctrl-").map_or((name, KeyModifiers::NONE), |rest| (rest, KeyModifiers::CONTROL));
-    let code = match name {
-        "Enter" => KeyCode::Enter,
-        "Esc" => KeyCode::Esc,
-        "Tab" => KeyCode::Tab,
-        "Shift-Tab" => KeyCode::BackTab,
-        "Space" => KeyCode::Char(' '),
-        "Backspace" => KeyCode::Backspace,
-        "Up" => KeyCode::Up,
-        "Down" => KeyCode::Down,
-        "Left" => KeyCode::Left,
-        "Right" => KeyCode::Right,
-        "Home" => KeyCode::Home,
-        "End" => KeyCode::End,
-        "PgUp" => KeyCode::PageUp,
-        "PgDn" => KeyCode::PageDown,
-        "F1" => KeyCode::F(1),
-        DIGITS => KeyCode::Char('1'),
-        one => KeyCode::Char(one.parse().unwrap()),
-    };
-    Event::Key(KeyEvent::new(code, modifiers))
+    Event::Key(event_of(name).unwrap())
 }

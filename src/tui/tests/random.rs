@@ -25,7 +25,7 @@ fn monkey(ui: &mut Driver, seed: u64) {
     for step in 0..STEPS {
         if step % STEPS_PER_WALK == 0 {
             // Back to the findings, where most repairs apply.
-            ui.press("Esc Esc Esc Esc").find("status:id,gone,drift,tainted");
+            ui.press("Esc Esc Esc Esc").find("status:id,missing,drift,tainted");
         }
         // Mostly keys that mean something here, so that the walk gets deep into the dialogs.
         let bindings = if random.u8(..10) == 0 { MainAction::bindings() } else { ui.model.bindings() };

@@ -23,7 +23,10 @@ fn assert_snapshot(name: &str, screens: &str) {
 impl Driver<'_> {
     #[track_caller]
     fn looks_like(&mut self, name: &str) -> &mut Self {
-        assert_snapshot(name, &format!("{}\n\n{}", self.screen((80, 24)), self.screen((200, 50))));
+        let screens = format!("{}\n\n{}", self.screen((80, 24)), self.screen((200, 50)));
+        // The demo's log is dated from now.
+        let time = regex::Regex::new(r"log: \d{4}-\d\d-\d\d \d\d:\d\d").unwrap();
+        assert_snapshot(name, &time.replace_all(&screens, "log: 2026-01-15 12:00"));
         self
     }
 
@@ -102,6 +105,37 @@ fn repairs() {
     ui.given(Message::Reply(Reply::History { interrupted: Vec::new(), writes: vec![(ProjectId::FIRST, entry)] }))
         .looks_like("history");
     ui.press("Esc w y :history Enter").looks_like("rollback");
+}
+
+#[test]
+fn triage() {
+    let world = World::after_a_clean_up();
+    let mut ui = world.open_state();
+    ui.looks_like("morning").select_row("admin role in no state").looks_like("unheld_admin_role");
+    ui.select_row("Support").press("Enter").looks_like("cause").press("h").select_row(" groups ").looks_like("fold");
+    ui.press("a")
+        .select_row("redirect_uris")
+        .press("R")
+        .looks_like("revert")
+        .press("w j j j")
+        .looks_like("review_of_a_batch");
+    World::new().open().press(":switch").looks_like("switch");
+}
+
+#[test]
+fn a_broken_state() {
+    let world = World::new();
+    world.edit("terraform.tfstate", |state| {
+        let groups = state["resources"].as_array_mut().unwrap().iter_mut().filter(|it| it["type"] == "okta_group");
+        for instances in groups.filter(|it| it["mode"] == "managed").take(2).map(|it| &mut it["instances"]) {
+            let mut twin = instances[0].clone();
+            twin["deposed"] = "00000001".into();
+            instances.as_array_mut().unwrap().push(twin);
+        }
+    });
+    let mut ui = world.open_state();
+    ui.looks_like("broken").press("Enter").shows("1 staged").press("u :mend w y").shows("Written").hides("· broken");
+    assert!(!world.read("terraform.tfstate").contains("deposed"));
 }
 
 #[test]

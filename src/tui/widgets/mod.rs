@@ -12,7 +12,7 @@ pub use picker::Picker;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Margin, Rect};
 use ratatui::widgets::{Block, Clear, Paragraph};
-pub use repairs::{repair_lines, stage_lines};
+pub use repairs::{note_lines, preview_lines, repair_lines, stage_lines};
 pub use table::TableLayout;
 pub use text_view::TextView;
 pub use tree::{Toggles, Unchanged, VisibleRow, breadcrumb, count_changed, visible_rows};

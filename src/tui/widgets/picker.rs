@@ -4,10 +4,11 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::{TextView, draw_border, draw_lines, highlighted, scroll_to_cursor, text_width, with_margin};
+use crate::tui::component::Mouse;
 use crate::tui::context::Context;
 use crate::tui::jobs::{Job, Slot};
 use crate::tui::keys::Motion;
-use crate::tui::text::{FAINT, Line, PLAIN, STRONG, line, span, wrap, wrap_all};
+use crate::tui::text::{FAINT, Line, STRONG, clipped_line, line, span, wrap_all};
 
 /// The dialog that owns a picker keeps the rows, and makes a line only for those in view.
 #[derive(Default)]
@@ -15,7 +16,11 @@ pub struct Picker {
     pub title: String,
     pub cursor: usize,
     pub preview: TextView,
+    /// The most lines that any preview has, if that is known. The list then gets the rest of the room.
+    pub preview_lines: Option<usize>,
     top: usize,
+    /// Where the rows were last drawn, for the mouse.
+    rows_area: Rect,
 }
 
 impl Picker {
@@ -33,6 +38,28 @@ impl Picker {
         std::mem::replace(&mut self.cursor, moved) != moved
     }
 
+    /// Returns whether another row is now selected.
+    pub fn mouse(&mut self, mouse: Mouse, count: usize) -> bool {
+        match mouse {
+            Mouse::Wheel(motion, at) if self.rows_area.contains(at) => self.move_cursor(motion, count),
+            Mouse::Click(at) if self.rows_area.contains(at) => {
+                let clicked = (self.top + usize::from(at.y - self.rows_area.y)).min(count.saturating_sub(1));
+                std::mem::replace(&mut self.cursor, clicked) != clicked
+            }
+            _ => {
+                self.preview.mouse(mouse);
+                false
+            }
+        }
+    }
+
+    pub fn draw_side_by_side(&mut self, frame: &mut Frame, area: Rect, count: usize, row: impl Fn(usize) -> Line) {
+        let [left, right] = Layout::horizontal([Constraint::Fill(2), Constraint::Fill(3)]).areas(area);
+        let inner = self.draw_border(frame, left, count, 0);
+        self.draw_rows(frame, inner, count, row);
+        self.preview.draw(frame, right, "", false);
+    }
+
     /// Clears the preview, and starts the job that fills it.
     pub fn load_preview(&mut self, job: Option<Job>, cx: &mut Context) {
         self.preview = TextView::default();
@@ -48,7 +75,10 @@ impl Picker {
     /// `remark` stands below the rows.
     pub fn draw(&mut self, frame: &mut Frame, area: Rect, count: usize, row: impl Fn(usize) -> Line, remark: &[Line]) {
         let remark = wrap_all(remark, text_width(area));
-        let height = count.min(usize::from(area.height) / 3) + remark.len() + 2;
+        // Two borders, and a line to spare for wrapping.
+        let spare =
+            self.preview_lines.map_or(0, |lines| usize::from(area.height).saturating_sub(lines + remark.len() + 5));
+        let height = count.min(spare.max(usize::from(area.height) / 3)) + remark.len() + 2;
         let [above, below] = Layout::vertical([Constraint::Length(height as u16), Constraint::Fill(1)]).areas(area);
         let inner = self.draw_border(frame, above, count, remark.len());
         let heights = [Constraint::Fill(1), Constraint::Length(remark.len() as u16)];
@@ -67,12 +97,12 @@ impl Picker {
 
     pub fn draw_rows(&mut self, frame: &mut Frame, area: Rect, count: usize, row: impl Fn(usize) -> Line) {
         let (width, mut lines) = (usize::from(area.width), Vec::new());
+        self.rows_area = area;
         for at in scroll_to_cursor(&mut self.top, self.cursor, count, area.height.into()) {
             let marker = span(if at == self.cursor { "> " } else { "  " }, STRONG);
             let mut line: Line = [marker].into_iter().chain(row(at).spans).collect();
             if line.width() > width {
-                line = wrap(&line, width.saturating_sub(1)).swap_remove(0);
-                line.push_span(span("…", PLAIN));
+                line = clipped_line(line, width);
             }
             lines.push(if at == self.cursor { highlighted(line, width) } else { line });
         }

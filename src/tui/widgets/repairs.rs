@@ -17,6 +17,14 @@ pub fn stage_lines<'s>(stages: impl IntoIterator<Item = &'s Stage>, place: &Plac
 /// Leaves out the notes that an earlier repair has shown.
 pub fn repair_lines<'s>(staged: &'s StagedRepair, notes_shown: &mut HashSet<&'s Note>, place: &Place) -> Vec<Line> {
     let mut lines = vec![line(&*staged.summary, STRONG)];
+    lines.extend(note_lines(staged, notes_shown, place));
+    lines.extend(staged.previews.iter().flat_map(|preview| preview_lines(preview)));
+    lines.extend(staged.listings.iter().flat_map(|listing| text::listing(listing)));
+    lines
+}
+
+pub fn note_lines<'s>(staged: &'s StagedRepair, notes_shown: &mut HashSet<&'s Note>, place: &Place) -> Vec<Line> {
+    let mut lines = Vec::new();
     for note in staged.notes.iter() {
         if notes_shown.insert(note) {
             let style = if matches!(note, Note::Doubt(_)) { BAD } else { PLAIN };
@@ -25,12 +33,10 @@ pub fn repair_lines<'s>(staged: &'s StagedRepair, notes_shown: &mut HashSet<&'s 
             }
         }
     }
-    lines.extend(staged.previews.iter().flat_map(|preview| preview_lines(preview)));
-    lines.extend(staged.listings.iter().flat_map(|listing| text::listing(listing)));
     lines
 }
 
-fn preview_lines(preview: &Preview) -> Vec<Line> {
+pub fn preview_lines(preview: &Preview) -> Vec<Line> {
     let style = match preview.sign {
         PreviewSign::Added => NEW,
         PreviewSign::Removed => OLD,

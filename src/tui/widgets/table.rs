@@ -8,7 +8,7 @@ use crate::detail::{AttributeRow, AttributeTable};
 use crate::diff::ChangeKind;
 use crate::inspect::{CodeCell, CodeColumn};
 use crate::tui::keys::{Action, BrowseAction};
-use crate::tui::text::{CAUTION, FAINT, Line, NEW, OLD, PLAIN, STRONG, Span, line, marked_pair, padded, span, wrap};
+use crate::tui::text::{CAUTION, FAINT, LIVE, Line, PLAIN, STRONG, Span, line, marked_pair, padded, span, wrap};
 use crate::value::Value;
 
 const MIN_COLUMN_WIDTH: usize = 15;
@@ -130,8 +130,6 @@ impl<'t> TableLayout<'t> {
 
     fn sign(&self, row: &AttributeRow, is_folded: bool) -> (char, Style) {
         match row.change.as_ref().map(|change| (change.kind, change.sign)) {
-            Some((ChangeKind::Drift, '+')) => ('+', NEW),
-            Some((ChangeKind::Drift, '-')) => ('-', OLD),
             Some((ChangeKind::Drift, sign)) => (sign, CAUTION),
             _ if row.planned.is_some() => ('p', CAUTION),
             Some((ChangeKind::Noise, _)) => ('=', FAINT),
@@ -236,7 +234,7 @@ impl<'t> TableLayout<'t> {
         let whole = |text: &Option<String>, style| line(text.as_deref().unwrap_or_default(), style);
         let [stored, live] = match (&stored, &live) {
             (Some(stored), Some(live)) if is_drift && stored != live => marked_pair(stored, live),
-            _ if is_drift => [whole(&stored, OLD), whole(&live, NEW)],
+            _ if is_drift => [whole(&stored, PLAIN), whole(&live, LIVE)],
             (_, None) if row.is_unchecked => [whole(&stored, PLAIN), line("not compared", FAINT)],
             _ => [whole(&stored, PLAIN), whole(&live, PLAIN)],
         };

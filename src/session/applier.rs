@@ -1,0 +1,56 @@
+//! The command with which the operator would apply a part of a project.
+
+use std::path::Path;
+
+use super::Session;
+use crate::code::eval::VariableArgument;
+use crate::inspect::ProjectId;
+use crate::tool::terraform::project::DEFAULT_WORKSPACE;
+use crate::triage::Applier;
+use crate::value::{MASK, Masked, is_secret_name};
+
+impl Session {
+    /// It names the folder, the workspace and the variables with which the project was compared. Blocks.
+    pub fn applier(&self, id: ProjectId) -> Masked<Applier> {
+        let (project, location) = (&self.projects[id], self.location(id));
+        let folder = self.folder_from_here(id);
+        let with_folder = |option: &str| folder.iter().map(|folder| format!("{option}={folder}")).collect::<Vec<_>>();
+        let words = |words: &[&str]| words.iter().map(ToString::to_string).collect::<Vec<_>>();
+
+        if !self.states()[id].dialect().conventions().uses_terraform {
+            let stack = self.states()[id].workspace().filter(|_| location.backend == "local");
+            let stack = format!("--stack={}", stack.unwrap_or(&location.workspace));
+            // Without a refresh, Pulumi does not see drift.
+            let words = [words(&["pulumi", "up", "--refresh", &stack]), with_folder("--cwd")].concat();
+            return self.secrets().mask(Applier { environment: Vec::new(), words, target_option: "--target=" });
+        }
+
+        let tool = project.store.terraform().ok();
+        let is_unit = tool.as_ref().is_some_and(|tool| tool.root_module().unit.is_some());
+        let mut words = if is_unit {
+            [words(&["terragrunt", "apply"]), with_folder("--working-dir")].concat()
+        } else {
+            let name = tool.map_or_else(|| "terraform".to_owned(), |tool| tool.name());
+            [vec![name], with_folder("-chdir"), words(&["apply"])].concat()
+        };
+        for argument in project.evaluation_settings(&self.options).arguments {
+            words.push(match argument {
+                VariableArgument::File(file) => format!("-var-file={}", file.display()),
+                VariableArgument::Value { name, .. } if is_secret_name(&name) => format!("-var={name}={MASK}"),
+                VariableArgument::Value { name, text } => format!("-var={name}={text}"),
+            });
+        }
+        // The folder may have another workspace selected than the one that was asked for.
+        let names_workspace = location.workspace != DEFAULT_WORKSPACE || self.options.store.workspace.is_some();
+        let environment = Vec::from_iter(names_workspace.then(|| ("TF_WORKSPACE", location.workspace.clone())));
+        self.secrets().mask(Applier { environment, words, target_option: "-target=" })
+    }
+
+    /// `None` for the current folder.
+    fn folder_from_here(&self, id: ProjectId) -> Option<String> {
+        let folder = &self.location(id).project;
+        let here = std::path::absolute(".").unwrap_or_default();
+        let relative = folder.strip_prefix(here).unwrap_or(folder);
+        (relative != Path::new("")).then(|| relative.display().to_string())
+    }
+}

@@ -1,0 +1,165 @@
+//! Sorts the items into the groups of the list: headings, folds of equal changes, and causes with their effects.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashSet};
+
+use crate::diff::ChangeKind;
+use crate::inspect::ProjectId;
+use crate::report::Summary;
+use crate::triage::{self, Entry, Happening, Topic};
+use crate::tui::items::{Category, Item, Items};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Grouping {
+    #[default]
+    Status,
+    Type,
+    Module,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Head {
+    /// Its members are always shown.
+    None,
+    Heading(String),
+    /// The same thing happened to all members.
+    Alike,
+    /// The first member is the head, and the rest follow from it.
+    Cause,
+}
+
+pub struct Group {
+    /// Tells it from the others across rearrangements.
+    pub name: String,
+    pub head: Head,
+    /// Positions in the items.
+    pub members: Vec<usize>,
+    pub is_open: bool,
+    digest: OnceCell<Digest>,
+}
+
+/// What a frame needs to know of all the members. It is worked out once, as a group can have thousands.
+pub struct Digest {
+    pub summary: Summary,
+    /// See [`samples`].
+    pub samples: Vec<usize>,
+    /// Whether the members' values changed in just the same way.
+    pub has_equal_values: bool,
+    pub has_security: bool,
+    pub staged: usize,
+    pub reverted: usize,
+}
+
+impl Group {
+    pub fn plain(members: Vec<usize>) -> Self {
+        Self::new(String::new(), Head::None, members, true)
+    }
+
+    fn new(name: String, head: Head, members: Vec<usize>, is_open: bool) -> Self {
+        Self { name, head, members, is_open, digest: OnceCell::new() }
+    }
+
+    pub fn items<'i>(&self, items: &'i Items) -> impl Iterator<Item = &'i Item> + Clone {
+        self.members.iter().filter_map(|at| items.at(*at))
+    }
+
+    pub fn digest(&self, items: &Items) -> &Digest {
+        self.digest.get_or_init(|| {
+            let members = self.items(items);
+            let mut happenings = members.clone().map(|item| Happening::of(&item.as_listed));
+            Digest {
+                summary: Summary::of(members.clone().filter(|item| item.is_checked()).map(|item| &*item.finding)),
+                samples: samples(&self.members, items),
+                has_equal_values: self.head == Head::Alike
+                    && happenings.next().is_some_and(|first| happenings.all(|other| other == first)),
+                has_security: members.clone().any(|item| item.is_security),
+                staged: members.clone().filter(|item| item.is_staged).count(),
+                reverted: members.filter(|item| item.is_reverted).count(),
+            }
+        })
+    }
+}
+
+/// One item of each sort among these. Whether a key applies to any of them can be told from the samples alone.
+pub fn samples(positions: &[usize], items: &Items) -> Vec<usize> {
+    let mut seen = HashSet::new();
+    positions.iter().copied().filter(|at| items.at(*at).is_some_and(|item| seen.insert(item.sort()))).collect()
+}
+
+impl Grouping {
+    pub fn next(self) -> Self {
+        match self {
+            Self::Status => Self::Type,
+            Self::Type => Self::Module,
+            Self::Module => Self::Status,
+        }
+    }
+
+    pub fn groups(self, items: &Items, scope: Option<ProjectId>) -> Vec<Group> {
+        let all = items.all();
+        let mut order: Vec<usize> = (0..all.len()).filter(|at| all[*at].is_within(scope)).collect();
+        // Resources keep the state's order. Unmanaged objects arrive in any order, so they are sorted by name.
+        order.sort_by_key(|at| (all[*at].rank, all[*at].is_unmanaged().then_some(&all[*at].search.names)));
+        if self == Self::Status {
+            let by_category = order.chunk_by(|one, other| all[*one].rank.category == all[*other].rank.category);
+            return by_category.flat_map(|members| of_category(members, items)).collect();
+        }
+        let mut by_name: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        for at in order {
+            let name = if self == Self::Type { all[at].finding.type_name.clone() } else { all[at].module() };
+            by_name.entry(name).or_default().push(at);
+        }
+        let group = |(name, members): (String, Vec<usize>)| {
+            let pressing = members.iter().filter(|at| all[**at].needs_attention()).count();
+            let title = with_remark(format!("{name} {}", members.len()), pressing, "to look at");
+            Group::new(name, Head::Heading(title), members, false)
+        };
+        by_name.into_iter().map(group).collect()
+    }
+}
+
+fn of_category(members: &[usize], items: &Items) -> Vec<Group> {
+    let all = items.all();
+    let (name, starts_open) = match all[members[0]].rank.category {
+        Category::Attention => return topics(members, items),
+        Category::Unreadable => ("unreadable", true),
+        Category::Unread => ("not read yet", true),
+        Category::InSync => ("in sync", false),
+        Category::Unsupported => ("unsupported", false),
+        Category::OneOff => ("one-off actions", false),
+        Category::Unmanaged => ("unmanaged", false),
+        Category::BuiltIn => ("unmanaged and built in", false),
+    };
+    let count = |holds: fn(&Item) -> bool| members.iter().filter(|at| holds(&all[**at])).count();
+    let noisy = count(|it| it.rank.category == Category::InSync && it.finding.count(ChangeKind::Noise) > 0);
+    let title = with_remark(format!("{} {name}", members.len()), noisy, "with noise");
+    let title = with_remark(title, count(|it| it.is_security), "about security");
+    vec![Group::new(name.to_owned(), Head::Heading(title), members.to_vec(), starts_open)]
+}
+
+fn topics(members: &[usize], items: &Items) -> Vec<Group> {
+    let all = items.all();
+    let entries = members.iter().map(|at| &all[*at]).map(|item| Entry {
+        finding: &item.as_listed,
+        is_security: !item.rank.is_routine,
+        rank: item.rank.within_category,
+        cause: item.cause.as_ref(),
+        likeness: item.likeness.as_deref(),
+    });
+    let group = |topic: Topic| {
+        let positions: Vec<usize> = topic.members().iter().map(|at| members[*at]).collect();
+        let first = &all[positions[0]];
+        match topic {
+            Topic::One(_) => Group::plain(positions),
+            Topic::Alike(_) => Group::new(format!("alike {:?}", first.likeness), Head::Alike, positions, false),
+            Topic::Caused(_) => {
+                Group::new(format!("cause {:?}", first.finding.target()), Head::Cause, positions, false)
+            }
+        }
+    };
+    triage::outline(&entries.collect::<Vec<_>>()).into_iter().map(group).collect()
+}
+
+fn with_remark(title: String, count: usize, remark: &str) -> String {
+    if count > 0 { format!("{title} ({count} {remark})") } else { title }
+}
