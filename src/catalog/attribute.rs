@@ -113,6 +113,16 @@ pub struct Attribute {
     #[serde(rename = "ref")]
     pub refers_to: OneOrMany<String>,
     pub ref_within: bool,
+    /// What it means for a member to be taken off this list, as a whole sentence.
+    pub on_removal: Option<String>,
+    /// The type that manages one member of this list.
+    pub covers: Option<String>,
+    /// For a member of this set, the others that the service adds with it.
+    pub implies: IndexMap<String, Vec<String>>,
+    /// The service itself cannot change it once the object exists.
+    pub immutable: bool,
+    /// Any update of the resource makes a new value of this secret.
+    pub rotates: bool,
     pub required: bool,
     pub computed: bool,
     pub service_only: Vec<Value>,

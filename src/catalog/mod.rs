@@ -18,6 +18,7 @@ mod security;
 mod source;
 mod template;
 mod tracked;
+mod updates;
 
 use std::sync::OnceLock;
 

@@ -208,7 +208,8 @@ fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: bool
         write_finding(out, finding, all)?;
         // In the wrong tenant every repair would do harm, so none is suggested.
         let is_doubted = report.wrong_tenants.iter().any(|wrong| finding.tenant.as_ref() == Some(&wrong.tenant));
-        if !is_doubted && let Some(command) = commands::command_for(finding) {
+        let repairs = [commands::command_for(finding), commands::restoring_command_for(finding)];
+        for command in repairs.into_iter().flatten().filter(|_| !is_doubted) {
             writeln!(out, "  {FAINT}$ {command}{FAINT:#}")?;
             if let Some(target) =
                 finding.target().filter(|_| finding.follows_from.is_none() && triage::why_no_revert(finding).is_none())

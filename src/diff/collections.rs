@@ -7,7 +7,7 @@ use super::align::{Aligner, common_subsequence, join_by_position};
 use super::context::Context;
 use super::fingerprint::fingerprint;
 use super::noise::empty_block;
-use super::pairs::{Pairs, key_of};
+use super::pairs::{Pairs, key_of, naming_field};
 use super::walk::Walk;
 use super::{Change, Effect, Ranking, Reason, Side};
 use crate::catalog::Attribute;
@@ -24,6 +24,11 @@ impl Walk<'_> {
         if context.is_set() || !context.key().is_empty() || self.is_subset(context) {
             let pairs = Pairs::unordered(context.element(), context.key(), left, right);
             self.paired(context, &pairs, left, right);
+        } else if context.attribute.is_none()
+            && !context.in_json
+            && let Some(name) = naming_field(left, right)
+        {
+            self.paired(context, &Pairs::by_name(&name, left, right), left, right);
         } else {
             self.ordered(context, left, right);
         }
@@ -112,6 +117,7 @@ impl Walk<'_> {
                 // Only a provider leaves empty blocks behind. One in a tenant is real.
                 Some(reason) if !self.sides().right().is_projection() => Some(reason),
                 _ if is_added_again || is_repeat(item) => Some(Reason::Repeated),
+                _ if context.attribute.is_some_and(|set| set.is_implied(item, left)) => Some(Reason::Implied),
                 _ => None,
             };
             self.add(element, left.len() + offset, item, left, noise);

@@ -1,7 +1,7 @@
 //! Pairs the elements of two collections regardless of their order.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
 use super::context::Context;
@@ -29,6 +29,10 @@ impl Pairs {
         let mut pairs = Self::new(left.len(), right.len());
         pairs.join_equal(|at| Some(fingerprint(element, &left[at])), |at| Some(fingerprint(element, &right[at])));
         pairs.join_equal(|at| key_of(&left[at], key), |at| key_of(&right[at], key));
+        if let Some(name) = key.is_empty().then(|| naming_field(left, right)).flatten() {
+            let name = std::slice::from_ref(&name);
+            pairs.join_equal(|at| key_of(&left[at], name), |at| key_of(&right[at], name));
+        }
         let keyless_prints = |items: &[Value], unpaired: Vec<usize>| -> HashMap<usize, Vec<u64>> {
             let keyless = unpaired.into_iter().filter(|at| key_of(&items[*at], key).is_none());
             keyless
@@ -51,6 +55,20 @@ impl Pairs {
             let shared = left_prints.get(&at)?.iter().filter(|print| theirs.binary_search(print).is_ok()).count();
             (shared > 0 || is_last_pair).then_some(shared)
         });
+        pairs
+    }
+
+    /// Pairs the blocks that have the same value in a field. Of the rest, two in the same position are one block that
+    /// was renamed if nothing else about them differs.
+    pub fn by_name(name: &Path, left: &[Value], right: &[Value]) -> Self {
+        let (mut pairs, key) = (Self::new(left.len(), right.len()), std::slice::from_ref(name));
+        pairs.join_equal(|at| key_of(&left[at], key), |at| key_of(&right[at], key));
+        for at in pairs.unpaired_left().into_iter().filter(|at| *at < right.len()) {
+            let mut members = left[at].as_object().into_iter().flatten();
+            if members.all(|(field, value)| field == name.attribute() || right[at][field] == *value) {
+                pairs.join(at, at);
+            }
+        }
         pairs
     }
 
@@ -112,6 +130,17 @@ impl Pairs {
             self.join(one, other);
         }
     }
+}
+
+/// `id` or `name`, if every block on each side has a value of its own there. Of the two, the one that pairs more.
+pub(super) fn naming_field(left: &[Value], right: &[Value]) -> Option<Path> {
+    fn names<'v>(items: &'v [Value], field: &str) -> Option<HashSet<&'v str>> {
+        let names = items.iter().map(|item| scalar_text(item.get(field)?).filter(|name| !name.is_empty()));
+        names.collect::<Option<HashSet<_>>>().filter(|names| names.len() == items.len())
+    }
+    let shared = |field| Some((names(left, field)?.intersection(&names(right, field)?).count(), field));
+    let (_, field) = ["name", "id"].into_iter().filter_map(shared).max_by_key(|(count, _)| *count)?;
+    (left.len().max(right.len()) > 1).then(|| Path::name(field))
 }
 
 /// The parts of an element's key, joined by NUL. `None` if they are all empty.

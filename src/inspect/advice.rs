@@ -30,11 +30,7 @@ impl FindingView {
                 "{} changed in the tenant, and it names an object that is gone. Mend that first: it may be the cause.",
                 counted(self.count(ChangeKind::Drift), "value")
             ),
-            (Status::Drifted, _) if !self.unrefreshed.is_empty() => self.unrefreshed_advice(),
-            (Status::Drifted, _) => format!(
-                "{} changed in the tenant. The next {plan} would change it back, unless the configuration changes too.",
-                counted(self.count(ChangeKind::Drift), "value")
-            ),
+            (Status::Drifted, _) => self.advice_on_drift(),
             (Status::Unreadable, _) => {
                 format!("It could not be read: {}", self.failure.as_ref().map_or("", |failure| &failure.message))
             }
@@ -46,7 +42,7 @@ impl FindingView {
                 "The service made this object, and no open state manages it.".to_owned()
             }
             (Status::Unmanaged, _) => format!("No open state manages it, so no {plan} will touch it."),
-            (Status::InSync, _) => self.agreement(),
+            (Status::InSync, _) => self.advice_on_unmet_code().unwrap_or_else(|| self.agreement()),
         };
         sentence + &taint
     }

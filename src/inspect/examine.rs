@@ -176,6 +176,7 @@ impl<'a> Inspector<'a> {
             }
         }
         finding.warnings.extend(super::conflicts::of(managed));
+        finding.warnings.extend(super::owned_lists::conflicts_of(managed));
         finding
     }
 

@@ -87,6 +87,7 @@ pub struct FindingView {
     pub unchecked: Vec<Path>,
     /// The paths of the drift that the provider's refresh misses, so that no plan shows it.
     pub unrefreshed: BTreeSet<Path>,
+    pub forecast: super::forecast::Forecast,
     pub candidates: Vec<Candidate>,
     /// Why it is unreadable.
     pub failure: Option<Failure>,
@@ -198,6 +199,7 @@ impl Maskable for FindingView {
             changes,
             unchecked,
             unrefreshed,
+            forecast,
             candidates,
             failure,
             warnings,
@@ -210,6 +212,7 @@ impl Maskable for FindingView {
         names.retain(|id, _| *mask.apply(id.clone()) == *id);
         changes.hide_secrets(mask);
         unchecked.hide_secrets(mask);
+        forecast.not_live.hide_secrets(mask);
         *unrefreshed = std::mem::take(unrefreshed).into_iter().map(|path| mask.apply(path).into_inner()).collect();
         failure.hide_secrets(mask);
     }
@@ -252,6 +255,7 @@ impl FindingView {
             changes: Vec::new(),
             unchecked: Vec::new(),
             unrefreshed: BTreeSet::new(),
+            forecast: Default::default(),
             candidates: Vec::new(),
             failure: None,
             why_unsupported: None,

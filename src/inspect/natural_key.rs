@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use crate::catalog::{Object, ResourceType};
+use crate::catalog::{Attribute, Object, ResourceType};
 use crate::value::{Path, Step, Value, is_empty, scalar_text};
 
 /// The value of one of a type's keys. Case, and the order within a list, make no difference.
@@ -22,7 +22,10 @@ impl NaturalKey {
     /// A key is left out if part of it is `unknown`, or if all its attributes are empty. A key with no attributes is
     /// kept: it says that the parent has only one such object.
     pub fn all(resource_type: &ResourceType, attributes: &Value, unknown: &[Path]) -> Vec<Self> {
-        let is_unknown = |path: &Path| unknown.iter().any(|other| other.starts_with(path) || path.starts_with(other));
+        let is_variant = |path: &Path| resource_type.attributes.at(path).is_some_and(Attribute::is_variant);
+        let is_unknown = |path: &Path| {
+            unknown.iter().any(|other| path.starts_with(other) || other.starts_with(path) && !is_variant(path))
+        };
         let mut keys = Vec::new();
         for (position, paths) in resource_type.keys.iter().enumerate() {
             let parts: Vec<Vec<String>> = paths.iter().map(|path| texts_at(resource_type, attributes, path)).collect();
@@ -51,6 +54,10 @@ fn texts_at(resource_type: &ResourceType, attributes: &Value, path: &Path) -> Ve
         Step::Name(name) => &outer.get(0).unwrap_or(outer)[name],
         Step::Index(index) => outer.get(index).unwrap_or(outer),
     });
+    // Of alternative blocks, what counts is which one is there, and not the text that people edit in it.
+    if resource_type.attributes.at(path).is_some_and(Attribute::is_variant) {
+        return Vec::from_iter(value.get(0).unwrap_or(value).is_object().then(|| path.to_string()));
+    }
     if is_empty(value)
         && let Some(default) = resource_type.attributes.at(path).and_then(|attribute| attribute.default.as_ref())
     {

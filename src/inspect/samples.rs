@@ -140,6 +140,18 @@ fn altered(value: &Value, attribute: &Attribute) -> Value {
     }
 }
 
+/// The sample's attributes with one compared value changed, for the first such value of each top-level attribute.
+pub fn altered_samples(resource_type: &'static ResourceType, sample: &Sample) -> Vec<Value> {
+    let mut leaves = compared_leaves(resource_type, sample);
+    leaves.dedup_by(|(later, _), (earlier, _)| later.attribute() == earlier.attribute());
+    let with_altered = |(path, chain): (Path, Vec<&Attribute>)| {
+        let mut attributes = sample.attributes.clone();
+        path.set(&mut attributes, altered(&path.get(&sample.attributes).unwrap(), chain.last().unwrap())).unwrap();
+        attributes
+    };
+    leaves.into_iter().map(with_altered).collect()
+}
+
 #[test]
 fn catalog_types_catch_every_changed_value() {
     demand(false, |resource_type, sample| {

@@ -4,8 +4,7 @@ use indexmap::IndexSet;
 
 use super::strays::is_stray;
 use super::{Examined, FindingView, Managed, WarningKind};
-use crate::diff::{Change, ChangeKind};
-use crate::value::text::counted;
+use crate::diff::Change;
 
 impl FindingView {
     pub(super) fn note_unrefreshed(&mut self, managed: Managed, examined: &Examined) {
@@ -25,26 +24,15 @@ impl FindingView {
             WarningKind::Unrefreshed,
             format!("The provider's refresh misses this change to {names}, so no {plan} will ever show it."),
         );
+        self.forecast.can_be_restored = missed.iter().any(|change| {
+            !is_stray(resource_type, change) && !resource_type.attributes.along(&change.path).any(|it| it.computed)
+        });
         self.unrefreshed = missed.into_iter().map(|change| change.path.clone()).collect();
     }
 
     /// Whether this is drift that no plan will show.
     pub fn is_unrefreshed(&self, change: &Change) -> bool {
         change.is_drift() && self.unrefreshed.contains(&change.path)
-    }
-
-    pub(super) fn unrefreshed_advice(&self) -> String {
-        let (plan, all) = (self.dialect.plan_word(), self.count(ChangeKind::Drift));
-        let changed = counted(all, "value");
-        match all - self.changes.iter().filter(|change| self.is_unrefreshed(change)).count() {
-            0 => {
-                format!("{changed} changed in the tenant. No {plan} will change it back: keep it, or undo it by hand.")
-            }
-            seen => format!(
-                "{changed} changed in the tenant. The next {plan} would show only {seen}, and change that back unless \
-                 the configuration changes too."
-            ),
-        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use crate::value::text::listed;
 
+use super::readings::tenant_of;
 use super::{
     Action, Cause, DifferenceKind, Evidence, Explained, Explanation, Fix, Plan, Remedy, RemedyKind, ResourceChange,
     Verdict, Warning, WarningKind, delta, unknown,
@@ -12,8 +13,8 @@ use super::{
 use crate::catalog::{self, Object, Reader};
 use crate::diff;
 use crate::inspect::{Inspector, Match, ProjectId, Wanted};
-use crate::state::{Address, Provider, State};
-use crate::tenant::{FailureKind, Halt, Tenant, gather};
+use crate::state::{Address, State};
+use crate::tenant::{FailureKind, Halt, gather};
 use crate::value::Maskable;
 use crate::value::text::counted;
 use crate::value::{Path, is_empty, scalar_text};
@@ -43,8 +44,11 @@ pub fn confirm(
         }
         _ => Ok(explained.clone()),
     };
-    let mut explanation =
-        Explanation { errored: offline.errored, changes: gather(offline.changes.iter().map(confirmed))? };
+    let mut explanation = Explanation {
+        changes: gather(offline.changes.iter().map(confirmed))?,
+        errored: offline.errored,
+        drift: offline.drift.clone(),
+    };
     explanation.sort();
     Ok(explanation)
 }
@@ -270,35 +274,8 @@ impl TenantCheck<'_> {
     /// Does nothing for a type that the catalog does not know.
     fn with_reader(&self, change: &ResourceChange, work: impl FnOnce(&Reader) -> Result<(), Halt>) -> Result<(), Halt> {
         let Some(known) = change.resource_type else { return Ok(()) };
-        let Some(tenant) = self.tenant_of(change, known) else { return Ok(()) };
+        let Some(tenant) = tenant_of(self.inspector, self.state, self.plan, change) else { return Ok(()) };
         work(&self.inspector.reader(known, &tenant))
-    }
-
-    fn tenant_of(&self, change: &ResourceChange, known: &catalog::ResourceType) -> Option<Tenant> {
-        let package = known.service.provider();
-        let Some(state) = self.open_state() else {
-            return Some(Tenant {
-                service: known.service,
-                alias: self.plan.provider_alias(&change.address).map(str::to_owned),
-            });
-        };
-        let provider = match (state.get(&change.address), self.plan.provider_alias(&change.address)) {
-            (Some(stored), _) => Provider::clone(&stored.provider),
-            (None, Some(alias)) => {
-                Provider { package: package.to_owned(), alias: Some(alias.to_owned()), ..Provider::default() }
-            }
-            (None, None) => {
-                let usual =
-                    state.provider_for(&change.address, package, &catalog::provider_source(known.service)).ok()?;
-                let is_in_module = change.address.starts_with("module.");
-                if is_in_module {
-                    Provider::clone(&usual)
-                } else {
-                    Provider { package: package.to_owned(), ..Provider::default() }
-                }
-            }
-        };
-        Some(self.inspector.inventory.tenant_of(self.state, known.service, &provider))
     }
 }
 

@@ -1,32 +1,77 @@
-//! What destroying an object would do: the catalog's dangers, and the managed objects that would go with it.
+//! Everything that an apply would take away with one change, and the ways round that are particular to each danger.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::{Plan, ResourceChange, Warning, WarningKind};
+use super::holders::Holders;
+use super::questions::member_id;
+use super::{
+    Action, Difference, Fix, Knowledge, Plan, Remedy, RemedyKind, ResourceChange, Warning, WarningKind, losses,
+};
 use crate::catalog::{self, DangerEffect, ResourceType};
 use crate::value::scalar_text;
 use crate::value::text::listed;
 
 pub(super) struct Dangers<'p> {
+    knowledge: Knowledge<'p>,
+    holders: Holders<'p>,
     /// The plan's child objects by their parent's ID, each with the types that its parent can have.
     children: HashMap<&'p str, Vec<(&'p ResourceChange, &'static [String])>>,
+    /// The names that the plan itself has for IDs.
+    labels: HashMap<&'p str, String>,
+}
+
+/// Nothing in it is masked.
+#[derive(Default)]
+pub(super) struct Hazards {
+    pub warnings: Vec<Warning>,
+    pub ways_round: Vec<Remedy>,
 }
 
 impl<'p> Dangers<'p> {
-    pub fn new(plan: &'p Plan) -> Self {
-        let mut children: HashMap<_, Vec<_>> = HashMap::new();
+    pub fn new(plan: &'p Plan, knowledge: Knowledge<'p>) -> Self {
+        let (mut children, mut labels): (HashMap<_, Vec<_>>, _) = (HashMap::new(), HashMap::new());
         for change in plan.changes.iter().filter(|change| !change.is_data && change.deposed.is_none()) {
             let Some(known) = change.resource_type else { continue };
+            labels.extend(change.before["id"].as_str().zip(known.label(&change.before)));
             let Some(parent) = &known.parent else { continue };
             if let Some(id) = known.spellings(parent).find_map(|name| scalar_text(&change.before[name])) {
                 children.entry(id).or_default().push((change, known.targets_of(parent)));
             }
         }
-        Self { children }
+        Self { knowledge, holders: Holders::new(plan), children, labels }
     }
 
-    pub fn of(&self, change: &ResourceChange) -> Vec<Warning> {
-        let (Some(known), true) = (change.resource_type, change.destroys) else { return Vec::new() };
+    /// The differences are not masked.
+    pub fn of(&self, change: &ResourceChange, differences: &[Difference]) -> Hazards {
+        match change.action {
+            _ if change.destroys => self.of_destroying(change),
+            Action::Update if change.before != change.after || !change.unknown.is_empty() => {
+                self.of_updating(change, differences)
+            }
+            _ => Hazards::default(),
+        }
+    }
+
+    fn of_destroying(&self, change: &ResourceChange) -> Hazards {
+        let mut hazards = Hazards::default();
+        if let Some(survivor) = self.holders.survivor(change) {
+            let holds = if survivor.is_import { "imports" } else { "still holds" };
+            let holder = if survivor.address == change.address { "the current entry" } else { &survivor.address };
+            let message = format!("This deletes the very object that {holder} {holds}: both have the same ID.");
+            hazards.warnings.push(Warning { kind: WarningKind::SharedId, message });
+            let fix = match (&change.deposed, change.action) {
+                (Some(_), _) => (survivor.address == change.address).then_some(Fix::DropDeposed),
+                (None, Action::Delete) => Some(Fix::Forget),
+                _ => None,
+            };
+            let text = "Drop just this entry from the state. The object stays, and so does its other entry.";
+            hazards.ways_round.extend(fix.map(|fix| Remedy::new(RemedyKind::StateRepair, text, Some(fix))));
+        }
+        if change.is_import {
+            let message = "The object is imported and then destroyed, in the same apply.".to_owned();
+            hazards.warnings.push(Warning { kind: WarningKind::ImportDestroyed, message });
+        }
+        let Some(known) = change.resource_type else { return hazards };
         let warning = |danger: &catalog::Danger| Warning {
             kind: match danger.effect {
                 DangerEffect::Refused => WarningKind::Refused,
@@ -36,20 +81,65 @@ impl<'p> Dangers<'p> {
             },
             message: danger.text.clone(),
         };
-        known.dangers_of(&change.before).map(warning).chain(self.children_of(change, known)).collect()
+        hazards.warnings.extend(known.dangers_of(&change.before).map(warning).chain(self.lost_children(change, known)));
+        hazards
     }
 
-    fn children_of(&self, parent: &ResourceChange, known: &ResourceType) -> Option<Warning> {
-        if !known.has_own_id() {
-            return None;
+    fn of_updating(&self, change: &ResourceChange, differences: &[Difference]) -> Hazards {
+        let mut hazards = Hazards::default();
+        let name_of = |id: &str| {
+            let name = self.knowledge.readings.and_then(|it| it.names.get(id)).or_else(|| self.labels.get(id));
+            name.filter(|_| *self.knowledge.secrets.mask(id.to_owned()) == id).cloned()
+        };
+        for loss in losses::lost_members(change, differences) {
+            hazards.warnings.push(loss.warning(name_of));
+            hazards.ways_round.extend(loss.ways_round(change));
         }
-        let id = scalar_text(&parent.before[&known.identity.attribute])?;
-        let children = self.children.get(id)?.iter().filter(|(_, targets)| known.is_one_of(targets));
-        // A child that the plan deletes for good is already listed as a change of its own.
-        let (replaced, unnoticed): (Vec<_>, Vec<_>) = children
-            .map(|(child, _)| *child)
-            .filter(|child| child.address != parent.address && !child.after.is_null())
-            .partition(|child| child.destroys);
+        self.add_unlisted_members(change, &mut hazards);
+        let results = losses::uncertain_results(change, differences);
+        hazards.warnings.extend(losses::new_secrets(change, differences, &results));
+        if let Some(warning) = losses::new_ids(&results) {
+            hazards.warnings.push(warning);
+            let text = "To keep the ID, make the change in the console and plan again, or try a newer provider.";
+            hazards.ways_round.push(Remedy::new(RemedyKind::ConsoleChange, text, None));
+        }
+        hazards
+    }
+
+    /// An update sends the whole of a list, and so drops the members that other resources manage one by one.
+    fn add_unlisted_members(&self, parent: &ResourceChange, hazards: &mut Hazards) {
+        let Some(known) = parent.resource_type else { return };
+        for (name, list) in known.attributes.owned_lists(&parent.after) {
+            let members = parent.after[name].as_array().into_iter().flatten();
+            let planned: HashSet<String> = members.filter_map(|member| member_id(Some(list), member)).collect();
+            let is_unlisted = |child: &&ResourceChange| {
+                child.resource_type.is_some_and(|own| {
+                    let id = scalar_text(&child.before[&own.identity.attribute]);
+                    own.is_one_of(list.covers.as_slice()) && id.is_some_and(|id| !planned.contains(id))
+                })
+            };
+            let names = listed(self.children_of(parent, known).filter(is_unlisted).map(|child| &child.address));
+            if !names.is_empty() {
+                let message = format!("The update sends the whole of `{name}`, which undoes {names}.");
+                hazards.warnings.push(Warning { kind: WarningKind::RemovesMembers, message });
+                let text = |switch| format!("Set `{switch}`, so that this resource leaves `{name}` to the others.");
+                hazards
+                    .ways_round
+                    .extend(list.skip_if().map(|it| Remedy::new(RemedyKind::ConfigurationChange, text(it), None)));
+            }
+        }
+    }
+
+    /// A child that the plan deletes for good is left out, since it is listed as a change of its own.
+    fn children_of(&self, parent: &ResourceChange, known: &ResourceType) -> impl Iterator<Item = &'p ResourceChange> {
+        let id = scalar_text(&parent.before[&known.identity.attribute]).filter(|_| known.has_own_id());
+        let children = id.and_then(|id| self.children.get(id)).into_iter().flatten();
+        let children = children.filter(|(_, targets)| known.is_one_of(targets)).map(|(child, _)| *child);
+        children.filter(|child| child.address != parent.address && !child.after.is_null())
+    }
+
+    fn lost_children(&self, parent: &ResourceChange, known: &ResourceType) -> Option<Warning> {
+        let (replaced, unnoticed): (Vec<_>, Vec<_>) = self.children_of(parent, known).partition(|child| child.destroys);
         let mut sentences = Vec::new();
         for (children, fate) in [(replaced, "to be made again"), (unnoticed, "which this plan does not make again")] {
             if !children.is_empty() {
@@ -57,9 +147,6 @@ impl<'p> Dangers<'p> {
                 sentences.push(format!("With it goes what it holds: {names}, {fate}."));
             }
         }
-        if sentences.is_empty() {
-            return None;
-        }
-        Some(Warning { kind: WarningKind::TakesChildren, message: sentences.join(" ") })
+        (!sentences.is_empty()).then(|| Warning { kind: WarningKind::TakesChildren, message: sentences.join(" ") })
     }
 }

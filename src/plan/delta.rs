@@ -1,9 +1,10 @@
 //! Compares planned values with current ones, using the semantic diff. Nothing here is masked.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::questions::{member_id, parent};
 use super::unknown::filled_from;
-use super::{Difference, DifferenceKind, NoiseReason, ResourceChange};
+use super::{Difference, DifferenceKind, NoiseReason, Origin, ResourceChange, UNKNOWN};
 use crate::catalog::Attributes;
 use crate::diff::{self, Change, Effect, Sides};
 use crate::value::{Path, Step, Value, is_empty};
@@ -27,6 +28,50 @@ fn compare(planned: &ResourceChange, current: &Value) -> Vec<Delta> {
 /// Whether any known planned value really differs from `current`.
 pub(super) fn has_drift(planned: &ResourceChange, current: &Value) -> bool {
     compare(planned, current).iter().any(|delta| delta.noise.is_none())
+}
+
+/// Where the planned values really differ from a third side, such as the tenant.
+pub(super) struct Disagreement {
+    attributes: Option<&'static Attributes>,
+    paths: BTreeSet<Path>,
+    /// The elements that only the third side has, by list. Their indexes mean nothing to another comparison.
+    extra: HashSet<(Path, Option<String>)>,
+}
+
+impl Disagreement {
+    pub fn new(planned: &ResourceChange, other: &Value) -> Self {
+        let mut found =
+            Self { attributes: planned.catalog_attributes(), paths: BTreeSet::new(), extra: HashSet::new() };
+        for Delta { change, .. } in compare(planned, other).into_iter().filter(|delta| delta.noise.is_none()) {
+            if change.effect == Effect::Add && matches!(change.path.steps().last(), Some(Step::Index(_))) {
+                found.extra.extend([found.element(&change.path, &change.right), (parent(&change.path), None)]);
+            } else {
+                found.paths.insert(change.path);
+            }
+        }
+        found
+    }
+
+    /// Whether the third side differs from the plan there too.
+    pub fn covers(&self, difference: &Difference) -> bool {
+        let path = &difference.path;
+        let mut above = (1..path.steps().len()).map(|depth| path.steps()[..depth].iter().cloned().collect::<Path>());
+        if above.any(|above| self.paths.contains(&above)) {
+            return true;
+        }
+        if difference.drops_element() {
+            return self.extra.contains(&self.element(path, &difference.live));
+        }
+        self.paths.range(path.clone()..).next().is_some_and(|below| below.starts_with(path))
+            || !matches!(path.steps().last(), Some(Step::Index(_)))
+                && self.extra.iter().any(|(list, _)| list.starts_with(path))
+    }
+
+    fn element(&self, path: &Path, value: &Value) -> (Path, Option<String>) {
+        let list = parent(path);
+        let id = member_id(self.attributes.and_then(|all| all.at(&list)), value);
+        (list, id)
+    }
 }
 
 /// Corrects the diff's verdict with what only holds for a plan.
@@ -87,11 +132,12 @@ pub(super) fn differences(planned: &ResourceChange, stored: Option<&Value>) -> V
         let below = against_stored.range(path.clone()..).take_while(|(other, _)| other.starts_with(path));
         above.chain(below.map(|(_, delta)| delta)).any(|delta| delta.noise.is_none())
     };
-    let difference = |Delta { change: Change { path, left: planned_value, right: live, .. }, noise }| {
-        let kind = match stored {
-            _ if noise.is_some() => DifferenceKind::Noise,
-            Some(_) if !is_newly_configured(&path) => DifferenceKind::Revert,
-            _ => DifferenceKind::Change,
+    let unknown: BTreeSet<&Path> = planned.unknown.iter().collect();
+    let difference = |Delta { change: Change { path, left: mut planned_value, right: live, .. }, noise }| {
+        let (kind, origin) = match stored {
+            _ if noise.is_some() => (DifferenceKind::Noise, Origin::Noise),
+            Some(_) if !is_newly_configured(&path) => (DifferenceKind::Revert, Origin::Drift),
+            _ => (DifferenceKind::Change, Origin::Code),
         };
         let state = match (stored, against_stored.get(&path)) {
             (None, _) => live.clone(),
@@ -100,15 +146,53 @@ pub(super) fn differences(planned: &ResourceChange, stored: Option<&Value>) -> V
             (Some(_), None) => planned_value.clone(),
         };
         let forces_replacement = planned.forces(&path);
-        Difference { path, kind, state, live, planned: planned_value, forces_replacement, reason: noise }
+        // The unknown parts were filled in only for comparing.
+        for below in unknown.range::<&Path, _>(&path..).take_while(|below| below.starts_with(&path)) {
+            let inside: Path = below.steps()[path.steps().len()..].iter().cloned().collect();
+            if !planned_value.is_null() {
+                inside.set(&mut planned_value, UNKNOWN.into()).ok();
+            }
+        }
+        Difference { path, kind, state, live, planned: planned_value, forces_replacement, reason: noise, origin }
     };
     compare(planned, &planned.before).into_iter().map(difference).collect()
 }
 
 /// What the configuration asks for, as far as the plan shows it: no unknown values, and no phantom blocks.
 pub fn pinnable(planned: &ResourceChange) -> Value {
+    undoing(planned, |_| false)
+}
+
+/// The planned values, with those at these paths as the provider read them.
+pub fn with_live_at(planned: &ResourceChange, paths: &[Path]) -> Value {
+    let paths: HashSet<&[Step]> = paths.iter().map(Path::steps).collect();
+    undoing(planned, |change| is_within(&paths, &change.path))
+}
+
+/// What the provider read, with the planned values at these paths. Without `adds_members`, no list grows.
+pub fn with_planned_at(planned: &ResourceChange, paths: &[Path], adds_members: bool) -> Value {
+    let paths: HashSet<&[Step]> = paths.iter().map(Path::steps).collect();
+    undoing(planned, |change| {
+        !is_within(&paths, &change.path) || !adds_members && list_of_planned_element(change).is_some()
+    })
+}
+
+fn is_within(paths: &HashSet<&[Step]>, path: &Path) -> bool {
+    (1..=path.steps().len()).any(|depth| paths.contains(&path.steps()[..depth]))
+}
+
+/// The planned values without some of their differences, and without phantom blocks.
+fn undoing(planned: &ResourceChange, is_undone: impl Fn(&Change) -> bool) -> Value {
     let values = filled_from(planned, &planned.before);
     let deltas = compare(planned, &planned.before);
-    let phantoms = deltas.iter().filter(|delta| delta.noise == Some(NoiseReason::PhantomBlock));
-    diff::take_right(&values, phantoms.map(|delta| &delta.change)).unwrap_or(values)
+    let (undone, kept): (Vec<&Delta>, Vec<&Delta>) =
+        deltas.iter().partition(|delta| delta.noise == Some(NoiseReason::PhantomBlock) || is_undone(&delta.change));
+    let mut result = diff::take_right(&values, undone.iter().map(|delta| &delta.change)).unwrap_or(values);
+    // An attribute that keeps none of its differences is taken whole, with its order and its layout.
+    let differing: HashSet<&str> = kept.iter().map(|delta| delta.change.path.attribute()).collect();
+    let chosen = undone.iter().filter(|delta| is_undone(&delta.change)).map(|delta| delta.change.path.attribute());
+    for name in chosen.filter(|name| !differing.contains(name)).collect::<BTreeSet<_>>() {
+        Path::name(name).set(&mut result, planned.before[name].clone()).ok();
+    }
+    result
 }

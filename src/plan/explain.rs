@@ -1,30 +1,33 @@
-//! Gives each pending change its cause, from the plan alone.
+//! Gives each pending change its cause, from the plan and whatever else is known.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::dangers::Dangers;
-
-use super::remedies::Diagnosis;
+use super::diagnosis::{BY_WEIGHT, Diagnosis};
+use super::lookups::Lookups;
+use super::masking::Concealer;
+use super::questions::Questions;
+use super::references::referred_to;
 use super::trace::{Source, Tracer};
 use super::{
-    Action, AttributeTypes, Cause, Difference, DifferenceKind, Explained, Explanation, Link, Plan, ResourceChange,
-    UNKNOWN, delta, renames, unknown,
+    Action, AttributeTypes, Cause, Difference, DifferenceKind, Drifted, Explained, Explanation, Fix, Knowledge, Link,
+    Origin, Plan, Remedy, ResourceChange, UNKNOWN, delta, losses, renames, unknown,
 };
-use crate::catalog;
-
-use crate::state::terraform::schema::ProviderSchemas;
+use crate::diff::{self, Sides};
+use crate::tenant::FailureKind;
 use crate::value::text::listed;
-use crate::value::{Mask, Path, Secrets, Step, Value};
+use crate::value::{Path, Step, Value};
 
 /// The search for roots stops after this many changes, so that a long chain is not walked in full for each link.
 const MAX_VISITED: usize = 200;
 
 pub struct Explainer<'p> {
     plan: &'p Plan,
-    secrets: &'p Secrets,
-    schemas: &'p ProviderSchemas,
+    knowledge: Knowledge<'p>,
+    dangers: Dangers<'p>,
+    lookups: Lookups<'p>,
     tracer: Tracer<'p>,
     renames: HashMap<&'p str, &'p ResourceChange>,
     analyses: RefCell<HashMap<&'p str, Rc<Analysis<'p>>>>,
@@ -43,39 +46,56 @@ pub(super) struct Analysis<'p> {
 pub(super) struct Chain<'p> {
     pub links: Vec<Source<'p>>,
     pub roots: Vec<&'p ResourceChange>,
+    /// Of the first root.
+    pub root_cause: Option<Cause>,
 }
 
 impl<'p> Explainer<'p> {
-    /// `secrets` must include [`Plan::secret_texts`].
-    pub fn explain(plan: &'p Plan, secrets: &'p Secrets, schemas: &'p ProviderSchemas) -> Explanation {
-        let tracer = Tracer::new(plan);
+    pub fn explain(plan: &'p Plan, knowledge: Knowledge<'p>) -> Explanation {
+        let (tracer, dangers, lookups) =
+            (Tracer::new(plan), Dangers::new(plan, knowledge), Lookups::new(plan, knowledge));
         let renames = renames::pair(plan, &tracer);
-        let explainer = Self { plan, secrets, schemas, tracer, renames, analyses: RefCell::default() };
-        let dangers = Dangers::new(plan);
-        let explained = |change| Explained { warnings: dangers.of(change), ..explainer.explained(change) };
-        let mut explanation = Explanation { errored: plan.errored, changes: plan.pending().map(explained).collect() };
+        let explainer = Self { plan, knowledge, dangers, lookups, tracer, renames, analyses: RefCell::default() };
+        let mut explanation = Explanation {
+            errored: plan.errored,
+            changes: plan.pending().map(|change| explainer.explained(change)).collect(),
+            drift: plan.drift.iter().filter_map(|drift| explainer.drift_without_change(drift)).collect(),
+        };
         explanation.sort();
         explanation
     }
 
     fn explained(&self, change: &'p ResourceChange) -> Explained {
-        let analysis = self.analysis(change);
+        let (plan, analysis) = (self.plan, self.analysis(change));
         let chain = if analysis.cause == Cause::UnknownValue { self.chain(change) } else { Chain::default() };
         let partner = if analysis.cause == Cause::Renamed { self.renames.get(&*change.address).copied() } else { None };
-        let mask = self.plan.mask(self.secrets, change);
-        let differences = masked(&mask, &marks_of(self.plan, change), &analysis.differences);
+        let concealer = self.concealer(change);
+        let differences = concealer.differences(&analysis.differences);
         let is_configured =
-            |name: &str| self.expressions_at(change, &Path::name(name)).is_some_and(|it| !it.is_empty());
+            |name: &str| plan.expressions_at(change, &Path::name(name)).is_some_and(|it| !it.is_empty());
+        let lookups_at = |path: &Path| {
+            let references = referred_to(plan.expressions_at(change, path).unwrap_or_default());
+            references.into_iter().filter(|reference| reference.starts_with("data.")).collect()
+        };
+        let failure = self.knowledge.readings.and_then(|all| all.objects.get(&change.address)?.as_ref().err());
+        let schema = self.knowledge.schemas.and_then(|all| all.resource(&change.provider, &change.type_name));
         let diagnosis = Diagnosis {
             change,
             cause: analysis.cause,
-            program: self.plan.program,
+            dialect: plan.dialect,
+            program: plan.program,
+            is_refreshed: plan.is_refreshed,
             differences: &differences,
             chain: &chain,
             partner,
-            types: AttributeTypes::of(change.resource_type, self.schemas.resource(&change.provider, &change.type_name)),
+            failure: failure.filter(|failure| failure.kind != FailureKind::NotConnected),
+            types: AttributeTypes::of(change.resource_type, schema),
             is_configured: &is_configured,
+            lookups_at: &lookups_at,
         };
+        let mut hazards = self.dangers.of(change, &analysis.differences);
+        hazards.warnings.iter_mut().for_each(|warning| concealer.hide(&mut warning.message));
+        let general = if hazards.warnings.is_empty() { Vec::new() } else { diagnosis.ways_round() };
         Explained {
             address: change.address.clone(),
             deposed: change.deposed.clone(),
@@ -84,11 +104,33 @@ impl<'p> Explainer<'p> {
             root: partner.or(chain.roots.first().copied()).map(|root| root.address.clone()),
             why: diagnosis.why(),
             chain: chain.links.iter().map(|source| self.link(source)).collect(),
+            lookups: diagnosis.lookups().into_iter().cloned().collect(),
             evidence: diagnosis.evidence(),
-            warnings: Vec::new(),
-            remedies: diagnosis.remedies(),
+            warnings: hazards.warnings,
+            remedies: in_order(analysis.cause, diagnosis.remedies(), [hazards.ways_round, general].concat()),
             differences,
         }
+    }
+
+    fn drift_without_change(&self, drift: &'p ResourceChange) -> Option<Drifted> {
+        if drift.is_data
+            || drift.deposed.is_some()
+            || self.plan.change(&drift.address).is_some_and(|it| it.is_pending())
+        {
+            return None;
+        }
+        let (is_deleted, mut changes) = (drift.after.is_null(), Vec::new());
+        if !is_deleted {
+            changes =
+                diff::compare(Sides::STATE_REFRESHED, drift.catalog_attributes(), &drift.before, &drift.after).changes;
+            changes.retain(diff::Change::is_drift);
+        }
+        let differences = self.concealer(drift).drifted_values(&changes);
+        (is_deleted || !changes.is_empty()).then(|| Drifted { address: drift.address.clone(), is_deleted, differences })
+    }
+
+    fn concealer(&self, change: &ResourceChange) -> Concealer<'p> {
+        Concealer::new(self.plan, self.knowledge.secrets, change)
     }
 
     fn analysis(&self, change: &'p ResourceChange) -> Rc<Analysis<'p>> {
@@ -116,44 +158,57 @@ impl<'p> Explainer<'p> {
     fn compared(&self, change: &'p ResourceChange) -> Analysis<'p> {
         let stored = self.plan.drift_of(&change.address).map(|drift| &drift.before);
         let mut differences = delta::differences(change, stored);
-        let is_forced = !change.replace_paths.is_empty();
-        let mut sources = Vec::new();
-        for (path, found) in self.unknown_inputs(change) {
-            let at = |side: &Value| path.get(side).unwrap_or_default().into_owned();
-            let forces_replacement = change.forces(path);
-            if forces_replacement || !is_forced {
-                sources.extend(found);
+        let is_tainted = change.has_reason("replace_because_tainted") || change.has_reason("replace_by_request");
+        if !is_tainted {
+            let questions = Questions::new(self.plan, self.knowledge, &self.lookups, change);
+            let concealer = LazyCell::new(|| self.concealer(change));
+            for difference in &mut differences {
+                difference.origin = questions.origin(difference, || concealer.difference(difference));
             }
-            differences.push(Difference {
+        }
+        // These have the planned indexes, which the sides themselves may not.
+        let live = unknown::filled_from(change, &change.before);
+        let state = stored.map(|stored| unknown::filled_from(change, stored));
+        let unknown = |path: &Path, origin| {
+            let at = |side: &Value| path.get(side).unwrap_or_default().into_owned();
+            Difference {
                 path: path.clone(),
                 kind: DifferenceKind::Unknown,
-                state: at(stored.unwrap_or(&change.before)),
-                live: at(&change.before),
+                state: at(state.as_ref().unwrap_or(&live)),
+                live: at(&live),
                 planned: UNKNOWN.into(),
-                forces_replacement,
+                forces_replacement: change.forces(path),
                 reason: None,
-            });
+                origin,
+            }
+        };
+        let (is_forced, mut sources) = (!change.replace_paths.is_empty(), Vec::new());
+        for (path, found) in self.unknown_inputs(change) {
+            if change.forces(path) || !is_forced {
+                sources.extend(found);
+            }
+            differences.push(unknown(path, Origin::Unknown));
         }
-        let has = |kind| differences.iter().any(|it| it.kind == kind && (it.forces_replacement || !is_forced));
-        let cause = if change.has_reason("replace_because_tainted") || change.has_reason("replace_by_request") {
-            Cause::Tainted
-        } else if has(DifferenceKind::Change) || change.action == Action::Replace && !is_forced {
-            Cause::ChangedValue
-        } else if has(DifferenceKind::Revert) {
-            Cause::Drift
-        } else if has(DifferenceKind::Unknown) {
-            Cause::UnknownValue
-        } else if has(DifferenceKind::Noise) || !is_forced && self.shows_everything(change) {
-            Cause::Noise
-        } else {
-            Cause::ChangedValue
+        // The other unknown values are results. They are told where they are all there is, or where an ID is lost.
+        let results: Vec<&Path> = match differences.is_empty() && change.action == Action::Update {
+            true => change.unknown.iter().collect(),
+            false => {
+                let results = losses::uncertain_results(change, &differences).into_iter().map(|(path, _)| path);
+                results.filter(|path| losses::is_nested_id(path)).collect()
+            }
+        };
+        differences.extend(results.into_iter().map(|path| unknown(path, Origin::Noise)));
+        let decides = |cause: &Cause| {
+            differences.iter().any(|it| it.origin.cause() == *cause && (it.forces_replacement || !is_forced))
+        };
+        let cause = match BY_WEIGHT.into_iter().find(decides) {
+            _ if is_tainted => Cause::Tainted,
+            _ if change.action == Action::Replace && !is_forced => Cause::ChangedValue,
+            Some(cause) => cause,
+            None if !is_forced && live == change.before => Cause::Noise,
+            None => Cause::ChangedValue,
         };
         Analysis { cause, differences, sources }
-    }
-
-    /// Whether the two sides are equal, and not merely different in a way that the diff cannot see.
-    fn shows_everything(&self, change: &ResourceChange) -> bool {
-        unknown::filled_from(change, &change.before) == change.before
     }
 
     /// The unknown values that the configuration supplies, each with its sources. The others are results of the change.
@@ -172,7 +227,7 @@ impl<'p> Explainer<'p> {
             let is_first = !traced.contains_key(&names);
             let sources = traced.entry(names).or_insert_with(|| self.tracer.sources_of(change, path));
             let has_expression = || {
-                let expressions = self.expressions_at(change, path).unwrap_or_default();
+                let expressions = self.plan.expressions_at(change, path).unwrap_or_default();
                 expressions.iter().any(|expression| expression.get("constant_value").is_none())
             };
             if change.forces(path) || !sources.is_empty() || !is_nested && has_expression() {
@@ -180,10 +235,6 @@ impl<'p> Explainer<'p> {
             }
         }
         inputs
-    }
-
-    fn expressions_at(&self, change: &ResourceChange, path: &Path) -> Option<Vec<&'p Value>> {
-        Some(self.plan.root_module.block(change.address.terraform().ok()?)?.expressions_at(path))
     }
 
     /// Searches depth first, so that the first root found is reached by taking the likeliest source at each step.
@@ -211,6 +262,7 @@ impl<'p> Explainer<'p> {
             }
             if !follows && !change.is_data {
                 chain.roots.push(change);
+                chain.root_cause.get_or_insert(analysis.cause);
             }
         }
         chain
@@ -219,10 +271,9 @@ impl<'p> Explainer<'p> {
     fn link(&self, source: &Source<'p>) -> Link {
         let change = source.change;
         let analysis = self.analysis(change);
-        let changed =
-            masked(&self.plan.mask(self.secrets, change), &marks_of(self.plan, change), &analysis.differences);
+        let changed = self.concealer(change).differences(&analysis.differences);
         let deciding = changed.iter().filter(|it| it.forces_replacement || change.replace_paths.is_empty());
-        let deciding = deciding.filter(|it| it.kind != DifferenceKind::Noise || analysis.cause == Cause::Noise);
+        let deciding = deciding.filter(|it| it.origin != Origin::Noise || analysis.cause == Cause::Noise);
         let paths = listed(deciding.map(|difference| format!("`{}`", difference.path)));
         let because = if paths.is_empty() { String::new() } else { format!(" for {paths}") };
         let what = match change.action {
@@ -243,48 +294,13 @@ impl<'p> Explainer<'p> {
     }
 }
 
-fn sides_of<'p>(plan: &'p Plan, change: &'p ResourceChange) -> impl Iterator<Item = &'p Value> {
-    [&change.before, &change.after].into_iter().chain(plan.drift_of(&change.address).map(|drift| &drift.before))
-}
-
-fn marks_of(plan: &Plan, change: &ResourceChange) -> Vec<Path> {
-    // By name alone: another provider's type of that name most likely has the same secrets.
-    let declared = catalog::find(&change.type_name).into_iter();
-    let declared =
-        declared.flat_map(|known| sides_of(plan, change).flat_map(|side| known.attributes.secret_paths(side)));
-    let drifted = plan.drift_of(&change.address).into_iter().flat_map(ResourceChange::marks);
-    change.marks().into_iter().chain(drifted).chain(declared).collect()
-}
-
-impl Plan {
-    /// Hides the secrets of one change, on each of its sides.
-    pub fn mask<'s>(&self, secrets: &'s Secrets, change: &ResourceChange) -> Mask<'s> {
-        Mask::new(secrets, marks_of(self, change), &sides_of(self, change).collect::<Vec<_>>())
-    }
-}
-
-/// The keys inside a secret are part of it, so differences below a mark become one difference at the mark.
-fn masked(mask: &Mask, marks: &[Path], differences: &[Difference]) -> Vec<Difference> {
-    let hide = |difference: &Difference| {
-        let mark = marks.iter().filter(|mark| difference.path.starts_with(mark)).min();
-        let at = &difference.path;
-        let planned = match difference.kind {
-            DifferenceKind::Unknown => difference.planned.clone(),
-            _ => mask.hide(at, &difference.planned),
-        };
-        let scrubbed = |step: &Step| match step {
-            Step::Name(key) if key != at.attribute() => Step::Name(mask.apply(key.clone()).into_inner()),
-            other => other.clone(),
-        };
-        Difference {
-            path: mark.unwrap_or(at).steps().iter().map(scrubbed).collect(),
-            state: mask.hide(at, &difference.state),
-            live: mask.hide(at, &difference.live),
-            planned,
-            ..difference.clone()
-        }
-    };
-    let mut hidden: Vec<Difference> = differences.iter().map(hide).collect();
-    hidden.dedup();
-    hidden
+/// A remedy that ends the cause beats a way round its danger, unless the change is simply what the code asks for.
+fn in_order(cause: Cause, for_cause: Vec<Remedy>, ways_round: Vec<Remedy>) -> Vec<Remedy> {
+    let (guards, ways_round): (Vec<_>, Vec<_>) =
+        ways_round.into_iter().partition(|it| it.fix == Some(Fix::PreventDestroy));
+    let groups =
+        if cause == Cause::ChangedValue { [ways_round, for_cause, guards] } else { [for_cause, ways_round, guards] };
+    let (mut remedies, mut fixes) = (groups.concat(), HashSet::new());
+    remedies.retain(|remedy| remedy.fix.clone().is_none_or(|fix| fixes.insert(fix)));
+    remedies
 }

@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use super::{Action, IgnorePath};
 use crate::diff;
 use crate::state::Address;
-use crate::value::{Mask, Maskable, Path, Value};
+use crate::value::{Mask, Maskable, Path, Step, Value};
 
 /// Stands for a planned value that is not known yet.
 pub const UNKNOWN: &str = "(known after apply)";
@@ -20,6 +20,22 @@ pub struct Explanation {
     pub errored: bool,
     /// Those with warnings first, and otherwise in the plan's order.
     pub changes: Vec<Explained>,
+    /// What the refresh found that leads to no change, which in a refresh-only plan is all that it found.
+    pub drift: Vec<Drifted>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Drifted {
+    pub address: Address,
+    pub is_deleted: bool,
+    pub differences: Vec<DriftedValue>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct DriftedValue {
+    pub path: Path,
+    pub state: Value,
+    pub live: Value,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -36,6 +52,8 @@ pub struct Explained {
     /// For an unknown value, the steps from what it refers to back to the root.
     pub chain: Vec<Link>,
     pub differences: Vec<Difference>,
+    /// The data sources whose new answers it follows.
+    pub lookups: Vec<Lookup>,
     pub evidence: Option<Evidence>,
     pub warnings: Vec<Warning>,
     /// The best first.
@@ -53,6 +71,71 @@ pub enum Cause {
     Drift,
     Added,
     Removed,
+    /// The state lacks a value that the object has, or need not be given.
+    StateGap,
+    /// The tenant is as planned, and the provider does not see it.
+    Misread,
+    NotConfigured,
+    ChangedLookup,
+    /// It was pending before the last apply too.
+    Recurring,
+}
+
+/// Where one difference comes from. Its JSON form is the [`Cause`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Origin {
+    Code,
+    Drift,
+    Unknown,
+    Noise,
+    Gap(Gap),
+    Misread,
+    Unconfigured,
+    Lookup(Box<Lookup>),
+    /// With the serial at which it was first seen.
+    Recurring {
+        since: u64,
+    },
+}
+
+/// Why a value that the state lacks is nothing new.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Gap {
+    Live,
+    Default,
+    Locator,
+    Unrevealed,
+}
+
+/// One attribute of a data source's answer, as it was at the last apply and as it is in the plan.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct Lookup {
+    pub address: Address,
+    pub attribute: String,
+    pub before: Value,
+    pub now: Value,
+}
+
+impl Origin {
+    pub fn cause(&self) -> Cause {
+        match self {
+            Self::Code => Cause::ChangedValue,
+            Self::Drift => Cause::Drift,
+            Self::Unknown => Cause::UnknownValue,
+            Self::Noise => Cause::Noise,
+            Self::Gap(_) => Cause::StateGap,
+            Self::Misread => Cause::Misread,
+            Self::Unconfigured => Cause::NotConfigured,
+            Self::Lookup(_) => Cause::ChangedLookup,
+            Self::Recurring { .. } => Cause::Recurring,
+        }
+    }
+}
+
+impl Serialize for Origin {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.cause().serialize(serializer)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -79,6 +162,24 @@ pub struct Difference {
     pub planned: Value,
     pub forces_replacement: bool,
     pub reason: Option<NoiseReason>,
+    #[serde(rename = "cause")]
+    pub origin: Origin,
+}
+
+impl Difference {
+    /// Whether it is an element of a list that the plan removes.
+    pub(super) fn drops_element(&self) -> bool {
+        matches!(self.path.steps().last(), Some(Step::Index(_))) && self.planned.is_null() && !self.live.is_null()
+    }
+
+    /// The path, or for an element that only one side has, its list: no index means the same on both sides then.
+    pub(super) fn place(&self) -> Path {
+        let mut place = self.path.clone();
+        if matches!(place.steps().last(), Some(Step::Index(_))) && (self.live.is_null() || self.planned.is_null()) {
+            place.pop();
+        }
+        place
+    }
 }
 
 /// Why a difference in a plan is harmless. Like [`diff::Reason`], it dereferences to its text.
@@ -121,7 +222,7 @@ impl Serialize for NoiseReason {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DifferenceKind {
-    /// The configuration asks for something new.
+    /// The planned value is not the stored one.
     Change,
     /// The tenant was changed, and the apply would change it back.
     Revert,
@@ -164,6 +265,12 @@ pub enum WarningKind {
     NewCredentials,
     TakesChildren,
     AlreadyExists,
+    RemovesMembers,
+    /// An object inside the resource may be made anew.
+    NewId,
+    /// Another entry holds the object that is deleted.
+    SharedId,
+    ImportDestroyed,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -208,10 +315,27 @@ pub enum Fix {
         paths: Vec<IgnorePath>,
     },
     PreventDestroy,
-    /// Writes into the configuration what the provider read for these top-level attributes.
+    /// Writes into the configuration what the provider read at these paths, which lie in these top-level attributes.
     KeepLive {
         attributes: Vec<String>,
+        paths: Vec<Path>,
     },
+    /// Stores the planned values at these paths.
+    Fill {
+        paths: Vec<Path>,
+    },
+    /// The same, except that nothing is added to a list.
+    Trim {
+        paths: Vec<Path>,
+    },
+    /// Writes a data source's stored answer in place of the references to it.
+    PinLookup {
+        source: String,
+        attribute: String,
+    },
+    Forget,
+    /// Drops the deposed entries that hold the current entry's object.
+    DropDeposed,
 }
 
 impl Explained {
@@ -253,6 +377,21 @@ impl Remedy {
     pub(super) fn new(kind: RemedyKind, text: impl Into<String>, fix: Option<Fix>) -> Self {
         Self { kind, text: text.into(), fix }
     }
+
+    /// Withdraws a fix that statemend would refuse. The reason may be empty.
+    pub fn leave_to_a_person(&mut self, reason: &str) {
+        self.fix = None;
+        if !reason.is_empty() {
+            self.text += &format!(" statemend cannot write this: {}.", reason.trim_end_matches('.'));
+        }
+    }
+}
+
+impl Fix {
+    pub fn edits_code(&self) -> bool {
+        use Fix::{IgnoreChanges, KeepLive, MovedBlock, PinLookup, PreventDestroy};
+        matches!(self, MovedBlock { .. } | IgnoreChanges { .. } | PreventDestroy | KeepLive { .. } | PinLookup { .. })
+    }
 }
 
 impl fmt::Display for Cause {
@@ -266,6 +405,11 @@ impl fmt::Display for Cause {
             Self::Drift => "drift",
             Self::Added => "added",
             Self::Removed => "removed",
+            Self::StateGap => "gap in the state",
+            Self::Misread => "misread",
+            Self::NotConfigured => "not configured",
+            Self::ChangedLookup => "changed lookup",
+            Self::Recurring => "recurring",
         })
     }
 }

@@ -75,6 +75,9 @@ impl<'a> AttributeTypes<'a> {
         let prefix: Path = pattern.segments().iter().map_while(exact).collect();
         if !prefix.steps().is_empty() {
             self.require_ignorable(prefix.attribute(), sides, &is_configured)?;
+            if prefix.steps().len() > 1 && self.is_nested_result(&prefix) {
+                return Err(format!("only the provider sets `{prefix}`, so `ignore_changes` would do nothing for it"));
+            }
             return Ok(vec![self.narrowest(&prefix, pattern, sides)]);
         }
         let mut paths = Vec::new();
@@ -107,6 +110,26 @@ impl<'a> AttributeTypes<'a> {
             return Err(format!("only the provider sets `{name}`, so `ignore_changes` would do nothing for it"));
         }
         Ok(())
+    }
+
+    /// Whether a nested value is one that the configuration cannot set.
+    fn is_nested_result(&self, path: &Path) -> bool {
+        let Some(schema) = self.schema else {
+            return self.catalog.and_then(|fields| fields.at(path)).is_some_and(|attribute| attribute.computed);
+        };
+        let mut field = schema.block.field(path.attribute());
+        let mut kind = field.map(|field| &field.kind);
+        for step in path.steps().iter().skip(1) {
+            kind = match (kind, step) {
+                (Some(Type::List(element) | Type::Set(element) | Type::Map(element)), _) => Some(element),
+                (Some(Type::Object(block)), Step::Name(name)) => {
+                    field = block.field(name);
+                    field.map(|field| &field.kind)
+                }
+                _ => return false,
+            };
+        }
+        field.is_some_and(|field| field.is_read_only)
     }
 
     /// `prefix` is the part of the pattern before its first wildcard.

@@ -4,31 +4,44 @@ mod change;
 mod confirm;
 mod dangers;
 mod delta;
+mod diagnosis;
 mod explain;
 mod explanation;
+mod holders;
 mod ignorable;
-
+mod knowledge;
+mod lookups;
+mod losses;
+mod masking;
+mod memory;
+mod presence;
 mod preview;
+mod questions;
 mod read;
+mod readings;
 mod references;
 mod remedies;
 mod renames;
 mod trace;
 mod unknown;
+mod why;
 
 use std::collections::HashMap;
 use std::fmt;
 
 pub use change::{Action, ResourceChange};
 pub use confirm::confirm;
-pub use delta::pinnable;
+pub use delta::{pinnable, with_live_at, with_planned_at};
 pub use explain::Explainer;
 pub use explanation::{
-    Cause, Difference, DifferenceKind, Evidence, Explained, Explanation, Fix, Link, NoiseReason, Remedy, RemedyKind,
-    UNKNOWN, Verdict, Warning, WarningKind,
+    Cause, Difference, DifferenceKind, Drifted, DriftedValue, Evidence, Explained, Explanation, Fix, Gap, Link, Lookup,
+    NoiseReason, Origin, Remedy, RemedyKind, UNKNOWN, Verdict, Warning, WarningKind,
 };
 pub use ignorable::{AttributeTypes, IgnorePath};
+pub use knowledge::Knowledge;
+pub use memory::{Memory, Recollection};
 pub use read::{MAX_BYTES, PlanError, is_binary};
+pub use readings::Readings;
 
 use crate::state::{Address, Dialect};
 use crate::value::{Path, Value, collect_named_secrets, collect_texts};

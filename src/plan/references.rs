@@ -91,7 +91,14 @@ impl Block {
     }
 }
 
-fn is_expression(value: &Value) -> bool {
+impl super::Plan {
+    /// `None` if the plan does not describe the change's block.
+    pub(super) fn expressions_at(&self, change: &super::ResourceChange, path: &Path) -> Option<Vec<&Value>> {
+        Some(self.root_module.block(change.address.terraform().ok()?)?.expressions_at(path))
+    }
+}
+
+pub(super) fn is_expression(value: &Value) -> bool {
     value.as_object().is_some_and(|members| members.keys().all(|key| key == "constant_value" || key == "references"))
 }
 

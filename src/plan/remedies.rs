@@ -1,270 +1,306 @@
-//! Puts the cause of a change into words, and works out its remedies.
+//! Works out the remedies for each cause, and the ways round a dangerous change.
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexSet;
+
+use super::RemedyKind::{Apply, ConfigurationChange, ConsoleChange, ProviderUpgrade, StateRepair};
+use super::diagnosis::{Diagnosis, quoted};
 use super::explain::Chain;
-
 use super::{
-    Action, AttributeTypes, Cause, Difference, DifferenceKind, Evidence, Fix, IgnorePath, NoiseReason, Remedy,
-    RemedyKind, ResourceChange, Verdict, unknown,
+    Action, Cause, Difference, DifferenceKind, Fix, Gap, IgnorePath, Lookup, NoiseReason, Origin, Remedy,
+    ResourceChange, unknown,
 };
-use crate::value::text::listed;
-use crate::value::{Pattern, Step};
+use crate::code::pulumi::ignore_paths;
+use crate::value::text::shell_word;
+use crate::value::{MASK, Pattern, Value, is_empty};
 
-/// One pending change and what was found out about it.
-pub(super) struct Diagnosis<'c> {
-    pub change: &'c ResourceChange,
-    pub cause: Cause,
-    pub program: &'static str,
-    /// Masked.
-    pub differences: &'c [Difference],
-    pub chain: &'c Chain<'c>,
-    /// The other half of a rename.
-    pub partner: Option<&'c ResourceChange>,
-    pub types: AttributeTypes<'c>,
-    pub is_configured: &'c dyn Fn(&str) -> bool,
-}
+const IF_APPLIED: &str = "If this was applied before and came back,";
 
 impl Diagnosis<'_> {
-    pub fn why(&self) -> String {
+    pub fn remedies(&self) -> Vec<Remedy> {
         let change = self.change;
-        let verb = if change.action == Action::Replace { "replaced" } else { "updated" };
         match (self.cause, self.partner) {
-            (Cause::Renamed, Some(other)) if change.action == Action::Create => {
-                format!(
-                    "It looks like {} under a new address, so the plan would destroy that and make it again.",
-                    other.address
-                )
+            (Cause::Tainted, _) if change.has_reason("replace_because_tainted") => self.for_taint(),
+            (Cause::Renamed, Some(other)) if change.action == Action::Create => self.for_rename(other, change),
+            (Cause::Renamed, Some(other)) => self.for_rename(change, other),
+            (Cause::Drift, _) if change.action == Action::Create => vec![
+                Remedy::new(Apply, "Apply the plan, if it is really gone and should be back.", None),
+                by_hand(format!("Remove it from the {}, if it should stay gone.", self.code_word())),
+            ],
+            (Cause::Noise, _) => self.for_noise(),
+            (Cause::Tainted | Cause::Renamed | Cause::Added | Cause::Removed, _) => Vec::new(),
+            _ => {
+                let mut remedies: Vec<Remedy> = self.causes().flat_map(|cause| self.for_cause(cause)).collect();
+                let reverted = self.differences.iter().filter(|it| it.origin == Origin::Drift);
+                if self.deciding(Cause::Drift).next().is_none() {
+                    remedies.extend(self.keep_live(reverted, "Keep what was changed outside:"));
+                }
+                remedies
             }
-            (Cause::Renamed, Some(other)) => {
-                format!("It looks renamed to {}, so the plan would destroy it and make it again there.", other.address)
-            }
-            (Cause::Removed | Cause::Renamed, _) => self.why_removed().to_owned(),
-            (Cause::Added, _) => "It is in the configuration, and not in the state.".to_owned(),
-            (Cause::Drift, _) if change.action == Action::Create => {
-                "The provider no longer finds it under its stored ID, so the plan would create it again.".to_owned()
-            }
-            (Cause::Drift, _) => format!(
-                "Somebody changed {} outside the configuration. It would be {verb} to change that back.",
-                self.paths(DifferenceKind::Revert)
-            ),
-            (Cause::Tainted, _) if change.has_reason("replace_by_request") => {
-                "The plan was made with -replace for it.".to_owned()
-            }
-            (Cause::Tainted, _) => "It is tainted: its creation ended in an error, or somebody marked it.".to_owned(),
-            (Cause::Noise, _) if self.differences.is_empty() && change.before_marks != change.after_marks => {
-                "No value changes, only which of them are marked sensitive.".to_owned()
-            }
-            (Cause::Noise, _) if self.differences.is_empty() => {
-                "No configured value changes; the provider plans an update for what it computes itself.".to_owned()
-            }
-            (Cause::Noise, _) => {
-                format!("It would be {verb} for {}, where both sides mean the same.", self.paths(DifferenceKind::Noise))
-            }
-            (Cause::UnknownValue, _) => self.why_unknown(verb),
-            (Cause::ChangedValue, _) => self.why_changed(),
         }
     }
 
-    fn why_removed(&self) -> &'static str {
-        match self.change.reason.as_deref().unwrap_or_default() {
-            _ if self.change.deposed.is_some() => "It is the old half of a replacement that did not finish.",
-            _ if self.change.action == Action::Forget => "It leaves the state, and stays in the tenant.",
-            "delete_because_no_resource_config" => "Its block is no longer in the configuration.",
-            "delete_because_no_module" => "Its module is no longer in the configuration.",
-            "delete_because_count_index" => "Its index is past the block's `count`.",
-            "delete_because_each_key" => "Its key is no longer in the block's `for_each`.",
-            "delete_because_wrong_repetition" => "Its key does not suit the way that the block repeats now.",
-            "delete_because_no_move_target" => "A `moved` block sends it to an address that nothing declares.",
-            _ => "The configuration no longer has it, or the plan was made with -destroy.",
-        }
-    }
-
-    fn why_unknown(&self, verb: &str) -> String {
-        let paths = self.paths(DifferenceKind::Unknown);
-        let roots = listed(self.chain.roots.iter().map(|root| &root.address));
-        let origin = match self.chain.links.iter().find(|link| link.change.is_data) {
-            _ if roots.is_empty() => {
-                "No other change in the plan explains that: look for a function such as `timestamp()`.".to_owned()
+    fn for_cause(&self, cause: Cause) -> Vec<Remedy> {
+        let (deciding, is_replaced) = (self.deciding(cause), self.change.action == Action::Replace);
+        let ignore = |lead: &str| self.ignore_changes(deciding.clone(), lead);
+        let remedies = match cause {
+            Cause::UnknownValue if cause == self.cause => return self.for_unknown(),
+            Cause::StateGap => vec![Some(self.fill()), ignore("If a refresh empties it again,")],
+            Cause::Misread => vec![
+                Some(Remedy::new(
+                    ProviderUpgrade,
+                    "Try a newer provider. No state repair lasts, since each refresh reads it again.",
+                    None,
+                )),
+                ignore("Until then,"),
+            ],
+            Cause::NotConfigured => vec![
+                self.keep_live(deciding.clone(), "Pin the live value:"),
+                ignore("To leave it to the service,"),
+                Some(Remedy::new(Apply, "Apply the plan, if it was taken out on purpose.", None)),
+            ],
+            Cause::ChangedLookup => {
+                let apply = Remedy::new(Apply, "Apply the plan, if the new answer is the right one.", None);
+                return self.lookups().into_iter().flat_map(pin_lookup).chain([apply]).collect();
             }
-            Some(read) => format!("The change to {roots} puts off reading {} until then.", read.change.address),
-            None if self.really_changes() => {
-                format!("It comes from {roots}, which is made anew, so it will most likely change.")
+            Cause::Recurring => {
+                vec![self.keep_live(deciding.clone(), "Take the live value:"), ignore("To leave it to the service,")]
             }
-            None => format!("It comes from {roots}, whose provider computes it again on any update."),
+            Cause::Drift => vec![
+                self.keep_live(deciding.clone(), "Keep the live value:"),
+                ignore("To leave it to the console from now on,"),
+                Some(Remedy::new(Apply, "Apply the plan, and let it revert.", None)),
+                is_replaced.then(|| {
+                    Remedy::new(ConsoleChange, "Change it back in the console, which spares the replacement.", None)
+                }),
+            ],
+            Cause::ChangedValue if is_replaced => vec![
+                self.fill_if_imported(),
+                self.keep_live(deciding.clone(), "If the new value is not worth a replacement, or never sticks,"),
+                ignore("To keep the object and use the new value only for a later one,"),
+            ],
+            Cause::ChangedValue => vec![self.keep_live(deciding.clone(), IF_APPLIED), ignore(IF_APPLIED)],
+            _ => Vec::new(),
         };
-        format!("It would be {verb} because {paths} is not known until the apply. {origin}")
+        remedies.into_iter().flatten().collect()
     }
 
-    fn why_changed(&self) -> String {
-        let (change, paths) = (self.change, self.paths(DifferenceKind::Change));
-        let reverted = self.differences.iter().filter(|difference| difference.kind == DifferenceKind::Revert);
-        let reverted = listed(reverted.map(|difference| format!("`{}`", difference.path)));
-        let sentence = match change.action {
-            Action::Other => "The plan has an action for it that this statemend does not know.".to_owned(),
-            _ if change.has_reason("replace_by_triggers") => {
-                "Something that its `replace_triggered_by` names will change. The plan does not say what.".to_owned()
+    /// What spares an object whose delete or replacement has dangers.
+    pub fn ways_round(&self) -> Vec<Remedy> {
+        let change = self.change;
+        match (change.action, self.cause) {
+            (Action::Delete, Cause::Removed) if change.deposed.is_none() => {
+                vec![Remedy::new(StateRepair, "To keep the object and stop managing it, forget it.", Some(Fix::Forget))]
             }
-            _ if paths.is_empty() => {
-                format!("The provider plans to {} it, and the plan does not show why.", change.action)
-            }
-            Action::Replace => format!("The configuration changes {paths}, which forces a replacement."),
-            _ => format!("The configuration changes {paths}."),
-        };
-        if reverted.is_empty() {
-            sentence
-        } else {
-            format!("{sentence} The apply would also undo a change to {reverted} made outside it.")
+            (Action::Replace, Cause::Tainted | Cause::UnknownValue) => Vec::new(),
+            (Action::Replace, _) => self.change_in_console().into_iter().chain([self.prevent_destroy()]).collect(),
+            _ => Vec::new(),
         }
     }
 
-    /// A tainted object is refreshed like any other, so the plan itself can say whether it is as configured.
-    pub fn evidence(&self) -> Option<Evidence> {
-        if !self.change.has_reason("replace_because_tainted") {
+    /// Often it is only the provider that cannot change a value in place. A locator or an immutable value is different.
+    fn change_in_console(&self) -> Option<Remedy> {
+        let known = self.change.resource_type?;
+        let wanted = || {
+            [Cause::ChangedValue, Cause::ChangedLookup, Cause::NotConfigured]
+                .into_iter()
+                .flat_map(|it| self.deciding(it))
+        };
+        let along = || wanted().flat_map(|difference| known.attributes.along(&difference.path));
+        let locates = |it: &Difference| known.locating.iter().any(|name| name == it.path.attribute());
+        if wanted().next().is_none() || wanted().any(locates) || along().any(|it| it.immutable || it.unread.is_some()) {
             return None;
         }
-        let differing = self.differences.iter().filter(|difference| difference.kind != DifferenceKind::Noise);
-        let is_unknown = |difference: &Difference| difference.kind == DifferenceKind::Unknown;
-        let paths = listed(differing.clone().map(|difference| format!("`{}`", difference.path)));
-        let (verdict, text) = match differing.clone().all(is_unknown) {
-            _ if paths.is_empty() => (Verdict::Needless, "What the provider read equals what is planned.".to_owned()),
-            true => {
-                (Verdict::Unchecked, format!("What the provider read equals what is planned, but {paths} is unknown."))
-            }
-            false => (Verdict::Needed, format!("What the provider read differs from what is planned in {paths}.")),
+        let then = match wanted().any(|it| known.attributes.is_unrefreshed(&it.path)) || !self.is_refreshed {
+            true => "explain the plan again, which will offer to store it",
+            false => "plan again: the provider reads the new value, and has nothing to replace",
         };
-        Some(Evidence { verdict, from_tenant: false, text })
+        let text = format!(
+            "If the console lets you change {} on the existing object, do it there and {then}.",
+            quoted(wanted())
+        );
+        Some(Remedy::new(ConsoleChange, text, None))
     }
 
-    pub fn remedies(&self) -> Vec<Remedy> {
-        use RemedyKind::{Apply, ConfigurationChange, ConsoleChange, ProviderUpgrade, StateRepair};
-        let change = self.change;
-        let mut remedies = Vec::new();
-        match (self.cause, self.partner) {
-            (Cause::UnknownValue, _) => return self.remedies_for_unknown(),
-            (Cause::Tainted, _) if change.has_reason("replace_because_tainted") => {
-                let text = "Untaint it, if its creation did finish. The next plan then changes only what differs.";
-                remedies.push(Remedy::new(StateRepair, text, Some(Fix::Untaint)));
-            }
-            (Cause::Renamed, Some(other)) => {
-                let (old, new) = if change.action == Action::Create { (other, change) } else { (change, other) };
-                let (from, to) = (old.address.to_string(), new.address.to_string());
-                let text = format!("Add a `moved` block from {from} to {to}.");
+    fn for_taint(&self) -> Vec<Remedy> {
+        let text = "Untaint it, if its creation did finish. The next plan then changes only what differs.";
+        let untaint = Remedy::new(StateRepair, text, Some(Fix::Untaint));
+        let unmet =
+            self.differences.iter().filter(|it| matches!(it.kind, DifferenceKind::Change | DifferenceKind::Revert));
+        let paths = quoted(unmet.clone());
+        if paths.is_empty() {
+            return vec![untaint];
+        }
+        let console = format!(
+            "Give {paths} the configured value in the console, and then untaint it. An update may fail as the create did."
+        );
+        let upgrade = format!("Try a newer provider, if this one fails to send {paths}.");
+        let mut remedies =
+            vec![Remedy::new(ConsoleChange, console, None), Remedy::new(ProviderUpgrade, upgrade, None), untaint];
+        remedies.extend(self.keep_live(unmet, "If the live value will do, untaint it and"));
+        remedies
+    }
+
+    fn for_rename(&self, old: &ResourceChange, new: &ResourceChange) -> Vec<Remedy> {
+        let (from, to) = (old.address.to_string(), new.address.to_string());
+        let declared = match self.uses_terraform() {
+            false => Some(by_hand(format!("Give {to} the option `aliases: [{}]`.", Value::from(from.as_str())))),
+            // A `moved` block crosses types only where the provider has code for that.
+            true if old.type_name != new.type_name => None,
+            true => {
                 let block = Fix::MovedBlock { from: from.clone(), to: to.clone() };
-                remedies.push(Remedy::new(ConfigurationChange, text, Some(block)));
-                remedies.push(Remedy::new(StateRepair, format!("Move {from} to {to}."), Some(Fix::Move { from, to })));
+                Some(Remedy::new(ConfigurationChange, format!("Add a `moved` block from {from} to {to}."), Some(block)))
             }
-            (Cause::Noise, _) => {
-                remedies.extend(self.keep_live(DifferenceKind::Noise, "Pin"));
-                remedies.extend(self.ignore_changes(DifferenceKind::Noise, ""));
-                let changes_nothing = self.differences.is_empty() && change.before_marks == change.after_marks;
-                if changes_nothing || self.differences.iter().any(is_phantom_block) {
-                    let text = "Try a newer provider. No state repair helps, since the provider plans this by itself.";
-                    remedies.push(Remedy::new(ProviderUpgrade, text, None));
-                }
-            }
-            (Cause::Drift, _) if change.action == Action::Create => {
-                remedies.push(Remedy::new(Apply, "Apply the plan, if it is really gone and should be back.", None));
-                let text = "Remove it from the configuration, if it should stay gone.";
-                remedies.push(Remedy::new(ConfigurationChange, text, None));
-            }
-            (Cause::Drift, _) => {
-                remedies.extend(self.keep_live(DifferenceKind::Revert, "Keep the live value: write"));
-                remedies
-                    .extend(self.ignore_changes(DifferenceKind::Revert, ", to leave it to the console from now on"));
-                remedies.push(Remedy::new(Apply, "Apply the plan, and let it revert.", None));
-                if change.action == Action::Replace {
-                    let text = "Change it back in the console, which spares the replacement.";
-                    remedies.push(Remedy::new(ConsoleChange, text, None));
-                }
-            }
-            (Cause::ChangedValue, _) => {
-                remedies.extend(self.keep_live(DifferenceKind::Revert, "Keep the live value: write"));
-            }
-            (Cause::Tainted | Cause::Renamed | Cause::Added | Cause::Removed, _) => {}
+        };
+        let moved = Remedy::new(StateRepair, format!("Move {from} to {to}."), Some(Fix::Move { from, to }));
+        declared.into_iter().chain([moved]).collect()
+    }
+
+    fn for_noise(&self) -> Vec<Remedy> {
+        if self.changes_only_marks() {
+            let text = "Apply it once. That only records the marks in the state, and sends nothing to the provider.";
+            return vec![Remedy::new(Apply, text, None)];
+        }
+        let noise = self.deciding(Cause::Noise).filter(|it| it.kind == DifferenceKind::Noise);
+        let mut remedies = Vec::from_iter(self.keep_live(noise.clone(), "Pin the live form:"));
+        remedies.extend(self.ignore_changes(noise.clone(), "To leave it to the service,"));
+        let is_providers_doing = |it: &Difference| {
+            matches!(it.reason, Some(NoiseReason::PhantomBlock | NoiseReason::Diff(crate::diff::Reason::Implied)))
+        };
+        if noise.clone().next().is_none() || noise.clone().any(is_providers_doing) {
+            let text = "Try a newer provider. No state repair helps, since the provider plans this by itself.";
+            remedies.push(Remedy::new(ProviderUpgrade, text, None));
         }
         remedies
     }
 
-    fn remedies_for_unknown(&self) -> Vec<Remedy> {
-        let Chain { links, roots } = self.chain;
+    fn for_unknown(&self) -> Vec<Remedy> {
+        let Chain { links, roots, root_cause } = self.chain;
         let mut remedies = Vec::new();
         if let Some(root) = roots.iter().find(|root| root.has_reason("replace_because_tainted")) {
             let text = format!("Untaint {}, if it is sound, and this goes with it.", root.address);
-            remedies.push(Remedy::new(RemedyKind::StateRepair, text, None));
+            remedies.push(Remedy::new(StateRepair, text, None));
+        } else if let (
+            [root],
+            Some(
+                cause @ (Cause::StateGap
+                | Cause::Misread
+                | Cause::NotConfigured
+                | Cause::Recurring
+                | Cause::Renamed
+                | Cause::Noise),
+            ),
+        ) = (&roots[..], root_cause)
+        {
+            let kind = if *cause == Cause::StateGap { StateRepair } else { ConfigurationChange };
+            remedies.push(Remedy::new(
+                kind,
+                format!("End the change to {} ({cause}), and this goes with it.", root.address),
+                None,
+            ));
         }
         if !self.really_changes() {
             if !roots.is_empty() {
-                let target = |root: &&ResourceChange| format!("-target='{}'", root.address.replace('\'', r"'\''"));
-                let targets = roots.iter().map(target).collect::<Vec<_>>().join(" ");
-                let text = format!("Apply the root alone, then plan again: `{} apply {targets}`.", self.program);
-                remedies.push(Remedy::new(RemedyKind::Apply, text, None));
+                let text = format!("Apply the root alone, then plan again: `{}`.", self.targeted_apply(roots));
+                remedies.push(Remedy::new(Apply, text, None));
             }
-            remedies
-                .extend(self.ignore_changes(DifferenceKind::Unknown, ". A real change there would go unnoticed too"));
+            remedies.extend(
+                self.ignore_changes(self.deciding(Cause::UnknownValue), "If a real change there may go unnoticed,"),
+            );
         }
         if let Some(depends_on) = links.iter().flat_map(|link| &link.through).find(|hop| hop.is_depends_on())
             && let Some(read) = links.iter().rfind(|link| link.change.is_data)
         {
-            let text = format!(
+            remedies.push(by_hand(format!(
                 "Drop the {depends_on} that makes {} wait, if what it reads does not depend on that change.",
                 read.change.address
-            );
-            remedies.push(Remedy::new(RemedyKind::ConfigurationChange, text, None));
+            )));
         }
-        if self.change.destroys {
-            let text = "Add `prevent_destroy`. It only guards: a plan that would replace it then fails instead.";
-            remedies.push(Remedy::new(RemedyKind::ConfigurationChange, text, Some(Fix::PreventDestroy)));
-        }
+        remedies.extend(self.change.destroys.then(|| self.prevent_destroy()));
         remedies
     }
 
-    /// Whether the unknown value comes from an object that is created or replaced, with no data source in between.
-    fn really_changes(&self) -> bool {
-        let is_new = |root: &&ResourceChange| matches!(root.action, Action::Create | Action::Replace);
-        self.chain.roots.first().is_some_and(is_new) && !self.chain.links.iter().any(|link| link.change.is_data)
+    fn targeted_apply(&self, roots: &[&ResourceChange]) -> String {
+        let target = |root: &&ResourceChange| match self.uses_terraform() {
+            true => format!(" -target='{}'", root.address.replace('\'', r"'\''")),
+            false => format!(" --target {}", shell_word(&root.address)),
+        };
+        let command = if self.uses_terraform() { format!("{} apply", self.program) } else { "pulumi up".to_owned() };
+        command + &roots.iter().map(target).collect::<String>()
     }
 
-    /// The differences of a kind that decide the action.
-    fn deciding(&self, kind: DifferenceKind) -> impl Iterator<Item = &Difference> {
-        let is_forced = !self.change.replace_paths.is_empty()
-            && self.differences.iter().any(|it| it.kind == kind && it.forces_replacement);
-        self.differences.iter().filter(move |it| it.kind == kind && (it.forces_replacement || !is_forced))
+    fn prevent_destroy(&self) -> Remedy {
+        let guard = if self.uses_terraform() { "prevent_destroy" } else { "protect: true" };
+        let text = format!("Add `{guard}`. It only guards: a plan that would replace it then fails instead.");
+        Remedy::new(ConfigurationChange, text, Some(Fix::PreventDestroy))
     }
 
-    fn paths(&self, kind: DifferenceKind) -> String {
-        let mut paths: Vec<String> = self.deciding(kind).map(|difference| format!("`{}`", difference.path)).collect();
-        paths.dedup();
-        listed(paths)
-    }
-
-    /// Writes the live values into the configuration. The text does not repeat them, since the differences show them.
-    fn keep_live(&self, kind: DifferenceKind, verb: &str) -> Option<Remedy> {
-        let pinnable = self.differences.iter().filter(|it| it.kind == kind && !is_phantom_block(it));
-        let attributes: BTreeSet<&str> = pinnable.map(|difference| difference.path.attribute()).collect();
-        if attributes.is_empty() {
-            return None;
+    /// Stores the planned value of every gap, whether or not that gap decides the action.
+    fn fill(&self) -> Remedy {
+        let gaps = self.differences.iter().filter(|it| it.origin.cause() == Cause::StateGap);
+        let unproved = quoted(gaps.clone().filter(|it| it.origin == Origin::Gap(Gap::Unrevealed)));
+        let mut text = format!("Fill in {} in the state, as planned.", quoted(gaps.clone()));
+        if self.change.action == Action::Replace && self.causes().all(|it| matches!(it, Cause::StateGap)) {
+            text += " That ends the replacement.";
         }
-        let names = listed(attributes.iter().map(|name| format!("`{name}`")));
-        let text = format!("{verb} {names} in the configuration exactly as it is live.");
-        let fix = Fix::KeepLive { attributes: attributes.into_iter().map(str::to_owned).collect() };
-        Some(Remedy::new(RemedyKind::ConfigurationChange, text, Some(fix)))
+        if !unproved.is_empty() {
+            text +=
+                &format!(" Do so only if the object already has that {unproved}, since no apply will then send it.");
+        }
+        if self.change.is_import {
+            return Remedy::new(StateRepair, format!("Import it into the state first, and then: {text}"), None);
+        }
+        Remedy::new(StateRepair, text, Some(Fix::Fill { paths: gaps.map(|it| it.path.clone()).collect() }))
     }
 
-    fn ignore_changes(&self, kind: DifferenceKind, purpose: &str) -> Option<Remedy> {
+    /// Where nothing says what the provider reads, a stored null may be a gap as well as a value that was never set.
+    fn fill_if_imported(&self) -> Option<Remedy> {
+        let deciding = self.deciding(Cause::ChangedValue);
+        let is_blank = |it: &Difference| it.live.is_null() && it.path.steps().len() == 1;
+        (self.change.resource_type.is_none() && deciding.clone().all(is_blank)).then(|| {
+            let text = format!(
+                "If it was imported and already has this {}, fill that in in the state.",
+                quoted(deciding.clone())
+            );
+            Remedy::new(StateRepair, text, Some(Fix::Fill { paths: deciding.map(|it| it.path.clone()).collect() }))
+        })
+    }
+
+    /// Writes the live values into the code. The text does not repeat them, since the differences show them.
+    fn keep_live<'d>(&self, differences: impl Iterator<Item = &'d Difference>, lead: &str) -> Option<Remedy> {
+        let can_be_written =
+            |it: &&Difference| it.reason != Some(NoiseReason::PhantomBlock) && !it.live.to_string().contains(MASK);
+        let kept: Vec<&Difference> = differences.filter(can_be_written).collect();
+        let (paths, code) = (quoted(kept.iter().copied()), self.code_word());
+        let text = match kept.iter().all(|it| is_empty(&it.live) && it.place() == it.path) {
+            _ if kept.is_empty() => return None,
+            true => format!("{lead} drop {paths} from the {code}."),
+            false => format!("{lead} write {paths} in the {code} exactly as it is live."),
+        };
+        let attributes: BTreeSet<String> = kept.iter().map(|it| it.path.attribute().to_owned()).collect();
+        let paths = kept.iter().map(|it| it.path.clone()).collect();
+        Some(Remedy::new(
+            ConfigurationChange,
+            text,
+            Some(Fix::KeepLive { attributes: attributes.into_iter().collect(), paths }),
+        ))
+    }
+
+    fn ignore_changes<'d>(&self, differences: impl Iterator<Item = &'d Difference>, lead: &str) -> Option<Remedy> {
+        let places: IndexSet<_> = differences.map(|it| (it.place(), it.place() != it.path)).collect();
+        if !self.uses_terraform() {
+            let paths = places.iter().flat_map(|(path, _)| ignore_paths(&Pattern::from(path), &self.change.before));
+            let paths: Vec<Value> = paths.collect::<IndexSet<_>>().into_iter().map(Value::from).collect();
+            return (!paths.is_empty())
+                .then(|| by_hand(format!("{lead} add the option `ignoreChanges: {}`.", Value::from(paths))));
+        }
         let planned = unknown::filled_from(self.change, &self.change.before);
         let mut paths: Vec<IgnorePath> = Vec::new();
-        for difference in self.deciding(kind) {
+        for (path, is_resized) in places {
             let sides = [&self.change.before, &planned];
-            let mut path = difference.path.clone();
-            // An element that only one side has shifts the others, so no index means the same on both.
-            let shifts = matches!(path.steps().last(), Some(Step::Index(_)))
-                && (difference.live.is_null() || difference.planned.is_null());
-            if shifts {
-                path.pop();
-            }
             for mut found in self.types.ignorable(&Pattern::from(&path), &sides, self.is_configured).ok()? {
-                if shifts && found.also_hides.is_none() {
+                if is_resized && found.also_hides.is_none() {
                     found.also_hides =
                         Some(format!("It hides every change to `{}`, additions and removals too.", found.hcl));
                 }
@@ -281,11 +317,23 @@ impl Diagnosis<'_> {
         let list = paths.iter().map(|path| path.hcl.as_str()).collect::<Vec<_>>().join(", ");
         let wider: String =
             paths.iter().filter_map(|path| path.also_hides.as_ref()).map(|it| format!(" {it}")).collect();
-        let text = format!("Add `ignore_changes = [{list}]`{purpose}.{wider}");
-        Some(Remedy::new(RemedyKind::ConfigurationChange, text, Some(Fix::IgnoreChanges { paths })))
+        let text = format!("{lead} add `ignore_changes = [{list}]`.{wider}");
+        Some(Remedy::new(ConfigurationChange, text, Some(Fix::IgnoreChanges { paths })))
     }
 }
 
-fn is_phantom_block(difference: &Difference) -> bool {
-    difference.reason == Some(NoiseReason::PhantomBlock)
+fn by_hand(text: String) -> Remedy {
+    Remedy::new(ConfigurationChange, text, None)
+}
+
+fn pin_lookup(lookup: &Lookup) -> [Remedy; 2] {
+    let Lookup { address, attribute, before, .. } = lookup;
+    let fix = Fix::PinLookup { source: address.to_string(), attribute: attribute.clone() };
+    let text = format!("Pin the lookup: write its earlier answer in place of each use of {address}.{attribute}.");
+    [
+        Remedy::new(ConfigurationChange, text, (!before.to_string().contains(MASK)).then_some(fix)),
+        by_hand(format!(
+            "Narrow the arguments of {address}, to an ID if it takes one, so that it finds only what is meant."
+        )),
+    ]
 }

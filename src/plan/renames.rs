@@ -20,7 +20,10 @@ type Pair<'p> = (&'p ResourceChange, &'p ResourceChange);
 pub(super) fn pair<'p>(plan: &'p Plan, tracer: &Tracer<'p>) -> HashMap<&'p str, &'p ResourceChange> {
     let mut by_type: BTreeMap<(&str, &str), Pairing> = BTreeMap::new();
     for change in plan.pending().filter(|change| change.deposed.is_none()) {
-        let pairing = by_type.entry((&change.provider, &change.type_name)).or_default();
+        // The catalog finds a type under its former names too.
+        let type_name = change.resource_type.map_or(&change.type_name, |known| &known.name);
+        let provider = if change.resource_type.is_some() { "" } else { &change.provider };
+        let pairing = by_type.entry((provider, type_name)).or_default();
         match change.action {
             Action::Delete => pairing.deletes.push(change),
             Action::Create if plan.drift_of(&change.address).is_none() => pairing.creates.push(change),
@@ -86,6 +89,12 @@ impl<'p> Pairing<'p> {
             };
             self.pair_by(signature, |_| true);
         }
+        // And by location, where the code chooses the ID. One under an older name may have other attributes.
+        let location = |change: &ResourceChange, values: &Value| {
+            let is_known = !resource_type.locating.iter().any(|name| change.unknown.contains(&Path::name(name)));
+            resource_type.locate(values).ok().filter(|_| is_known && resource_type.shared_unless.is_none())
+        };
+        self.pair_by(location, |(old, new)| old.type_name != new.type_name || resource_type.has_own_id());
         self.pairs
     }
 

@@ -1,8 +1,13 @@
 //! Plans built from a few facts, in the shape that `show -json` gives them.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
-use super::{Explainer, Explanation, Plan};
+use super::{Explainer, Explanation, Knowledge, Plan, Readings, confirm};
+use crate::inspect::ProjectId;
+use crate::inspect::testing::{World, state_of};
+use crate::state::State;
 use crate::state::terraform::TerraformAddress;
 use crate::value::Value;
 
@@ -79,7 +84,34 @@ impl TestPlan {
 
     pub fn explain(&self) -> Explanation {
         let plan = self.plan();
-        Explainer::explain(&plan, &plan.secrets(), &Default::default())
+        Explainer::explain(&plan, Knowledge::none(&plan.secrets()))
+    }
+
+    /// With a state and a tenant. A resource named `found` stands for the data source of that name.
+    pub fn explain_with(&self, stored: &[(&str, Value)], tenant: Value) -> Explanation {
+        let mut state: Value = serde_json::from_str(state_of(stored).text()).unwrap();
+        for resource in state["resources"].as_array_mut().unwrap().iter_mut().filter(|it| it["name"] == "found") {
+            resource["mode"] = json!("data");
+        }
+        let (plan, state) = (self.plan(), Arc::new(State::parse(state.to_string()).unwrap()));
+        let (secrets, world) = (plan.secrets(), World::new(vec![Arc::clone(&state)], tenant));
+        let knowledge = Knowledge { state: Some(&state), ..Knowledge::none(&secrets) };
+        let offline = Explainer::explain(&plan, knowledge);
+        let readings = world.ask(|inspector| Readings::take(inspector, ProjectId::FIRST, &plan, &offline)).unwrap();
+        let informed = Explainer::explain(&plan, Knowledge { readings: Some(&readings), ..knowledge });
+        world.ask(|inspector| confirm(inspector, ProjectId::FIRST, &plan, &informed)).unwrap()
+    }
+
+    /// Gives the one block that the plan describes these constant arguments.
+    pub fn configured(self, address: &str, arguments: Value) -> Self {
+        let constant = |(name, value): (&String, &Value)| (name.clone(), json!({"constant_value": value}));
+        let expressions: Value = arguments.as_object().unwrap().iter().map(constant).collect();
+        self.configuration(json!({"resources": [{"address": address, "expressions": expressions}]}))
+    }
+
+    /// What a data source answered while planning.
+    pub fn answered(self, address: &str, values: Value) -> Self {
+        self.push("/prior_state/values/root_module/resources", json!({"address": address, "values": values}))
     }
 
     fn push(mut self, pointer: &str, item: Value) -> Self {

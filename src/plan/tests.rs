@@ -5,7 +5,11 @@ use serde_json::json;
 use super::testing::{LATER, TestPlan, block};
 use super::*;
 
-use crate::inspect::testing::{World, okta, state_of};
+use crate::inspect::testing::okta;
+
+mod agreement;
+mod causes;
+mod dangers;
 
 fn verdicts(explanation: &Explanation) -> Vec<(&str, Cause, Option<&str>)> {
     explanation.changes.iter().map(|change| (change.address.as_str(), change.cause, change.root.as_deref())).collect()
@@ -76,12 +80,12 @@ fn order_and_layout_are_noise_but_a_changed_value_is_not() {
     assert_eq!(cause(json!([]), json!(null)), Cause::Noise);
     assert_eq!(cause(json!(["a", "b", "b"]), json!(["b", "a", "a"])), Cause::ChangedValue);
     assert_eq!(cause(json!(r#"{"a":"x y"}"#), json!(r#"{"a":"xy"}"#)), Cause::ChangedValue);
-    assert_eq!(cause(json!("a"), json!(null)), Cause::ChangedValue);
+    assert_eq!(cause(json!("a"), json!(null)), Cause::NotConfigured);
     assert_eq!(cause(json!(true), json!(false)), Cause::ChangedValue);
     assert_eq!(cause(json!(false), json!(null)), Cause::Noise);
     assert_eq!(cause(json!(null), json!(false)), Cause::ChangedValue);
     assert_eq!(cause(json!("{}"), json!(r#"{"a":false}"#)), Cause::ChangedValue);
-    assert_eq!(cause(json!(r#"{"a":false}"#), json!("{}")), Cause::ChangedValue);
+    assert_eq!(cause(json!(r#"{"a":false}"#), json!("{}")), Cause::NotConfigured);
 }
 
 #[test]
@@ -117,7 +121,7 @@ fn drift_is_the_cause_only_where_the_configuration_agrees_with_the_state() {
     assert_eq!([&difference.state, &difference.live, &difference.planned], ["old", "console", "old"]);
     assert_eq!(
         (reverting.cause, fixes(&reverting)[0]),
-        (Cause::Drift, &Fix::KeepLive { attributes: vec!["name".into()] })
+        (Cause::Drift, &Fix::KeepLive { attributes: vec!["name".into()], paths: vec![Path::name("name")] })
     );
     assert_eq!(explain(json!({"name": "new", "size": 1})).cause, Cause::ChangedValue);
     let both = explain(json!({"name": "old", "size": 2}));
@@ -343,22 +347,6 @@ fn live_group(id: &str, name: &str) -> Value {
     json!({"id": id, "type": "OKTA_GROUP", "profile": {"name": name, "description": "live"}})
 }
 
-fn confirmed(built: &TestPlan, stored: &[(&str, Value)], tenant: Value) -> Explanation {
-    let mut text = state_of(stored).text().to_owned();
-    // A resource named `found` stands for the data source of that name.
-    let mut state: Value = serde_json::from_str(&text).unwrap();
-    state["resources"]
-        .as_array_mut()
-        .unwrap()
-        .iter_mut()
-        .filter(|it| it["name"] == "found")
-        .for_each(|it| it["mode"] = json!("data"));
-    text = state.to_string();
-    let world = World::new(vec![crate::state::State::parse(text).unwrap().into()], tenant);
-    let (plan, offline) = (built.plan(), built.explain());
-    world.ask(|inspector| confirm(inspector, crate::inspect::ProjectId::FIRST, &plan, &offline)).unwrap()
-}
-
 #[test]
 fn the_tenant_says_whether_a_tainted_object_is_as_planned() {
     let before = json!({"id": OPS, "name": "Ops", "description": "live"});
@@ -368,7 +356,7 @@ fn the_tenant_says_whether_a_tainted_object_is_as_planned() {
             before.clone(),
             json!({"id": LATER, "name": "Ops", "description": description}),
         );
-        let change = confirmed(&built, &[("okta_group.ops", before.clone())], tenant).changes.remove(0);
+        let change = built.explain_with(&[("okta_group.ops", before.clone())], tenant).changes.remove(0);
         change.evidence.as_ref().map(|it| (it.verdict, it.from_tenant, fixes(&change).len())).unwrap()
     };
     let tenant = json!({format!("/groups/{OPS}"): live_group(OPS, "Ops")});
@@ -382,7 +370,7 @@ fn the_tenant_says_whether_a_tainted_object_is_as_planned() {
 fn a_create_whose_object_exists_is_imported_or_rebound() {
     let built = TestPlan::new().create("okta_group.ops", json!({"id": LATER, "name": "ops"}));
     let tenant = json!({format!("/groups/{OPS}"): live_group(OPS, "Ops")});
-    let explain = |stored: &[(&str, Value)]| confirmed(&built, stored, tenant.clone()).changes.remove(0);
+    let explain = |stored: &[(&str, Value)]| built.explain_with(stored, tenant.clone()).changes.remove(0);
     let orphan = explain(&[]);
     assert_eq!((fixes(&orphan), orphan.warnings.len()), (vec![&Fix::Import { import_id: OPS.into() }], 1));
     assert_eq!(fixes(&explain(&[("okta_group.ops", json!({"id": "00gold"}))])), [&Fix::Rebind { id: OPS.into() }]);
@@ -393,7 +381,7 @@ fn a_create_whose_object_exists_is_imported_or_rebound() {
 fn the_only_object_of_its_kind_is_found_without_a_name() {
     let built = TestPlan::new().create("okta_theme.it", json!({"id": LATER, "brand_id": "bnd1"}));
     let tenant = json!({"/brands/bnd1/themes/thd2": {"id": "thd2"}});
-    let explain = |stored: &[(&str, Value)]| confirmed(&built, stored, tenant.clone()).changes.remove(0);
+    let explain = |stored: &[(&str, Value)]| built.explain_with(stored, tenant.clone()).changes.remove(0);
     assert_eq!(fixes(&explain(&[])), [&Fix::Import { import_id: "bnd1/thd2".into() }]);
     let lost = explain(&[("okta_theme.it", json!({"id": "thd1", "brand_id": "bnd1"}))]);
     assert_eq!((fixes(&lost), lost.warnings.len()), (vec![&Fix::Rebind { id: "thd2".into() }], 0));
@@ -407,7 +395,7 @@ fn a_lost_child_is_found_under_what_replaced_its_parent() {
         .create("okta_auth_server_scope.s", json!({"id": LATER, "auth_server_id": LATER, "name": "read"}))
         .drift("okta_auth_server_scope.s", stored[1].1.clone(), Value::Null);
     let tenant = [okta::live_server(2, "api"), okta::live_scope(2, 2, "read")].into_iter().collect();
-    let child = confirmed(&built, &stored, tenant).changes.remove(0);
+    let child = built.explain_with(&stored, tenant).changes.remove(0);
     assert_eq!(fixes(&child), [&Fix::Rebind { id: okta::id("scp", 2) }]);
     assert!(child.warnings.is_empty(), "under a parent that is created too, the create would succeed");
 }
@@ -444,7 +432,7 @@ fn the_tenant_says_whether_a_deferred_lookup_will_find_the_same_id() {
     let explain = |named_ops: &str| {
         let tenant = json!({format!("/groups/{named_ops}"): live_group(named_ops, "Ops"),
             format!("/groups/{OPS}/roles/gra1"): {"id": "gra1", "type": "READ_ONLY_ADMIN"}});
-        let change = confirmed(&built, &stored, tenant).get("okta_group_role.r").unwrap().clone();
+        let change = built.explain_with(&stored, tenant).get("okta_group_role.r").unwrap().clone();
         (change.evidence.as_ref().map(|it| (it.verdict, it.from_tenant)), ignored(&change).len())
     };
     assert_eq!(explain(OPS), (Some((Verdict::Needless, true)), 1));

@@ -67,6 +67,12 @@ pub fn command_for_issue(issue: &StackIssue, root: Option<&str>) -> Option<Strin
     Some(format!("statemend {arguments}{}", state.unwrap_or_default()))
 }
 
+/// The command after which the next plan undoes drift that the provider's refresh misses.
+pub fn restoring_command_for(finding: &Finding) -> Option<String> {
+    let address = shell_word(finding.address().filter(|_| finding.forecast.can_be_restored)?);
+    Some(format!("statemend accept {address} --state-only"))
+}
+
 /// The command that mends a finding.
 pub fn command_for(finding: &Finding) -> Option<String> {
     let address = shell_word(finding.address()?);

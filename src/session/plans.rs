@@ -1,20 +1,21 @@
 //! Explains a plan, asks the tenant about it, and turns its remedies into repairs.
 
-use std::collections::HashSet;
+mod memory;
+mod request;
+mod trial;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::provider::with_address;
-use super::{Request, Session, SessionError, ViaProvider};
+use super::{Session, SessionError, ViaProvider};
 use crate::inspect::ProjectId;
-use crate::plan::{self, Explained, Explainer, Explanation, Fix, Plan, PlanError};
-use crate::repair::{CodeChange, Configure, Import, ImportItem, Move, NewId, Operation, Protect, Rebind, Untaint};
-use crate::state::Address;
+use crate::plan::{self, Explainer, Explanation, Knowledge, Plan, PlanError, Readings, Recollection};
 use crate::tool::terraform::{PlanOptions, RootModule};
 use crate::tool::{Cancel, Terraform};
 use crate::value::text::listed;
-use crate::value::{self, Masked, Secrets, Value};
+use crate::value::{Masked, Secrets};
 
 #[derive(Clone, Copy)]
 pub struct Plans<'s> {
@@ -32,10 +33,11 @@ pub struct ExplainedPlan {
     plan: Arc<Plan>,
     /// What the plan alone shows.
     offline: Arc<Masked<Explanation>>,
+    recollection: Arc<Recollection>,
     secrets: Arc<Secrets>,
 }
 
-impl Plans<'_> {
+impl<'s> Plans<'s> {
     /// Reads the output of `show -json`, or a saved plan through the project's tool. Blocks.
     pub fn read(self, path: &Path, cancel: &Cancel) -> Result<ExplainedPlan, SessionError> {
         if fs::metadata(path).map_err(SessionError::file(path))?.len() > plan::MAX_BYTES as u64 {
@@ -69,22 +71,50 @@ impl Plans<'_> {
         };
         let has_comparisons = plan.pending().any(|change| !change.before.is_null() && !change.after.is_null());
         // Without schemas an ignored path is only wider, and says so.
-        let schemas = match project.within(&self.session.projects) {
-            Some(open) if has_comparisons => open.schemas(cancel).ok().flatten(),
-            _ => None,
-        };
-        let offline =
-            Arc::new(secrets.mask(Explainer::explain(&plan, &secrets, schemas.unwrap_or(&Default::default()))));
+        if let Some(open) = project.within(&self.session.projects).filter(|_| has_comparisons) {
+            open.schemas(cancel).ok();
+        }
+        let recollection = Arc::new(self.recall(project));
+        let offline = Arc::new(secrets.mask(Explainer::explain(&plan, self.knowledge(project, &recollection))));
+        self.remember(project, &plan, &offline);
         let cautions = secrets.mask(self.cautions_about(&plan, project));
-        ExplainedPlan { explanation: Arc::clone(&offline), project, cautions, plan: Arc::new(plan), offline, secrets }
+        let (explanation, plan) = (Arc::clone(&offline), Arc::new(plan));
+        ExplainedPlan { explanation, project, cautions, plan, offline, recollection, secrets }
     }
 
-    /// The same plan, with what the tenant adds. Without credentials, that is only what the state adds.
+    /// The same plan, with what the tenant adds and with only the fixes that can be written. Blocks to try those.
     pub async fn confirm(self, explained: &ExplainedPlan) -> ExplainedPlan {
-        let ExplainedPlan { project, plan, offline, secrets, .. } = explained;
-        match self.session.ask(|inspector| plan::confirm(inspector, *project, plan, offline)).await {
-            Ok(explanation) => ExplainedPlan { explanation: Arc::new(secrets.mask(explanation)), ..explained.clone() },
-            Err(failure) => explained.clone().with_cautions([format!("The tenant could not be read: {failure}")]),
+        let (explanation, explained) = match self.with_evidence(explained).await {
+            Ok(explanation) => (explanation, explained.clone()),
+            Err(failure) => (
+                Explanation::clone(&explained.offline),
+                explained.clone().with_cautions([format!("The tenant could not be read: {failure}")]),
+            ),
+        };
+        let explanation = self.with_workable_remedies(&explained, explanation).await;
+        ExplainedPlan { explanation: Arc::new(explained.secrets.mask(explanation)), ..explained }
+    }
+
+    /// Without credentials, this adds only what the state shows.
+    async fn with_evidence(self, explained: &ExplainedPlan) -> Result<Explanation, crate::tenant::Failure> {
+        let ExplainedPlan { project, plan, offline, recollection, .. } = explained;
+        let readings = self.session.ask(|inspector| Readings::take(inspector, *project, plan, offline)).await?;
+        let informed =
+            Explainer::explain(plan, Knowledge { readings: Some(&readings), ..self.knowledge(*project, recollection) });
+        self.session.ask(|inspector| plan::confirm(inspector, *project, plan, &informed)).await
+    }
+
+    fn knowledge<'k>(self, project: ProjectId, recollection: &'k Recollection) -> Knowledge<'k>
+    where
+        's: 'k,
+    {
+        let open = project.within(&self.session.projects);
+        Knowledge {
+            schemas: open.and_then(|open| open.loaded_schemas()),
+            state: open.map(|open| &*open.loaded.state),
+            evaluation: self.session.evaluation(project).map(|evaluation| &**evaluation),
+            recollection: Some(recollection),
+            ..Knowledge::none(self.session.secrets())
         }
     }
 
@@ -94,6 +124,7 @@ impl Plans<'_> {
             cautions
                 .push("Planning stopped at an error, so this plan cannot be applied and may lack changes.".to_owned());
         }
+        cautions.extend(plan.errors.iter().cloned());
         let Some(open) = project.within(&self.session.projects) else { return cautions };
         let is_foreign = |change: &&plan::ResourceChange| {
             let stored = open.loaded.state.get(change.previous_address.as_ref().unwrap_or(&change.address));
@@ -135,88 +166,5 @@ impl ExplainedPlan {
         let mut explanation = Explanation::clone(&self.explanation);
         explanation.changes.retain(|change| keep(&change.address));
         self.explanation = Arc::new(self.secrets.mask(explanation));
-    }
-
-    /// What stages these remedies together. Give it to [`Session::stage`].
-    pub fn request<'f>(&self, fixes: impl IntoIterator<Item = (&'f Explained, &'f Fix)>) -> Request {
-        let mut batches = Batches::default();
-        let mut seen = HashSet::new();
-        for (change, fix) in fixes {
-            // Both halves of a rename offer the same move.
-            let is_move = matches!(fix, Fix::Move { .. } | Fix::MovedBlock { .. });
-            if seen.insert((if is_move { "" } else { change.address.as_str() }, fix)) {
-                self.add(&mut batches, change.address.clone(), fix);
-            }
-        }
-        Request::new(self.project, batches.operations())
-    }
-
-    fn add(&self, batches: &mut Batches, address: Address, fix: &Fix) {
-        let mut configure = |address, change| batches.configure.push((address, change));
-        match fix.clone() {
-            Fix::MovedBlock { from, to } => configure(to.into(), CodeChange::MovedFrom(from.into())),
-            Fix::IgnoreChanges { paths } => {
-                configure(address, CodeChange::IgnoreChanges(paths.into_iter().map(|path| path.hcl).collect()));
-            }
-            Fix::KeepLive { attributes } => {
-                let [planned, live] = self.sides(&address, &attributes).unwrap_or_default();
-                configure(address, CodeChange::KeepLive { planned, live });
-            }
-            Fix::Move { from, to } => batches.moves.push((from, to)),
-            Fix::Untaint => batches.untaint.push(address),
-            Fix::PreventDestroy => batches.protect.push(address),
-            Fix::Rebind { id } => batches.rebind.push((address, NewId::Picked(id))),
-            Fix::Import { import_id } => {
-                let alias = self.plan.provider_alias(&address).map(str::to_owned);
-                batches.import.push(ImportItem::found(address, import_id, alias));
-            }
-        }
-    }
-
-    /// These attributes as planned and as the provider read them, masked.
-    fn sides(&self, address: &str, attributes: &[String]) -> Option<[Value; 2]> {
-        let change = self.plan.change(address)?;
-        let mask = self.plan.mask(&self.secrets, change);
-        let pick = |side: &Value| {
-            attributes.iter().map(|name| (name, mask.hide(&value::Path::name(name), &side[name]))).collect()
-        };
-        Some([&plan::pinnable(change), &change.before].map(pick))
-    }
-}
-
-/// Remedies of one kind become one operation, which costs far less than one for each.
-#[derive(Default)]
-struct Batches {
-    rebind: Vec<(Address, NewId)>,
-    import: Vec<ImportItem>,
-    untaint: Vec<Address>,
-    protect: Vec<Address>,
-    configure: Vec<(Address, CodeChange)>,
-    moves: Vec<(String, String)>,
-}
-
-impl Batches {
-    /// Moves come last, since the other remedies name addresses as they are now.
-    fn operations(self) -> Vec<Arc<dyn Operation>> {
-        let mut operations: Vec<Arc<dyn Operation>> = Vec::new();
-        if !self.rebind.is_empty() {
-            operations.push(Arc::new(Rebind { bindings: self.rebind, via_provider: false }));
-        }
-        if !self.import.is_empty() {
-            operations.push(Arc::new(Import::of(self.import)));
-        }
-        if !self.untaint.is_empty() {
-            operations.push(Arc::new(Untaint { addresses: self.untaint }));
-        }
-        if !self.configure.is_empty() {
-            operations.push(Arc::new(Configure { changes: self.configure }));
-        }
-        if !self.protect.is_empty() {
-            operations.push(Arc::new(Protect { addresses: self.protect }));
-        }
-        if !self.moves.is_empty() {
-            operations.push(Arc::new(Move { pairs: self.moves }));
-        }
-        operations
     }
 }

@@ -119,6 +119,11 @@ impl Project {
         hcl::locked_providers(&DiskFiles::new(&self.store.location().working_folder))
     }
 
+    /// The schemas, if they have been read already.
+    pub fn loaded_schemas(&self) -> Option<&ProviderSchemas> {
+        self.schemas.get()
+    }
+
     /// The installed providers' schemas, or `None` if the project is not initialised. The first call may run the tool.
     pub fn schemas(&self, cancel: &Cancel) -> Result<Option<&ProviderSchemas>, ToolError> {
         if self.schemas.get().is_none()

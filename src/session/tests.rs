@@ -18,6 +18,8 @@ use crate::tenant::{self, Answer, Service};
 use crate::tool::Cancel;
 use crate::value::Value;
 
+mod remedies;
+
 const FIRST: ProjectId = ProjectId::FIRST;
 const OPS: &str = "00g1aaaaaaaaaaaaaaaa";
 const NEW: &str = "00g2bbbbbbbbbbbbbbbb";

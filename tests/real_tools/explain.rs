@@ -12,6 +12,9 @@ for_both_tools!(
     unknown_values_are_traced_through_modules_and_locals,
     each_remedy_for_noise_a_rename_and_a_taint_cleans_the_plan,
     the_event_stream_is_refused_with_the_right_command,
+    filling_a_gap_ends_a_replacement,
+    pinning_a_lookup_ends_the_change_that_it_caused,
+    a_table_pins_each_instance_of_a_block,
 );
 
 const DEFERRED: &str = r#"resource "terraform_data" "root" {
@@ -195,6 +198,43 @@ resource "random_pet" "broken" {}
         assert!(choice == 0 || project.is_clean());
         project.statemend(&["rollback", "--write"], 0);
     }
+}
+
+fn filling_a_gap_ends_a_replacement(tool: Tool) {
+    let project = Project::new(tool, "resource \"random_pet\" \"it\" {}\n").applied();
+    let mut state: Value = serde_json::from_str(&project.read("terraform.tfstate")).unwrap();
+    state["resources"][0]["instances"][0]["attributes"].as_object_mut().unwrap().remove("separator").unwrap();
+    project.write("terraform.tfstate", &state.to_string());
+    let pet = change(&explained(&project), "random_pet.it").clone();
+    assert_eq!([&pet["action"], &pet["cause"]], ["replace", "state_gap"]);
+    carry_out(&project, remedy(&pet, "Fill in `separator`"));
+    assert!(project.is_clean());
+}
+
+fn pinning_a_lookup_ends_the_change_that_it_caused(tool: Tool) {
+    let project = Project::new(tool, &DEFERRED.replace("depends_on = [terraform_data.root]", ""));
+    project.write("team.txt", "operations");
+    let project = project.applied();
+    project.write("team.txt", "marketing");
+    let grant = change(&explained(&project), "random_id.grant").clone();
+    assert_eq!([&grant["cause"], &grant["lookups"][0]["before"]], ["changed_lookup", "operations"]);
+    carry_out(&project, remedy(&grant, "Pin the lookup"));
+    assert!(project.is_clean());
+}
+
+fn a_table_pins_each_instance_of_a_block(tool: Tool) {
+    let main = "resource \"random_pet\" \"it\" {\n  for_each = toset([\"a\", \"b\"])\n  prefix   = each.key\n}\n";
+    let project = Project::new(tool, main).applied();
+    edit(&project, "  prefix   = each.key\n", "");
+    let explanation = explained(&project);
+    let numbers = ["a", "b"].map(|key| {
+        let pet = change(&explanation, &format!("random_pet.it[\"{key}\"]"));
+        assert_eq!(pet["cause"], "not_configured");
+        remedy(pet, "Pin the live value")["number"].to_string()
+    });
+    project.statemend(&["explain", "tfplan", "--remedy", &numbers.join(","), "--write"], 0);
+    project.tool(&["fmt", "-check"]);
+    assert!(project.is_clean());
 }
 
 fn the_event_stream_is_refused_with_the_right_command(tool: Tool) {

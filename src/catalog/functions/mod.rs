@@ -1,5 +1,6 @@
 //! Functions for the conversions that a catalog file cannot express as data. The files refer to them by name.
 
+mod client_secret;
 mod okta_apps;
 mod okta_directory;
 mod okta_org;
@@ -25,8 +26,15 @@ pub type Equivalence = fn(&Value, &Value) -> Option<&'static str>;
 
 type Table<F> = &'static [(&'static str, F)];
 
-const VIAS: &[Table<Via>] =
-    &[okta_apps::VIA, okta_directory::VIA, okta_org::VIA, okta_policies::VIA, pingfederate::VIA, pingone::VIA];
+const VIAS: &[Table<Via>] = &[
+    client_secret::VIA,
+    okta_apps::VIA,
+    okta_directory::VIA,
+    okta_org::VIA,
+    okta_policies::VIA,
+    pingfederate::VIA,
+    pingone::VIA,
+];
 const EQUIVALENCES: &[Table<Equivalence>] =
     &[okta_apps::SAME, okta_directory::SAME, okta_org::SAME, okta_policies::SAME, pingfederate::SAME, pingone::SAME];
 

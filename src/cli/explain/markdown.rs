@@ -1,7 +1,7 @@
 //! An explanation as a comment for a pull request.
 
-use super::{chosen, remarks, shown, summary};
-use crate::plan::{Difference, Explained, Explanation};
+use super::{MOST_DIFFERENCES, chosen, remarks, shown, summary};
+use crate::plan::{Difference, Drifted, Explained, Explanation};
 use crate::report::markdown::{cell, code, text};
 use crate::value::text::counted;
 
@@ -11,10 +11,10 @@ const LONGEST_PAGE: usize = 64_000;
 pub(super) fn page(explanation: &Explanation, cautions: &[String]) -> String {
     let mut page = format!("## statemend: {}\n", summary(explanation));
     page.extend(cautions.iter().map(|caution| format!("\n> **{}**\n", prose(caution))));
-    for (at, change) in explanation.changes.iter().enumerate() {
-        let section = section(change);
+    let sections = explanation.changes.iter().map(section).chain(explanation.drift.iter().map(drift_section));
+    for (at, section) in sections.enumerate() {
         if page.len() + section.len() > LONGEST_PAGE {
-            let rest = counted(explanation.changes.len() - at, "more change");
+            let rest = counted(explanation.changes.len() + explanation.drift.len() - at, "more change");
             return page + &format!("\n{rest} did not fit; `statemend explain` shows them all.\n");
         }
         page += &section;
@@ -44,6 +44,22 @@ fn section(change: &Explained) -> String {
         section.push('\n');
         section
             .extend(change.remedies.iter().map(|remedy| format!("- **{}:** {}\n", remedy.kind, prose(&remedy.text))));
+    }
+    section
+}
+
+fn drift_section(drifted: &Drifted) -> String {
+    let what = if drifted.is_deleted { "deleted outside" } else { "changed outside" };
+    let mut section = format!("\n### drift {} ({what})\n", code(&drifted.address));
+    if !drifted.differences.is_empty() {
+        section += "\n| path | state | live |\n| --- | --- | --- |\n";
+    }
+    for value in drifted.differences.iter().take(MOST_DIFFERENCES) {
+        let [path, state, live] = [value.path.to_string(), shown(&value.state), shown(&value.live)].map(|it| cell(&it));
+        section += &format!("| {path} | {state} | {live} |\n");
+    }
+    if drifted.differences.len() > MOST_DIFFERENCES {
+        section += &format!("\nAnd {} more.\n", drifted.differences.len() - MOST_DIFFERENCES);
     }
     section
 }
@@ -80,7 +96,7 @@ mod tests {
         let draft =
             TestPlan::new().update("a_b.c", json!({"tags": {hostile: hostile}}), json!({"tags": {hostile: "b"}}));
         let page = page(&draft.explain(), &[]);
-        let row = page.lines().last().unwrap();
+        let row = page.lines().rfind(|line| line.starts_with('|')).unwrap();
         assert_eq!(row.replace("\\|", "").matches('|').count(), 6, "{page}");
         assert!(page.contains("\\<img src=a\\>\\\\n\\# @\u{200b}team \\[a\\](b)"), "{page}");
         assert_eq!(page.lines().filter(|line| line.starts_with('#')).count(), 2, "{page}");

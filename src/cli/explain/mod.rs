@@ -10,7 +10,7 @@ use serde_json::json;
 use super::args::{Format, Global};
 use super::{CliError, Outcome, output, repair, runtime, verify};
 use crate::inspect::ProjectId;
-use crate::plan::{Action, Difference, DifferenceKind, Explanation, UNKNOWN};
+use crate::plan::{Action, Cause, Difference, DifferenceKind, Explanation, UNKNOWN};
 use crate::report::named_value;
 use crate::session::{ExplainedPlan, Session};
 use crate::tool::Cancel;
@@ -36,8 +36,19 @@ pub struct Arguments {
     /// Preview the remedy with this number, as any repair; repeat it for several
     #[arg(long, value_name = "N", value_delimiter = ',')]
     remedy: Vec<usize>,
+    /// Exit with status 2 only for these kinds of finding
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "KINDS", conflicts_with = "remedy")]
+    fail_on: Vec<FailOn>,
     #[command(flatten)]
     flags: repair::RepairFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum FailOn {
+    /// Any pending change
+    Change,
+    /// A change with a warning
+    Danger,
 }
 
 pub fn run(global: &Global, arguments: &Arguments) -> Result<Outcome, CliError> {
@@ -68,10 +79,13 @@ pub fn run(global: &Global, arguments: &Arguments) -> Result<Outcome, CliError> 
         Format::Markdown => output::print_plain(&markdown::page(explanation, &explained.cautions))?,
         Format::Json => output::print_plain(&printable_json(&format!("{:#}", as_json(&explained))))?,
     }
-    Ok(match (explanation.changes.is_empty(), explanation.errored) {
-        (false, _) => Outcome::Findings,
-        (true, true) => Outcome::Incomplete,
-        (true, false) => Outcome::Done,
+    let counts_all = arguments.fail_on.is_empty() || arguments.fail_on.contains(&FailOn::Change);
+    Ok(if explanation.changes.iter().any(|change| counts_all || !change.warnings.is_empty()) {
+        Outcome::Findings
+    } else if explanation.errored {
+        Outcome::Incomplete
+    } else {
+        Outcome::Done
     })
 }
 
@@ -90,14 +104,19 @@ fn as_json(explained: &ExplainedPlan) -> Value {
     let mut changes = json!(explained.explanation.changes);
     let remedies = changes.as_array_mut().into_iter().flatten().filter_map(|change| change["remedies"].as_array_mut());
     remedies.flatten().zip(1..).for_each(|(remedy, number)| remedy["number"] = json!(number));
-    json!({"format_version": 1, "errored": explained.explanation.errored, "cautions": *explained.cautions, "changes": changes})
+    json!({"format_version": 1, "errored": explained.explanation.errored, "cautions": *explained.cautions, "changes": changes,
+        "drift": explained.explanation.drift})
 }
 
 /// `3 changes: 1 to update, 2 to replace; 2 with warnings`.
 fn summary(explanation: &Explanation) -> String {
     let changes = &explanation.changes;
+    let drifted = match explanation.drift.len() {
+        0 => String::new(),
+        count => format!("; {count} changed outside, with nothing to apply"),
+    };
     if changes.is_empty() {
-        return "no resource has a pending change".to_owned();
+        return format!("no resource has a pending change{drifted}");
     }
     let actions = [Action::Create, Action::Update, Action::Replace, Action::Delete, Action::Forget];
     let counts = actions.map(|action| (changes.iter().filter(|change| change.action == action).count(), action));
@@ -105,7 +124,7 @@ fn summary(explanation: &Explanation) -> String {
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, it)| format!("{count} to {it}")).collect();
     let warned = Some(changes.iter().filter(|change| !change.warnings.is_empty()).count()).filter(|count| *count > 0);
     let warned = warned.map(|count| format!("; {count} with warnings")).unwrap_or_default();
-    format!("{}: {}{warned}", counted(changes.len(), "change"), counts.join(", "))
+    format!("{}: {}{warned}{drifted}", counted(changes.len(), "change"), counts.join(", "))
 }
 
 fn shown(value: &Value) -> String {
@@ -126,8 +145,13 @@ fn remarks(difference: &Difference) -> String {
     if difference.forces_replacement {
         remarks.push("forces replacement".to_owned());
     }
-    if difference.kind == DifferenceKind::Revert {
+    if difference.origin.cause() == Cause::Drift {
         remarks.push("reverts drift".to_owned());
+    }
+    let cause = difference.origin.cause();
+    if !matches!(cause, Cause::ChangedValue | Cause::Drift | Cause::UnknownValue | Cause::Noise) {
+        remarks.push(cause.to_string());
+        return remarks.join("; ");
     }
     remarks.extend(difference.reason.iter().map(|reason| format!("noise: {reason}")));
     remarks.join("; ")

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::{chosen, remarks, shown, summary};
+use super::{MOST_DIFFERENCES, chosen, remarks, shown, summary};
 use crate::cli::output::{BAD, CAUTION, FAINT, NEW, OLD, STRONG};
-use crate::plan::{Difference, Explained, Explanation};
+use crate::plan::{Difference, Drifted, Explained, Explanation};
 use crate::value::text::printable;
 use crate::value::text::shell_word;
 
@@ -15,6 +15,7 @@ pub(super) fn write(out: &mut dyn Write, explanation: &Explanation, plan: Option
         write_change(out, change, numbered)?;
         numbered += change.remedies.len();
     }
+    explanation.drift.iter().try_for_each(|drifted| write_drift(out, drifted))?;
     writeln!(out, "{STRONG}{}{STRONG:#}", summary(explanation))?;
     if explanation.remedies().any(|(_, remedy)| remedy.fix.is_some()) {
         let plan = plan.map_or_else(|| "--run".to_owned(), |path| shell_word(&path.to_string_lossy()));
@@ -40,6 +41,18 @@ fn write_change(out: &mut dyn Write, change: &Explained, numbered: usize) -> io:
     for (remedy, number) in change.remedies.iter().zip(numbered + 1..) {
         let mark = if remedy.fix.is_some() { '*' } else { '.' };
         writeln!(out, "  {STRONG}{number}{mark}{STRONG:#} {}: {}", remedy.kind, printable(&remedy.text))?;
+    }
+    writeln!(out)
+}
+
+fn write_drift(out: &mut dyn Write, drifted: &Drifted) -> io::Result<()> {
+    let what = if drifted.is_deleted { "deleted outside" } else { "changed outside" };
+    writeln!(out, "{CAUTION}drift{CAUTION:#}  {STRONG}{}{STRONG:#}  ({what})", printable(&drifted.address))?;
+    for value in drifted.differences.iter().take(MOST_DIFFERENCES) {
+        writeln!(out, "  ~ {}: {OLD}{}{OLD:#} -> {NEW}{}{NEW:#}", value.path, shown(&value.state), shown(&value.live))?;
+    }
+    if drifted.differences.len() > MOST_DIFFERENCES {
+        writeln!(out, "  and {} more; --format json has them all", drifted.differences.len() - MOST_DIFFERENCES)?;
     }
     writeln!(out)
 }

@@ -15,6 +15,7 @@ mod lifecycle;
 mod literal;
 mod mentions;
 mod moved;
+mod pins;
 mod providers;
 mod refactor;
 mod references;
@@ -24,6 +25,7 @@ mod splice;
 pub use configuration::{BlockKey, Configuration, MODULE_MANIFEST};
 pub use error::{CodeError, Place};
 pub use generate::{NewBlock, import_block, moved_block, removed_block};
+pub use pins::{InstanceKey, TableSite};
 pub use providers::{locked_providers, provider_arguments};
 pub use refactor::Renamable;
 pub(super) use {

@@ -4,6 +4,7 @@ mod column;
 mod configured;
 mod differences;
 mod finding;
+mod forecast;
 mod matching;
 
 pub use column::{CodeCell, CodeColumn};

@@ -43,7 +43,7 @@ fn preview(steps: &[Value]) -> Plan {
 }
 
 fn explanation_of(plan: &Plan) -> Explanation {
-    Explainer::explain(plan, &plan.secrets(), &Default::default())
+    Explainer::explain(plan, crate::plan::Knowledge::none(&plan.secrets()))
 }
 
 fn explained(steps: &[Value], address: &str) -> Explained {

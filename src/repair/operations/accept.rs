@@ -6,7 +6,7 @@ use super::prelude::*;
 use crate::code::eval::{Evaluation, Standing};
 use crate::code::hcl::CodeError;
 use crate::code::source::Goal;
-use crate::diff::{self, Change, ChangeKind, Comparison, Effect};
+use crate::diff::{self, Change, ChangeKind, Comparison, Effect, Reason, Sides};
 use crate::inspect::{Inspector, Managed, mask_for};
 use crate::value::text::counted;
 use crate::value::{Path, Pattern, Value, collect_named_secrets};
@@ -120,7 +120,8 @@ impl Accept {
     fn accept<'a>(&self, inspector: Inspector<'a>, managed: Managed<'a>) -> Result<Option<Accepted<'a>>, Stop> {
         let resource = managed.resource();
         let (address, stored) = (&resource.address, resource.attributes());
-        let examined = inspector.examine(managed)?.ok_or_else(|| AcceptRefusal::Gone(address.clone()))?;
+        let mut examined = inspector.examine(managed)?.ok_or_else(|| AcceptRefusal::Gone(address.clone()))?;
+        self.list_untracked(inspector, managed, &mut examined.comparison)?;
         let take = |stored: &Value, changes: &[&Change]| -> Result<Value, Refusal> {
             if changes.iter().any(|change| inspector.is_masked(&change.right)) {
                 return Err(AcceptRefusal::Masked(address.clone()).into());
@@ -143,6 +144,42 @@ impl Accept {
         let mut secrets = Vec::new();
         collect_named_secrets(&examined.object.body, &mut secrets);
         Ok(Some(Accepted { resource, attributes, summary: format!("accept {what} in {address}"), secrets }))
+    }
+
+    /// The diff only counts the members that a resource does not track. Naming their list asks for the members.
+    fn list_untracked<'a>(
+        &self,
+        inspector: Inspector<'a>,
+        managed: Managed<'a>,
+        comparison: &mut Comparison,
+    ) -> Result<(), Stop> {
+        let is_named = |change: &Change| {
+            let is_count = change.effect == Effect::Keep && matches!(change.reason, Some(Reason::Untracked(_)));
+            is_count && self.paths.iter().any(|pattern| pattern.covers(&change.path))
+        };
+        if !comparison.changes.iter().any(is_named) {
+            return Ok(());
+        }
+        let ((reader, locator), stored) = (inspector.reader_of(managed)?, managed.resource().attributes());
+        let Some(object) = reader.object(locator)? else { return Ok(()) };
+        let (attributes, live) = (Some(&reader.resource_type.attributes), reader.project(&object, stored)?);
+        let lists: Vec<Path> = comparison.changes.iter().filter(|it| is_named(it)).map(|it| it.path.clone()).collect();
+        let is_member = |change: &Change| {
+            let is_element =
+                |list: &Path| change.path.starts_with(list) && change.path.steps().len() == list.steps().len() + 1;
+            change.effect == Effect::Add && lists.iter().any(is_element)
+        };
+        for mut added in
+            diff::compare(Sides::STATE_REFRESHED, attributes, stored, &live).changes.into_iter().filter(is_member)
+        {
+            if let Some(element) = attributes.and_then(|all| all.at(&added.path)) {
+                added.right = element.storable(&added.right, &Value::Null);
+            }
+            if !comparison.changes.iter().any(|known| known.effect == Effect::Add && known.right == added.right) {
+                comparison.changes.push(Change { kind: ChangeKind::Noise, ..added });
+            }
+        }
+        Ok(())
     }
 
     /// Naming a path takes its ignored changes too, and its noise if it has nothing else.

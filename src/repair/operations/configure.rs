@@ -3,9 +3,7 @@
 use std::collections::HashSet;
 
 use super::prelude::*;
-use crate::catalog::{self, Kind};
-use crate::code::hcl::Place;
-use crate::code::source::Goal;
+use crate::repair::terraform::{Pin, pin, pin_lookup};
 use crate::value::Value;
 use crate::value::text::listed;
 
@@ -22,19 +20,8 @@ pub enum CodeChange {
         live: Value,
     },
     MovedFrom(Address),
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{place}: no change to a literal would make `{name}` plan as it is live; plan again, or ignore it")]
-struct NothingToPin {
-    place: Place,
-    name: String,
-}
-
-impl Hinted for NothingToPin {
-    fn hint(&self) -> Option<Hint> {
-        None
-    }
+    /// For a data source: the attribute whose stored answer replaces the references to it.
+    PinLookup(String),
 }
 
 impl Operation for Configure {
@@ -49,6 +36,7 @@ impl Operation for Configure {
                 let names = live.as_object().into_iter().flat_map(|members| members.keys());
                 format!("configure {} in {address} as it is live", listed(names))
             }
+            CodeChange::PinLookup(attribute) => format!("pin {address}.{attribute} to its earlier answer"),
             CodeChange::MovedFrom(from) => format!("declare that {from} moved to {address}"),
         };
         let subjects = self.changes.iter().map(|(address, _)| address.clone()).collect();
@@ -70,7 +58,11 @@ impl Operation for Configure {
                 }
                 CodeChange::IgnoreChanges(paths) => drop(draft.configuration.ignore_changes(address, paths)?),
                 CodeChange::KeepLive { planned, live } => {
-                    pins.push((subject, planned, live));
+                    pins.push(Pin { address: subject, planned, live });
+                    continue;
+                }
+                CodeChange::PinLookup(attribute) => {
+                    pin_lookup(&mut draft, subject, attribute)?;
                     continue;
                 }
             }
@@ -89,36 +81,4 @@ impl Operation for Configure {
     fn export_hcl(&self, _: &Exporting) -> Result<Vec<String>, Refusal> {
         Err(NoBlock::IsCode.into())
     }
-}
-
-/// Makes the code say each `(address, planned, live)` as it is live.
-fn pin(draft: &mut Draft, pins: &[(&Address, &Value, &Value)]) -> Result<(), Refusal> {
-    let mut goals = Vec::new();
-    for &(address, planned, live) in pins {
-        let known = draft.context.after.get(address).and_then(|stored| catalog::type_of(stored).ok());
-        for (name, value) in live.as_object().into_iter().flatten() {
-            // The difference may be only in layout, so JSON is written exactly as it is live.
-            let attribute = known.and_then(|known| known.attributes.get(name)).filter(|it| it.kind != Kind::Json);
-            let (old, new) = (planned[name].clone(), value.clone());
-            goals.push(Goal::Set { address: address.clone(), name: name.clone(), attribute, old, new });
-        }
-    }
-    while !goals.is_empty() {
-        let outcomes = draft.reach(&draft.evaluate(), &goals)?;
-        for (goal, outcome) in std::mem::take(&mut goals).into_iter().zip(outcomes) {
-            match (outcome?.places.is_empty(), goal) {
-                // A set that seems to need no change may differ in order, and is tried again as a list.
-                (true, Goal::Set { address, name, attribute: Some(_), old, new }) => {
-                    goals.push(Goal::Set { address, name, attribute: None, old, new });
-                }
-                (true, Goal::Set { address, name, .. }) => {
-                    return Err(
-                        NothingToPin { place: draft.configuration.place_of(address.terraform()?)?, name }.into()
-                    );
-                }
-                _ => {}
-            }
-        }
-    }
-    Ok(())
 }

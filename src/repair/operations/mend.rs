@@ -85,9 +85,9 @@ impl Mend {
         Self { entries, provider: None }
     }
 
-    /// Drops the deposed objects at an address that are its current one.
-    pub fn deposed_twin(address: Address) -> Self {
-        Self::of(vec![BrokenEntry { address, flaw: Flaw::DeposedTwin }])
+    /// Drops the deposed objects at each address that are its current one.
+    pub fn deposed_twins(addresses: Vec<Address>) -> Self {
+        Self::of(addresses.into_iter().map(|address| BrokenEntry { address, flaw: Flaw::DeposedTwin }).collect())
     }
 }
 

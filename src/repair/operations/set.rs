@@ -27,12 +27,31 @@ impl Set {
             return Err(AssignRefusal::CannotEncrypt(path.clone()).into());
         }
         let mut changed = resource.attributes().clone();
-        if path.get(&changed).is_none() && toolchain.may_omit(resource, path) {
+        let is_catalogued = path.steps().len() == 1 && attributes.is_some_and(|all| all.at(path).is_some());
+        if path.get(&changed).is_none() && (is_catalogued || toolchain.may_omit(resource, path)) {
             // If its parent is absent too, `assign` refuses with a better message.
             path.set(&mut changed, Value::Null).ok();
         }
         assign(&mut changed, attributes, example, path, &self.value)?;
         Ok(changed)
+    }
+
+    fn forecast(&self, state: &State, resource: &Resource) -> String {
+        let (plan, path) = (state.dialect().plan_word(), &self.path);
+        let is_never_read = |known: &catalog::ResourceType| {
+            known.attributes.is_unrefreshed(path) || known.attributes.along(path).any(|it| it.unread.is_some())
+        };
+        match catalog::type_of(resource).ok().map(is_never_read) {
+            Some(true) => format!(
+                "The provider never reads this, so it stays as set; the next {plan} compares it with the configuration."
+            ),
+            Some(false) => format!(
+                "The next refresh overwrites this with whatever the provider reads; the {plan} then compares that with the configuration."
+            ),
+            None => format!(
+                "If the provider reads this, its next refresh replaces it; the {plan} then compares that with the configuration."
+            ),
+        }
     }
 
     /// The first value that a resource of this type holds at the path.
@@ -61,12 +80,15 @@ impl Operation for Set {
             let shown = mask_for(&no_others, &resource.type_name, Some(resource), &[]).hide_path(&self.path);
             format!("set {shown} in {}", resource.address)
         };
-        let plan = state.dialect().plan_word();
-        let mut repair = Repair::of_lines("set a value in", batch.planned.iter().map(line).collect()).with(Note::forecast(format!(
-            "The next refresh overwrites this with whatever the provider reads; the {plan} then compares that with the configuration."
-        )));
+        let mut repair = Repair::of_lines("set a value in", batch.planned.iter().map(line).collect());
         for (resource, changed) in &batch.planned {
-            repair.set_changed(&resource.address, resource.attributes(), changed);
+            repair.notes.insert(Note::forecast(self.forecast(state, resource)));
+            if resource.attributes().get(self.path.attribute()).is_none() && !state.dialect().conventions().omits_nulls
+            {
+                let text = "The entry lacks this attribute. If the installed provider does too, `show` fails for the whole state.";
+                repair.notes.insert(Note::remark(text));
+            }
+            repair.reshape(&resource.address, resource.attributes(), changed);
             repair.subjects.push(resource.address.clone());
         }
         if self.path.attribute() == "id" {

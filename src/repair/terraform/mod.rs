@@ -4,11 +4,13 @@ mod draft;
 mod export;
 mod issues;
 mod moves;
+mod pins;
 
 pub(super) use draft::Draft;
 pub(super) use export::NoBlock;
 pub use issues::issues_of_entries;
 pub(super) use moves::{follow_moves, moves_in};
+pub(super) use pins::{Pin, pin, pin_lookup};
 
 use super::operations::ImportRefusal;
 use super::toolchain::Toolchain;

@@ -42,7 +42,7 @@ impl Inspection<'_> {
         };
         session
             .live
-            .resolve(questions, urgency, |(_, it), answers| session.inspector(answers).finding(*it), report)
+            .resolve(questions, urgency, |(_, it), answers| session.finding_with_forecast(*it, answers), report)
             .await;
     }
 }

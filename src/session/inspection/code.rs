@@ -5,11 +5,11 @@ use std::sync::{Arc, PoisonError};
 
 use super::{Filter, Inspection};
 use crate::code::eval::{Evaluation, Files, Instance, VariableArgument, evaluate};
-use crate::inspect::{CodeColumn, CodeFinding, CodeInspector, ProjectId, Target};
+use crate::inspect::{CodeColumn, CodeFinding, CodeInspector, Finding, Managed, ProjectId, Status, Target};
 use crate::live::Urgency;
 use crate::session::Session;
 use crate::session::files::DiskFiles;
-use crate::tenant::Answers;
+use crate::tenant::{Answers, Halt};
 use crate::value::{Mask, Masked, Path};
 
 /// What a project's variables lack, and the files that might supply it.
@@ -44,6 +44,20 @@ impl Session {
             *latest() = Some(Arc::clone(&evaluation));
             evaluation
         }))
+    }
+
+    /// Only drift or a taint leaves anything for the code to foresee, so no other finding waits for its evaluation.
+    pub(super) fn finding_with_forecast<'a>(
+        &'a self,
+        managed: Managed<'a>,
+        answers: &'a Answers,
+    ) -> Result<Finding, Halt> {
+        let finding = self.inspector(answers).finding(managed)?;
+        let is_open = finding.status == Status::Drifted || finding.tainted;
+        match is_open.then(|| self.code_inspector(managed.project(), answers)).flatten() {
+            Some(code) => code.foresee(managed, finding),
+            None => Ok(finding),
+        }
     }
 
     fn code_inspector<'a>(&'a self, project: ProjectId, answers: &'a Answers) -> Option<CodeInspector<'a>> {

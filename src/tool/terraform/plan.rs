@@ -62,8 +62,13 @@ impl Terraform {
             finished.stderr.extend(errors.iter().map(|error| format!("\n{}", error.message)));
             return Err(finished.failure());
         }
-        let json = run_reader(sandbox.command(&["show"]).arg("-json").arg(&file), b"", cancel)?.output()?;
-        Ok(Planned { json, read, errors })
+        let shown = run_reader(sandbox.command(&["show"]).arg("-json").arg(&file), b"", cancel)?;
+        // What stopped the plan often stops `show` too, whose own message then hides the cause.
+        if !shown.status.success() && !errors.is_empty() {
+            finished.stderr.extend(errors.iter().map(|error| format!("\n{}", error.message)));
+            return Err(finished.failure());
+        }
+        Ok(Planned { json: shown.output()?, read, errors })
     }
 
     /// `state` with one more object, as the provider itself imports it. Its lineage is not the real one.

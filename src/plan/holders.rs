@@ -1,0 +1,74 @@
+//! Finds the entries of a plan that hold one object between them, for any provider.
+
+use std::collections::HashMap;
+
+use super::{Plan, ResourceChange};
+use crate::value::{is_empty, scalar_text};
+
+/// An ID that more entries share is a constant, or a parent's, and identifies nothing.
+const MAX_COMPARED: usize = 1_000;
+
+pub(super) struct Holders<'p> {
+    plan: &'p Plan,
+    /// The entries whose objects the plan means to keep, by the IDs that identify those.
+    kept: HashMap<Vec<String>, Vec<&'p ResourceChange>>,
+}
+
+impl<'p> Holders<'p> {
+    pub fn new(plan: &'p Plan) -> Self {
+        let mut kept: HashMap<_, Vec<_>> = HashMap::new();
+        if plan.changes.iter().any(|change| change.destroys) {
+            let is_kept = |change: &&ResourceChange| !change.is_data && !change.destroys && change.deposed.is_none();
+            for change in plan.changes.iter().filter(is_kept) {
+                kept.entry(identity(change)).or_default().push(change);
+            }
+        }
+        kept.remove(&Vec::new());
+        Self { plan, kept }
+    }
+
+    /// An entry that survives the plan, or is imported by it, and that holds the object which `doomed` deletes.
+    pub fn survivor(&self, doomed: &ResourceChange) -> Option<&'p ResourceChange> {
+        let candidates = self.kept.get(&identity(doomed)).filter(|_| doomed.destroys)?;
+        candidates.iter().copied().take(MAX_COMPARED).find(|other| self.hold_the_same(doomed, other))
+    }
+
+    fn hold_the_same(&self, doomed: &ResourceChange, other: &ResourceChange) -> bool {
+        let is_declared = !doomed.after.is_null();
+        let [own_alias, other_alias] = [doomed, other].map(|it| self.plan.provider_alias(&it.address));
+        if doomed.provider != other.provider || is_declared && own_alias != other_alias {
+            return false;
+        }
+        if let Some(known) = doomed.resource_type {
+            return known.shared_unless.is_none();
+        }
+        // Types that configure parts of one object often borrow its ID, so another type counts only as a successor.
+        let is_successor = other.is_import || unversioned(&doomed.type_name) == unversioned(&other.type_name);
+        let mut scopes = doomed.before.as_object().into_iter().flatten().filter(|(name, _)| is_scope(name));
+        is_successor
+            && scopes.all(|(name, own)| is_empty(own) || is_empty(&other.before[name]) || other.before[name] == *own)
+    }
+}
+
+/// Empty if the entry has no ID.
+fn identity(change: &ResourceChange) -> Vec<String> {
+    match change.resource_type.and_then(|known| Some((known, known.locate(&change.before).ok()?))) {
+        Some((known, locator)) if !change.before.is_null() => {
+            [known.object.clone()].into_iter().chain(locator.iter().map(|(_, id)| id.to_owned())).collect()
+        }
+        _ => scalar_text(&change.before["id"]).filter(|id| !id.is_empty()).map(str::to_owned).into_iter().collect(),
+    }
+}
+
+/// Whether an attribute says where an ID is unique.
+fn is_scope(name: &str) -> bool {
+    name.ends_with("_id") || ["region", "project", "namespace", "zone", "location", "database"].contains(&name)
+}
+
+/// `kubernetes_secret` for `kubernetes_secret_v1`.
+fn unversioned(type_name: &str) -> &str {
+    match type_name.rsplit_once("_v") {
+        Some((stem, version)) if version.starts_with(|first: char| first.is_ascii_digit()) => stem,
+        _ => type_name,
+    }
+}
