@@ -7,6 +7,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
 use super::functions::{Equivalence, Named, Via};
+use super::import_rules::AttributeRules;
 use super::refresh::Unrefreshed;
 use super::source::{Condition, OneOrMany, Source};
 use crate::value::{Map, Path, Step, Value, embedded_json, is_empty, is_sealed, is_unset, scalar_text};
@@ -128,6 +129,7 @@ pub struct Attribute {
     pub service_only: Vec<Value>,
     pub block: bool,
     pub legacy: bool,
+    pub(super) import: AttributeRules,
 }
 
 /// Attributes by the name that the state gives them.

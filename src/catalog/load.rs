@@ -8,6 +8,7 @@ use serde::Deserialize;
 use toml::Table;
 
 use super::functions::{Named, Via};
+use super::import_rules::TypeRules;
 use super::one_off::{self, OneOff};
 use super::reader::KEY_FIELD;
 use super::resource_type::{Danger, Extra, Identity, Read, ReadForm};
@@ -55,6 +56,7 @@ struct TypeFile {
     admin_role: bool,
     identity: IdentityTable,
     read: ReadTable,
+    import: TypeRules,
     attributes: Attributes,
     sections: Vec<Section>,
 }
@@ -246,6 +248,7 @@ fn resource_type(service: Service, name: &str, table: Table, shapes: &Shapes) ->
         admin_role: file.admin_role,
         identity,
         read,
+        import: file.import,
         attributes: link_all(attributes, shapes)?,
     })
 }

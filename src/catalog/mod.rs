@@ -4,7 +4,9 @@
 
 mod adoption;
 mod attribute;
+mod declaration;
 mod functions;
+mod import_rules;
 mod load;
 mod locate;
 mod lookup;
@@ -24,6 +26,7 @@ use std::sync::OnceLock;
 
 pub use adoption::{NotSearched, OwnedIds};
 pub use attribute::{Absent, Attribute, Attributes, Kind, Unread};
+pub use declaration::{Declaration, Route, importer_caveat};
 pub use locate::{Locator, ObjectKey};
 pub use lookup::{Unsupported, is_namesake, one_off_of, provider_source, type_in_plan, type_of, type_under};
 pub use one_off::OneOff;

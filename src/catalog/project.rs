@@ -19,7 +19,12 @@ impl Reader<'_> {
 
     /// The live values of an object that no state holds yet. `like` is a stored resource of the same type, or null.
     pub fn project_new(&self, object: &Object, like: &Value) -> Result<Value, Halt> {
-        let located = object.locator.to_attributes();
+        let mut located = object.locator.to_attributes();
+        for (name, attribute) in self.resource_type.attributes.iter() {
+            if attribute.import.choose.holds_for(&object.body) && (like.is_null() || like.get(name).is_some()) {
+                located[name] = true.into();
+            }
+        }
         let projection = Projection { reader: self, object, stored: &located, like, cache: NameCache::default() };
         projection.top(|name, attribute| if like.is_null() { !attribute.legacy } else { like.get(name).is_some() })
     }

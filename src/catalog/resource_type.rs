@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::Attributes;
 use super::functions::{Named, Via};
+use super::import_rules::TypeRules;
 use super::source::{Condition, Source};
 use super::template::Template;
 use crate::tenant::Service;
@@ -37,6 +38,7 @@ pub struct ResourceType {
     pub admin_role: bool,
     pub identity: Identity,
     pub(super) read: Read,
+    pub(super) import: TypeRules,
     /// The attributes that say where the object is, outermost first.
     pub locating: Vec<String>,
     /// The locating attributes that are read from the object itself, because only the import ID needs them.

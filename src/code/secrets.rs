@@ -81,7 +81,11 @@ impl Visit for SecretFinder {
         let is_secret = argument("sensitive") == Some(Value::Bool(true))
             || block.has_ident("variable") && block.labels.iter().any(|label| is_secret_name(label.as_str()))
             || block.labels.is_empty() && ["key", "name"].into_iter().any(is_named_secret);
-        self.under(is_secret, |finder| visit::visit_block(finder, block));
+        let is_description = |it: &Attribute| block.has_ident("variable") && it.has_key("description");
+        for structure in &block.body {
+            let is_prose = structure.as_attribute().is_some_and(is_description);
+            self.under(is_secret && !is_prose, |finder| finder.visit_structure(structure));
+        }
     }
 
     fn visit_attr(&mut self, attribute: &Attribute) {

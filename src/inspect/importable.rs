@@ -25,6 +25,8 @@ pub enum Absence {
     NotFound { type_name: &'static str, locator: Locator },
     #[error("{locator} exists, but is no {type_name}; check its type")]
     OtherType { type_name: &'static str, locator: Locator },
+    #[error("{locator} cannot be managed as {type_name}, since {why}")]
+    Unmanageable { type_name: &'static str, locator: Locator, why: String },
 }
 
 impl Hinted for Absence {
@@ -73,7 +75,9 @@ impl<'a> Inspector<'a> {
             Ok(object) => object,
             Err(problem) => return Ok(Err(problem)),
         };
-        let live = reader.project_new(&object, like)?;
+        let mut live = reader.project_new(&object, like)?;
+        let mut assumed = resource_type.complete_import(&mut live, &object.body);
+        assumed.retain(|name| like.is_null() || like.get(name).is_some());
         let mut attributes = resource_type.attributes.storable(&live, like);
         let id = resource_type
             .state_id(&object.locator)
@@ -88,10 +92,9 @@ impl<'a> Inspector<'a> {
                 .iter()
                 .filter(|(name, _)| live.get(name).is_none() && attributes.get(name).is_some())
         };
-        let assumed = unknown().filter(|(_, it)| it.default.is_some());
+        assumed.extend(unknown().filter(|(_, it)| it.default.is_some()).map(|(name, _)| name.clone()));
         let missing_secrets =
             unknown().filter(|(_, attribute)| attribute.is_secret()).map(|(name, _)| name.clone()).collect();
-        let assumed = assumed.map(|(name, _)| name.clone()).collect();
         Ok(Ok(Importable { object, attributes, assumed, missing_secrets }))
     }
 }
@@ -108,6 +111,9 @@ pub fn object_of_type(reader: &Reader, locator: &Locator) -> Result<Result<Objec
     };
     let (type_name, locator) = (resource_type.name.as_str(), locator.clone());
     let Some(mut object) = found else { return Ok(Err(Absence::NotFound { type_name, locator })) };
+    if let Some(why) = resource_type.import_refusal(&object.body) {
+        return Ok(Err(Absence::Unmanageable { type_name, locator, why }));
+    }
     if !reader.may_be_of_type(&object.body) {
         return Ok(Err(Absence::OtherType { type_name, locator }));
     }

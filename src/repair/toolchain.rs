@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Note, Operation, Planner, Refusal, Repair, StackIssue, pulumi, terraform};
 use crate::catalog::ResourceType;
 use crate::code::eval;
-use crate::code::hcl::Configuration;
+use crate::code::hcl::{Configuration, NewBlock};
 use crate::hint::Notice;
 use crate::inspect::ProjectId;
 use crate::state::terraform::schema::ProviderSchemas;
@@ -99,14 +99,14 @@ pub struct CodeChanges {
     pub forecast: Option<Note>,
     /// Replaces the repair's own summary.
     pub summary: Option<String>,
-    /// The block that each import needs, where the configuration lacked one.
-    pub new_blocks: HashMap<Address, String>,
+    /// The block to export with each import, where the configuration lacked one.
+    pub new_blocks: HashMap<Address, NewBlock>,
 }
 
 /// One staged repair, as an export sees it.
 pub struct Exporting<'e> {
     pub repair: &'e Repair,
-    pub new_blocks: &'e HashMap<Address, String>,
+    pub new_blocks: &'e HashMap<Address, NewBlock>,
     /// The state with everything staged.
     pub state: &'e State,
     pub secrets: &'e Secrets,

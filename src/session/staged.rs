@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::code::hcl::Configuration;
+use crate::code::hcl::{Configuration, NewBlock};
 use crate::inspect::{ProjectId, WrongTenant};
 use crate::repair::{Note, Operation, Preview, Repair, Settings};
 use crate::state::{Address, Edit, State};
@@ -48,7 +48,7 @@ pub struct StagedRepair {
     pub(super) operation: Arc<dyn Operation>,
     pub(super) repair: Repair,
     pub(super) before: Arc<State>,
-    pub(super) new_blocks: HashMap<Address, String>,
+    pub(super) new_blocks: HashMap<Address, NewBlock>,
 }
 
 impl Request {

@@ -192,10 +192,10 @@ fn an_import_gets_its_block_with_a_reference_and_can_be_exported() {
     let (project, operation) = (fixture(OPS_BLOCK), || import("okta_group_role.read", &format!("{OPS}/gra1")));
     let staged = project.stage(operation()).unwrap();
     assert!(!staged.notes.contains("DESTROYS"), "{}", staged.notes);
-    assert_eq!(
-        staged.session.export(FIRST).unwrap().text,
-        format!("import {{\n  to = okta_group_role.read\n  id = \"{OPS}/gra1\"\n}}\n\n{block}")
-    );
+    let (exported, arguments) = (staged.session.export(FIRST).unwrap(), block.trim_end_matches("}\n"));
+    let start = format!("import {{\n  to = okta_group_role.read\n  id = \"{OPS}/gra1\"\n}}\n\n{arguments}");
+    assert!(exported.text.starts_with(&start) && exported.notes.is_empty(), "{}", exported.text);
+    assert!(exported.text.ends_with("    ignore_changes = [disable_notifications]\n  }\n}\n"), "{}", exported.text);
     assert_eq!(project.written(&staged, "statemend.tf"), block);
 
     let bare = fixture("").stage(operation()).unwrap();

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{Equivalence, Input, Table, Via};
 use crate::tenant::Halt;
-use crate::value::{Value, embedded_json};
+use crate::value::{Value, embedded_json, is_empty};
 
 pub const VIA: Table<Via> = &[
     ("entries", entries),
@@ -86,10 +86,11 @@ fn authenticator_provider(input: &Input) -> Result<Option<Value>, Halt> {
     Ok(provider.is_object().then_some(provider))
 }
 
+/// The members that the provider's client keeps. It drops empty texts and lists.
 fn known_members(object: &Value, known: &[&str]) -> Value {
     let members = object.as_object().into_iter().flatten();
     members
-        .filter(|(name, value)| known.contains(&name.as_str()) && !value.is_null())
+        .filter(|(name, value)| known.contains(&name.as_str()) && (value.is_object() || !is_empty(value)))
         .map(|(name, value)| (name.as_str(), value.clone()))
         .collect()
 }

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use super::NewBlock;
 use super::align::alignment;
 use super::file::parse_block;
-use crate::catalog::{self, ResourceType};
+use crate::catalog::{self, ResourceType, Route};
 use crate::inspect::mask_for;
 use crate::inspect::samples::samples_of;
 use crate::state::Dialect;
@@ -18,9 +18,10 @@ fn blocks() -> Vec<String> {
     let blocks_of = |known: &ResourceType| {
         let address = format!("{}.it", known.name).parse().unwrap();
         let block = |sample: crate::inspect::samples::Sample| {
-            let masked =
-                mask_for(&secrets, &known.name, None, &[&sample.attributes]).hide(&Path::default(), &sample.attributes);
-            NewBlock::new(&address, &known.attributes, &masked, None, &|_, _| None).unwrap().text()
+            let mut declaration = known.declaration(&sample.attributes, Route::ImportBlock { assumed: &[] });
+            let mask = mask_for(&secrets, &known.name, None, &[&sample.attributes]);
+            declaration.arguments = mask.hide(&Path::default(), &declaration.arguments);
+            NewBlock::new(&address, &known.attributes, declaration, None, &|_, _| None).unwrap().text()
         };
         samples_of(known).into_iter().map(block).collect::<Vec<_>>()
     };

@@ -2,37 +2,44 @@
 //!
 //! Values arrive masked, so no secret can be written. What is masked becomes a variable.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 
 use super::references::Symbol;
 use super::render::{Body, Code};
+use super::variables::{Position, Variable};
 use super::{CodeError, Configuration, Place};
-use crate::catalog::{Attribute, Attributes, Kind};
+use crate::catalog::{Attribute, Attributes, Declaration, Kind};
 use crate::state::terraform::{Key, TerraformAddress, quote};
-use crate::value::{MASK, Map, Value, embedded_json, is_empty};
+use crate::value::{MASK, Map, Path, Step, Value, embedded_json, is_empty};
 
 /// The expression, such as `TYPE.NAME.id`, for the managed object that this attribute names by this ID.
 pub type References<'r> = &'r dyn Fn(&Attribute, &str) -> Option<String>;
 
-/// A resource block, and the variables that stand for its secrets.
+/// A resource block, and the variables that stand for its secrets and unknown values.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NewBlock {
-    address: TerraformAddress,
+    pub address: TerraformAddress,
     resource: String,
-    pub variables: Vec<String>,
+    pub variables: Vec<Variable>,
+    /// Whether a plan compares any variable with the object, which it does not under `ignore_changes`.
+    pub compares_variables: bool,
+    /// Why the first plan is not empty.
+    pub caveats: Vec<String>,
+    pub is_proven: bool,
 }
 
 impl NewBlock {
-    /// `values` are masked. `provider` is `NAME.ALIAS`, or `None` for the default provider.
+    /// The declaration's arguments are masked. `provider` is `NAME.ALIAS`, or `None` for the default provider.
     pub fn new(
         address: &TerraformAddress,
         attributes: &Attributes,
-        values: &Value,
+        declaration: Declaration,
         provider: Option<String>,
         references: References,
     ) -> Result<Self, CodeError> {
-        let mut writer = Writer { references, name: vec![address.name.clone()], variables: Vec::new() };
-        let mut body = writer.body(Some(attributes), values);
+        let mut writer = Writer { owner: Some(address), ..Writer::new(references) };
+        let mut body = writer.body(Some(attributes), &declaration.arguments);
         body.meta.extend(provider.map(|provider| ("provider".to_owned(), Code::Inline(provider))));
         body.meta.extend(match &address.key {
             None => None,
@@ -44,14 +51,46 @@ impl NewBlock {
                 )));
             }
         });
+        body.blocks.extend(lifecycle(&declaration).map(|lifecycle| ("lifecycle".to_owned(), lifecycle)));
         let header = format!("resource {} {}", quote(&address.type_name), quote(&address.name));
-        Ok(Self { address: address.clone(), resource: body.render(&header, ""), variables: writer.variables })
+        let is_compared = |variable: &Variable| !declaration.unknowable.iter().any(|it| variable.path.starts_with(it));
+        Ok(Self {
+            address: address.clone(),
+            resource: body.render(&header, ""),
+            compares_variables: writer.variables.iter().any(is_compared),
+            variables: writer.variables,
+            caveats: declaration.caveats,
+            is_proven: declaration.is_proven,
+        })
+    }
+
+    /// The resource block without its variables.
+    pub fn resource(&self) -> &str {
+        &self.resource
     }
 
     pub fn text(&self) -> String {
-        let variables = self.variables.iter().map(|name| variable_block(name));
-        variables.chain([self.resource.clone()]).collect::<Vec<_>>().join("\n")
+        let variables = self.variables.iter().map(Variable::block);
+        variables.chain([self.resource().to_owned()]).collect::<Vec<_>>().join("\n")
     }
+}
+
+fn lifecycle(declaration: &Declaration) -> Option<Body> {
+    let (mut comments, mut ignored) = (Vec::new(), indexmap::IndexSet::new());
+    for (paths, why) in [
+        (&declaration.unknowable, "The real value is not known, and a different one would replace the object."),
+        (
+            &declaration.unfilled_switches,
+            "The provider's importer leaves these empty. Take one off the list before you set it.",
+        ),
+    ] {
+        comments.extend((!paths.is_empty()).then_some(why));
+        // An element of a set cannot be named, so its whole collection is ignored.
+        let whole = |path: &Path| path.steps().iter().take_while(|it| matches!(it, Step::Name(_))).cloned().collect();
+        ignored.extend(paths.iter().map(whole).map(|path: Path| Code::Inline(path.to_string())));
+    }
+    let body = Body::of([("ignore_changes", Code::List(ignored.into_iter().collect()))]);
+    (!comments.is_empty()).then_some(Body { comments, ..body })
 }
 
 impl Configuration {
@@ -67,18 +106,10 @@ impl Configuration {
         }
         self.check_declarable(module, &Symbol::new(&new.address.type_name, &new.address.name))?;
         self.atomically(|edited| {
-            for name in &new.variables {
-                if edited.blocks_with(module, &["variable".to_owned(), name.clone()]).is_empty() {
-                    edited.append(module, &variable_block(name), None)?;
-                }
-            }
+            edited.add_variables(&[new])?;
             edited.append(module, &new.resource, None)
         })
     }
-}
-
-fn variable_block(name: &str) -> String {
-    Body::of([("sensitive", Code::Inline("true".to_owned()))]).render(&format!("variable {}", quote(name)), "")
 }
 
 pub fn import_block(address: &TerraformAddress, import_id: &str) -> String {
@@ -99,10 +130,13 @@ pub fn removed_block(address: &TerraformAddress) -> String {
 
 /// Turns values into code.
 pub(in crate::code) struct Writer<'r> {
-    pub references: References<'r>,
-    /// The path to the value being written. If the value is a secret, its variable is named after this.
-    pub name: Vec<String>,
-    pub variables: Vec<String>,
+    references: References<'r>,
+    /// The new resource whose declaration is being written. Other values still hold what need not be stated.
+    owner: Option<&'r TerraformAddress>,
+    at: Position,
+    /// How often each name for a variable came up.
+    stems: HashMap<String, usize>,
+    pub variables: Vec<Variable>,
 }
 
 /// The objects of an attribute that is written as blocks.
@@ -127,28 +161,44 @@ pub(in crate::code) fn is_stated(attribute: &Attribute, value: &Value) -> bool {
     is_required || !is_read_only && (is_ranked || !attribute.is_vacant(value))
 }
 
-impl Writer<'_> {
+impl<'r> Writer<'r> {
+    pub fn new(references: References<'r>) -> Self {
+        Self { references, owner: None, at: Position::default(), stems: HashMap::new(), variables: Vec::new() }
+    }
+
     pub fn body(&mut self, fields: Option<&Attributes>, values: &Value) -> Body {
         let mut body = Body::default();
-        for (name, attribute, value) in stated(fields, values) {
-            self.name.push(name.clone());
-            match attribute.filter(|attribute| attribute.block && !value.is_string()) {
-                Some(attribute) => {
-                    for item in blocks_in(value) {
-                        body.blocks.push((name.clone(), self.body(fields_of(attribute), item)));
+        for (name, attribute, value) in stated(fields, values, self.owner.is_some()) {
+            self.below(Step::Name(name.clone()), value, |writer| {
+                match attribute.filter(|attribute| attribute.block && !value.is_string()) {
+                    Some(attribute) => {
+                        let blocks = writer.each(blocks_in(value), |writer, it| writer.body(fields_of(attribute), it));
+                        body.blocks.extend(blocks.into_iter().map(|block| (name.clone(), block)));
                     }
+                    None => body.arguments.push((name.clone(), writer.code(attribute, value))),
                 }
-                None => body.arguments.push((name.clone(), self.code(attribute, value))),
-            }
-            self.name.pop();
+            });
         }
         body
+    }
+
+    fn below<T>(&mut self, step: Step, value: &Value, write: impl FnOnce(&mut Self) -> T) -> T {
+        self.at.enter(step, value);
+        let written = write(self);
+        self.at.leave();
+        written
+    }
+
+    fn each<T>(&mut self, items: &[Value], write: impl Fn(&mut Self, &Value) -> T) -> Vec<T> {
+        let one = |(index, item)| self.below(Step::Index(index), item, |writer| write(writer, item));
+        items.iter().enumerate().map(one).collect()
     }
 
     pub fn code(&mut self, attribute: Option<&Attribute>, value: &Value) -> Code {
         let element = attribute.map(|attribute| attribute.element().unwrap_or(attribute));
         match value {
-            Value::Null if attribute.is_some_and(Attribute::is_secret) => self.variable(),
+            Value::Null if attribute.is_some_and(Attribute::is_secret) => self.variable(Kind::String, true),
+            Value::Null if self.owner.is_some() => self.variable(attribute.map_or(Kind::String, |it| it.kind), false),
             Value::String(text) => {
                 let is_json = attribute.is_some_and(|attribute| attribute.kind == Kind::Json);
                 match embedded_json(text) {
@@ -156,9 +206,7 @@ impl Writer<'_> {
                     _ => self.text(attribute, text),
                 }
             }
-            Value::Array(items) => {
-                Code::List(items.iter().map(|item| self.element(attribute, element, item)).collect())
-            }
+            Value::Array(items) => Code::List(self.each(items, |writer, it| writer.element(attribute, element, it))),
             Value::Object(members) => match attribute.filter(|it| it.kind != Kind::Map).and_then(Attribute::fields) {
                 Some(fields) => {
                     let mut body = self.body(Some(fields), value);
@@ -182,7 +230,7 @@ impl Writer<'_> {
     pub fn json(&mut self, attribute: Option<&Attribute>, value: &Value) -> Code {
         match value {
             Value::String(text) => self.text(attribute, text),
-            Value::Array(items) => Code::List(items.iter().map(|item| self.json(attribute, item)).collect()),
+            Value::Array(items) => Code::List(self.each(items, |writer, item| writer.json(attribute, item))),
             Value::Object(members) => self.members(members, |writer, member| writer.json(attribute, member)),
             scalar => Code::Scalar(scalar.clone()),
         }
@@ -190,17 +238,14 @@ impl Writer<'_> {
 
     fn members(&mut self, members: &Map<String, Value>, code: impl Fn(&mut Self, &Value) -> Code) -> Code {
         let member = |(name, member): (&String, &Value)| {
-            self.name.push(name.clone());
-            let code = code(self, member);
-            self.name.pop();
-            (name.clone(), code)
+            (name.clone(), self.below(Step::Name(name.clone()), member, |writer| code(writer, member)))
         };
         Code::Object(members.iter().map(member).collect())
     }
 
     fn text(&mut self, attribute: Option<&Attribute>, text: &str) -> Code {
         if text.contains(MASK) {
-            return self.variable();
+            return self.variable(Kind::String, true);
         }
         let Some(attribute) = attribute.filter(|attribute| !attribute.refers_to.is_empty()) else {
             return Code::text(text);
@@ -235,15 +280,17 @@ impl Writer<'_> {
         format!("\"{template}{}\"", escaped(&text[from..]).unwrap_or_default())
     }
 
-    fn variable(&mut self) -> Code {
-        let plain =
-            |character: char| if character.is_ascii_alphanumeric() { character.to_ascii_lowercase() } else { '_' };
-        let stem: String = self.name.join("_").chars().map(plain).collect();
-        let numbered = (2..).map(|number| format!("{stem}_{number}"));
-        let name =
-            [stem.clone()].into_iter().chain(numbered).find(|name| !self.variables.contains(name)).unwrap_or_default();
-        self.variables.push(name.clone());
-        Code::Inline(format!("var.{name}"))
+    fn variable(&mut self, kind: Kind, is_sensitive: bool) -> Code {
+        let owner = self.owner.map_or(("", ""), |owner| (&owner.type_name, &owner.name));
+        let mut variable = Variable::new(owner, &self.at, kind, is_sensitive);
+        let count = self.stems.entry(variable.name.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            variable.name = format!("{}_{count}", variable.name);
+        }
+        let code = Code::Inline(format!("var.{}", variable.name));
+        self.variables.push(variable);
+        code
     }
 }
 
@@ -251,6 +298,7 @@ impl Writer<'_> {
 fn stated<'a>(
     fields: Option<&'a Attributes>,
     values: &'a Value,
+    are_all_stated: bool,
 ) -> Vec<(&'a String, Option<&'a Attribute>, &'a Value)> {
     let Some(fields) = fields else {
         let members = values.as_object().into_iter().flatten().filter(|(_, value)| !is_empty(value));
@@ -260,7 +308,8 @@ fn stated<'a>(
         let value = values.get(name)?;
         Some((name, attribute.suiting(value), value))
     });
-    let mut stated: Vec<_> = present.filter(|(_, attribute, value)| is_stated(attribute, value)).collect();
+    let mut stated: Vec<_> =
+        present.filter(|(_, attribute, value)| are_all_stated || is_stated(attribute, value)).collect();
     stated.sort_by_key(|(_, attribute, _)| !attribute.required);
     stated.into_iter().map(|(name, attribute, value)| (name, Some(attribute), value)).collect()
 }

@@ -21,13 +21,15 @@ mod refactor;
 mod references;
 mod render;
 mod splice;
+mod variables;
 
 pub use configuration::{BlockKey, Configuration, MODULE_MANIFEST};
 pub use error::{CodeError, Place};
-pub use generate::{NewBlock, import_block, moved_block, removed_block};
+pub use generate::{NewBlock, References, import_block, moved_block, removed_block};
 pub use pins::{InstanceKey, TableSite};
 pub use providers::{locked_providers, provider_arguments};
 pub use refactor::Renamable;
+pub use variables::EXAMPLE_FILE;
 pub(super) use {
     align::realigned,
     file::{BOM, line_ending},

@@ -23,6 +23,8 @@ pub(in crate::code) enum Code {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(in crate::code) struct Body {
+    /// Lines of comment at the top.
+    pub comments: Vec<&'static str>,
     /// `provider`, `count` and `for_each`, which go first, in a paragraph of their own.
     pub meta: Vec<(String, Code)>,
     pub arguments: Vec<(String, Code)>,
@@ -108,7 +110,8 @@ impl Body {
         if paragraphs.is_empty() {
             return format!("{indent}{header} {{}}\n");
         }
-        format!("{indent}{header} {{\n{}{indent}}}\n", paragraphs.join("\n"))
+        let comments: String = self.comments.iter().map(|comment| format!("{inner}# {comment}\n")).collect();
+        format!("{indent}{header} {{\n{comments}{}{indent}}}\n", paragraphs.join("\n"))
     }
 }
 

@@ -171,8 +171,9 @@ fn old_ids_are_found_as_whole_words() {
 
 fn generated(address: &str, values: Value) -> NewBlock {
     let address = at(address);
-    NewBlock::new(&address, &catalog::find(&address.type_name).unwrap().attributes, &values, None, &known_groups)
-        .unwrap()
+    let known = catalog::find(&address.type_name).unwrap();
+    let declaration = known.declaration(&values, catalog::Route::State);
+    NewBlock::new(&address, &known.attributes, declaration, None, &known_groups).unwrap()
 }
 
 #[test]
@@ -206,14 +207,19 @@ fn a_secret_becomes_a_variable_and_the_block_goes_beside_its_kind() {
     );
     let mut configuration = project(&[("groups.tf", "resource \"okta_group\" \"old\" {}"), ("main.tf", "")]);
     assert_eq!(configuration.add_resource(&new).unwrap().to_string(), "groups.tf:3");
-    let [groups, variables] = &configuration.edits()[..] else { panic!() };
-    assert!(
-        groups.after.ends_with("    apiKey = var.new_custom_profile_attributes_apikey\n  })\n}\n"),
-        "{}",
-        groups.after
+    let [groups, example, variables] = &configuration.edits()[..] else { panic!() };
+    assert!(groups.after.ends_with("    apiKey = var.group_new_apikey\n  })\n}\n"), "{}", groups.after);
+    let about = "The custom_profile_attributes.apiKey of okta_group.new";
+    assert_eq!((&variables.before, variables.path.to_str()), (&None, Some("variables.tf")));
+    assert_eq!(
+        variables.after,
+        format!(
+            "variable \"group_new_apikey\" {{\n  description = \"{about}\"\n  type        = string\n  sensitive   = true\n}}\n"
+        )
     );
-    assert_eq!(variables.before, None);
-    assert_eq!(variables.after, "variable \"new_custom_profile_attributes_apikey\" {\n  sensitive = true\n}\n");
+    assert!(variables.diff().contains(about), "a description is no secret");
+    assert_eq!(example.path.to_str(), Some(EXAMPLE_FILE));
+    assert_eq!(example.after, format!("# {about}\n# group_new_apikey = \"\"\n\n"));
     assert!(configuration.add_resource(&new).unwrap_err().to_string().contains("already declares"));
 }
 

@@ -279,7 +279,7 @@ impl Planner<'_, '_> {
         let references = |attribute: &Attribute, id: &str| {
             (self.sources.inputs.referrer)(self.address, self.module_at(target)?, attribute, id)
         };
-        let mut writer = Writer { references: &references, name: Vec::new(), variables: Vec::new() };
+        let mut writer = Writer::new(&references);
         let written = write(&mut writer);
         if writer.variables.is_empty() { Ok(written) } else { Err(Obstacle::at(target, SECRET)) }
     }

@@ -1,22 +1,22 @@
 //! Brings live objects into the state, and declares them in the code.
 
-use std::collections::HashMap;
-
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::prelude::*;
-use crate::catalog::{self, ResourceType};
+use crate::catalog::{self, ResourceType, Route};
 use crate::code::eval::Standing;
-use crate::code::hcl::{self, NewBlock};
+use crate::code::hcl::{self, CodeError, NewBlock, References};
 use crate::code::source::Goal;
 use crate::inspect::{LiveObject, Mention, mentions};
 use crate::repair::ProviderJob;
 use crate::repair::assign::{AssignRefusal, assign, is_within_secret};
+use crate::repair::terraform::{FirstPlan, import_block_route, type_of_new};
 use crate::state::pulumi::Urn;
 use crate::state::{EditError, NewResource, Provider, Role};
 use crate::tenant::Tenant;
 use crate::value::text::listed;
-use crate::value::{MASK, Mask, Path, Value, collect_named_secrets, is_empty, rewrite_texts};
+use crate::value::{MASK, Mask, Path, Value, collect_named_secrets, rewrite_texts};
 
 /// All of the items are imported, or none. One may refer to those before it.
 pub struct Import {
@@ -53,6 +53,8 @@ pub enum ImportRefusal {
         "the provider imports this type by itself, one at a time and with no alias or values; set those afterwards"
     )]
     TooMuchForProvider,
+    #[error("an `import` block would fail for {0}, since {1}")]
+    NoImportBlock(Address, String),
 }
 
 impl Hinted for ImportRefusal {
@@ -60,6 +62,7 @@ impl Hinted for ImportRefusal {
         match self {
             Self::UnknownType(_) | Self::OtherProvider(..) => Some(Hint::ImportViaProvider),
             Self::Taken { .. } => Some(Hint::MoveInstead),
+            Self::NoImportBlock(..) => Some(Hint::SaveRepairFile),
             Self::DataSource(_) | Self::NoSuchAlias(_) | Self::TooMuchForProvider => None,
         }
     }
@@ -137,17 +140,27 @@ impl Operation for Import {
 
     fn edit_hcl(&self, repair: &Repair, context: &CodeContext) -> Result<CodeChanges, Refusal> {
         let mut draft = Draft::new(context);
-        if declare_all(&mut draft, &repair.edits)? {
+        let declared = declare_each(&mut draft, &repair.edits)?;
+        for new in inserted(&repair.edits).filter(|new| declared.undeclared.contains(&new.address)) {
+            let block = referring_block(&draft, new, import_block_route(repair, new));
+            draft.changes.new_blocks.extend(block.ok().flatten().map(|block| (new.address.clone(), block)));
+        }
+        if declared.are_all_declared {
             let place = |address: &Address| draft.configuration.place_of(address.terraform().ok()?).ok();
+            let are_all_new = declared.undeclared.len() == repair.subjects.len();
             let text = match (&repair.subjects[..], repair.subjects.first().and_then(place)) {
-                ([only], Some(place)) if draft.changes.new_blocks.contains_key(only) => {
+                ([_], Some(place)) if are_all_new && declared.is_clean => {
                     format!("{place} now declares it, so the next plan keeps it")
                 }
                 ([_], Some(place)) => {
                     let now = if draft.has_edits() { "now " } else { "" };
                     format!("{place} {now}declares it, and the next plan compares that with the live object")
                 }
-                _ => "The configuration declares each of them, so the next plan keeps them".to_owned(),
+                _ if are_all_new && declared.is_clean => {
+                    "The configuration declares each of them, so the next plan keeps them".to_owned()
+                }
+                _ => "The configuration declares each of them, and the next plan compares that with the live objects"
+                    .to_owned(),
             };
             draft.forecast(text);
         }
@@ -161,8 +174,11 @@ impl Operation for Import {
     fn export_hcl(&self, exporting: &Exporting) -> Result<Vec<String>, Refusal> {
         let mut blocks = Vec::new();
         for (item, new) in self.items.iter().zip(inserted(&exporting.repair.edits)) {
+            if let Some(why) = type_of_new(new).and_then(|known| known.import_block_refusal(&new.attributes)) {
+                return Err(ImportRefusal::NoImportBlock(new.address.clone(), why).into());
+            }
             blocks.push(hcl::import_block(new.address.terraform()?, &item.import_id));
-            blocks.extend(exporting.new_blocks.get(&new.address).cloned());
+            blocks.extend(exporting.new_blocks.get(&new.address).map(NewBlock::text));
         }
         Ok(blocks)
     }
@@ -173,7 +189,7 @@ pub(super) struct Imported {
     pub new: NewResource,
     /// The attributes that were given the provider's default, since the tenant does not reveal them.
     pub assumed: Vec<String>,
-    remarks: Vec<String>,
+    pub remarks: Vec<String>,
     pub secrets: Vec<String>,
 }
 
@@ -200,7 +216,7 @@ impl<'p> Importer<'p> {
         Self { planner, templates: HashMap::new(), earlier: HashMap::new(), notes: Vec::new() }
     }
 
-    fn import(&mut self, item: &ImportItem) -> Result<Imported, Stop> {
+    pub fn import(&mut self, item: &ImportItem) -> Result<Imported, Stop> {
         let state = self.planner.state;
         let address = state.spell(&item.address)?;
         if state.get(&address).is_some() {
@@ -284,7 +300,7 @@ impl<'p> Importer<'p> {
             address: item.address.clone(),
             provider,
             schema_version,
-            configured: configured(resource_type, &found.attributes),
+            configured: resource_type.declared_names(&found.attributes),
             secret_paths: resource_type.attributes.secret_paths(&found.attributes),
             references: self.references(&tenant, mentions(resource_type, &found.attributes)),
             attributes: found.attributes,
@@ -324,23 +340,27 @@ impl<'p> Importer<'p> {
     }
 }
 
-/// The top-level attributes that the code would state.
-fn configured(resource_type: &ResourceType, attributes: &Value) -> Vec<String> {
-    let stated = resource_type.attributes.iter().filter(|(name, attribute)| {
-        let value = &attributes[name];
-        !attribute.computed && !is_empty(value) && (attribute.required || !attribute.is_vacant(value))
-    });
-    stated.map(|(name, _)| name.clone()).collect()
-}
-
 fn inserted(edits: &[Edit]) -> impl Iterator<Item = &NewResource> {
     edits.iter().filter_map(|edit| if let Edit::Insert(new) = edit { Some(&**new) } else { None })
 }
 
 /// Gives each new resource the block or the key that it lacks. Returns whether all of them are then certainly declared.
 pub(super) fn declare_all(draft: &mut Draft, edits: &[Edit]) -> Result<bool, Refusal> {
+    Ok(declare_each(draft, edits)?.are_all_declared)
+}
+
+struct Declared {
+    are_all_declared: bool,
+    /// The resources that had no block.
+    undeclared: HashSet<Address>,
+    /// Whether the first plan of the new blocks is sure to be empty.
+    is_clean: bool,
+}
+
+fn declare_each(draft: &mut Draft, edits: &[Edit]) -> Result<Declared, Refusal> {
     let all: Vec<&NewResource> = inserted(edits).collect();
     let (mut are_all_declared, mut keyed) = (true, Vec::new());
+    let (mut undeclared, mut first_plan) = (HashSet::new(), FirstPlan::default());
     for (done, new) in all.iter().enumerate() {
         draft.context.planner.advance(Step::EditingCode, done, all.len())?;
         let address = new.address.terraform()?;
@@ -350,10 +370,15 @@ pub(super) fn declare_all(draft: &mut Draft, edits: &[Edit]) -> Result<bool, Ref
                 keyed.push(*new)
             }
             Ok(_) => {}
-            Err(_) => are_all_declared &= add_block(draft, new)?,
+            Err(_) => {
+                undeclared.insert(new.address.clone());
+                are_all_declared &= add_block(draft, new, &mut first_plan)?;
+            }
         }
     }
-    Ok((keyed.is_empty() || add_keys(draft, &keyed)?) && are_all_declared)
+    are_all_declared &= keyed.is_empty() || add_keys(draft, &keyed)?;
+    draft.changes.notes.extend(first_plan.notes());
+    Ok(Declared { are_all_declared, undeclared, is_clean: first_plan.is_clean() })
 }
 
 /// Adds each key that the blocks of these resources lack, to the list or map that gives their keys.
@@ -361,7 +386,10 @@ fn add_keys(draft: &mut Draft, resources: &[&NewResource]) -> Result<bool, Refus
     let evaluation = draft.evaluate();
     let lacking: Vec<_> =
         resources.iter().filter(|new| !matches!(evaluation.standing(&new.address), Standing::Declared(_))).collect();
-    let goal = |new: &&&NewResource| Goal::AddKey { address: new.address.clone(), values: masked_values(draft, new) };
+    let goal = |new: &&&NewResource| Goal::AddKey {
+        address: new.address.clone(),
+        values: mask_of(draft, new).hide(&Path::default(), &new.attributes),
+    };
     let goals: Vec<Goal> = lacking.iter().map(goal).collect();
     let mut refusals = Vec::new();
     for (new, outcome) in lacking.into_iter().zip(draft.reach(&evaluation, &goals)?) {
@@ -383,38 +411,55 @@ fn add_keys(draft: &mut Draft, resources: &[&NewResource]) -> Result<bool, Refus
     Ok(are_all_declared)
 }
 
-fn masked_values(draft: &Draft, new: &NewResource) -> Value {
+fn mask_of<'d>(draft: &Draft<'d>, new: &NewResource) -> Mask<'d> {
     Mask::new(draft.context.secrets, new.secret_paths.clone(), &[&new.attributes])
-        .hide(&Path::default(), &new.attributes)
 }
 
-fn add_block(draft: &mut Draft, new: &NewResource) -> Result<bool, Refusal> {
-    let address = new.address.terraform()?;
-    let Ok(known) = catalog::type_under(&address.type_name, &new.provider) else { return Ok(false) };
+/// The code for a new resource. `None` if the catalog does not describe it.
+pub(super) fn new_block(
+    draft: &Draft,
+    new: &NewResource,
+    route: Route,
+    references: References,
+) -> Result<Option<NewBlock>, CodeError> {
+    let (Ok(address), Some(known)) = (new.address.terraform(), type_of_new(new)) else { return Ok(None) };
+    if let (Route::ImportBlock { .. }, Some(why)) = (route, known.import_block_refusal(&new.attributes)) {
+        return Err(CodeError::Refused(format!("an `import` block would fail, since {why}")));
+    }
     // A module gets the root's aliases through its call, under names of its own.
     let names_provider = new.provider.module.is_some() || address.module.is_empty();
     let provider = match &new.provider.alias {
         Some(alias) if names_provider => Some(format!("{}.{alias}", new.provider.package)),
         _ => None,
     };
-    let references = |attribute: &_, id: &str| draft.reference(&new.address, &address.module, attribute, id);
-    let block = NewBlock::new(address, &known.attributes, &masked_values(draft, new), provider, &references);
-    let block = match block {
-        Ok(block) => block,
+    let mut declaration = known.declaration(&new.attributes, route);
+    // The declaration has hidden what is marked, more finely than a mark does. Under another root no mark applies, so
+    // this hides only copies of those values, and secrets known by name or from elsewhere.
+    declaration.arguments = mask_of(draft, new).hide(&Path::name("arguments"), &declaration.arguments);
+    NewBlock::new(address, &known.attributes, declaration, provider, references).map(Some)
+}
+
+/// The code for a new resource, which refers to what its module declares.
+fn referring_block(draft: &Draft, new: &NewResource, route: Route) -> Result<Option<NewBlock>, CodeError> {
+    let module = new.address.terraform().map_or(&[][..], |address| &address.module);
+    new_block(draft, new, route, &|attribute, id| draft.reference(&new.address, module, attribute, id))
+}
+
+fn add_block(draft: &mut Draft, new: &NewResource, first_plan: &mut FirstPlan) -> Result<bool, Refusal> {
+    let address = new.address.terraform()?;
+    let block = match referring_block(draft, new, Route::State) {
+        Ok(Some(block)) => block,
+        Ok(None) => return Ok(false),
         Err(obstacle) => {
             draft.obstacle(&obstacle);
             return Ok(false);
         }
     };
-    draft.changes.new_blocks.insert(new.address.clone(), block.text());
-    if !block.variables.is_empty() {
-        let variables = listed(block.variables.iter().map(|name| format!("var.{name}")));
-        draft.note(Note::by_hand(format!("Secrets are never written into code. Give a value to {variables}")));
-    }
     let mut edited = draft.configuration.clone();
     match edited.add_resource(&block) {
         Ok(_) if address.module.iter().all(|step| step.key.is_none()) => {
             draft.configuration = edited;
+            first_plan.add(&block);
             return Ok(true);
         }
         Ok(place) => {

@@ -1,5 +1,6 @@
 //! Staged repairs as `import`, `moved` and `removed` blocks.
 
+use super::{FirstPlan, import_block_route};
 use crate::hint::{Hint, Hinted};
 use crate::repair::{Exported, Exporting, Operation, Refusal};
 
@@ -27,12 +28,18 @@ impl Hinted for NoBlock {
 }
 
 pub(super) fn blocks(repairs: &[(&dyn Operation, Exporting)]) -> Result<Exported, Refusal> {
-    let mut blocks = Vec::new();
+    let (mut blocks, mut first_plan) = (Vec::new(), FirstPlan::default());
     for (operation, exporting) in repairs {
+        for new in exporting.repair.new_resources() {
+            match exporting.new_blocks.get(&new.address) {
+                Some(block) => first_plan.add(block),
+                None => first_plan.add_declared(new, import_block_route(exporting.repair, new)),
+            }
+        }
         blocks.extend(operation.export_hcl(exporting).map_err(|Refusal(mut why)| {
             why.text = format!("`{}` cannot be exported: {}", exporting.repair.summary, why.text);
             Refusal(why)
         })?);
     }
-    Ok(Exported { text: blocks.join("\n"), notes: Vec::new() })
+    Ok(Exported { text: blocks.join("\n"), notes: first_plan.sentences() })
 }

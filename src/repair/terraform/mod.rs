@@ -2,12 +2,14 @@
 
 mod draft;
 mod export;
+mod first_plan;
 mod issues;
 mod moves;
 mod pins;
 
 pub(super) use draft::Draft;
 pub(super) use export::NoBlock;
+pub(super) use first_plan::{FirstPlan, import_block_route, type_of_new};
 pub use issues::issues_of_entries;
 pub(super) use moves::{follow_moves, moves_in};
 pub(super) use pins::{Pin, pin, pin_lookup};
