@@ -25,6 +25,7 @@ mod tenants;
 #[cfg(test)]
 mod tests;
 mod transport;
+mod trust;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 

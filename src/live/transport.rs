@@ -6,11 +6,13 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant, SystemTime};
 
 use reqwest::header::HeaderMap;
-use reqwest::{Certificate, NoProxy, Proxy, Request, RequestBuilder, StatusCode, Url, redirect};
+use reqwest::{NoProxy, Proxy, Request, RequestBuilder, StatusCode, Url, redirect};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 
 use super::limits::Limits;
-use super::not_connected;
 use super::settings::Variables;
+use super::{not_connected, trust};
 use crate::tenant::Failure;
 use crate::value::Value;
 use crate::value::text::{decode, printable};
@@ -90,8 +92,14 @@ pub struct Network {
 
 impl Network {
     pub fn of(variables: &Variables) -> Result<Self, Failure> {
+        Self::with_proxy_argument(variables, None)
+    }
+
+    /// Where no variable names a proxy, this argument of the provider block may.
+    pub fn with_proxy_argument(variables: &Variables, argument: Option<&'static str>) -> Result<Self, Failure> {
         let bypass = variables.shared("NO_PROXY").or(variables.shared("no_proxy")).and_then(NoProxy::from_string);
         let proxy = PROXY_VARIABLES.into_iter().find_map(|name| Some((name, variables.shared(name)?)));
+        let proxy = proxy.or_else(|| Some((argument?, variables.literal(argument?)?)));
         let proxy = proxy.map(|(name, url)| match Proxy::all(url) {
             Ok(proxy) => Ok(proxy.no_proxy(bypass)),
             Err(_) => Err(not_connected(format!("{name} is not a URL; write it like http://proxy.example.com:3128"))),
@@ -105,13 +113,13 @@ impl Network {
         self.ca_files.extend(files.map(|file| (file.to_owned(), variable.to_owned())));
     }
 
-    fn authorities(&self) -> Result<Vec<Certificate>, Failure> {
+    fn authorities(&self) -> Result<Vec<CertificateDer<'static>>, Failure> {
         let mut authorities = Vec::new();
         for (file, variable) in &self.ca_files {
             let refuse = |why: String| not_connected(format!("{variable} names {}, but {why}", printable(file)));
             let bytes = std::fs::read(file).map_err(|error| refuse(format!("it cannot be read: {error}")))?;
             let text = decode(&bytes).unwrap_or_default();
-            match Certificate::from_pem_bundle(text.as_bytes()) {
+            match CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>() {
                 Ok(found) if !found.is_empty() => authorities.extend(found),
                 _ => return Err(refuse("it holds no PEM certificate; export the CA as PEM".to_owned())),
             }
@@ -140,14 +148,18 @@ impl Network {
         {
             builder = builder.proxy(proxy);
         }
+        let refuse = |error: &(dyn Error + 'static)| {
+            not_connected(format!("TLS cannot be set up ({}); check {CA_VARIABLE} and the system's CAs", cause(error)))
+        };
         builder = match origin.0.scheme() {
-            "https" => builder.tls_certs_merge(self.authorities()?),
+            "https" => match self.authorities()? {
+                named if named.is_empty() || self.trust_all => builder,
+                named => builder.tls_backend_preconfigured(trust::config(named).map_err(|error| refuse(&error))?),
+            },
             // Loading the system's roots is slow, and fails where there are none.
             _ => builder.tls_certs_only([]),
         };
-        builder.build().map_err(|error| {
-            not_connected(format!("TLS cannot be set up ({}); check {CA_VARIABLE} and the system's CAs", cause(&error)))
-        })
+        builder.build().map_err(|error| refuse(&error))
     }
 }
 

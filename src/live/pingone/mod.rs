@@ -11,9 +11,13 @@ use crate::tenant::service::pingone::{
     ACCESS_TOKEN, API_HOSTNAME, API_URL, AUTH_HOSTNAME, CLIENT_SECRET, ENVIRONMENT_ID, REGION, REGIONS, domain_of,
 };
 use crate::tenant::{Failure, FailureKind, TenantSetting};
+use crate::value::Value;
 
 const CLIENT_ID: &str = "PINGONE_CLIENT_ID";
 const AUTH_URL: &str = "STATEMEND_PINGONE_AUTH_URL";
+
+/// The verbs of the activities that record a read, statemend's own of a secret included, or a sign-on.
+const NO_CHANGES: [&str; 5] = ["READ", "ACCESS_ALLOWED", "ACCESS_DENIED", "CHECK_SUCCEEDED", "CHECK_FAILED"];
 
 pub struct PingOne;
 
@@ -26,7 +30,7 @@ impl Adapter for PingOne {
             // Where a URL stands in for the API, the region need not be set.
             link_origins: service_origin(variables, &API_HOSTNAME, "api").into_iter().collect(),
             root: "/v1".to_owned(),
-            network: Network::of(variables)?,
+            network: Network::with_proxy_argument(variables, Some("http_proxy"))?,
             warnings: Vec::new(),
             home_environment: home.map(str::to_owned),
         })
@@ -44,7 +48,7 @@ impl Adapter for PingOne {
         }
     }
 
-    fn judge(&self, _path: &str, reply: &Reply) -> Verdict {
+    fn judge(&self, path: &str, reply: &Reply) -> Verdict {
         let body = reply.json();
         let said = quote(reply, &body, &["/code", "/message", "/details/0/code", "/details/0/message"]);
         let refused = |kind, advice: &str| Verdict::Refused(kind, format!("it answered \"{said}\"; {advice}"));
@@ -53,12 +57,16 @@ impl Adapter for PingOne {
             404 if text_at(&body, "/code") == "NOT_FOUND" => Verdict::Gone,
             404 => refused(FailureKind::Unavailable, "that is not PingOne's own answer, so check the address"),
             401 if !lacks_role => Verdict::Rejected(said),
-            401 | 403 => refused(
-                FailureKind::Forbidden,
-                "give the worker the roles Configuration Read Only and Identity Data Read Only in this environment",
-            ),
+            401 | 403 => {
+                refused(FailureKind::Forbidden, &format!("give the worker {} in this environment", roles_for(path)))
+            }
             _ => refused(FailureKind::Unavailable, "check the ID, and that the environment has this service"),
         }
+    }
+
+    fn is_change(&self, event: &Value) -> bool {
+        let (subject, verb) = text_at(event, "/action/type").rsplit_once('.').unwrap_or_default();
+        subject != "SESSION" && !NO_CHANGES.contains(&verb)
     }
 
     fn audit(&self, id: Option<&str>, environment: Option<&str>) -> Result<AuditQuery, Failure> {
@@ -86,6 +94,14 @@ impl Adapter for PingOne {
                 target_name: "/name",
             },
         })
+    }
+}
+
+fn roles_for(path: &str) -> &'static str {
+    match segments(path).skip(2).collect::<Vec<_>>()[..] {
+        [.., "secret"] => "a role that may read secrets, such as Client Application Developer,",
+        ["flows" | "variables" | "connectorInstances" | "davinciApplications", ..] => "the role DaVinci Admin Read Only",
+        _ => "the roles Configuration Read Only and Identity Data Read Only",
     }
 }
 

@@ -16,7 +16,7 @@ use super::server::{bind, reply};
 use super::*;
 use crate::live::sign_in::basic;
 use crate::tenant::FailureKind::{NotConnected, Unavailable};
-use crate::tenant::Service::{Okta, PingFederate};
+use crate::tenant::Service::{Okta, PingFederate, PingOne};
 
 struct TlsListener(TcpListener, TlsAcceptor);
 
@@ -46,6 +46,19 @@ async fn tls_server(name: &str) -> (Server, NamedTempFile) {
     let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
     let key = KeyPair::generate().unwrap();
     let certificate = CertificateParams::new([name.to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
+    serve_tls(&certificate, &key, &authority.pem()).await
+}
+
+/// A server whose certificate is its own CA, as `openssl req -x509` makes it, and that certificate in a file.
+async fn self_signed_server(name: &str, last_year: i32) -> (Server, NamedTempFile) {
+    let (mut parameters, key) = (CertificateParams::new([name.to_owned()]).unwrap(), KeyPair::generate().unwrap());
+    parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    parameters.not_after = rcgen::date_time_ymd(last_year, 1, 1);
+    let certificate = parameters.self_signed(&key).unwrap();
+    serve_tls(&certificate, &key, &certificate.pem()).await
+}
+
+async fn serve_tls(certificate: &rcgen::Certificate, key: &KeyPair, trusted: &str) -> (Server, NamedTempFile) {
     let key = PrivateKeyDer::try_from(key.serialize_der()).unwrap();
     let provider = Arc::new(tokio_rustls::rustls::crypto::aws_lc_rs::default_provider());
     let config = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
@@ -54,7 +67,7 @@ async fn tls_server(name: &str) -> (Server, NamedTempFile) {
     let mut server = Server::on(listener, |_| reply(200, json!({"id": "one"})));
     server.url = server.url.replace("http:", "https:");
     let file = NamedTempFile::new().unwrap();
-    std::fs::write(&file, format!("\u{feff}{}", authority.pem().replace('\n', "\r\n"))).unwrap();
+    std::fs::write(&file, format!("\u{feff}{}", trusted.replace('\n', "\r\n"))).unwrap();
     (server, file)
 }
 
@@ -103,6 +116,40 @@ async fn a_private_ca_is_trusted_only_when_named_and_only_for_the_right_host() {
     assert_fails(read_okta(&server, &[("STATEMEND_CA_FILE", name_of(&ca))]).await, NotConnected, "no PEM certificate");
     let absent = format!("{}.absent", name_of(&ca));
     assert_fails(read_okta(&server, &[("STATEMEND_CA_FILE", &absent)]).await, NotConnected, "cannot be read");
+}
+
+#[tokio::test]
+async fn a_self_signed_ca_may_serve_only_if_it_is_named_in_date_and_for_the_host() {
+    let read = async |server: &Server, file: &NamedTempFile| {
+        let variables = [
+            ("PINGFEDERATE_PROVIDER_HTTPS_HOST", server.url.as_str()),
+            ("PINGFEDERATE_PROVIDER_ACCESS_TOKEN", TOKEN),
+            ("PINGFEDERATE_PROVIDER_CA_CERTIFICATE_PEM_FILES", name_of(file)),
+        ];
+        get(&live(&variables), PingFederate, "/serverSettings").await
+    };
+    let (server, own) = self_signed_server("127.0.0.1", 2999).await;
+    for (name, last_year, why) in [("127.0.0.1", 2001, "expired"), ("other.example", 2999, "not valid for name")] {
+        let (flawed, named) = self_signed_server(name, last_year).await;
+        assert_fails(read(&flawed, &named).await, Unavailable, why);
+        assert_fails(read(&server, &named).await, Unavailable, "not trusted");
+        assert_eq!(server.count() + flawed.count(), 0);
+    }
+    assert!(read(&server, &own).await.unwrap().is_some());
+}
+
+#[tokio::test]
+async fn pingone_goes_through_the_proxy_of_its_provider_block() {
+    let (server, ca) = tls_server("api.pingone.example").await;
+    let (proxy, heads) = proxy_to(server.port).await;
+    let mut settings = settings(&[
+        ("PINGONE_API_SERVICE_HOSTNAME", "api.pingone.example"),
+        ("PINGONE_API_ACCESS_TOKEN", TOKEN),
+        ("STATEMEND_CA_FILE", name_of(&ca)),
+    ]);
+    settings.literals.insert(PingOne.into(), [("http_proxy".to_owned(), format!("http://{proxy}"))].into());
+    assert!(get(&Live::with_limits(settings, BRISK), PingOne, "/environments/e1").await.unwrap().is_some());
+    assert!(heads.lock().unwrap()[0].starts_with("CONNECT api.pingone.example:443"));
 }
 
 #[tokio::test]

@@ -137,6 +137,8 @@ async fn a_refusal_means_gone_only_when_the_environment_is() {
     assert_eq!(read("deleted-too/groups/g1").await, Ok(None));
     assert_eq!(read("kept/groups/gone").await, Ok(None));
     assert_fails(read("kept/groups/g1").await, Forbidden, "Configuration Read Only");
+    assert_fails(read("kept/applications/a1/secret").await, Forbidden, "a role that may read secrets");
+    assert_fails(read("kept/flows/f1").await, Forbidden, "DaVinci Admin Read Only");
     assert_fails(read("hidden/groups/g1").await, Forbidden, "INSUFFICIENT_PERMISSIONS");
     assert_fails(read("kept/groups/lost").await, Unavailable, "not PingOne's own");
     let before = server.count();
@@ -163,6 +165,30 @@ async fn pingone_has_activities_and_pingfederate_has_files() {
             && seen.parameter("filter").ends_with("resources.id eq \"g1\"")
     );
     assert_fails(live.who_changed(&PingFederate.into(), "portal", None).await, Unavailable, "log/admin-api.log");
+}
+
+#[tokio::test]
+async fn reads_and_sign_ons_do_not_crowd_out_a_change() {
+    let server = Server::start(behind_token(|_| {
+        let event = |(day, kind)| json!({"recordedAt": format!("2026-03-{day:02}T10:00:00Z"), "action": {"type": kind}});
+        let others = ["SECRET.READ", "USER.ACCESS_ALLOWED", "PASSWORD.CHECK_FAILED", "SESSION.CREATED"];
+        let kinds = ["SECRET.UPDATED"].into_iter().chain(others.into_iter().cycle());
+        reply(200, json!({"_embedded": {"activities": (1..=28).zip(kinds).map(event).collect::<Vec<_>>()}}))
+    }))
+    .await;
+    let events = worker(&server, TOKEN).who_changed(&PingOne.into(), "a1", Some("e1")).await.unwrap();
+    assert_eq!(events.iter().map(|event| &*event.what).collect::<Vec<_>>(), ["SECRET.UPDATED"]);
+}
+
+#[tokio::test]
+async fn a_429_at_the_token_endpoint_is_waited_out() {
+    let granting = behind_token(|_| reply(200, json!({"id": "e1"})));
+    let server = Server::start(move |seen| match seen.number {
+        0 => super::server::with(reply(429, json!({"code": "REQUEST_LIMITED"})), "retry-after", 0),
+        _ => granting(seen),
+    })
+    .await;
+    assert!(get(&worker(&server, TOKEN), PingOne, "/environments/e1").await.unwrap().is_some());
 }
 
 fn admin_api(seen: &Seen) -> Response {
