@@ -7,6 +7,7 @@ mod okta;
 mod ping;
 mod private_key;
 mod rates;
+mod samples;
 mod scheduling;
 mod server;
 mod snapshots;
