@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer};
 use super::functions::{Equivalence, Named, Via};
 use super::import_rules::AttributeRules;
 use super::refresh::Unrefreshed;
+use super::pulumi::Releases;
 use super::source::{Condition, OneOrMany, Source};
 use crate::value::{Map, Path, Step, Value, embedded_json, is_empty, is_sealed, is_unset, scalar_text};
 
@@ -97,6 +98,8 @@ pub struct Attribute {
     pub(super) only_if: Option<String>,
 
     pub key: OneOrMany<Path>,
+    /// The releases of the provider that store this list as a set, and so keep no order.
+    pub set_in: Option<Releases>,
     pub subset: bool,
     pub full_if: Option<String>,
     pub assigned: bool,

@@ -11,6 +11,7 @@ use crate::tenant::Halt;
 use crate::value::{Value, is_empty};
 
 pub const VIA: Table<Via> = &[
+    ("pingfederate_adapter_sources", adapter_sources),
     ("pingfederate_base64_text", base64_text),
     ("pingfederate_plain_fields", plain_fields),
     ("pingfederate_secret_fields", secret_fields),
@@ -58,6 +59,26 @@ fn collect_declared<'a>(stored: &'a Value, list: &str, names: &mut HashSet<&'a s
         }
         _ => {}
     }
+}
+
+/// The attribute sources of an IdP connection's adapter mapping. Since 1.5 the provider has no `id` for these, so one
+/// is read only where the state has it.
+fn adapter_sources(input: &Input) -> Result<Option<Value>, Halt> {
+    fn items(array: &Value) -> impl Iterator<Item = &Value> {
+        array.as_array().into_iter().flatten()
+    }
+    let stored_ids = input.cached_names("adapter_source_ids", || {
+        let mappings = items(&input.stored("idp_browser_sso")["adapter_mappings"]);
+        let sources = mappings.flat_map(|mapping| items(&mapping["attribute_sources"])).filter_map(Value::as_object);
+        sources.flat_map(|kinds| kinds.values()).filter_map(|it| it["id"].as_str()).map(str::to_owned).collect()
+    });
+    let mut sources = input.value.clone();
+    if stored_ids.is_empty() {
+        for source in sources.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
+            source.remove("id");
+        }
+    }
+    Ok(Some(sources))
 }
 
 /// Go's `time.RFC3339`, which drops the server's milliseconds.
@@ -131,6 +152,15 @@ mod tests {
         let stored = json!({ "custom_data_store": { "configuration": { "tables": [{ "rows": [row] }] } } });
         assert_eq!(names(plain_fields, &stored), json!(["Host", "Password", "Unset"]));
         assert_eq!(names(secret_fields, &stored), json!(["Host", "Password"]));
+    }
+
+    #[test]
+    fn an_adapter_mappings_source_has_an_id_only_where_the_state_does() {
+        let live = json!([{ "id": "people", "type": "LDAP" }]);
+        assert_eq!(run(adapter_sources, &Input::of(&live)), json!([{ "type": "LDAP" }]));
+        let mapping = json!({ "attribute_sources": [{ "ldap_attribute_source": { "id": "staff" } }] });
+        let attributes = &json!({ "idp_browser_sso": { "adapter_mappings": [mapping] } });
+        assert_eq!(run(adapter_sources, &Input { attributes, ..Input::of(&live) }), live);
     }
 
     #[test]

@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 pub(super) use names::token;
-pub use release::Release;
+pub use release::{Release, Releases};
 pub use rename::for_functions;
 #[cfg(test)]
 pub use rename::outputs_of;

@@ -31,6 +31,29 @@ impl TryFrom<String> for Release {
     }
 }
 
+/// `1.6.2..1.8.1`, which leaves out its end. Without a start it begins with the first release.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Releases(std::ops::Range<Release>);
+
+impl Releases {
+    pub fn contains(&self, release: Release) -> bool {
+        self.0.contains(&release)
+    }
+}
+
+impl TryFrom<String> for Releases {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let range = text.split_once("..").and_then(|(start, end)| {
+            let start = if start.is_empty() { Release([0; 3]) } else { Release::parse(start)? };
+            Some(start..Release::parse(end)?)
+        });
+        range.map(Self).ok_or(text)
+    }
+}
+
 impl ResourceType {
     /// Whether a release has the attribute under this spelling; `None` where that cannot be told.
     pub fn release_has(&self, release: Option<Release>, spelling: &str, attribute: &Attribute) -> Option<bool> {
