@@ -8,8 +8,8 @@ use serde::{Deserialize, Deserializer};
 
 use super::functions::{Equivalence, Named, Via};
 use super::import_rules::AttributeRules;
-use super::refresh::Unrefreshed;
 use super::pulumi::Releases;
+use super::refresh::Unrefreshed;
 use super::source::{Condition, OneOrMany, Source};
 use crate::value::{Map, Path, Step, Value, embedded_json, is_empty, is_sealed, is_unset, scalar_text};
 

@@ -1,7 +1,9 @@
 //! Named functions for PingOne.
 
 mod conditions;
+mod davinci;
 mod risk;
+mod same;
 
 use jiff::Timestamp;
 use serde_json::{Map, json};
@@ -16,25 +18,45 @@ pub const VIA: Table<Via> = &[
     ("pingone_api_resource", |input| builtin_resource(input, "PINGONE_API")),
     ("pingone_by_name", |input| Ok(by_member(input.value, "name"))),
     ("pingone_client_id", |input| Ok(Some(client_id(input.body, input.stored("oidc_options"))))),
+    ("pingone_connector_properties", |input| {
+        Ok(Some(davinci::connector_properties(input.value, input.stored("properties"))))
+    }),
     ("pingone_default_population", default_population),
     ("pingone_device_policy_applications", |input| Ok(policy_applications(input.value, is_ping_id(input)))),
     ("pingone_device_policy_type", |input| Ok(Some(json!(if is_ping_id(input) { PING_ID } else { PING_ONE_MFA })))),
+    ("pingone_field_key", |input| Ok(field_key(input.value))),
     ("pingone_flat_password_policy", |input| {
         Ok(flat_password_policy(input.value, input.stored("password_policy_id"), input.stored("password_policy")))
     }),
+    ("pingone_flow_elements", |input| Ok(davinci::by_element_id(input.value))),
+    ("pingone_language_id", language_id),
     ("pingone_openid_resource", |input| builtin_resource(input, "OPENID_CONNECT")),
     ("pingone_predictor_name", |input| Ok(Some(risk::predictor_name(input.value)))),
     ("pingone_risk_fallback", |input| Ok(Some(risk::fallback(input.value)))),
+    ("pingone_risk_map", |input| Ok(Some(risk::custom_map(input.value)))),
     ("pingone_risk_mitigations", |input| Ok(Some(risk::mitigations(input.value)))),
     ("pingone_risk_overrides", |input| Ok(Some(risk::overrides(input.value)))),
     ("pingone_risk_scores", |input| Ok(Some(risk::scores(input.value)))),
     ("pingone_risk_weights", |input| Ok(Some(risk::weights(input.value)))),
     ("pingone_scope_names", scope_names),
+    ("pingone_selected_numbers", |input| {
+        Ok(Some(elements(input.value).filter(|number| number["selected"] == true).cloned().collect()))
+    }),
     ("pingone_timestamp", |input| Ok(Some(whole_seconds(input.value)))),
     ("pingone_user_schema", user_schema),
+    ("pingone_variable_value", |input| Ok(Some(davinci::variable_value(input.body, input.stored("value"))))),
+    ("pingone_while_default", while_default),
+    ("pingone_whole_number", |input| Ok(Some(whole_number(input.value)))),
 ];
 
-pub const SAME: Table<Equivalence> = &[("pingone_region", same_region)];
+pub const SAME: Table<Equivalence> = &[
+    ("pingone_domain_progress", same::domain_progress),
+    ("pingone_only_further_keys", same::only_further_keys),
+    ("pingone_region", same_region),
+    ("pingone_same_float32", same::float::<f32>),
+    ("pingone_same_float64", same::float::<f64>),
+    ("pingone_same_time", same::time),
+];
 
 const PING_ID: &str = "PING_ONE_ID";
 const PING_ONE_MFA: &str = "PING_ONE_MFA";
@@ -63,6 +85,16 @@ fn action_conditions(input: &Input) -> Result<Option<Value>, Halt> {
     Ok(Some(block))
 }
 
+/// The provider manages whichever object is the default, so comparing with a former default would prove nothing.
+fn while_default(input: &Input) -> Result<Option<Value>, Halt> {
+    if input.body["default"] == false {
+        let message = "another object has become the environment's default, and the provider will manage that one \
+                       instead; make this one the default again in PingOne, or rebind the resource to the other";
+        return Err(Halt::Unreadable(Failure::new(FailureKind::Unavailable, message)));
+    }
+    Ok(Some(input.value.clone()))
+}
+
 /// A migrated application has a client ID of its own. Only the provider's beta releases store that; the others store
 /// the application's ID.
 fn client_id(application: &Value, stored_options: &Value) -> Value {
@@ -78,6 +110,10 @@ fn whole_seconds(time: &Value) -> Value {
         Some(instant) => json!(format!("{instant:.0}")),
         None => time.clone(),
     }
+}
+
+fn whole_number(number: &Value) -> Value {
+    number.as_f64().map_or_else(|| number.clone(), |float| json!(float as i64))
 }
 
 fn elements(array: &Value) -> impl Iterator<Item = &Value> {
@@ -102,6 +138,11 @@ fn flat_password_policy(live: &Value, stored_id: &Value, stored_object: &Value) 
     } else {
         (live.is_null() || !is_empty(stored_object)).then_some(Value::Null)
     }
+}
+
+/// The provider stored the key of a form's submit button only before 1.19, so that one is left unchecked.
+fn field_key(field: &Value) -> Option<Value> {
+    (field["type"] != "SUBMIT_BUTTON").then(|| field["key"].clone())
 }
 
 fn is_ping_id(input: &Input) -> bool {
@@ -146,6 +187,11 @@ fn id_where(items: &Value, member: &str, wanted: &str) -> Option<Value> {
 fn builtin_resource(input: &Input, kind: &str) -> Result<Option<Value>, Halt> {
     let resources = input.list(&in_environment(input, "resources"), Some("_embedded.resources"))?;
     Ok(resources.and_then(|resources| id_where(&resources, "type", kind)))
+}
+
+fn language_id(input: &Input) -> Result<Option<Value>, Halt> {
+    let languages = input.list(&in_environment(input, "languages"), Some("_embedded.languages"))?;
+    Ok(languages.and_then(|languages| id_where(&languages, "locale", input.value.as_str()?)))
 }
 
 /// The stored schema, or the environment's only one when its attributes are being searched.

@@ -100,7 +100,9 @@ impl Adapter for PingOne {
 fn roles_for(path: &str) -> &'static str {
     match segments(path).skip(2).collect::<Vec<_>>()[..] {
         [.., "secret"] => "a role that may read secrets, such as Client Application Developer,",
-        ["flows" | "variables" | "connectorInstances" | "davinciApplications", ..] => "the role DaVinci Admin Read Only",
+        ["flows" | "variables" | "connectorInstances" | "davinciApplications", ..] => {
+            "the role DaVinci Admin Read Only"
+        }
         _ => "the roles Configuration Read Only and Identity Data Read Only",
     }
 }

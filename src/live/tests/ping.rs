@@ -170,7 +170,8 @@ async fn pingone_has_activities_and_pingfederate_has_files() {
 #[tokio::test]
 async fn reads_and_sign_ons_do_not_crowd_out_a_change() {
     let server = Server::start(behind_token(|_| {
-        let event = |(day, kind)| json!({"recordedAt": format!("2026-03-{day:02}T10:00:00Z"), "action": {"type": kind}});
+        let event =
+            |(day, kind)| json!({"recordedAt": format!("2026-03-{day:02}T10:00:00Z"), "action": {"type": kind}});
         let others = ["SECRET.READ", "USER.ACCESS_ALLOWED", "PASSWORD.CHECK_FAILED", "SESSION.CREATED"];
         let kinds = ["SECRET.UPDATED"].into_iter().chain(others.into_iter().cycle());
         reply(200, json!({"_embedded": {"activities": (1..=28).zip(kinds).map(event).collect::<Vec<_>>()}}))

@@ -1,4 +1,4 @@
-//! The five attributes that the provider derives from the one list of rules in a risk policy set.
+//! What the provider derives from the one list of rules in a risk policy set, and from a custom predictor's map.
 
 use serde_json::{Map, json};
 
@@ -47,6 +47,19 @@ fn is_mitigating(rule: &Value) -> bool {
 fn those(rules: &Value, wanted: impl Fn(&Value) -> bool) -> Value {
     let found: Vec<Value> = elements(rules).filter(|rule| wanted(rule)).cloned().collect();
     if found.is_empty() { Value::Null } else { Value::Array(found) }
+}
+
+/// A custom predictor's levels, grouped by their kind of test, beside the members that all of them repeat.
+pub fn custom_map(levels: &Value) -> Value {
+    let mut view = json!({});
+    for (level, test) in levels.as_object().into_iter().flatten() {
+        for kind in ["between", "ipRange", "list"].into_iter().filter(|kind| !test[kind].is_null()) {
+            view[kind][level] = test.clone();
+            view["contains"] = test["contains"].clone();
+            view["type"] = test["type"].clone();
+        }
+    }
+    view
 }
 
 /// The compact name inside a reference to a predictor's weight or level.

@@ -17,6 +17,13 @@ fn a_condition_that_no_state_can_hold_is_never_in_sync() {
 }
 
 #[test]
+fn a_former_default_is_never_in_sync() {
+    let read = |body| while_default(&Input { body: &body, ..Input::of(&json!("Staff")) });
+    assert_eq!(read(json!({ "default": true })).ok(), Some(Some(json!("Staff"))));
+    assert!(matches!(read(json!({ "default": false })), Err(Halt::Unreadable(_))));
+}
+
+#[test]
 fn a_migrated_client_id_is_read_only_where_the_state_has_one() {
     let migrated = json!({ "id": "app1", "clientId": "orders" });
     assert_eq!(client_id(&migrated, &json!({ "client_id": "billing" })), "orders");
