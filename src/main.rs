@@ -19,11 +19,11 @@ mod code;
 
 mod inspect;
 
-mod compare;
-
 mod plan;
 
 mod detail;
+
+mod compare;
 
 mod repair;
 

@@ -41,6 +41,8 @@ pub enum Command {
     Types(types::Arguments),
     /// Compare the state with the tenant
     Check(check::Arguments),
+    /// Save the tenant in a file, masked; it needs no state
+    Snapshot(super::snapshot::Arguments),
     /// Say why a plan does what it does
     Explain(explain::Arguments),
     #[command(flatten)]

@@ -184,7 +184,7 @@ fn progress_bar(session: &Session, total: usize) -> ProgressBar {
     bar
 }
 
-fn pace(progress: &Progress) -> String {
+pub(super) fn pace(progress: &Progress) -> String {
     let wait =
         progress.waiting_until.map(|until| until.saturating_duration_since(std::time::Instant::now()).as_secs() + 1);
     let parts = [

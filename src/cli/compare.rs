@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::args::{Format, Global};
 use super::output::{self, CAUTION, FAINT, STRONG};
 use super::repair::{RepairFlags, carry_out};
+use super::snapshot::{open_tenant, with_spinner};
 use super::{CliError, Outcome, runtime};
 use crate::compare::{Difference, Report, Verdict};
 use crate::repair::Restore;
@@ -15,11 +16,11 @@ use crate::value::text::{counted, listed, printable, shell_word};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Compare the state with another version of it, and ask the tenant which is right
+    /// Compare the state with another version of it, or the tenant with a snapshot
     Compare {
-        /// A state file, a backup, `show -json` output, a project folder, or a number from `history`
+        /// A state file, a backup, `show -json` output, a project folder, a number from `history`, or a snapshot
         other: PathBuf,
-        /// Only addresses that contain this text, or that match it if it has a `*`
+        /// Only addresses, and against a snapshot also types and names, that contain this text, or that match it if it has a `*`
         filter: Option<String>,
         #[arg(long, value_enum, default_value_t)]
         format: Format,
@@ -58,7 +59,14 @@ fn open_version(global: &Global, named: Named) -> Result<(Session, Version), Cli
 }
 
 fn compare(global: &Global, other: &Path, filter: Option<&str>, format: Format) -> Result<Outcome, CliError> {
-    let (session, version) = open_version(global, Named::read(other, &global.options()?)?)?;
+    let options = global.options()?;
+    let named = Named::read(other, &options)?;
+    if let Some(saved) = named.snapshot(&options)? {
+        let (session, wanted) = (open_tenant(global)?, Filter::new(filter));
+        let report = with_spinner(&session, session.inspection().compare_with_snapshot(&saved, &wanted))?;
+        return finish(&report, filter, format, None);
+    }
+    let (session, version) = open_version(global, named)?;
     let report = runtime()?.block_on(session.inspection().compare_with_version(&version, &Filter::new(filter)));
     let mut advice = None;
     if report.restorable_count() > 0 && filter.is_none() {
@@ -73,7 +81,9 @@ fn compare(global: &Global, other: &Path, filter: Option<&str>, format: Format) 
 
 fn finish(report: &Report, filter: Option<&str>, format: Format, advice: Option<String>) -> Result<Outcome, CliError> {
     let differs = report.differences().next().is_some();
-    if let Some(filter) = filter.filter(|_| !differs && report.same == 0 && report.unread.is_empty()) {
+    if let Some(filter) =
+        filter.filter(|_| !differs && report.same == 0 && report.unread.is_empty() && !report.is_incomplete)
+    {
         return Err(CliError::Message(format!("nothing on either side matches {filter}; leave it out to compare all")));
     }
     report.warnings.iter().for_each(output::warn_of);
@@ -103,7 +113,8 @@ fn write_text(out: &mut dyn Write, report: &Report, advice: Option<String>) -> i
         writeln!(out)?;
         for difference in block {
             let (side, title) = (report.against.words(difference.side), difference.title());
-            writeln!(out, "{CAUTION}{side}{CAUTION:#}  {STRONG}{}{STRONG:#}", printable(&title))?;
+            let mark = if difference.is_security { "  (security)" } else { "" };
+            writeln!(out, "{CAUTION}{side}{CAUTION:#}  {STRONG}{}{STRONG:#}{mark}", printable(&title))?;
         }
         block.last().map_or(Ok(()), |difference| write_details(out, report, difference))?;
     }

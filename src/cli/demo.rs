@@ -15,6 +15,9 @@ pub struct Arguments {
     /// Write the demo's project to DIR, print the variables that reach its tenant, and serve until interrupted
     #[arg(long, value_name = "DIR")]
     serve: Option<PathBuf>,
+    /// Open the project whose last apply could not store its state
+    #[arg(long, conflicts_with = "serve")]
+    failed_apply: bool,
 }
 
 impl From<DemoError> for CliError {
@@ -28,11 +31,11 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<Outcome, CliError> {
     let server = runtime.block_on(Server::start())?;
     match arguments.serve {
         Some(folder) => runtime.block_on(serve(&server, &folder)),
-        None => open(global, &server),
+        None => open(global, &server, arguments.failed_apply),
     }
 }
 
-fn open(global: &Global, server: &Server) -> Result<Outcome, CliError> {
+fn open(global: &Global, server: &Server, after_failed_apply: bool) -> Result<Outcome, CliError> {
     let unwritable = |cause| DemoError::Write { path: std::env::temp_dir(), cause };
     let scratch = tempfile::Builder::new().prefix("statemend-demo-").tempdir().map_err(unwritable)?;
     let folder = scratch.path().join("example");
@@ -45,7 +48,11 @@ fn open(global: &Global, server: &Server) -> Result<Outcome, CliError> {
         snapshot: None,
         ..global.options()?
     };
-    let outcome = screen::open(&project.states(), options, screen::Arguments { plan: Some(project.plan()) })?;
+    let outcome = if after_failed_apply {
+        screen::open(&[project.failed_apply()], options, screen::Arguments::default())?
+    } else {
+        screen::open(&project.states(), options, screen::Arguments { plan: Some(project.plan()) })?
+    };
     // The UI's last lines may name a rollback, which would now reach the operator's own project.
     output::tell("The demo's project is removed, so there is nothing to roll back. `demo --serve DIR` keeps one.");
     Ok(outcome)
@@ -60,6 +67,7 @@ async fn serve(server: &Server, folder: &Path) -> Result<Outcome, CliError> {
          In a shell with no real credentials, paste the lines above, go to {} and run one of:\n\n  \
          statemend check\n  \
          statemend explain plan.json\n  \
+         statemend -s failed-apply compare failed-apply/errored.tfstate\n  \
          statemend -s . -s pulumi/stack.json --plan plan.json",
         server.origin(),
         printable(&folder.to_string_lossy())

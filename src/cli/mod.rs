@@ -18,6 +18,7 @@ mod pulumi;
 mod repair;
 mod screen;
 mod show;
+mod snapshot;
 mod types;
 mod verify;
 
@@ -102,6 +103,7 @@ fn dispatch(Arguments { global, screen, command }: Arguments) -> Result<Outcome,
         Some(Command::Check(arguments)) => with_session(&global, |session| check::run(session, &arguments)),
         Some(Command::Explain(arguments)) => explain::run(&global, &arguments),
         Some(Command::Change(command)) => with_session(&global, |session| change::run(session, command)),
+        Some(Command::Snapshot(arguments)) => snapshot::run(&global, &arguments),
         Some(Command::Compare(command)) => compare::run(&global, command),
         Some(Command::History(command)) => history::run(&global, command),
         Some(Command::Pulumi(command)) => with_session(&global, |session| pulumi::run(session, command)),

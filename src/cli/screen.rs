@@ -27,6 +27,11 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<Outcome, CliError> {
         Err(CliError::Session(SessionError::Store(StoreError::Interrupted))) if history::offer_recovery(global)? => {
             open(&global.paths(), global.options()?, Arguments { plan })
         }
+        Err(CliError::Session(SessionError::Store(error))) if error.is_loss() && io::stdout().is_terminal() => {
+            let mut options = global.options()?;
+            options.store.allows_lost = true;
+            open(&global.paths(), options, Arguments { plan })
+        }
         other => other,
     }
 }

@@ -64,6 +64,8 @@ pub struct Difference {
     pub name: Option<String>,
     pub side: Presence,
     pub is_deposed: bool,
+    /// It touches something that guards access. Only a comparison of tenants says so.
+    pub is_security: bool,
     /// `None` where the tenant was not read, or cannot tell.
     pub verdict: Option<Verdict>,
     /// A restore that is given no address would take it.
@@ -170,6 +172,7 @@ impl Difference {
             name: None,
             side,
             is_deposed: false,
+            is_security: false,
             verdict: None,
             is_restorable: false,
             changes: Vec::new(),
@@ -227,6 +230,7 @@ impl Maskable for Difference {
             type_name: _,
             side: _,
             is_deposed: _,
+            is_security: _,
             verdict: _,
             is_restorable: _,
             id,

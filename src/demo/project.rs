@@ -31,6 +31,11 @@ impl DemoProject {
         [self.folder.join("terraform.tfstate"), self.folder.join("pulumi").join("stack.json")]
     }
 
+    /// The state of a small project that has an `errored.tfstate` beside it.
+    pub fn failed_apply(&self) -> PathBuf {
+        self.folder.join("failed-apply").join("terraform.tfstate")
+    }
+
     pub fn plan(&self) -> PathBuf {
         self.folder.join("plan.json")
     }

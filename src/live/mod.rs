@@ -37,7 +37,7 @@ pub use memory::MemoryLimit;
 pub use progress::Progress;
 pub use projects::{DifferentTenants, ProjectSettings};
 pub use settings::Settings;
-pub use snapshot::Snapshot;
+pub use snapshot::{Snapshot, SnapshotError};
 pub use tenants::credentials_in;
 
 use self::limits::Limits;
@@ -142,6 +142,11 @@ impl Live {
     /// What has been read so far, with `secrets`, the credentials and all that is named like a secret masked.
     pub fn snapshot(&self, secrets: &Secrets) -> Snapshot {
         Snapshot::take(self, secrets)
+    }
+
+    /// The tenants of the snapshot that the answers come from.
+    pub fn recorded_tenants(&self) -> Vec<Tenant> {
+        self.scheduler.tenants.recorded_tenants()
     }
 
     /// When the answers were read, if they come from a snapshot.

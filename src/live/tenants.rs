@@ -60,6 +60,10 @@ impl Tenants {
         self.recording.as_ref().map(|recording| recording.taken)
     }
 
+    pub fn recorded_tenants(&self) -> Vec<Tenant> {
+        self.recording.iter().flat_map(|recording| recording.connections.keys()).cloned().collect()
+    }
+
     pub fn connection(&self, tenant: &Tenant) -> Result<Connection, Failure> {
         match self.recording.as_ref().and_then(|recording| recording.connections.get(tenant)) {
             Some(connection) => Ok(connection.clone()),

@@ -42,6 +42,7 @@ fn entry(difference: &Difference) -> Value {
         "changes": difference.changes.iter().map(change).collect::<Value>(),
         "unchecked": difference.unchecked,
         "deposed": difference.is_deposed,
+        "security": difference.is_security,
         "restorable": difference.is_restorable,
         "reason": difference.remark.as_ref().map(worded),
     })

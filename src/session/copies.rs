@@ -19,8 +19,9 @@ const ALWAYS_READ_BYTES: u64 = 4 << 20;
 /// A file beside a state that may hold what the state lost.
 #[derive(Debug, Clone)]
 pub struct CopyHint {
-    pub project: ProjectId,
     pub path: PathBuf,
+    /// The path from the current folder, or else only the file's name.
+    pub name: String,
     pub notice: Notice,
 }
 
@@ -63,8 +64,12 @@ impl Session {
         for (id, project) in ProjectId::each(&self.projects) {
             let state = &self.states()[id];
             let hint = |copy: &FoundCopy, text: String| {
-                let notice = Notice::new(format!("{} {text}", copy.file.path.display()), Hint::CompareCopy);
-                CopyHint { project: id, path: copy.file.path.clone(), notice }
+                let path = copy.file.path.clone();
+                let name =
+                    path.file_name().filter(|_| path.is_absolute()).unwrap_or(path.as_os_str()).to_string_lossy();
+                let place = if path.is_absolute() { ", beside the state," } else { "" };
+                let notice = Notice::new(format!("{name}{place} {text}"), Hint::CompareCopy);
+                CopyHint { name: name.into_owned(), path, notice }
             };
             let (errored, backups): (Vec<_>, Vec<_>) = project.found_copies().iter().partition(|it| it.file.is_errored);
             for copy in errored {

@@ -34,7 +34,7 @@ pub use history::{Journal, Rollback};
 pub use inspection::{BrokenState, Depth, Filter, Inspection, Unsearched, Variables};
 use jiff::civil::Date;
 pub use open::Roles;
-pub use other::{Named, Version};
+pub use other::{Named, SavedTenant, Version};
 pub use overview::Overview;
 pub use plans::{ExplainedPlan, Plans};
 use project::Project;

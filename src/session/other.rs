@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::tenant_settings::memory_limit;
 use super::{Options, Session, SessionError};
 use crate::compare::OtherState;
 use crate::hint::{Hint, Notice};
 use crate::inspect::{ProjectId, secrets_in};
+use crate::live::{Live, Snapshot, SnapshotError};
 use crate::state::terraform::read_shown;
 use crate::state::{ReadError, State};
 use crate::store::{self, Damage, StoreError};
@@ -31,7 +33,31 @@ pub struct Version {
     pub other: Arc<OtherState>,
 }
 
+/// A snapshot, opened beside the tenant.
+pub struct SavedTenant {
+    pub(super) name: String,
+    pub(super) live: Live,
+}
+
 impl Named {
+    pub fn called(self, name: &str) -> Self {
+        Self { typed: name.to_owned(), ..self }
+    }
+
+    /// `None` if it is no snapshot.
+    pub fn snapshot(&self, options: &Options) -> Result<Option<SavedTenant>, SessionError> {
+        let Content::Bytes(bytes) = &self.content else { return Ok(None) };
+        match Snapshot::read(&bytes[..], memory_limit(options)?) {
+            Ok(snapshot) => Ok(Some(SavedTenant { name: self.typed.clone(), live: Live::from_snapshot(snapshot) })),
+            Err(SnapshotError::Foreign | SnapshotError::NotText(_)) => Ok(None),
+            // Broken JSON may be the remains of either.
+            Err(SnapshotError::Damaged { .. }) if memchr::memmem::find(bytes, b"statemend_snapshot").is_none() => {
+                Ok(None)
+            }
+            Err(error) => Err(SessionError::file(Path::new(&self.typed))(error)),
+        }
+    }
+
     /// A number is one from the history, even if a file has that name. Blocks.
     pub fn read(typed: &Path, options: &Options) -> Result<Self, SessionError> {
         let text = typed.to_string_lossy().into_owned();
@@ -69,6 +95,11 @@ impl Session {
             Err(ReadError::ShowOutput) => {
                 let shown = text::decode(&bytes).map_err(ReadError::from);
                 (shown.and_then(|shown| read_shown(&shown, &self.states()[first])), true)
+            }
+            Err(ReadError::NotAState(_)) if memchr::memmem::find(&bytes, b"statemend_snapshot").is_some() => {
+                return Err(SessionError::refused(format!(
+                    "{name} is a snapshot of a tenant, which holds no entries; name a copy of the state"
+                )));
             }
             Err(ReadError::Encrypted) => (State::read(&self.projects[first].store.decrypt(&bytes)?), false),
             read => (read, false),

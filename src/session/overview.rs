@@ -76,6 +76,10 @@ impl Session {
             let text = format!("This is a snapshot of {}, not the live tenant.", taken.strftime("%F %R UTC"));
             overview.cautions.push(text.into());
         }
+        for damage in self.project_ids().into_iter().filter_map(|project| self.damage(project)) {
+            let text = format!("The stored state is {damage}, and must be restored before any other repair.");
+            overview.cautions.push(Notice::new(text, Hint::CompareCopy));
+        }
         overview.copies = self.copy_hints();
         overview.cautions.extend(overview.copies.iter().map(|copy| copy.notice.clone()).chain(self.twin_notices()));
         let (used, mut hosts) = (self.tenants(), IndexSet::new());

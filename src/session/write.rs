@@ -131,11 +131,21 @@ impl Session {
         })
     }
 
-    /// Saves a report or a snapshot. It never replaces a file.
+    /// For refusing before long work what [`Session::save_new`] would refuse after it.
+    pub fn require_new(&self, path: &Path) -> Result<(), SessionError> {
+        self.require_writable()?;
+        if path.symlink_metadata().is_ok() {
+            return Err(SessionError::refused(format!("{} already exists; give another name", path.display())));
+        }
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        folder.map_or(Ok(()), |folder| folder.metadata().map(drop).map_err(SessionError::file(folder)))
+    }
+
+    /// Saves a report or a snapshot, which names people, so only its owner can read it. It never replaces a file.
     pub fn save_new(&self, path: &Path, content: &[u8]) -> Result<(), SessionError> {
         self.require_writable()?;
-        let mut file = std::fs::File::create_new(path).map_err(SessionError::file(path))?;
-        file.write_all(content).map_err(SessionError::file(path))
+        let mut file = crate::tool::platform::create_new_private_file(path).map_err(SessionError::file(path))?;
+        file.write_all(content).inspect_err(|_| _ = std::fs::remove_file(path)).map_err(SessionError::file(path))
     }
 
     /// Edits to the code are not part of it.

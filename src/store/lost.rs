@@ -49,6 +49,13 @@ impl Damage {
     }
 }
 
+impl StoreError {
+    /// Whether there was a state, which a restore can now replace.
+    pub fn is_loss(&self) -> bool {
+        matches!(self, Self::Lost { .. }) || Damage::behind(self).is_some_and(|damage| damage != Damage::Missing)
+    }
+}
+
 /// No bytes, where the backend has no state or an empty file.
 pub(super) fn or_nothing(read: Result<Vec<u8>, StoreError>) -> Result<Vec<u8>, StoreError> {
     match read {
@@ -83,6 +90,9 @@ impl Store {
         let Some(damage) = Damage::behind(&error) else { return Err(error) };
         if !self.options.allows_lost {
             let copies = self.copies();
+            if copies.is_empty() && damage == Damage::Missing {
+                return Err(StoreError::NoState(self.location().project.clone()));
+            }
             if copies.is_empty() || matches!(error, StoreError::TornWithoutRecord { .. }) {
                 return Err(error);
             }

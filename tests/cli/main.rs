@@ -18,5 +18,6 @@ mod repairs;
 mod rescue;
 mod saved_files;
 mod secrets;
+mod snapshots;
 mod tenant;
 mod tenants;

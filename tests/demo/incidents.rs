@@ -1,4 +1,4 @@
-//! The five incidents of `docs/runbook.md`, each from its symptom to the files that end it.
+//! The six incidents of `docs/runbook.md`, each from its symptom to the files that end it.
 
 use serde_json::{Value, json};
 
@@ -183,4 +183,29 @@ fn an_assumed_value_can_be_changed_and_exported_for_pulumi_itself() {
     let file = demo.run(&import).exits(0).json();
     assert_eq!(assumed(&file["resources"][0]["outputs"]), json!(["READ_WRITE", false, "default"]));
     assert_eq!(file["resources"][0]["inputs"]["permissions"], "READ_WRITE");
+}
+
+#[test]
+fn what_a_failed_apply_could_not_store_is_restored_as_it_was() {
+    let demo = Demo::start();
+    let run = |arguments: &[&str]| {
+        crate::support::Run::of(demo.command().current_dir(demo.folder().join("failed-apply")).args(arguments))
+    };
+    run(&["check"]).exits(2).says("errored.tfstate is what a failed apply could not store");
+    let report = run(&["compare", "errored.tfstate", "--format", "json"]).exits(2).json();
+    assert_eq!(column(&report["resources"], "side"), ["differs", "only_other", "only_other"]);
+    assert_eq!(column(&report["resources"], "tenant_agrees_with"), ["other"; 3]);
+    run(&["restore", "errored.tfstate", "--write"]).exits(0);
+    assert_eq!(demo.read("failed-apply/terraform.tfstate"), demo.read("failed-apply/errored.tfstate"));
+    assert_eq!(run(&["check"]).exits(0).stderr, "");
+}
+
+#[test]
+fn a_snapshot_of_all_three_services_has_no_secret_and_equals_the_tenant() {
+    let demo = Demo::start();
+    demo.run(&["snapshot", "now.json"]).exits(0).says("Saved");
+    assert!(!demo.read("now.json").contains("not-real"));
+    assert_eq!(demo.run(&["compare", "now.json", "--format", "json"]).exits(0).json()["resources"], json!([]));
+    let statuses = |more: &[&str]| demo.run(&[&["check", "--format", "json"], more].concat()).json()["summary"].take();
+    assert_eq!(statuses(&["--snapshot", "now.json"]), statuses(&[]));
 }

@@ -60,7 +60,9 @@ impl Restore {
                 return Err(RestoreRefusal::OtherStack(name).into());
             }
         }
-        if self.from.is_shown {
+        if state.dialect() != self.from.state.dialect() {
+            Err(RestoreRefusal::OtherStack(name).into())
+        } else if self.from.is_shown {
             Err(RestoreRefusal::Shown(name).into())
         } else if Self::has_other_lineage(state, &self.from) && !self.is_lineage_confirmed {
             Err(RestoreRefusal::OtherLineage(name).into())

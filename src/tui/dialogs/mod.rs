@@ -1,5 +1,6 @@
 //! The dialogs, one to a file, and the stack that holds the open ones.
 
+mod compare;
 mod confirm_tenant;
 mod help;
 mod history;
@@ -21,6 +22,7 @@ mod variables;
 
 use std::any::Any;
 
+pub use compare::open_compare;
 pub use confirm_tenant::confirm_tenant;
 pub use help::Help;
 pub use history::{confirm_rollback, open_history};

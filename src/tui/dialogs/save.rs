@@ -1,8 +1,11 @@
 //! Prompts for the name of a new file.
 
 use super::Prompt;
-use crate::session::Request;
-use crate::tui::jobs::Query;
+use crate::inspect::Finding;
+use crate::session::{Request, Session, Work};
+use crate::tui::context::Context;
+use crate::tui::jobs::{Errand, Job, Query};
+use crate::value::text::counted;
 
 /// Saves what is staged, together with `request`.
 pub fn save_repairs(request: Option<Request>) -> Prompt<String> {
@@ -17,9 +20,22 @@ pub fn save_text(text: String, file_name: &str) -> Prompt<String> {
 }
 
 pub fn save_snapshot() -> Prompt<String> {
-    Prompt::for_text("Save a snapshot", "A new file of what was read, masked. --snapshot opens it.", |name, cx| {
-        let unmanaged = cx.items.findings().filter(|finding| finding.address().is_none()).cloned().collect();
-        cx.query(Query::Snapshot(unmanaged, cx.folder.join(name)));
+    let help = "A new file of the whole tenant, masked. It can be compared with later, or opened with --snapshot.";
+    Prompt::for_text("Save a snapshot", help, |name, cx| {
+        let (path, seen) = (cx.folder.join(&name), cx.items.findings().filter(|it| it.address().is_none()));
+        let seen: Vec<Finding> = seen.cloned().collect();
+        let save = async move |session: &Session, _: Work<'_>| {
+            session.require_new(&path)?;
+            let taken = session.inspection().take_snapshot(true, &seen).await?;
+            session.save_new(&path, &taken.bytes)?;
+            let unread: usize = taken.unread.iter().map(|unread| unread.subjects.len()).sum();
+            let rest =
+                if unread > 0 { format!("; {} could not be read", counted(unread, "type")) } else { String::new() };
+            Ok(format!("Saved {} in {name}{rest}.", counted(taken.object_count, "object")))
+        };
+        cx.run(Job::Errand(Errand::new("Reading the whole tenant", save, |said: String, cx: &mut Context| {
+            cx.say(said)
+        })));
     })
     .with_text("tenant.snapshot.json")
 }

@@ -38,7 +38,6 @@ pub enum Query {
         unread: usize,
         folder: PathBuf,
     },
-    Snapshot(Vec<Finding>, PathBuf),
 }
 
 impl Task<'_> {
@@ -116,10 +115,6 @@ impl Task<'_> {
                     session.save_new(&path, report.as_bytes())?;
                     self.saved(&path, "");
                 }
-            }
-            Query::Snapshot(unmanaged, path) => {
-                session.save_new(&path, &inspection.snapshot(&unmanaged))?;
-                self.saved(&path, "; open it with --snapshot");
             }
         }
         Ok(())

@@ -103,7 +103,8 @@ key_table! {
         Rules [] Help State "rules" "List the ignore rules"
         History [] Help State "history" "List past writes; roll one back, or recover an interrupted one"
         Report ["e"] Help View "export report" "Save a masked Markdown report of findings and repairs"
-        Snapshot [] Help Save "snapshot" "Save a masked snapshot of the tenant, to open with --snapshot"
+        Snapshot [] Help Save "snapshot" "Read the whole tenant and save it, masked"
+        Compare [] Help View "compare" "Compare with a copy of the state, to restore from it, or with a snapshot"
         Reload ["Ctrl-r"] Help Staged "reload" "Read the state and the tenant again, and replay what is staged"
         Notices ["!"] Help View "notices" "Show the connections and every warning"
         Mouse [] Help View "mouse" "Turn the mouse off or on, so that text can be selected"
@@ -145,6 +146,14 @@ key_table! {
         Until ["t"] Bar View "until" "Give its last day"
         InConfiguration ["c"] Bar Change "in configuration" "Add it to ignore_changes too, so that the plan ignores it"
         OwnPath ["s"] Help Change "own path" "Type a path with wildcards"
+    }
+
+    CompareAction "In a comparison" {
+        RestoreBacked ["a"] Bar Change "restore all" "Stage the restore of all that the tenant backs"
+        Restore ["Enter"] Bar Change "restore" "Stage the restore of this entry or the marked ones, whatever the tenant says"
+        Mark ["Space"] Bar View "mark" "Mark it, or take the mark off"
+        Filter ["/"] Bar View "filter" "Show only some addresses, types or names"
+        Report ["e"] Bar Save "export report" "Save the comparison as Markdown"
     }
 
     RulesAction "In the list of rules" {

@@ -45,6 +45,7 @@ pub fn perform(screen: &mut MainScreen, action: ProjectAction, cx: &mut Context)
         ProjectAction::History => cx.query(Query::History),
         ProjectAction::Report => cx.export_report(),
         ProjectAction::Snapshot => cx.open(dialogs::save_snapshot()),
+        ProjectAction::Compare => dialogs::open_compare(cx),
         ProjectAction::Reload => cx.run(Job::Reload),
         ProjectAction::Notices => cx.open(dialogs::notices(cx)),
         ProjectAction::Mouse => {

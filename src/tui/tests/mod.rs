@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod code;
+mod compare;
 mod key_table;
 mod random;
 mod screens;
