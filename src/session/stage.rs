@@ -207,6 +207,10 @@ impl Session {
         if let Some(configuration) = code.configuration.take() {
             project.code_edits(&configuration).iter().try_for_each(|edit| project.store.check_editable(&edit.path))?;
             (stage.configuration, is_change) = (Some(configuration), true);
+            if !code.moves.is_empty() {
+                stage.state = Arc::new(repair::apply_checked(&stage.state, &mut code.moves, None)?.0);
+                repair.edits.append(&mut code.moves);
+            }
         }
         if let Some(wrong) = doubt.filter(|wrong| is_change && stage.doubt.as_ref() != Some(wrong)) {
             repair.notes.insert(Note::Doubt(Notice::new(wrong.to_string(), Hint::ConfirmTenant)));

@@ -86,3 +86,25 @@ fn a_declared_object_that_the_state_lost_fails_the_check_until_the_printed_comma
     project.run(&["import", "okta_group.lost", &group_id(2), "--write"]).exits(0);
     project.run(&["check"]).exits(0);
 }
+
+#[test]
+fn a_value_that_is_also_a_key_is_accepted_on_request_and_the_entry_moves() {
+    let mut stored = group("team", 1, "Ops", "On call");
+    stored["instances"][0]["index_key"] = "Ops".into();
+    let project = Project::new(&[stored], [live_group(1, "Operations", "On call")]);
+    let main = "resource \"okta_group\" \"team\" {\n  for_each    = yamldecode(file(\"teams.yaml\"))\n  \
+                name        = each.key\n  description = each.value\n}\n";
+    project.write("main.tf", main);
+    project.write("teams.yaml", "Ops: On call\n");
+    project.run(&["accept", "okta_group.team"]).exits(0).says("--rename-keys");
+    project.run(&["accept", "okta_group.team", "--rename-keys", "--write"]).exits(0);
+    assert_eq!(project.read("teams.yaml"), "Operations: On call\n");
+    assert!(project.read("main.tf").contains("from = okta_group.team[\"Ops\"]"));
+    project.run(&["list"]).says("okta_group.team[\"Operations\"]");
+    project.run(&["check", "--fail-on", "code,drift"]).exits(0);
+    project.run(&["rollback", "--write"]).exits(0);
+    assert_eq!(project.read("main.tf"), main);
+    project.run(&["accept", "okta_group.team", "--write"]).exits(0).says("statemend move");
+    project.run(&["move", "okta_group.team[\"Ops\"]", "okta_group.team[\"Operations\"]", "--write"]).exits(0);
+    project.run(&["check", "--fail-on", "code,drift"]).exits(0);
+}

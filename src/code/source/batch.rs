@@ -99,8 +99,7 @@ impl Batch<'_> {
             plans.extend(self.plan(goal, 0));
         }
         plans.sort_by(|one, other| argument_name(one).cmp(argument_name(other)));
-        let size = self.sources.inputs.evaluation.instances().len().max(1);
-        let mut trials_left = (INSTANCE_BUDGET / size).clamp(MIN_TRIALS, MAX_TRIALS);
+        let mut trials_left = trial_budget(self.sources.inputs.evaluation);
         let mut groups = VecDeque::from([plans]);
         while let Some(group) = groups.pop_front() {
             if group.is_empty() {
@@ -240,15 +239,7 @@ impl Batch<'_> {
     /// Evaluates the project with the proved plans and these. `None` if they cannot all be written.
     fn trial(&self, group: &[Plan]) -> Option<Trial> {
         let plans = || self.proved.iter().chain(group);
-        let mut by_file: BTreeMap<&Path, IndexSet<&Change>> = BTreeMap::new();
-        for change in plans().flat_map(|plan| &plan.changes) {
-            by_file.entry(&change.span.file.path).or_default().insert(change);
-        }
-        let mut configuration = self.sources.configuration.clone();
-        for (path, changes) in by_file {
-            let layout = self.sources.layout(&changes.first()?.span);
-            configuration.replace_text(path, &edited_text(&layout, changes)?).ok()?;
-        }
+        let configuration = written(self.sources, plans().flat_map(|plan| &plan.changes))?;
         let Inputs { settings, state, evaluation: before, .. } = self.sources.inputs;
         let evaluation = eval::evaluate(&configuration, settings, state, Some(before));
         let verdict = Proof::new(self.sources, &evaluation, self.ids, plans().map(|plan| &plan.intent)).verdict();
@@ -334,6 +325,24 @@ impl Batch<'_> {
     }
 }
 
+pub(super) fn trial_budget(evaluation: &Evaluation) -> usize {
+    (INSTANCE_BUDGET / evaluation.instances().len().max(1)).clamp(MIN_TRIALS, MAX_TRIALS)
+}
+
+/// The configuration with these changes. `None` if they cannot all be written.
+pub(super) fn written<'c>(sources: &Sources, changes: impl IntoIterator<Item = &'c Change>) -> Option<Configuration> {
+    let mut by_file: BTreeMap<&Path, IndexSet<&Change>> = BTreeMap::new();
+    for change in changes {
+        by_file.entry(&change.span.file.path).or_default().insert(change);
+    }
+    let mut configuration = sources.configuration.clone();
+    for (path, changes) in by_file {
+        let layout = sources.layout(&changes.first()?.span);
+        configuration.replace_text(path, &edited_text(&layout, changes)?).ok()?;
+    }
+    Some(configuration)
+}
+
 fn subject(goal: &Goal) -> String {
     match goal {
         Goal::Set { name, .. } => format!("`{name}`"),
@@ -363,7 +372,7 @@ fn place_of(span: &Span) -> Place {
     Place { file: span.file.path.clone(), line: span.line() }
 }
 
-fn changed_place(sources: &Sources, Change { span, action }: &Change) -> Place {
+pub(super) fn changed_place(sources: &Sources, Change { span, action }: &Change) -> Place {
     let layout = || sources.layout(span);
     match action {
         Action::Remove { entry, .. } => place_of(&layout().span_at(&layout().root().at(*entry).extent())),

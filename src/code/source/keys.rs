@@ -44,7 +44,7 @@ impl<'a> KeyedStep<'a> {
         format!("{outer}module.{}", step.name)
     }
 
-    fn with_key(self, key: &Key) -> TerraformAddress {
+    pub fn with_key(self, key: &Key) -> TerraformAddress {
         let mut address = self.address.clone();
         *address.module.get_mut(self.depth).map_or(&mut address.key, |step| &mut step.key) = Some(key.clone());
         address

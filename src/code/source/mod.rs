@@ -13,12 +13,14 @@ mod keys;
 mod layout;
 mod planner;
 mod proof;
+mod rekey;
 mod scalars;
 mod typing;
 mod write;
 
 pub use batch::edit_at_source;
 pub use keys::differ_in_keys;
+pub use rekey::{Rekeyed, Rekeyer};
 
 use super::eval::{Evaluation, Settings};
 use super::hcl::{CodeError, Place};
@@ -28,6 +30,7 @@ use crate::state::{Address, State};
 use crate::value::Value;
 
 /// What the configuration should say. Values are masked, so that no secret can be written.
+#[derive(Clone)]
 pub enum Goal {
     /// A top-level argument, or the nested blocks of one name, follows a change from `old` to `new`. Parts that are the
     /// same in both are left alone. Without an `attribute`, the order of a set and the layout of JSON count too.
@@ -56,6 +59,16 @@ pub enum Goal {
         old: String,
         new: String,
     },
+}
+
+impl Goal {
+    /// Whether this sets an argument to the value that it has already.
+    pub fn is_met_in(&self, evaluation: &Evaluation) -> bool {
+        let Self::Set { address, name, attribute, new, .. } = self else { return false };
+        let typing = typing::Typing { attribute: *attribute, ..Default::default() };
+        let argument = evaluation.instance(address).and_then(|instance| instance.arguments.member(name)?.to_json());
+        argument.is_some_and(|argument| typing.is_same(&argument, new))
+    }
 }
 
 /// The expression for the managed object that an attribute of `user` names by an ID, for use in a module on its path.

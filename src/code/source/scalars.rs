@@ -29,7 +29,7 @@ impl Planner<'_, '_> {
         let text = scalar_text(new);
         match (value.origin.form(), value.origin.span(), text) {
             (Form::Literal, Some(span), _) => self.replace(typing, value, span, new),
-            (Form::Key, Some(span), Some(name)) if self.model.is_some() => {
+            (Form::Key, Some(span), Some(name)) if self.model.is_some() || self.attempt.renames_keys => {
                 self.check_place(span)?;
                 Ok(vec![Change { span: span.clone(), action: Action::RenameKey(name.to_owned()) }])
             }

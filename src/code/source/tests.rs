@@ -516,3 +516,50 @@ proptest! {
         }
     }
 }
+
+/// Renames the group `a` to `b`, and gives the edited files and the state's moves.
+fn rekeyed(files: &[(&str, &str)], stored: &[(&str, Value)]) -> Option<Result<(Vec<String>, Vec<String>), String>> {
+    let (configuration, settings, state) = (project(files), Settings::default(), state_of(stored));
+    let evaluation = evaluate(&configuration, &settings, &state, None);
+    let inputs =
+        Inputs { settings: &settings, state: &state, evaluation: &evaluation, referrer: &referrer, keeps_going: &|_| true };
+    let outcome = Rekeyer::new(&evaluation).reach(&configuration, inputs, &set(A, "name", json!("a"), json!("b")))?;
+    Some(outcome.map_err(|error| error.to_string()).map(|done| {
+        let texts = done.configuration.edits().into_iter().map(|edit| edit.after).collect();
+        (texts, done.moves.iter().map(|edit| edit.addresses()[1].to_string()).collect())
+    }))
+}
+
+#[test]
+fn a_renamed_key_takes_along_what_names_it_and_spares_what_only_looks_like_it() {
+    let main = |key: &str| {
+        reader("t.yaml", "  name = each.key\n  description = each.value.text")
+            + "resource \"a_b\" \"each\" {\n  for_each = okta_group.it\n  group = each.value.id\n}\n\
+               resource \"a_b\" \"some\" {\n  label = \"a\"\n  groups = [for key in [\"KEY\"] : okta_group.it[key].id]\n}\n\
+               output \"id\" { value = okta_group.it[\"KEY\"].id }\n"
+                .replace("KEY", key)
+                .as_str()
+    };
+    let stored = [
+        (A, json!({"id": "1", "name": "b", "description": "a"})),
+        ("a_b.each[\"a\"]", json!({"id": "2", "group": "1"})),
+        ("a_b.some", json!({"id": "3", "label": "a", "groups": ["1"]})),
+    ];
+    let (texts, moves) = rekeyed(&[("main.tf", &main("a")), ("t.yaml", "a: # ours\n  text: a\n")], &stored).unwrap().unwrap();
+    assert_eq!(texts, [main("b"), "b: # ours\n  text: a\n".to_owned()]);
+    assert_eq!(moves, ["okta_group.it[\"b\"]", "a_b.each[\"b\"]"]);
+}
+
+#[test]
+fn a_key_stays_if_another_value_is_made_from_it_or_its_new_name_is_taken() {
+    let stored = [(A, json!({"id": "1", "name": "b", "description": "Team a"}))];
+    let with = |arguments: &str, yaml: &str, more: &str| {
+        rekeyed(&[("main.tf", &(reader("t.yaml", arguments) + more)), ("t.yaml", yaml)], &stored)
+    };
+    let derived = with("  name = each.key\n  description = \"Team ${each.key}\"", "a: {}\n", "").unwrap().unwrap_err();
+    assert!(derived.starts_with("t.yaml:1") && derived.contains("change `description`"), "{derived}");
+    assert!(with("  name = each.key", "a: {}\nb: {}\n", "").unwrap().is_err());
+    let import = format!("import {{\n  to = {A}\n  id = \"1\"\n}}\n");
+    assert!(with("  name = each.key", "a: {}\n", &import).unwrap().unwrap_err().contains("`import` block"));
+    assert!(with("  name = each.value.name", "a: {name: a}\n", "").is_none());
+}

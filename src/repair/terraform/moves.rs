@@ -18,7 +18,7 @@ use crate::state::terraform::TerraformAddress;
 use crate::state::{Address, Edit};
 use crate::value::text::listed;
 
-const SHARED_NOTE: &str = "A `moved` block does the same for every other workspace that uses this code";
+pub(super) const SHARED_NOTE: &str = "A `moved` block does the same for every other workspace that uses this code";
 
 type Moves<'e> = Vec<(&'e TerraformAddress, &'e TerraformAddress)>;
 
@@ -153,7 +153,7 @@ fn rename_keys(draft: &mut Draft, moves: &[(&Address, &Address)]) -> Result<bool
 
 /// Whether a file is a variable file that had to be named to be used, or a data file that is named after the workspace.
 /// Other workspaces then keep the old key in their own files, and the tool rejects a `moved` block from a declared key.
-fn is_for_this_workspace(evaluation: &Evaluation, workspace: Option<&str>, file: &Path) -> bool {
+pub(super) fn is_for_this_workspace(evaluation: &Evaluation, workspace: Option<&str>, file: &Path) -> bool {
     let name = file.to_string_lossy();
     if evaluation.variable_files().iter().any(|used| used == file) {
         let name = name.trim_end_matches(".json");
