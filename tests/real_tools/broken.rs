@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::{Project, Tool};
+use crate::stand_in::StandIn;
 
 for_both_tools!(
     a_lost_provider_configuration,
@@ -11,6 +12,7 @@ for_both_tools!(
     a_newer_schema_version,
     an_attribute_that_the_schema_lacks,
     a_deposed_twin,
+    a_renamed_type,
     one_write_mends_everything,
 );
 
@@ -49,7 +51,8 @@ fn follow_advice(project: &Project) -> Vec<String> {
         let words = shlex::split(command).unwrap();
         project.statemend(&words.iter().map(String::as_str).chain(["--write"]).collect::<Vec<_>>(), 0);
     }
-    project.statemend(&["check"], 0);
+    let after = project.statemend_command(&["check", "--offline", "--format", "json"]).output().unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&after.stdout).unwrap()["broken"], json!([]));
     commands.into_iter().map(str::to_owned).collect()
 }
 
@@ -111,6 +114,27 @@ fn a_deposed_twin(tool: Tool) {
     let project = damaged(tool, TWO_PETS, add_twin);
     assert!(project.tool(&["plan", "-no-color"]).contains("1 to destroy"));
     assert_eq!(follow_advice(&project), ["mend --only deposed 'random_pet.it[0]'"]);
+    assert!(project.is_clean());
+}
+
+fn a_renamed_type(tool: Tool) {
+    let source = "registry.terraform.io/okta/okta";
+    let provider = StandIn::start(source, "okta_user_schema_property", &["id", "index"]);
+    let main = format!(
+        "terraform {{\n  required_providers {{\n    okta = {{ source = \"{source}\" }}\n  }}\n}}\n\n\
+         resource \"okta_user_schema_property\" \"desk\" {{\n  index = \"desk\"\n}}\n"
+    );
+    let project = Project::new(tool, &main).with([("TF_REATTACH_PROVIDERS", provider.reattach.clone())]);
+    let instance = json!({"schema_version": 0, "attributes": {"id": "desk", "index": "desk"}});
+    let resource = json!({
+        "mode": "managed", "type": "okta_user_schema", "name": "desk", "provider": format!("provider[\"{source}\"]"),
+        "instances": [instance],
+    });
+    let state = json!({"version": 4, "terraform_version": "1.5.7", "serial": 1, "lineage": "l", "resources": [resource]});
+    project.write("terraform.tfstate", &state.to_string());
+    assert_fails(&project, &["plan"]);
+    project.statemend(&["move", "okta_user_schema.desk", "okta_group.desk"], 1).says("differ in type");
+    assert_eq!(follow_advice(&project), ["move okta_user_schema.desk okta_user_schema_property.desk"]);
     assert!(project.is_clean());
 }
 

@@ -34,5 +34,6 @@ mod providers;
 mod rescue;
 mod s3;
 mod servers;
+mod stand_in;
 mod terragrunt;
 mod wrappers;
