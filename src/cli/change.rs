@@ -10,8 +10,8 @@ use super::{CliError, Outcome};
 use crate::diff::IgnoreRule;
 use crate::inspect::ProjectId;
 use crate::repair::{
-    Accept, AcceptViaProvider, Apply, Forget, Ignore, Import, ImportItem, Move, NewId, Operation, Protect, Rebind, Set,
-    Unignore, Unset, Untaint,
+    Accept, AcceptRenamingKeys, AcceptViaProvider, Apply, Forget, Ignore, Import, ImportItem, Move, NewId, Operation,
+    Protect, Rebind, Set, Unignore, Unset, Untaint,
 };
 use crate::session::{Request, Roles, Session, read_repair_file};
 use crate::state::Address;
@@ -59,6 +59,9 @@ pub enum Command {
         /// Take what the project's own provider reads, which works for any type
         #[arg(long)]
         via_provider: bool,
+        /// Also edit a value that is a for_each key, and move the entries whose address that changes
+        #[arg(long, conflicts_with_all = ["via_provider", "state_only", "out"])]
+        rename_keys: bool,
         #[command(flatten)]
         flags: RepairFlags,
     },
@@ -174,12 +177,17 @@ pub fn run(session: &Session, command: Command) -> Result<Outcome, CliError> {
             (item.alias, item.values) = (provider, values);
             on_project(session, session.only_project(|_| true)?, &flags, Import { items: vec![item], via_provider })
         }
-        Command::Accept { address, paths, via_provider: true, flags } => {
+        Command::Accept { address, paths, rename_keys: true, flags, .. } => {
+            on_matches(session, &address, Roles::Managed, &flags, |addresses| {
+                AcceptRenamingKeys(Accept { addresses, paths })
+            })
+        }
+        Command::Accept { address, paths, via_provider: true, flags, .. } => {
             on_matches(session, &address, Roles::Managed, &flags, |addresses| {
                 AcceptViaProvider(Accept { addresses, paths })
             })
         }
-        Command::Accept { address, paths, via_provider: false, flags } => {
+        Command::Accept { address, paths, flags, .. } => {
             on_matches(session, &address, Roles::Managed, &flags, |addresses| Accept { addresses, paths })
         }
         Command::Set { address, path, value, flags } => {

@@ -32,6 +32,7 @@ pub enum Hint {
 
     // Other repairs.
     Accept,
+    RenameKeys,
     SetValue,
     Rebind,
     RebindOrForget,

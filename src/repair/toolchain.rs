@@ -92,6 +92,8 @@ pub struct CodeContext<'c> {
 pub struct CodeChanges {
     /// The configuration to write, if the repair changed it.
     pub configuration: Option<Configuration>,
+    /// The entries that have to move if that configuration is written.
+    pub moves: Vec<Edit>,
     /// Diffs, and code that the operator has to add.
     pub listings: Vec<String>,
     pub notes: Vec<Note>,

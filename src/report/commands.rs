@@ -29,6 +29,7 @@ pub fn word(hint: Hint) -> &'static str {
         Hint::RestoreByName => "To take one all the same, add its address to `statemend restore`.",
         Hint::ConfirmLineage => "If it is a copy of this one, confirm that with --confirm-lineage.",
         Hint::Accept => "`statemend accept` takes it in.",
+        Hint::RenameKeys => "Add --rename-keys; once this is written, `statemend move` to the new key does the same.",
         Hint::SetValue => "Give it a value with `statemend set`.",
         Hint::Rebind => "Use `statemend rebind`.",
         Hint::RebindOrForget => "Use `statemend rebind` with its new ID, or `statemend forget`.",

@@ -58,6 +58,7 @@ impl Place {
             Hint::CompareVersions => restart("with just one --state, and compare it with the other"),
 
             Hint::Accept => self.repair(RepairAction::Accept, "on its row takes the live value"),
+            Hint::RenameKeys => self.repair(RepairAction::RenameKeys, "does that, in place of this accept"),
             Hint::SetValue => match self.in_dialog(DialogKind::Import, ImportAction::SetValue, "gives it a value") {
                 Some(words) => words,
                 None => self.repair(RepairAction::Set, "on the attribute in the diff gives it a value"),

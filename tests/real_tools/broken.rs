@@ -130,7 +130,8 @@ fn a_renamed_type(tool: Tool) {
         "mode": "managed", "type": "okta_user_schema", "name": "desk", "provider": format!("provider[\"{source}\"]"),
         "instances": [instance],
     });
-    let state = json!({"version": 4, "terraform_version": "1.5.7", "serial": 1, "lineage": "l", "resources": [resource]});
+    let state =
+        json!({"version": 4, "terraform_version": "1.5.7", "serial": 1, "lineage": "l", "resources": [resource]});
     project.write("terraform.tfstate", &state.to_string());
     assert_fails(&project, &["plan"]);
     project.statemend(&["move", "okta_user_schema.desk", "okta_group.desk"], 1).says("differ in type");

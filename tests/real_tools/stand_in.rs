@@ -45,7 +45,8 @@ impl StandIn {
                 });
             }
         });
-        let plugin = json!({"Protocol": "grpc", "ProtocolVersion": 6, "Pid": std::process::id(), "Test": true, "Addr": address});
+        let plugin =
+            json!({"Protocol": "grpc", "ProtocolVersion": 6, "Pid": std::process::id(), "Test": true, "Addr": address});
         Self { _runtime: runtime, reattach: json!({source: plugin}).to_string() }
     }
 }

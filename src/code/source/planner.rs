@@ -150,12 +150,18 @@ impl<'s> Sources<'s> {
 pub(super) struct Attempt {
     pub number: usize,
     pub has_more: Cell<bool>,
+    /// A value that is written as a member's name may change, although that changes addresses.
+    pub renames_keys: bool,
     steps: Cell<usize>,
 }
 
 impl Attempt {
     pub fn new(number: usize) -> Self {
         Self { number, ..Self::default() }
+    }
+
+    pub fn renaming_keys() -> Self {
+        Self { renames_keys: true, ..Self::default() }
     }
 }
 

@@ -60,7 +60,12 @@ impl Rekeyer {
     }
 
     /// `None` unless the goal's value is written in a place that also decides a key of its address.
-    pub fn reach(&mut self, configuration: &Configuration, inputs: Inputs, goal: &Goal) -> Option<Result<Rekeyed, CodeError>> {
+    pub fn reach(
+        &mut self,
+        configuration: &Configuration,
+        inputs: Inputs,
+        goal: &Goal,
+    ) -> Option<Result<Rekeyed, CodeError>> {
         let Goal::Set { address, name, attribute, old, new } = goal else { return None };
         let Standing::Declared(instance) = inputs.evaluation.standing(address) else { return None };
         let (sources, attempt) = (Sources::new(configuration, inputs), Attempt::renaming_keys());
@@ -72,7 +77,9 @@ impl Rekeyer {
         let (changes, expected) = planner.update_member(typing, &instance.arguments, name, old, new).ok()?;
         let place = changed_place(&sources, changes.first()?);
         let refusal = |why: &str| CodeError::Unproved { place: place.clone(), problem: format!("`{name}` {why}") };
-        let Some(best) = self.search(&Rename { sources: &sources, instance, name, typing, expected }, &planner, changes) else {
+        let Some(best) =
+            self.search(&Rename { sources: &sources, instance, name, typing, expected }, &planner, changes)
+        else {
             return Some(Err(refusal("is also a key, and its change could not be proved in this batch")));
         };
         Some(match best.side_effects.first() {
@@ -111,7 +118,8 @@ impl Rekeyer {
         let unmoved = eval::evaluate(&configuration, settings, state, Some(before));
         let (renames, keys) = pair_addresses(before, &unmoved, instance.address.terraform().ok()?);
         let moved = |(from, to): &(Address, Address)| {
-            let stored = before.instance(from).map_or(state.get(from).map(|it| &it.address), |it| it.stored_at.as_ref());
+            let stored =
+                before.instance(from).map_or(state.get(from).map(|it| &it.address), |it| it.stored_at.as_ref());
             Some(Edit::Move { from: stored?.clone(), to: to.clone() })
         };
         let moves: Vec<Edit> = renames.iter().filter_map(moved).collect();
@@ -126,10 +134,12 @@ impl Rekeyer {
         };
         let mut intents = vec![argument(&instance.address)];
         intents.extend(renames.iter().map(|(from, to)| Intent::Moves { from: from.clone(), to: to.clone() }));
-        let (ids, judged) = (IdReplacer::new([]), Sources::new(sources.configuration, Inputs { state: &state, ..sources.inputs }));
+        let (ids, judged) =
+            (IdReplacer::new([]), Sources::new(sources.configuration, Inputs { state: &state, ..sources.inputs }));
         let verdict = Proof::new(&judged, &evaluation, &ids, &intents).verdict();
         let mut side_effects: Vec<String> = verdict.side_effects.into_iter().map(|effect| effect.what).collect();
-        let imported = renames.iter().filter(|(from, _)| before.instance(from).is_some_and(|it| it.import_id.is_some()));
+        let imported =
+            renames.iter().filter(|(from, _)| before.instance(from).is_some_and(|it| it.import_id.is_some()));
         side_effects.extend(imported.map(|(from, _)| format!("leave the `import` block of {from} without its target")));
         if !renames.iter().any(|(from, to)| *from == instance.address && argument(to).is_met(&evaluation)) {
             side_effects.push("not give it the value wanted".to_owned());
@@ -157,7 +167,8 @@ fn only_in(one: &Evaluation, other: &Evaluation) -> IndexMap<TerraformAddress, V
         evaluation.instances().iter().map(|instance| instance.address.as_str()).chain(data.map(|it| it.name.as_str()))
     }
     let (shared, mut by_block) = (declared(other).collect::<HashSet<_>>(), IndexMap::<_, Vec<_>>::new());
-    for address in declared(one).filter(|it| !shared.contains(it)).filter_map(|it| it.parse::<TerraformAddress>().ok()) {
+    for address in declared(one).filter(|it| !shared.contains(it)).filter_map(|it| it.parse::<TerraformAddress>().ok())
+    {
         by_block.entry(address.block()).or_default().push(address);
     }
     by_block
@@ -216,7 +227,9 @@ fn mentions(planner: &Planner, old: &str, new: &str) -> Vec<Change> {
                 changes.push(Change::replace(&node.span(), Code::text(new)));
             }
             let key = node.key.as_ref().filter(|_| node.name.as_deref() == Some(old));
-            changes.extend(key.map(|key| Change { span: node.layout.span_at(key), action: Action::RenameKey(new.into()) }));
+            changes.extend(
+                key.map(|key| Change { span: node.layout.span_at(key), action: Action::RenameKey(new.into()) }),
+            );
         }
         for (start, _) in file.text.match_indices(&index).filter(|_| syntax == Syntax::Hcl) {
             let span = at(start + 1..start + index.len() - 1);

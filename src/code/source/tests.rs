@@ -521,8 +521,13 @@ proptest! {
 fn rekeyed(files: &[(&str, &str)], stored: &[(&str, Value)]) -> Option<Result<(Vec<String>, Vec<String>), String>> {
     let (configuration, settings, state) = (project(files), Settings::default(), state_of(stored));
     let evaluation = evaluate(&configuration, &settings, &state, None);
-    let inputs =
-        Inputs { settings: &settings, state: &state, evaluation: &evaluation, referrer: &referrer, keeps_going: &|_| true };
+    let inputs = Inputs {
+        settings: &settings,
+        state: &state,
+        evaluation: &evaluation,
+        referrer: &referrer,
+        keeps_going: &|_| true,
+    };
     let outcome = Rekeyer::new(&evaluation).reach(&configuration, inputs, &set(A, "name", json!("a"), json!("b")))?;
     Some(outcome.map_err(|error| error.to_string()).map(|done| {
         let texts = done.configuration.edits().into_iter().map(|edit| edit.after).collect();
@@ -545,7 +550,8 @@ fn a_renamed_key_takes_along_what_names_it_and_spares_what_only_looks_like_it() 
         ("a_b.each[\"a\"]", json!({"id": "2", "group": "1"})),
         ("a_b.some", json!({"id": "3", "label": "a", "groups": ["1"]})),
     ];
-    let (texts, moves) = rekeyed(&[("main.tf", &main("a")), ("t.yaml", "a: # ours\n  text: a\n")], &stored).unwrap().unwrap();
+    let (texts, moves) =
+        rekeyed(&[("main.tf", &main("a")), ("t.yaml", "a: # ours\n  text: a\n")], &stored).unwrap().unwrap();
     assert_eq!(texts, [main("b"), "b: # ours\n  text: a\n".to_owned()]);
     assert_eq!(moves, ["okta_group.it[\"b\"]", "a_b.each[\"b\"]"]);
 }

@@ -8,6 +8,7 @@ use crate::code::hcl::CodeError;
 use crate::code::source::Goal;
 use crate::diff::{self, Change, ChangeKind, Comparison, Effect, Reason, Sides};
 use crate::inspect::{Inspector, Managed, mask_for};
+use crate::repair::terraform::{reach_by_renaming_keys, would_renaming_keys_help};
 use crate::value::text::counted;
 use crate::value::{Path, Pattern, Value, collect_named_secrets};
 
@@ -82,11 +83,7 @@ impl Operation for Accept {
     }
 
     fn edit_hcl(&self, repair: &Repair, context: &CodeContext) -> Result<CodeChanges, Refusal> {
-        let mut draft = Draft::new(context);
-        if !draft.configuration.is_empty() && keep_in_code(&mut draft, &repair.edits)? {
-            draft.forecast("The configuration agrees, so the next plan keeps what is accepted");
-        }
-        Ok(draft.finish())
+        keep_accepted_in_code(repair, context, Keys::Stay)
     }
 
     fn advise_program(&self, repair: &Repair, program: &Program) -> CodeChanges {
@@ -223,8 +220,27 @@ fn require_equal_at(comparison: &Comparison, stored: &Value, pattern: &Pattern) 
     }
 }
 
+/// What becomes of a value that is also an instance's key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Keys {
+    Stay,
+    MayChange,
+}
+
+pub(super) fn keep_accepted_in_code(
+    repair: &Repair,
+    context: &CodeContext,
+    keys: Keys,
+) -> Result<CodeChanges, Refusal> {
+    let mut draft = Draft::new(context);
+    if !draft.configuration.is_empty() && keep_in_code(&mut draft, &repair.edits, keys)? {
+        draft.forecast("The configuration agrees, so the next plan keeps what is accepted");
+    }
+    Ok(draft.finish())
+}
+
 /// Makes the configuration ask for the accepted values. Returns whether the next plan then keeps all of them.
-fn keep_in_code(draft: &mut Draft, edits: &[Edit]) -> Result<bool, Refusal> {
+fn keep_in_code(draft: &mut Draft, edits: &[Edit], keys: Keys) -> Result<bool, Refusal> {
     let (context, evaluation) = (draft.context, draft.evaluate());
     let (mut goals, mut refusals) = (Vec::new(), Vec::new());
     for edit in edits {
@@ -253,13 +269,31 @@ fn keep_in_code(draft: &mut Draft, edits: &[Edit]) -> Result<bool, Refusal> {
             goals.push(Goal::Set { address: address.clone(), name: name.clone(), attribute, old, new });
         }
     }
-    for (goal, outcome) in goals.iter().zip(draft.reach(&evaluation, &goals)?) {
-        if let (Goal::Set { address, name, new, .. }, Err(obstacle)) = (goal, outcome) {
+    let outcomes = goals.iter().zip(draft.reach(&evaluation, &goals)?);
+    let (missed, mut obstacles): (Vec<&Goal>, Vec<Option<CodeError>>) =
+        outcomes.filter_map(|(goal, outcome)| Some((goal, Some(outcome.err()?)))).unzip();
+    let mut could_rename_keys = false;
+    match keys {
+        _ if missed.is_empty() => {}
+        Keys::Stay => could_rename_keys = would_renaming_keys_help(draft, &missed)?,
+        Keys::MayChange => {
+            let renamed = obstacles.iter_mut().zip(reach_by_renaming_keys(draft, &missed)?);
+            renamed.for_each(|(obstacle, outcome)| *obstacle = outcome.map_or(obstacle.take(), Result::err));
+        }
+    }
+    for (goal, obstacle) in missed.into_iter().zip(obstacles) {
+        if let (Goal::Set { address, name, new, .. }, Some(obstacle)) = (goal, obstacle) {
             refusals.push((address, name, advice(draft, &evaluation, address, obstacle, new)));
         }
     }
     let does_code_agree = refusals.is_empty();
     draft.note_refusals(refusals);
+    if could_rename_keys {
+        draft.note(Note::by_hand(Notice::new(
+            "The key can change with the value, which moves the entry.",
+            Hint::RenameKeys,
+        )));
+    }
     Ok(does_code_agree)
 }
 

@@ -1,6 +1,7 @@
 //! One file for each repair: its half in the state, its half in the code, and its reasons to refuse.
 
 mod accept;
+mod accept_renaming_keys;
 mod accept_via_provider;
 mod apply;
 mod configure;
@@ -21,6 +22,7 @@ mod unset;
 mod untaint;
 
 pub use accept::Accept;
+pub use accept_renaming_keys::AcceptRenamingKeys;
 pub use accept_via_provider::AcceptViaProvider;
 pub use apply::Apply;
 pub use configure::{CodeChange, Configure};

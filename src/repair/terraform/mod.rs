@@ -6,6 +6,7 @@ mod first_plan;
 mod issues;
 mod moves;
 mod pins;
+mod rekeys;
 
 pub(super) use draft::Draft;
 pub(super) use export::NoBlock;
@@ -13,6 +14,7 @@ pub(super) use first_plan::{FirstPlan, import_block_route, type_of_new};
 pub use issues::issues_of_entries;
 pub(super) use moves::{follow_moves, moves_in};
 pub(super) use pins::{Pin, pin, pin_lookup};
+pub(super) use rekeys::{reach_by_renaming_keys, would_renaming_keys_help};
 
 use super::operations::ImportRefusal;
 use super::toolchain::Toolchain;

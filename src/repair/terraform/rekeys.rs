@@ -16,7 +16,8 @@ pub type Outcomes = Vec<Option<Result<(), CodeError>>>;
 pub fn reach_by_renaming_keys(draft: &mut Draft, goals: &[&Goal]) -> Result<Outcomes, Refusal> {
     let (planner, settings) = (draft.context.planner, draft.context.files.evaluation_settings());
     let (mut evaluation, mut moved_state) = (draft.evaluate(), None::<State>);
-    let (mut rekeyer, mut renamed, mut outcomes) = (Rekeyer::new(&evaluation), HashMap::<Address, Address>::new(), Vec::new());
+    let (mut rekeyer, mut renamed, mut outcomes) =
+        (Rekeyer::new(&evaluation), HashMap::<Address, Address>::new(), Vec::new());
     for (done, goal) in goals.iter().enumerate() {
         let report = || (planner.report)(Progress { step: Step::EditingCode, done, total: goals.len() });
         let inputs = Inputs {
@@ -28,12 +29,15 @@ pub fn reach_by_renaming_keys(draft: &mut Draft, goals: &[&Goal]) -> Result<Outc
         };
         let goal = at_new_address(goal, &renamed);
         let outcome = match rekeyer.reach(&draft.configuration, inputs, &goal) {
-            Some(Ok(mut rekeyed)) => Some(add_moved_blocks(&mut rekeyed, settings.workspace.as_deref()).map(|has_blocks| {
-                draft.changes.notes.extend(has_blocks.then(|| Note::remark(SHARED_NOTE)));
-                draft.changes.moves.append(&mut rekeyed.moves);
-                renamed.extend(rekeyed.renames);
-                (draft.configuration, evaluation, moved_state) = (rekeyed.configuration, rekeyed.evaluation, Some(rekeyed.state));
-            })),
+            Some(Ok(mut rekeyed)) => {
+                Some(add_moved_blocks(&mut rekeyed, settings.workspace.as_deref()).map(|has_blocks| {
+                    draft.changes.notes.extend(has_blocks.then(|| Note::remark(SHARED_NOTE)));
+                    draft.changes.moves.append(&mut rekeyed.moves);
+                    renamed.extend(rekeyed.renames);
+                    (draft.configuration, evaluation, moved_state) =
+                        (rekeyed.configuration, rekeyed.evaluation, Some(rekeyed.state));
+                }))
+            }
             Some(Err(error)) => Some(Err(error)),
             None => goal.is_met_in(&evaluation).then_some(Ok(())),
         };
@@ -41,7 +45,9 @@ pub fn reach_by_renaming_keys(draft: &mut Draft, goals: &[&Goal]) -> Result<Outc
         report()?;
     }
     if !renamed.is_empty() {
-        draft.note(Note::remark("An output that is keyed alike changes too, which matters to any project that reads it"));
+        draft.note(Note::remark(
+            "An output that is keyed alike changes too, which matters to any project that reads it",
+        ));
     }
     Ok(outcomes)
 }
@@ -51,9 +57,7 @@ pub fn would_renaming_keys_help(draft: &Draft, goals: &[&Goal]) -> Result<bool, 
     let mut trial = Draft::new(draft.context);
     trial.configuration = draft.configuration.clone();
     let mut blocks = HashSet::new();
-    let is_first_of_its_kind = |goal: &&Goal| {
-        matches!(goal, Goal::Set { address, name, .. } if blocks.insert((address.terraform().ok().map(|it| it.block()), name.clone())))
-    };
+    let is_first_of_its_kind = |goal: &&Goal| matches!(goal, Goal::Set { address, name, .. } if blocks.insert((address.terraform().ok().map(|it| it.block()), name.clone())));
     reach_by_renaming_keys(&mut trial, &goals.iter().copied().filter(is_first_of_its_kind).collect::<Vec<_>>())?;
     Ok(!trial.changes.moves.is_empty())
 }

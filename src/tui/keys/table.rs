@@ -50,6 +50,7 @@ key_table! {
         Rebind ["r"] Bar Change "rebind" "Bind the resource to another object"
         Untaint ["t"] Bar Change "untaint" "Clear the taint"
         Accept ["a"] Bar Change "accept" "Take the live value; in the list, all drift"
+        RenameKeys [] Help Change "rename keys" "Take all drift, also where that changes a for_each key"
         Revert ["R"] Bar State "revert" "Mark it for the next apply to put back, or take the mark off"
         Import ["i"] Bar Change "import" "Import the marked or selected objects"
         Ignore ["x"] Bar Change "ignore" "Add an ignore rule for the difference"

@@ -7,8 +7,8 @@ use super::{Focus, MainScreen, as_typed, require, revert_keys};
 use crate::detail::AttributeRow;
 use crate::inspect::{Finding, Handle, ProjectId, Status, Target};
 use crate::repair::{
-    Accept, AcceptViaProvider, Forget, ImportItem, Move, NewId, Operation, Protect, Rebind, Set, Unprotect, Unset,
-    Untaint,
+    Accept, AcceptRenamingKeys, AcceptViaProvider, Forget, ImportItem, Move, NewId, Operation, Protect, Rebind, Set,
+    Unprotect, Unset, Untaint,
 };
 use crate::session::Request;
 use crate::state::Address;
@@ -51,7 +51,7 @@ pub fn check(screen: &MainScreen, action: RepairAction, cx: &Context) -> Result<
                 || contents.planned && action == RepairAction::Ignore;
             require(differs && selected(Item::is_stored), "This value does not differ.")
         }
-        RepairAction::Accept => {
+        RepairAction::Accept | RepairAction::RenameKeys => {
             require(any_chosen(|item| item.finding.status == Status::Drifted), "It has no drift to accept.")?;
             let revert = RepairAction::Revert.key();
             require(any_chosen(is_acceptable), format!("It is marked to revert; {revert} takes the mark off."))
@@ -118,6 +118,9 @@ pub fn perform(screen: &mut MainScreen, action: RepairAction, cx: &mut Context) 
             let requests = accept_requests(screen.list.chosen(&cx.items).filter(|item| is_acceptable(item)), &[]);
             cx.run(Job::Stage(requests));
         }
+        RepairAction::RenameKeys => stage_chosen(screen, cx, is_acceptable, |addresses| {
+            AcceptRenamingKeys(Accept { addresses, paths: Vec::new() })
+        }),
         RepairAction::Revert => revert_keys::toggle(screen, cx),
         RepairAction::Unset => {
             let prompt = unset_prompt(by_project(screen.list.chosen(&cx.items)), row);
