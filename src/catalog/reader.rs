@@ -68,7 +68,8 @@ impl Reader<'_> {
                 self.document(get, locator, listed)?
             }
             ReadForm::Member { list, get: None } => {
-                self.listing(list, locator)?.and_then(|listing| listing.find(&identity.field.to_string(), id).cloned())
+                let listing = self.listing(list, locator)?;
+                listing.and_then(|listing| listing.find(&identity.field.to_string(), id).map(listed_member))
             }
             ReadForm::Embedded { document, members } => self.embedded_member(document, members, locator, id)?,
             ReadForm::Aggregate { every } => self
@@ -82,7 +83,9 @@ impl Reader<'_> {
     /// This type's objects under one parent, or `None` if the parent is gone.
     pub fn objects_under(&self, parent: &Locator) -> Result<Option<Vec<Object>>, Halt> {
         let bodies = match &self.resource_type.read.form {
-            ReadForm::Member { list, .. } => self.listing(list, parent)?.map(|listing| listing.items.clone()),
+            ReadForm::Member { list, .. } => {
+                self.listing(list, parent)?.map(|listing| listing.items.iter().map(listed_member).collect())
+            }
             ReadForm::Embedded { document, members } => self.embedded(document, members, parent)?,
             ReadForm::Document { .. } | ReadForm::Aggregate { .. } => Some(Vec::new()),
         };
@@ -258,6 +261,10 @@ fn map_member(key: &str, member: &Value) -> Option<Arc<Value>> {
 
 fn array_member(item: &Value) -> Arc<Value> {
     if item.is_object() { Arc::new(item.clone()) } else { with_key(item.clone(), item) }
+}
+
+fn listed_member(item: &Arc<Value>) -> Arc<Value> {
+    if item.is_string() { array_member(item) } else { Arc::clone(item) }
 }
 
 fn with_key(key: Value, member: &Value) -> Arc<Value> {

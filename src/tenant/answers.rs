@@ -27,9 +27,9 @@ pub struct Listing {
     positions: Mutex<HashMap<String, HashMap<String, usize>>>,
 }
 
-/// The ID of a listed item. `id_field` may be a dotted path.
+/// The ID of a listed item. `id_field` may be a dotted path. Bare text is its own ID.
 pub fn id_in<'v>(item: &'v Value, id_field: &str) -> Option<&'v str> {
-    scalar_text(id_field.split('.').try_fold(item, |outer, name| outer.get(name))?)
+    item.as_str().or_else(|| scalar_text(id_field.split('.').try_fold(item, |outer, name| outer.get(name))?))
 }
 
 impl Listing {

@@ -6,11 +6,13 @@ use jiff::Timestamp;
 use super::{Equivalence, Input, Table, Via};
 use crate::catalog::reader::encode_step;
 use crate::tenant::{Halt, gather};
-use crate::value::Value;
+use crate::value::{Value, is_empty};
 
 pub const VIA: Table<Via> = &[
     ("okta_link_id", |input| Ok(Some(link_id(input.value)))),
     ("okta_rfc3339", |input| Ok(Some(time_as(input.value, "%Y-%m-%dT%H:%M:%SZ")))),
+    ("okta_utc_milliseconds", |input| Ok(Some(time_as(input.value, "%Y-%m-%dT%H:%M:%S%.3fZ")))),
+    ("okta_time_or_zero", |input| Ok(Some(time_or_zero(input.value)))),
     ("okta_go_time", |input| Ok(Some(time_as(input.value, "%Y-%m-%d %H:%M:%S%.f +0000 UTC")))),
     ("okta_custom_user_profile", |input| Ok(Some(custom_user_profile(input)))),
     ("okta_custom_group_profile", |input| Ok(Some(custom_group_profile(input.value)))),
@@ -20,7 +22,11 @@ pub const VIA: Table<Via> = &[
     ("okta_user_schema_id", user_schema_id),
     ("okta_associated_name", associated_name),
 ];
-pub const SAME: Table<Equivalence> = &[("okta_same_user_status", same_user_status)];
+pub const SAME: Table<Equivalence> = &[
+    ("okta_same_user_status", same_user_status),
+    ("okta_left_out_by_import", left_out_by_import),
+    ("okta_import_went_on", import_went_on),
+];
 
 /// The members of a user's profile that have an attribute of their own.
 const BASE_USER_PROFILE: &[&str] = &[
@@ -90,6 +96,11 @@ fn time_as(time: &Value, layout: &str) -> Value {
     parsed.map_or_else(|| time.clone(), |parsed| parsed.strftime(layout).to_string().into())
 }
 
+/// The provider stores Go's zero time for one that has not come yet.
+fn time_or_zero(time: &Value) -> Value {
+    if time.is_null() { "0001-01-01T00:00:00Z".into() } else { time_as(time, "%Y-%m-%dT%H:%M:%SZ") }
+}
+
 /// An apply leaves ignored properties out of the state and a refresh puts them back. So they are compared only if the
 /// state has them.
 fn custom_user_profile(input: &Input) -> Value {
@@ -148,6 +159,16 @@ fn same_user_status(stored: &Value, live: &Value) -> Option<&'static str> {
         .then_some("the provider counts an invited user or an expired password as active")
 }
 
+/// For an attribute that only an apply stores.
+fn left_out_by_import(stored: &Value, _live: &Value) -> Option<&'static str> {
+    is_empty(stored).then_some("the provider's own import leaves this empty")
+}
+
+fn import_went_on(stored: &Value, live: &Value) -> Option<&'static str> {
+    let stage = |status: &Value| ["CREATED", "TRIGGERED", "IN_PROGRESS", "COMPLETED"].iter().position(|it| status == it);
+    (stage(stored)? < stage(live)?).then_some("the import has gone on since")
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -174,6 +195,15 @@ mod tests {
         assert_eq!(time("okta_go_time", "2025-03-04T05:06:07.000Z"), "2025-03-04 05:06:07 +0000 UTC");
         assert_eq!(time("okta_go_time", "2025-03-04T05:06:07.250Z"), "2025-03-04 05:06:07.25 +0000 UTC");
         assert_eq!(time("okta_go_time", "soon"), "soon");
+        assert_eq!(time("okta_utc_milliseconds", "2025-03-04T05:06:07-07:00"), "2025-03-04T12:06:07.000Z");
+        assert_eq!(time_or_zero(&Value::Null), "0001-01-01T00:00:00Z");
+    }
+
+    #[test]
+    fn an_import_that_goes_on_is_no_drift_and_one_that_fails_is() {
+        assert!(import_went_on(&json!("TRIGGERED"), &json!("COMPLETED")).is_some());
+        assert!(import_went_on(&json!("TRIGGERED"), &json!("ERROR")).is_none());
+        assert!(import_went_on(&json!("COMPLETED"), &json!("CREATED")).is_none());
     }
 
     #[test]

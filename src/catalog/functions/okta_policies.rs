@@ -7,6 +7,7 @@ use crate::tenant::Halt;
 use crate::value::{Value, is_empty, is_unset};
 
 pub const VIA: Table<Via> = &[
+    ("okta_condition_priority", condition_priority),
     ("okta_enrollment", enrollment),
     ("okta_enrollments", enrollments),
     ("okta_excludes_name", excludes_name),
@@ -108,7 +109,14 @@ fn system_policy(input: &Input) -> Result<Option<Value>, Halt> {
 }
 
 fn terminates(input: &Input) -> Result<Option<Value>, Halt> {
-    Ok(Some(items(input.value).any(|action| action["action"] == "TERMINATE_SESSION").into()))
+    let ends = |action: &Value| matches!(action["action"].as_str(), Some("TERMINATE_SESSION" | "TERMINATE_ALL_SESSIONS"));
+    Ok(Some(items(input.value).any(ends).into()))
+}
+
+/// Okta can report 0 for a request condition whatever its priority was set to, so 0 says nothing against another.
+fn condition_priority(input: &Input) -> Result<Option<Value>, Halt> {
+    let is_doubtful = is_unset(input.value) && !is_unset(input.stored(input.name));
+    Ok((!is_doubtful).then(|| input.value.clone()))
 }
 
 fn workflow(input: &Input) -> Result<Option<Value>, Halt> {
@@ -174,6 +182,12 @@ mod tests {
         assert_eq!(level(json!({ "risk_level": "", "risc_level": "HIGH" })), None);
         assert_eq!(level(json!({ "risk_level": "ANY", "risc_level": "HIGH" })), Some(json!("LOW")));
         assert_eq!(level(json!({})), Some(json!("LOW")));
+    }
+
+    #[test]
+    fn a_conditions_priority_of_zero_is_believed_only_against_zero() {
+        let priority = |stored, live| run(condition_priority, "priority", &json!(live), &json!({ "priority": stored }));
+        assert_eq!([priority(2, 0), priority(0, 0), priority(2, 1)], [None, Some(json!(0)), Some(json!(1))]);
     }
 
     #[test]

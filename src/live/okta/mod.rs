@@ -22,6 +22,9 @@ use crate::tenant::{Failure, FailureKind, Service};
 /// "Invalid session": the answer to a bad token, and to a good OAuth token on a path that takes only API tokens.
 const INVALID_SESSION: &str = "E0000005";
 
+/// The APIs that are beside `/api/v1`, not under it.
+const OTHER_ROOTS: [&str; 5] = ["/oauth2/", "/.well-known/", "/governance/", "/integrations/", "/api/internal/"];
+
 pub struct Okta;
 
 impl Adapter for Okta {
@@ -68,7 +71,7 @@ impl Adapter for Okta {
     }
 
     fn is_under_root(&self, path: &str) -> bool {
-        !path.starts_with("/oauth2/") && !path.starts_with("/.well-known/")
+        !OTHER_ROOTS.iter().any(|root| path.starts_with(root))
     }
 
     fn body_format(&self, path: &str) -> BodyFormat {
@@ -89,6 +92,8 @@ impl Adapter for Okta {
             ["users", ..] => "users",
             ["logs", ..] => "logs",
             ["oauth2", ..] => "clients",
+            ["governance", ..] => "governance",
+            ["api", "internal", ..] => "internal",
             _ => "the rest",
         }
     }
@@ -116,7 +121,7 @@ impl Adapter for Okta {
             ));
         }
         // The internal API answers "not found" for some apps that exist, and accepts only API tokens.
-        if path.starts_with("/internal/") {
+        if is_internal(path) {
             return refused(FailureKind::Unavailable, "this internal API does not answer for every app or token");
         }
         match (reply.status.as_u16(), text_at(&body, "/errorCode")) {
@@ -168,6 +173,10 @@ fn admin_origin(org: &SafeUrl) -> Option<SafeUrl> {
     SafeUrl::of_host(&format!("{name}-admin.{domain}"), "the org's admin host").ok()
 }
 
+fn is_internal(path: &str) -> bool {
+    path.starts_with("/internal/") || path.starts_with("/api/internal/")
+}
+
 fn has_credential(variables: &Variables) -> bool {
     Service::Okta.info().secret_variables.iter().any(|name| variables.get(name).is_some())
 }
@@ -210,6 +219,8 @@ fn missing_scope(reply: &Reply) -> Option<&str> {
 fn role_advice(path: &str) -> &'static str {
     if segments(path).any(|word| matches!(word, "roles" | "iam")) {
         "admin roles can be read only by a Super Administrator, or a custom role that may view them"
+    } else if path.starts_with("/governance/") {
+        "give the token's user or app a governance admin role, and check that the org has Identity Governance"
     } else {
         "give the token's user or app an admin role that covers this, such as Read-only Administrator"
     }
