@@ -70,6 +70,7 @@ struct IdentityTable {
     import_id: Option<Template>,
     also_imports: Vec<Template>,
     importable: Option<bool>,
+    is_unique: bool,
     twins: Vec<Path>,
 }
 
@@ -288,6 +289,7 @@ fn identity(table: IdentityTable, form: &ReadForm) -> Result<Identity, String> {
         state_id,
         attribute,
         importable: table.importable.unwrap_or(true),
+        is_unique: table.is_unique,
         twins: table.twins,
     })
 }

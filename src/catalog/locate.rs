@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::ResourceType;
 use super::template::Template;
+use super::{Kind, ResourceType};
 use crate::tenant::Tenant;
 use crate::value::{Value, scalar_text};
 
@@ -91,7 +91,9 @@ impl ResourceType {
     }
 
     pub fn key_of(&'static self, tenant: &Tenant, locator: &Locator) -> ObjectKey {
-        let path = self.locating.iter().filter_map(|name| locator.get(name)).map(str::to_owned).collect();
+        let identifies = |name: &&String| !self.identity.is_unique || **name == self.identity.attribute;
+        let path =
+            self.locating.iter().filter(identifies).filter_map(|name| locator.get(name)).map(str::to_owned).collect();
         ObjectKey { tenant: tenant.clone(), object: &self.object, path }
     }
 
@@ -109,11 +111,20 @@ impl ResourceType {
         self.identity.import_ids.first().map(Template::usage).unwrap_or_default()
     }
 
-    /// Reads an import ID. What it leaves out comes from `known`, or else from the attribute's default.
+    /// Reads an import ID. What it leaves out comes from `known`, or else from the attribute's default. A switch that
+    /// it sets, as in `GROUP/true`, stays in the locator, from which the projection takes it.
     pub fn parse_import_id(&self, text: &str, known: &Locator) -> Option<Locator> {
         let mut forms: Vec<&Template> = self.identity.import_ids.iter().collect();
         forms.sort_by_key(|form| std::cmp::Reverse(form.0.len()));
-        forms.into_iter().find_map(|form| self.parse_as(form, text, known))
+        forms.into_iter().find_map(|form| {
+            let locator = self.parse_as(form, text, known)?;
+            let mut switches = form.split(text).into_iter().flatten().filter(|(name, _)| self.is_switch(name));
+            switches.try_fold(locator, |locator, (name, value)| value.parse::<bool>().ok().map(|_| locator.with(name, value)))
+        })
+    }
+
+    fn is_switch(&self, name: &str) -> bool {
+        self.attributes.get(name).is_some_and(|attribute| attribute.kind == Kind::Bool)
     }
 
     /// Reads an import ID, a state ID or a bare ID, for an object that replaces the one at `known`.

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Deserializer};
 
+use super::source::Condition;
 use super::{Attribute, Attributes};
 use crate::value::{Path, Value, is_unset};
 
 /// When the provider's Read keeps the stored value, whatever the tenant holds.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default)]
 pub enum Unrefreshed {
     /// Read stores the live value.
     #[default]
@@ -14,6 +15,8 @@ pub enum Unrefreshed {
     Always,
     /// Read stores the value only if the service sends one.
     IfCleared,
+    /// Read stores the value only if this holds for the response.
+    Unless(Condition),
 }
 
 impl<'de> Deserialize<'de> for Unrefreshed {
@@ -21,7 +24,10 @@ impl<'de> Deserialize<'de> for Unrefreshed {
         match toml::Value::deserialize(deserializer)? {
             toml::Value::Boolean(true) => Ok(Self::Always),
             toml::Value::String(text) if text == "if_cleared" => Ok(Self::IfCleared),
-            _ => Err(serde::de::Error::custom("`unrefreshed` is true or \"if_cleared\"")),
+            other => match other.get("unless") {
+                Some(condition) => condition.clone().try_into().map(Self::Unless).map_err(serde::de::Error::custom),
+                None => Err(serde::de::Error::custom("`unrefreshed` is true, \"if_cleared\" or `{ unless = ... }`")),
+            },
         }
     }
 }
@@ -31,14 +37,20 @@ impl Attributes {
     pub fn is_unrefreshed(&self, path: &Path) -> bool {
         let mut steps = path.steps().iter().skip(1);
         std::iter::successors(self.get(path.attribute()), |attribute| Attribute::below(attribute, steps.next()?))
-            .any(|attribute| attribute.unrefreshed == Unrefreshed::Always)
+            .any(|attribute| matches!(attribute.unrefreshed, Unrefreshed::Always))
     }
 
     /// Whether a refresh misses a change at this path, given the projection of the live object.
     pub fn refresh_misses(&self, path: &Path, live: &Value) -> bool {
         let name = path.attribute();
-        let is_kept_if_cleared = self.get(name).is_some_and(|it| it.unrefreshed == Unrefreshed::IfCleared);
+        let is_kept_if_cleared = self.get(name).is_some_and(|it| matches!(it.unrefreshed, Unrefreshed::IfCleared));
         self.is_unrefreshed(path) || is_kept_if_cleared && is_cleared(&live[name])
+    }
+
+    /// Whether the provider's Read passes over this path's attribute when the service answers with `body`.
+    pub fn refresh_skips(&self, path: &Path, body: &Value) -> bool {
+        let unrefreshed = self.get(path.attribute()).map(|attribute| &attribute.unrefreshed);
+        matches!(unrefreshed, Some(Unrefreshed::Unless(condition)) if !condition.holds_for(body))
     }
 }
 
@@ -69,5 +81,12 @@ mod tests {
         assert!(!misses("name", json!({})) && !misses("rule[1].name", json!({})) && !misses("rule[1]", json!({})));
         assert!(misses("zones[0]", json!({"zones": null})) && misses("zones[0]", json!({"zones": []})));
         assert!(!misses("zones[0]", json!({"zones": ["b"]})) && !misses("limit", json!({"limit": 0})));
+    }
+
+    #[test]
+    fn a_refresh_skips_an_attribute_whose_section_is_not_sent() {
+        let attributes = Attributes::from_toml(r#"managed = { unrefreshed.unless = { "conditions.device" = "*" } }"#);
+        let skips = |body: Value| attributes.refresh_skips(&Path::name("managed"), &body);
+        assert!(skips(json!({"conditions": {}})) && !skips(json!({"conditions": {"device": {}}})));
     }
 }

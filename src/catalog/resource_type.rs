@@ -57,6 +57,8 @@ pub struct Identity {
     /// The provider's own form first.
     pub(super) import_ids: Vec<Template>,
     pub importable: bool,
+    /// The ID alone identifies an object, so its parent may be named by an alias.
+    pub(super) is_unique: bool,
     pub twins: Vec<Path>,
 }
 

@@ -1,5 +1,6 @@
 //! What every catalog file must satisfy. `inspect::samples` tests what they mean.
 
+use super::refresh::Unrefreshed;
 use super::source::Start;
 use super::template::Template;
 use super::*;
@@ -94,8 +95,8 @@ fn every_name_in_a_file_leads_somewhere() {
                 format!("{path} has no default"),
             );
             require(
-                attribute.unrefreshed != refresh::Unrefreshed::IfCleared || !path.contains('.'),
-                format!("{path}: only a top-level attribute can be unrefreshed `if_cleared`"),
+                matches!(attribute.unrefreshed, Unrefreshed::No | Unrefreshed::Always) || !path.contains('.'),
+                format!("{path}: below the top level, `unrefreshed` can only be true"),
             );
         }
     }

@@ -43,6 +43,8 @@ pub use unmanaged::{Search, Searched};
 pub use wrong_tenant::{Sample, WrongTenant};
 
 #[cfg(test)]
+mod okta_tests;
+#[cfg(test)]
 pub mod samples;
 #[cfg(test)]
 pub mod testing;

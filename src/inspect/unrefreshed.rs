@@ -12,6 +12,7 @@ impl FindingView {
         let is_missed = |change: &&Change| {
             change.is_drift()
                 && (resource_type.attributes.refresh_misses(&change.path, &examined.live)
+                    || resource_type.attributes.refresh_skips(&change.path, &examined.object.body)
                     || is_stray(resource_type, change))
         };
         let missed: Vec<&Change> = examined.comparison.changes.iter().filter(is_missed).collect();

@@ -4,6 +4,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::json;
 
 use super::{Equivalence, Input, Table, Via};
+use crate::catalog::reader::encode_step;
 use crate::tenant::Halt;
 use crate::value::{Value, embedded_json, is_empty};
 
@@ -11,6 +12,7 @@ pub const VIA: Table<Via> = &[
     ("entries", entries),
     ("okta_authenticator_provider", authenticator_provider),
     ("okta_authenticator_settings", authenticator_settings),
+    ("okta_claim_id", claim_id),
     ("okta_hook_channel", hook_channel),
     ("okta_sending_brand", sending_brand),
     ("okta_zone_addresses", zone_addresses),
@@ -58,6 +60,18 @@ fn zone_locations(input: &Input) -> Result<Option<Value>, Halt> {
         location["region"].as_str().filter(|region| region.contains('-')).or(location["country"].as_str())
     });
     Ok(Some(codes.collect()))
+}
+
+/// The provider's importer takes a default claim's name in place of its ID.
+fn claim_id(input: &Input) -> Result<Option<Value>, Halt> {
+    let given = input.stored("id");
+    let (Some(name), Some(server)) = (given.as_str(), input.stored("auth_server_id").as_str()) else { return Ok(None) };
+    if !name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
+        return Ok(Some(given.clone()));
+    }
+    let claims = input.list(&format!("/authorizationServers/{}/claims", encode_step(server)), None)?.unwrap_or_default();
+    let named = claims.as_array().into_iter().flatten().find(|claim| claim["name"] == name && claim["system"] == true);
+    Ok(Some(named.map_or(given, |claim| &claim["id"]).clone()))
 }
 
 fn hook_channel(input: &Input) -> Result<Option<Value>, Halt> {

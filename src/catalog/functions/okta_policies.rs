@@ -11,6 +11,7 @@ pub const VIA: Table<Via> = &[
     ("okta_enrollment", enrollment),
     ("okta_enrollments", enrollments),
     ("okta_excludes_name", excludes_name),
+    ("okta_has_signals", has_signals),
     ("okta_reset_requirement", reset_requirement),
     ("okta_risk_level", risk_level),
     ("okta_rule_zones", rule_zones),
@@ -30,6 +31,11 @@ fn items(value: &Value) -> impl Iterator<Item = &Value> {
 fn excludes_name(input: &Input) -> Result<Option<Value>, Halt> {
     let wanted = if input.name.ends_with("first_name") { "firstName" } else { "lastName" };
     Ok(Some(items(input.value).any(|name| name == wanted).into()))
+}
+
+/// Null rather than `false`, as a configuration that does not use the signals has it.
+fn has_signals(input: &Input) -> Result<Option<Value>, Halt> {
+    Ok(Some(input.value.is_object().then_some(true).into()))
 }
 
 /// The settings of the factor or authenticator that the attribute is named after.

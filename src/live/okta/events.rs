@@ -2,6 +2,7 @@
 
 /// How the types of the events that are changes begin.
 const CHANGE_PREFIXES: &[&str] = &[
+    "access.request.",
     "app.oauth2.admin.consent.",
     "app.oauth2.client.lifecycle.",
     "app.oauth2.client.privilege.",
@@ -14,17 +15,25 @@ const CHANGE_PREFIXES: &[&str] = &[
     "application.policy.sign_on.update",
     "application.provision.group_push.",
     "application.user_membership.",
+    "certification.campaign.",
     "device.assurance.policy.",
+    "device.lifecycle.",
     "directory.",
     "event_hook.",
     "group.",
     "iam.",
     "inline_hook.",
+    "integration.api_service.",
     "oauth2.",
     "policy.lifecycle.",
     "policy.mapping.",
     "policy.rule.",
+    "resource.entitlement",
+    "resource.label.",
     "security.",
+    "support.org.update",
+    "system.agent_pools.",
+    "system.api_token.",
     "system.brand.",
     "system.captcha.",
     "system.custom_email_server.",
@@ -34,6 +43,7 @@ const CHANGE_PREFIXES: &[&str] = &[
     "system.email_domain.",
     "system.feature.",
     "system.hook.key.",
+    "system.identity_sources.",
     "system.idp.key.",
     "system.idp.lifecycle.",
     "system.log_stream.",
@@ -43,18 +53,22 @@ const CHANGE_PREFIXES: &[&str] = &[
     "user.account.privilege.",
     "user.account.update_profile",
     "user.lifecycle.",
+    "user.mfa.factor.",
+    "user.risk.change",
     "zone.",
 ];
 
-/// Events in those families that record a use or a read. statemend's own reads cause the last one.
+/// Events in those families that record a use or a read. statemend's own reads cause `read_client_secret`.
 const NOT_CHANGES: &[&str] = &[
     "event_hook.delivery",
     "inline_hook.executed",
     "inline_hook.response.processed",
     "policy.rule.action.execute",
+    "security.events.provider.receive_event",
     "security.request.blocked",
     "security.session.detect_client_roaming",
     "security.threat.detected",
+    "system.api_token.request_outside_allowed_range",
     "system.idp.lifecycle.read_client_secret",
 ];
 
@@ -82,13 +96,14 @@ mod tests {
 
     #[test]
     fn changes_are_admitted_and_uses_are_not() {
-        for change in ["policy.mapping.create", "device.assurance.policy.update", "system.idp.lifecycle.update"] {
+        for change in ["policy.mapping.create", "device.assurance.policy.update", "system.idp.lifecycle.update", "resource.entitlement_bundle.update", "system.api_token.update"] {
             assert!(admits(change), "{change}");
         }
         for other in [
             "user.session.start",
             "application.policy.sign_on.deny_access",
             "inline_hook.executed",
+            "security.events.provider.receive_event",
             "system.idp.lifecycle.read_client_secret",
         ] {
             assert!(!admits(other), "{other}");

@@ -198,3 +198,14 @@ async fn the_system_log_says_who_changed_an_object() {
     assert_fails(live.who_changed(&tenant, "x\" or actor.id pr", None).await, NotConnected, "cannot be searched");
     assert_eq!((events.len(), server.count()), (2, 1));
 }
+
+#[tokio::test]
+async fn the_other_apis_are_beside_the_management_api() {
+    let server = Server::start(|_| reply(200, json!({}))).await;
+    let live = okta(&server);
+    let paths = ["/governance/api/v1/labels/l1", "/integrations/api/v1/api-services/a1", "/api/internal/org/settings"];
+    for path in paths {
+        get(&live, Service::Okta, path).await.unwrap();
+    }
+    assert_eq!(server.paths(), paths);
+}
