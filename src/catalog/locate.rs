@@ -119,7 +119,9 @@ impl ResourceType {
         forms.into_iter().find_map(|form| {
             let locator = self.parse_as(form, text, known)?;
             let mut switches = form.split(text).into_iter().flatten().filter(|(name, _)| self.is_switch(name));
-            switches.try_fold(locator, |locator, (name, value)| value.parse::<bool>().ok().map(|_| locator.with(name, value)))
+            switches.try_fold(locator, |locator, (name, value)| {
+                value.parse::<bool>().ok().map(|_| locator.with(name, value))
+            })
         })
     }
 

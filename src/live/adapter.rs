@@ -53,6 +53,11 @@ pub trait Adapter: Sync {
         false
     }
 
+    /// Whether the path refuses every OAuth token, so that it is not worth asking with one.
+    fn refuses_oauth(&self, _path: &str) -> bool {
+        false
+    }
+
     fn add_headers(&self, _headers: &mut HeaderMap) {}
 
     /// The rate bucket that the path probably draws on. The replies' headers correct a wrong guess.

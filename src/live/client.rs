@@ -141,6 +141,11 @@ impl Client {
         if segments(path).any(|word| matches!(&*percent_decode_str(word).decode_utf8_lossy(), "" | "." | "..")) {
             return Err(ReadError::Failed(self.unavailable(path, "an ID in it is empty or only dots; correct the ID")));
         }
+        if self.sign_in.is_oauth() && self.adapter.refuses_oauth(path) {
+            return Err(ReadError::Failed(
+                self.unavailable(path, "it takes no OAuth token; sign in with an API token"),
+            ));
+        }
         let container = self.adapter.container(path);
         if container.as_ref().is_some_and(|container| self.is_known_gone(container)) {
             return Err(ReadError::Gone);

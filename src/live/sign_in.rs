@@ -191,6 +191,10 @@ impl SignIn {
         Self { source: credential.source, strategy }
     }
 
+    pub fn is_oauth(&self) -> bool {
+        matches!(self.strategy, Strategy::Granted(_) | Strategy::Fixed { scheme: "Bearer", .. })
+    }
+
     pub async fn headers_for(&self, url: &SafeUrl) -> Result<SignedHeaders, Failure> {
         let tokens = match &self.strategy {
             Strategy::Fixed { scheme, value } => {

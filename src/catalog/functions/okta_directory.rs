@@ -165,7 +165,8 @@ fn left_out_by_import(stored: &Value, _live: &Value) -> Option<&'static str> {
 }
 
 fn import_went_on(stored: &Value, live: &Value) -> Option<&'static str> {
-    let stage = |status: &Value| ["CREATED", "TRIGGERED", "IN_PROGRESS", "COMPLETED"].iter().position(|it| status == it);
+    let stage =
+        |status: &Value| ["CREATED", "TRIGGERED", "IN_PROGRESS", "COMPLETED"].iter().position(|it| status == it);
     (stage(stored)? < stage(live)?).then_some("the import has gone on since")
 }
 

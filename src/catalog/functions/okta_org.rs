@@ -69,7 +69,8 @@ fn claim_id(input: &Input) -> Result<Option<Value>, Halt> {
     if !name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
         return Ok(Some(given.clone()));
     }
-    let claims = input.list(&format!("/authorizationServers/{}/claims", encode_step(server)), None)?.unwrap_or_default();
+    let claims =
+        input.list(&format!("/authorizationServers/{}/claims", encode_step(server)), None)?.unwrap_or_default();
     let named = claims.as_array().into_iter().flatten().find(|claim| claim["name"] == name && claim["system"] == true);
     Ok(Some(named.map_or(given, |claim| &claim["id"]).clone()))
 }

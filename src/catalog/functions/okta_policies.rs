@@ -115,7 +115,8 @@ fn system_policy(input: &Input) -> Result<Option<Value>, Halt> {
 }
 
 fn terminates(input: &Input) -> Result<Option<Value>, Halt> {
-    let ends = |action: &Value| matches!(action["action"].as_str(), Some("TERMINATE_SESSION" | "TERMINATE_ALL_SESSIONS"));
+    let ends =
+        |action: &Value| matches!(action["action"].as_str(), Some("TERMINATE_SESSION" | "TERMINATE_ALL_SESSIONS"));
     Ok(Some(items(input.value).any(ends).into()))
 }
 

@@ -96,7 +96,13 @@ mod tests {
 
     #[test]
     fn changes_are_admitted_and_uses_are_not() {
-        for change in ["policy.mapping.create", "device.assurance.policy.update", "system.idp.lifecycle.update", "resource.entitlement_bundle.update", "system.api_token.update"] {
+        for change in [
+            "policy.mapping.create",
+            "device.assurance.policy.update",
+            "system.idp.lifecycle.update",
+            "resource.entitlement_bundle.update",
+            "system.api_token.update",
+        ] {
             assert!(admits(change), "{change}");
         }
         for other in [

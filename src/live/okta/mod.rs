@@ -82,6 +82,10 @@ impl Adapter for Okta {
         text_at(&rejection.json(), "/errorCode") == INVALID_SESSION
     }
 
+    fn refuses_oauth(&self, path: &str) -> bool {
+        is_internal(path)
+    }
+
     fn bucket(&self, path: &str) -> &'static str {
         match segments(path).collect::<Vec<_>>()[..] {
             ["apps", _] => "one app",

@@ -209,3 +209,11 @@ async fn the_other_apis_are_beside_the_management_api() {
     }
     assert_eq!(server.paths(), paths);
 }
+
+#[tokio::test]
+async fn a_private_api_is_not_asked_with_an_oauth_token() {
+    let server = Server::start(|_| reply(200, json!({}))).await;
+    let live = live(&[("STATEMEND_OKTA_URL", &server.url), ("OKTA_ACCESS_TOKEN", TOKEN)]);
+    assert_fails(get(&live, Service::Okta, "/internal/apps/a1/settings").await, Unavailable, "API token");
+    assert_eq!(server.count(), 0);
+}
