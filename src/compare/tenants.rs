@@ -59,12 +59,18 @@ impl Unreads {
         self.0.entry(why.into()).or_default().insert(type_name);
     }
 
-    /// Each failure names its own path, so the first of a kind speaks for the rest.
+    /// Each failure names its own path, so for each service the first of a kind speaks for the rest.
     fn add_failures(&mut self, failures: &[(&'static str, &Failure)]) {
-        let mut firsts: HashMap<FailureKind, Notice> = HashMap::new();
+        let mut firsts: HashMap<_, Notice> = HashMap::new();
         for (type_name, failure) in failures {
             let first = || if failure.kind == FailureKind::Forbidden { REFUSED.into() } else { failure.notice() };
-            self.add(type_name, firsts.entry(failure.kind).or_insert_with(first).clone());
+            self.add(
+                type_name,
+                firsts
+                    .entry((failure.kind, catalog::find(type_name).map(|it| it.service)))
+                    .or_insert_with(first)
+                    .clone(),
+            );
         }
     }
 

@@ -24,6 +24,7 @@ pub enum DialogKind {
     Import,
     Question,
     Variables,
+    Compare,
     Other,
 }
 

@@ -52,6 +52,7 @@ impl Place {
             Hint::ListStackProblems => self.on_main(BrowseAction::Filter, "with status:broken lists the problems"),
             Hint::ReadViaProvider => self.on_main(ProjectAction::ViaProvider, "reads it through the provider"),
 
+            Hint::CompareCopy if self.dialogs.contains(&DialogKind::Compare) => String::new(),
             Hint::CompareCopy => self.on_main(ProjectAction::Compare, "shows what a copy holds, and can restore it"),
             Hint::RestoreByName => self.on_main(ProjectAction::Compare, "can restore a single entry all the same"),
             Hint::ConfirmLineage => self.on_main(ProjectAction::Compare, "asks again, for the state as it is now"),

@@ -148,3 +148,25 @@ fn the_copys_secrets_show_nowhere_and_return_in_the_state() {
     assert!(!project.folder().join("repair.json").exists());
     assert_eq!(project.read(STATE), with_serial(&state_of(&stored), 8));
 }
+
+/// Only a debug build has the points at which it can be killed.
+#[cfg(debug_assertions)]
+#[test]
+fn a_restore_over_a_lost_state_can_be_killed_at_any_point_and_finished() {
+    let whole = state_of(&groups(1..=5));
+    let restore = ["restore", BACKUP, "*", "--write", "--offline"];
+    for point in 1.. {
+        let project = short_of_two();
+        project.write(BACKUP, &whole);
+        project.write(STATE, &whole[..300]);
+        if Run::of(project.command(&restore).env("STATEMEND_FAULT", format!("kill:{point}"))).code != Some(137) {
+            assert!(point > 5);
+            return;
+        }
+        if project.run(&["recover", "--finish"]).exits(0).stderr.contains("No write was interrupted") {
+            assert_eq!(project.read(STATE), whole[..300]);
+        } else {
+            assert_eq!(project.read(STATE), with_serial(&whole, 8));
+        }
+    }
+}

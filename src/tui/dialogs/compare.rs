@@ -12,7 +12,7 @@ use crate::compare::{Against, Difference, Presence, Report, Unread, Verdict};
 use crate::repair::Restore;
 use crate::report::{comparison, named_value};
 use crate::session::{Filter, Named, Request, Session, Version, Work};
-use crate::tui::component::{Component, Flow, Keys};
+use crate::tui::component::{Component, DialogKind, Flow, Keys, Mouse};
 use crate::tui::context::Context;
 use crate::tui::jobs::{Errand, Job, SessionView};
 use crate::tui::keys::{Action, CompareAction, Motion};
@@ -169,15 +169,6 @@ impl CompareDialog {
 
 fn details(against: Against, difference: &Difference, cx: &Context) -> Vec<Line> {
     let mut lines = vec![line(difference.title(), STRONG)];
-    let facts = [difference.address.as_ref().and(difference.name.as_deref()), difference.id.as_deref()];
-    lines.extend(
-        facts
-            .into_iter()
-            .flatten()
-            .map(str::to_owned)
-            .reduce(|name, id| format!("{name} · {id}"))
-            .map(|it| line(it, FAINT)),
-    );
     lines.extend(difference.verdict_sentence().map(|verdict| line(verdict, PLAIN)));
     lines.extend(difference.remark.iter().map(|remark| line(cx.word(remark), CAUTION)));
     for change in difference.changes.iter().take(MOST_CHANGES_SHOWN) {
@@ -195,6 +186,8 @@ fn details(against: Against, difference: &Difference, cx: &Context) -> Vec<Line>
     if !difference.unchecked.is_empty() {
         lines.push(line(format!("unchecked: {}", listed(&difference.unchecked)), FAINT));
     }
+    let facts = [difference.address.as_ref().and(difference.name.as_deref()), difference.id.as_deref()];
+    lines.push(line(facts.into_iter().flatten().collect::<Vec<_>>().join(" · "), FAINT));
     lines
 }
 
@@ -275,6 +268,16 @@ impl Component for CompareDialog {
         let mut picker = std::mem::take(&mut self.picker);
         picker.draw(frame, area, self.rows.len(), |at| self.row(self.rows[at]), &remark);
         self.picker = picker;
+    }
+
+    fn kind(&self) -> DialogKind {
+        DialogKind::Compare
+    }
+
+    fn mouse(&mut self, mouse: Mouse, cx: &mut Context) {
+        if self.picker.mouse(mouse, self.rows.len()) {
+            self.show_selected(cx);
+        }
     }
 
     fn move_cursor(&mut self, motion: Motion, cx: &mut Context) {
