@@ -74,8 +74,9 @@ impl Backend for Remote {
     /// The tool encodes the state anew, and gives it a serial of its own.
     fn confirms(&self, written: &[u8], stored: &[u8]) -> bool {
         let (Ok(written), Ok(stored)) = (State::read(written), State::read(stored)) else { return false };
-        written.lineage() == stored.lineage()
-            && written.serial() <= stored.serial()
+        // In a backend that had no state, it also starts a lineage of its own.
+        let is_first_version = stored.serial() == Some(1);
+        (is_first_version || written.lineage() == stored.lineage() && written.serial() <= stored.serial())
             && compare::differences(&written, &stored).is_empty()
     }
 

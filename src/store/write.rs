@@ -56,6 +56,9 @@ impl Store {
         let paths = write.files.iter().map(|file| file.path.as_path());
         let ((entry, loaded), cautions) = self
             .under_locks(paths, write.state.is_some(), |locked, history| self.write_locked(&write, locked, history))?;
+        let has_new_lineage = write.state.is_some_and(|written| written.lineage() != loaded.state.lineage());
+        let new_lineage = "The backend had no state, so the tool gave this one a new lineage, which its copies lack.";
+        let cautions = cautions.into_iter().chain(has_new_lineage.then(|| new_lineage.into())).collect();
         Ok(Written { entry, loaded, cautions })
     }
 
@@ -209,6 +212,7 @@ impl Store {
             )));
         }
         record.entry.serial_after = stored.state.serial();
+        record.lineage = stored.state.lineage().map(str::to_owned);
         pending.save_after(&CompressedState::new(stored.bytes())?)?;
         pending.save_record(record)?;
         Ok(stored)

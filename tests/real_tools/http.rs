@@ -113,6 +113,8 @@ fn what_an_apply_could_not_store_is_restored_and_so_is_a_deleted_state(tool: Too
     server.contents().states.clear();
     project.statemend(&["restore", "errored.tfstate", "*", "--write"], 0).says("is missing");
     assert!(project.is_clean());
+    project.statemend(&["rollback", "--write"], 0);
+    assert!(!project.is_clean());
 }
 
 fn no_signal_strands_the_lock(tool: Tool) {
