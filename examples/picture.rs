@@ -12,7 +12,7 @@ use terminal::Terminal;
 use vt100::{Cell, Color, Screen};
 
 const COLUMNS: u16 = 132;
-const ROWS: u16 = 25;
+const ROWS: u16 = 32;
 const CELL: (usize, usize) = (8, 17);
 const MARGIN: usize = 12;
 const BACKGROUND: &str = "#14171c";

@@ -211,9 +211,7 @@ fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: bool
         let repairs = [commands::command_for(finding), commands::restoring_command_for(finding)];
         for command in repairs.into_iter().flatten().filter(|_| !is_doubted) {
             writeln!(out, "  {FAINT}$ {command}{FAINT:#}")?;
-            if let Some(target) =
-                finding.target().filter(|_| finding.follows_from.is_none() && triage::why_no_revert(finding).is_none())
-            {
+            if let Some(target) = finding.target().filter(|_| triage::why_no_revert(finding).is_none()) {
                 let applier = appliers.entry(target.project).or_insert_with(|| session.applier(target.project));
                 writeln!(out, "  {FAINT}or revert it: {}{FAINT:#}", applier.command([&target.address]))?;
             }

@@ -83,8 +83,12 @@ impl<'a> Inspector<'a> {
             };
             Ok((name, known.unwrap_or_else(|| id.to_owned())))
         }))?;
-        let Some(((_, parent), others)) = names.split_first() else { return Ok(None) };
+        let Some(((parent_attribute, parent), others)) = names.split_first() else { return Ok(None) };
         let member = others.iter().find(|(name, _)| *name == resource_type.identity.attribute);
+        if member.is_none() && label.is_some() && locator.get(parent_attribute) == Some(parent) {
+            // An ID in place of the parent's name would only crowd out the child's own.
+            return Ok(None);
+        }
         Ok(Some(match (member, label.or(others.last().map(|(_, name)| name.as_str()))) {
             (Some((_, member)), _) => format!("{member} → {parent}"),
             (None, Some(own)) => format!("{parent} › {own}"),

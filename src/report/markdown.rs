@@ -115,8 +115,9 @@ fn code_section(report: &Report) -> String {
 
 fn section(finding: &Finding) -> String {
     let address = code(address_of(finding));
+    let status = if finding.tainted && finding.status == Status::InSync { "tainted" } else { finding.status_words() };
     let security = if finding.is_security() { " (security)" } else { "" };
-    let mut section = format!("\n### {address}: {}{security}\n\n{}\n", finding.status_words(), text(&finding.advice()));
+    let mut section = format!("\n### {address}: {status}{security}\n\n{}\n", text(&finding.advice()));
     section.extend(
         finding.follows_from.iter().map(|it| format!("\nThis follows from the loss of {}.\n", code(&it.address))),
     );

@@ -37,15 +37,20 @@ impl Maskable for Applier {
 
 /// Why an apply would not put the object back as the state has it.
 pub fn why_no_revert(finding: &FindingView) -> Option<&'static str> {
-    let mut drift = finding.changes.iter().filter(|change| change.is_drift());
+    let drift = || finding.changes.iter().filter(|change| change.is_drift());
+    let seen = drift().filter(|change| !finding.is_unrefreshed(change)).count();
     match finding.status {
         _ if finding.tainted => Some("It is tainted, so an apply would replace it. Untaint it first."),
+        _ if finding.follows_from.is_some() => Some("It follows from a lost object. Decide on that first."),
         Status::IdChanged => Some("An apply would create it a second time. Rebind it first."),
         Status::Unmanaged => Some("No state holds it, so no apply will touch it. Remove it in the console."),
         Status::Missing if finding.fails_every_plan() => Some("Every plan fails on this entry. Forget it first."),
         Status::Missing => None,
-        Status::Drifted if drift.all(|change| finding.is_unrefreshed(change)) => {
+        Status::Drifted if seen == 0 => {
             Some("The provider never sees this change, so no apply will undo it. Undo it in the console.")
+        }
+        Status::Drifted if seen <= finding.forecast.kept => {
+            Some("The code does not oppose this change, so no apply will undo it.")
         }
         Status::Drifted => None,
         Status::InSync | Status::Unreadable | Status::Unsupported => Some("It has no change to revert."),

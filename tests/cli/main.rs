@@ -18,6 +18,7 @@ mod repairs;
 mod rescue;
 mod saved_files;
 mod secrets;
+mod security;
 mod snapshots;
 mod tenant;
 mod tenants;

@@ -60,7 +60,10 @@ fn with_no_state_it_browses_the_tenant() {
 #[test]
 fn the_wheel_moves_the_cursor() {
     let demo = Demo::start();
-    open(&demo, &[]).wait_for("┌ okta_group_role.read_only").press("\x1b[<65;5;5M").wait_for("┌ okta_group.interns");
+    open(&demo, &[])
+        .wait_for("┌ okta_group_role.read_only")
+        .press("\x1b[<65;5;5M")
+        .wait_for("┌ pingfederate_authentication_policies.sso");
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn an_interrupted_write_is_restored_from_the_history() {
     let mut ui = open(&demo, &[]);
     ui.wait_for(":history offers to").press(":history\r").wait_for("the state: written").press("j\r");
     ui.wait_for("This writes at once").press("y").wait_for("Restored.").press("q").wait_for("┌ Findings");
-    ui.wait_until("the warning to go", |screen| !screen.contains("was interrupted") && screen.contains("new ID"));
+    ui.wait_until("the warning to go", |screen| !screen.contains("was interrupted") && screen.contains("ID changed"));
     assert!(ui.press("q").wait_for_exit().success());
     assert!(!demo.read(STATE).contains(NEW_ROLE));
 }

@@ -271,7 +271,7 @@ impl Item {
         if let Some(address) = finding.address() {
             return short_address(address);
         }
-        let name = [&finding.label, &finding.import_id, &finding.id].into_iter().flatten().next();
+        let name = [&finding.child_name, &finding.label, &finding.import_id, &finding.id].into_iter().flatten().next();
         let title = format!("{} {}", finding.type_name, name.map_or("", String::as_str));
         match finding.tenant.as_ref().and_then(|tenant| tenant.alias.as_ref()) {
             Some(alias) => format!("{title} (in {alias})"),

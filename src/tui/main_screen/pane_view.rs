@@ -94,7 +94,7 @@ pub fn draw(frame: &mut Frame, area: Rect, screen: &mut MainScreen, cx: &Context
         let can_edit = cx.why_never(edit.binding().class).is_none();
         footer.push(if can_edit { format!("{} edits {place}", edit.key()) } else { place.to_string() });
     }
-    if end < blocks.len() || lines.len() > height {
+    if (end < blocks.len() || lines.len() > height) && screen.selected(cx).is_some() {
         footer.push(if !has_focus {
             format!("{} shows more", BrowseAction::SwitchPane.key())
         } else if blocks[end..].iter().any(|block| matches!(block, Block::Text(_))) {

@@ -18,9 +18,12 @@ pub const GUTTER: usize = 5;
 const GAP: usize = 2;
 const MAX_AUTHOR_WIDTH: usize = 24;
 /// What each column keeps however narrow the list is, if it needs that much.
-const LEAST_KIND: usize = 6;
+const LEAST_KIND: usize = 10;
+const LEAST_AUTHOR: usize = 9;
+/// A value that is cut shorter than this says nothing.
+const LEAST_VALUE: usize = 6;
 const LEAST_NAME: usize = 22;
-const LEAST_WHAT: usize = 26;
+const LEAST_WHAT: usize = 25;
 
 pub struct RowText {
     pub is_security: bool,
@@ -47,19 +50,27 @@ pub struct Columns {
 
 impl RowText {
     pub fn of(item: &Item, items: &Items) -> Self {
+        let (mut name, mut what) = (triage::name_of(&item.finding), what(item));
+        // Who holds the role and which role it is both matter, and one column has no room for the two.
+        if item.finding.is_unheld_admin_role()
+            && let Some((holder, role)) = name.rsplit_once(" › ")
+        {
+            what = What::Remark(role.to_owned(), "in no state".to_owned());
+            name = holder.to_owned();
+        }
         Self {
             is_security: item.is_security,
             tag: item.tag(),
             kind: triage::kind_of(&item.finding.type_name),
-            name: triage::name_of(&item.finding),
-            what: what(item),
+            name,
+            what,
             author: items.last_change(item).map(author).unwrap_or_default(),
         }
     }
 
     pub fn of_cause(cause: &Item, group: &Group, items: &Items) -> Self {
         let effects = group.members.len() - 1;
-        let remark = format!("and {} that follow{}", counted(effects, "finding"), if effects == 1 { "s" } else { "" });
+        let remark = format!("+ {} that follow{}", counted(effects, "finding"), if effects == 1 { "s" } else { "" });
         let mut text = Self { is_security: group.digest(items).has_security, ..Self::of(cause, items) };
         if cause.finding.status != Status::Drifted {
             text.what = What::Remark(String::new(), remark);
@@ -89,11 +100,17 @@ impl RowText {
 
     pub fn spans(&self, columns: &Columns) -> Vec<Span> {
         let cell = |line: Line, width: usize| if width == 0 { Vec::new() } else { padded(line, width + GAP).spans };
-        let name_style = if self.is_security { STRONG } else { PLAIN };
+        let mut name =
+            Line::from(span(shortened(&self.name, columns.name), if self.is_security { STRONG } else { PLAIN }));
+        // Without a column of its own, the kind stands before any name that leaves room for it.
+        let kind = last_words(&self.kind, columns.name.saturating_sub(name.width() + 1));
+        if columns.kind == 0 && !kind.is_empty() && !kind.ends_with('…') {
+            name.spans.insert(0, span(format!("{kind} "), FAINT));
+        }
         [
             padded(span(&self.tag.0, self.tag.1).into(), columns.tag + 1).spans,
             cell(span(last_words(&self.kind, columns.kind), FAINT).into(), columns.kind),
-            cell(span(shortened(&self.name, columns.name), name_style).into(), columns.name),
+            cell(name, columns.name),
             cell(self.what.line(columns.what), columns.what),
             vec![span(clipped(&self.author, columns.author), FAINT)],
         ]
@@ -112,26 +129,27 @@ impl Columns {
         let wanted_author = widest(|row| printable(&row.author).width()).min(MAX_AUTHOR_WIDTH);
 
         let mut room = width.saturating_sub(GUTTER + tag + 1) + GAP;
-        let mut grow = |column: &mut usize, wanted: usize| {
+        // A column opens only if it can have its least width.
+        let mut grow = |column: &mut usize, wanted: usize, least: usize| {
             let gap = if *column == 0 { GAP } else { 0 };
             let more = wanted.saturating_sub(*column).min(room.saturating_sub(gap));
-            if more > 0 {
+            if more > 0 && *column + more >= least.min(wanted) {
                 (*column, room) = (*column + more, room - more - gap);
             }
         };
         let (mut kind, mut name, mut what, mut author) = (0, 0, 0, 0);
-        grow(&mut name, wanted_name.min(LEAST_NAME));
-        grow(&mut what, wanted_what.min(LEAST_WHAT));
-        grow(&mut kind, wanted_kind.min(LEAST_KIND));
-        grow(&mut author, wanted_author.min(MAX_AUTHOR_WIDTH / 2));
-        grow(&mut name, wanted_name.min(width / 3));
-        grow(&mut kind, wanted_kind.min(2 * LEAST_KIND));
-        grow(&mut what, wanted_what.min(width / 3));
-        grow(&mut author, wanted_author);
-        grow(&mut name, wanted_name.min(width / 2));
-        grow(&mut kind, wanted_kind);
-        grow(&mut what, wanted_what);
-        grow(&mut name, wanted_name);
+        grow(&mut name, wanted_name.min(LEAST_NAME), 1);
+        grow(&mut what, wanted_what.min(LEAST_WHAT), 1);
+        grow(&mut author, wanted_author.min(MAX_AUTHOR_WIDTH / 2), LEAST_AUTHOR);
+        grow(&mut kind, wanted_kind.min(LEAST_KIND), LEAST_KIND);
+        grow(&mut name, wanted_name.min(width / 4), 1);
+        grow(&mut what, wanted_what.min(width / 3), 1);
+        grow(&mut name, wanted_name.min(width / 2), 1);
+        grow(&mut author, wanted_author, LEAST_AUTHOR);
+        grow(&mut kind, wanted_kind.min(2 * LEAST_KIND), LEAST_KIND);
+        grow(&mut what, wanted_what, 1);
+        grow(&mut name, wanted_name, 1);
+        grow(&mut kind, wanted_kind, LEAST_KIND);
         Self { tag, kind, name, what, author }
     }
 }
@@ -146,11 +164,14 @@ impl What {
         let mut room = width.saturating_sub(spans.iter().map(Span::width).sum());
         match self {
             Self::Remark(_, remark) => spans.push(span(clipped(remark, room), PLAIN)),
-            Self::Change(_) if room < LEAST_KIND => drop(spans.pop()),
+            Self::Change(_) if room < LEAST_VALUE => drop(spans.pop()),
             Self::Change(Happening { old, new, more, .. }) => {
-                let more = if *more > 0 && room > 2 * LEAST_KIND { format!(" +{more}") } else { String::new() };
+                let more = if *more > 0 && room > 3 * LEAST_VALUE { format!(" +{more}") } else { String::new() };
                 room = room.saturating_sub(more.len());
                 match (old, new) {
+                    (Some(old), Some(new)) if room < 4 * LEAST_VALUE && old.width() > LEAST_VALUE => {
+                        spans.extend([span("→ ", FAINT), span(clipped(new, room - 2), LIVE)]);
+                    }
                     (Some(old), Some(new)) => {
                         // The new value gets at least half, as it is the news.
                         let both = room - 3;

@@ -161,7 +161,7 @@ fn an_id_leads_to_its_object_its_users_and_back() {
     let mut ui = world.open_state();
     ui.find("00g6e0zazcRowzNcL5d7").shows("┌ okta_group.support").shows("okta_group_role.read_only");
     ui.find("role.read_only").go_to("group_id").shows("(Support)").press("f").shows("┌ okta_group.support");
-    ui.press("b").shows("┌ okta_group_role.read_only");
+    ui.press("Backspace").shows("┌ okta_group_role.read_only");
     ui.find("okta_group.finance").press("L").shows("@example.com").press("Esc");
     ui.find("type:okta_group status:drifted").shows("1 of ").press("t").shows("It is not tainted");
 }
@@ -188,7 +188,7 @@ fn bulk_repairs_in_the_wrong_tenant_wait_for_consent() {
         }
     });
     let mut ui = world.open_state();
-    ui.shows("WRONG TENANT").press("r Enter w y").shows("type that name").press("Esc");
+    ui.shows("WRONG TENANT").find("okta_group.finance").press("r Enter w y").shows("type that name").press("Esc");
     ui.find("Trade Fair Crew").press("i b").shows("type that name").press("Esc Esc Esc");
     ui.find("status:id").press("* r").shows("type that name").press("y Enter").shows("in full to go on");
     assert_eq!(ui.model.cx.session.staged_count(), 0);

@@ -155,6 +155,10 @@ impl Driver<'_> {
                 .filter(|it| it.starts_with("127."))
                 .for_each(|it| *it = "example.okta.com".to_owned());
         }
+        // So does the folder.
+        if let Message::Appliers(appliers) = &mut message {
+            appliers.iter_mut().for_each(|applier| applier.words.retain(|word| !word.starts_with("-chdir=")));
+        }
         let commands = self.model.update(message);
         self.obey(commands);
     }

@@ -111,7 +111,7 @@ fn repairs() {
 fn triage() {
     let world = World::after_a_clean_up();
     let mut ui = world.open_state();
-    ui.looks_like("morning").select_row("admin role in no state").looks_like("unheld_admin_role");
+    ui.looks_like("morning").select_row("ORG_ADMIN in no state").looks_like("unheld_admin_role");
     ui.select_row("Support").press("Enter").looks_like("cause").press("h").select_row(" groups ").looks_like("fold");
     ui.press("a")
         .select_row("redirect_uris")
@@ -134,7 +134,7 @@ fn a_broken_state() {
         }
     });
     let mut ui = world.open_state();
-    ui.looks_like("broken").press("Enter").shows("1 staged").press("u :mend w y").shows("Written").hides("· broken");
+    ui.looks_like("broken").press("Enter").shows("2 staged").press("u :mend w y").shows("Written").hides("· broken");
     assert!(!world.read("terraform.tfstate").contains("deposed"));
 }
 
@@ -172,6 +172,6 @@ fn without_colour_the_text_is_the_same_and_changes_are_still_marked() {
     let with = |modifier| {
         plain.iter().filter(|cell| cell.modifier.contains(modifier)).map(|it| it.symbol()).collect::<String>()
     };
-    assert!(with(Modifier::REVERSED).contains("okta_group.finance"));
+    assert!(with(Modifier::REVERSED).contains("Finance"));
     assert!(!with(Modifier::UNDERLINED).trim().is_empty());
 }

@@ -85,7 +85,7 @@ fn security_leads_effects_nest_and_equal_changes_fold() {
     let world = World::after_a_clean_up();
     let mut ui = world.open_state();
     assert!(ui.row_of("redirect_uris") < ui.row_of(" groups "));
-    assert!(ui.row_of("admin role in no state") < ui.row_of(" groups "));
+    assert!(ui.row_of("ORG_ADMIN in no state") < ui.row_of(" groups "));
     ui.hides("Support › READ_ONLY_ADMIN").select_row("Support").shows("that follow");
     ui.press("Enter").shows("Support › READ_ONLY_ADMIN").press("h").hides("Support › READ_ONLY_ADMIN");
     ui.press("r Enter").shows("1 staged");
@@ -97,7 +97,7 @@ fn a_key_on_a_fold_acts_on_all_of_it_but_never_accepts_what_is_to_be_reverted() 
     let mut ui = world.open_state();
     ui.find("okta_group.finance").press("R").shows("1 to revert").shows("apply -target=okta_group.finance");
     ui.press("a").shows("It is marked to revert").press("Esc h a").shows(" staged, 1 to revert");
-    ui.press("w").shows("reverts 1 marked").press("R e").shows("Revert `okta_group.finance`: `description` back to");
+    ui.press("w").shows("reverts 1 marked").press("R e G").shows("Revert `okta_group.finance`: `description` back to");
     assert!(ui.copied[0].ends_with("apply -target=okta_group.finance"), "{}", ui.copied[0]);
     ui.press("Esc y").shows("Written").shows("1 to revert");
     assert!(ui.model.exit_messages().contains(&ui.copied[0]));
@@ -121,7 +121,7 @@ fn the_filter_finds_attributes_values_and_both_ends_but_no_letters_in_an_id() {
     ui.find("attr:redirect").shows("1 of ").shows("┌ okta_app_oauth.portal");
     ui.find("status:security status:drift attr:description").shows("┌ okta_group.finance");
     ui.find("attr:description value:\"no such text\"").shows("Nothing matches").hides("okta_group.finance");
-    ui.find("Support READ_ONLY").shows("1 of ").shows("┌ okta_group_role.read_only");
+    ui.find("Support READ_ONLY status:id").shows("1 of ").shows("┌ okta_group_role.read_only");
     // Both are part of Support's ID.
     ui.find("zazcRow").shows("Nothing matches").find("6zzRwzN").shows("Nothing matches");
     ui.find("wrhouse").shows("match loosely").find("warehouse").hides("loosely");
