@@ -25,6 +25,8 @@ mod detail;
 
 mod compare;
 
+mod browse;
+
 mod repair;
 
 mod report;

@@ -39,6 +39,8 @@ pub enum Command {
     Show(show::Arguments),
     /// List the supported resource types
     Types(types::Arguments),
+    /// Walk the tenant by relation; list its administrators or its recent changes
+    Browse(super::browse::Arguments),
     /// Compare the state with the tenant
     Check(check::Arguments),
     /// Save the tenant in a file, masked; it needs no state

@@ -1,6 +1,7 @@
 //! The command line: a file for each command, all of them thin fronts on `session`.
 
 mod args;
+mod browse;
 mod change;
 mod check;
 mod check_code;
@@ -101,6 +102,7 @@ fn dispatch(Arguments { global, screen, command }: Arguments) -> Result<Outcome,
         Some(Command::Show(arguments)) => with_session(&global, |session| show::run(session, &arguments)),
         Some(Command::Types(arguments)) => types::run(&arguments),
         Some(Command::Check(arguments)) => with_session(&global, |session| check::run(session, &arguments)),
+        Some(Command::Browse(arguments)) => browse::run(&global, &arguments),
         Some(Command::Explain(arguments)) => explain::run(&global, &arguments),
         Some(Command::Change(command)) => with_session(&global, |session| change::run(session, command)),
         Some(Command::Snapshot(arguments)) => snapshot::run(&global, &arguments),

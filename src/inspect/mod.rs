@@ -36,6 +36,7 @@ pub use handle::{Handle, LiveObject, ProjectId, Target};
 pub use importable::object_of_type;
 pub use inventory::{Inventory, Managed, providers_of, tenant_among};
 pub use natural_key::NaturalKey;
+pub use pulumi::{CredentialSources, StaleCredential};
 pub use references::{Mention, Reference, mentions};
 pub use second_opinion::ProviderReading;
 pub use secrets::{collect_secrets, mask_for, secrets_in};

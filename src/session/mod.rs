@@ -5,6 +5,7 @@
 //! clone in the background and keep the old one if that fails.
 
 mod applier;
+mod browse;
 mod copies;
 mod error;
 mod files;
@@ -18,6 +19,7 @@ mod project;
 mod provider;
 mod stage;
 mod staged;
+mod stale_credentials;
 mod tenant_guard;
 mod tenant_settings;
 mod variables;

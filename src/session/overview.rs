@@ -99,7 +99,8 @@ impl Session {
         }
         overview.tenants = hosts.into_iter().collect();
         for (project, state) in ProjectId::each(self.states()) {
-            let issues = toolchain_of(state).issues(project, state);
+            let mut issues = toolchain_of(state).issues(project, state);
+            issues.extend(self.stale_credentials(project));
             overview.state_problems.extend(issues.iter().map(|issue| issue.notice.clone()));
             overview.state_problems.extend(toolchain_of(state).cautions(state));
             overview.issues.extend(issues);

@@ -13,6 +13,7 @@ use crate::code::hcl::{self, Configuration};
 use crate::inspect::secrets_in;
 use crate::repair::{RuleEdit, SETTINGS_FILE, Settings};
 use crate::state::State;
+use crate::state::pulumi::PassphraseKey;
 use crate::state::terraform::schema::ProviderSchemas;
 use crate::state::terraform::{ProviderSource, is_opentofu};
 use crate::store::{FileEdit, Loaded, Store};
@@ -33,6 +34,8 @@ pub struct Project {
     pub latest_evaluation: Arc<Mutex<Option<Arc<Evaluation>>>>,
     /// The other versions that lie beside the state, read on first use.
     pub(super) copies: Arc<OnceLock<Vec<super::copies::FoundCopy>>>,
+    /// Deriving it takes a million rounds of hashing.
+    pub passphrase_key: Arc<OnceLock<Option<PassphraseKey>>>,
     /// Kept once they have been read. A failure is tried again.
     schemas: Arc<OnceLock<ProviderSchemas>>,
 }
@@ -51,6 +54,7 @@ impl Project {
             chosen_variable_files: None,
             latest_evaluation: Arc::default(),
             copies: Arc::default(),
+            passphrase_key: Arc::default(),
             schemas: Arc::default(),
         };
         Ok(project.with_loaded(loaded, secrets))

@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod browsing;
 mod findings;
 mod incidents;
 mod serving;

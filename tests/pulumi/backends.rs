@@ -56,6 +56,17 @@ fn a_checkpoint_keeps_its_compression_and_every_other_byte() {
 }
 
 #[test]
+fn a_checkpoint_as_pulumis_import_spells_it_is_read_and_edited_in_place() {
+    let imported = |names| {
+        let text = String::from_utf8(checkpoint(names)).unwrap();
+        text.replace(r#""stack":"#, r#""Stack":"#).replace(r#""latest":"#, r#""Latest":"#)
+    };
+    let world = backend(FILE, imported(&["a", "b"]).as_bytes());
+    world.says(0, &["forget", &urn(GROUP, "b"), "--write"], &["shop · dev"]);
+    assert_eq!(world.text(FILE), imported(&["a"]));
+}
+
+#[test]
 fn the_variant_changed_last_is_the_state() {
     let world = backend(FILE, &checkpoint(&["stale"]));
     world.put(&format!("{FILE}.gz"), gzip(&checkpoint(&["a", "b"])));
@@ -69,7 +80,7 @@ fn the_variant_changed_last_is_the_state() {
 #[test]
 fn a_cut_off_archive_is_refused() {
     let packed = gzip(&checkpoint(&["a"]));
-    backend("copy.gz", &packed[..packed.len() / 2]).says(1, &["list"], &["could not read", "copy.gz"]);
+    backend("copy.gz", &packed[..packed.len() / 2]).says(1, &["list"], &["cut off", "copy.gz"]);
 }
 
 #[test]

@@ -3,5 +3,7 @@
 
 mod backends;
 mod incident;
+#[cfg(unix)]
+mod real;
 mod repairs;
 mod world;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::world::{GROUP, ROOT, World, export, group, resource, sealed, urn};
+use crate::world::{GROUP, PROVIDER, ROOT, World, export, group, resource, sealed, urn};
 
 const OLD: &str = "00g1old00000000000a1";
 const NEW: &str = "00g1new00000000000a1";
@@ -138,4 +138,16 @@ fn a_protected_resource_is_forgotten_only_once_unprotected() {
     world.says(0, &["stack", "unprotect", &ops, "--write"], &[]);
     world.says(0, &["forget", &ops, "--write"], &[]);
     assert_eq!(world.entry(&ops), Value::Null);
+}
+
+#[test]
+fn a_stale_credential_is_found_offline_and_unset() {
+    let mut stack = export(&[group("Ops", "00g1")]);
+    stack["deployment"]["resources"][1]["inputs"]["apiToken"] = "token-of-last-year".into();
+    let world = World::new(&stack, json!({}));
+    let said = world.says(2, &["check", "--offline"], &["is not the one in OKTA_API_TOKEN", "statemend unset"]);
+    assert!(!said.contains("last-year"), "{said}");
+    world.says(0, &["unset", PROVIDER, "apiToken", "--write"], &["Written"]);
+    assert_eq!(world.entry(PROVIDER)["inputs"], json!({ "version": "4.12.0" }));
+    world.says(0, &["stack", "status"], &[]);
 }

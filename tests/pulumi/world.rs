@@ -52,6 +52,8 @@ pub struct World {
     folder: tempfile::TempDir,
     /// What `--state` names, within the folder.
     pub state: String,
+    /// Added to the environment of each run.
+    pub variables: Vec<(&'static str, String)>,
     origin: String,
     _server: tokio::runtime::Runtime,
 }
@@ -64,8 +66,13 @@ impl World {
         let origin = format!("http://{}", listener.local_addr().unwrap());
         let routes = axum::Router::new().fallback(move |uri: Uri| std::future::ready(answer(&tenant, uri.path())));
         server.spawn(axum::serve(listener, routes).into_future());
-        let world =
-            Self { folder: tempfile::tempdir().unwrap(), state: "stack.json".to_owned(), origin, _server: server };
+        let world = Self {
+            folder: tempfile::tempdir().unwrap(),
+            state: "stack.json".to_owned(),
+            variables: Vec::new(),
+            origin,
+            _server: server,
+        };
         world.put("stack.json", format!("{stack:#}\n"));
         world
     }
@@ -104,7 +111,7 @@ impl World {
         command.args(words).args(["--state", &self.state]).current_dir(self.folder.path()).env_clear();
         command.envs(["PATH", "SYSTEMROOT"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
         command.env("STATEMEND_HOME", self.path("home")).env("STATEMEND_OKTA_URL", &self.origin);
-        let done = command.env("OKTA_API_TOKEN", "token-for-tests").output().unwrap();
+        let done = command.env("OKTA_API_TOKEN", "token-for-tests").envs(self.variables.clone()).output().unwrap();
         let [out, err] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(done.status.code(), Some(code), "{words:?}\n{out}\n{err}");
         (out, err)

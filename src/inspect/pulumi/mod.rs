@@ -1,5 +1,8 @@
 //! Compares a stack's outputs, in which an absent property may be null or may be one that the package never had.
 
+mod credentials;
+
+pub use credentials::{CredentialSources, StaleCredential};
 use indexmap::IndexMap;
 
 use super::Managed;

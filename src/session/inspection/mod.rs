@@ -152,5 +152,6 @@ impl<'s> Inspection<'s> {
 impl Maskable for AuditEvent {
     fn hide_secrets(&mut self, mask: &Mask) {
         [&mut self.actor, &mut self.what, &mut self.client].into_iter().for_each(|text| text.hide_secrets(mask));
+        self.targets.iter_mut().for_each(|target| target.name.hide_secrets(mask));
     }
 }

@@ -84,7 +84,11 @@ pub(super) fn deployment<'d, 't>(root: &'d mut Node<'t>, stack: &Stack) -> Resul
     let fresh = json!({ "manifest": { "time": "0001-01-01T00:00:00Z", "magic": "", "version": "" } });
     match stack.wrapper {
         Wrapper::Export => member_or(root, "deployment", &fresh),
-        Wrapper::Checkpoint => member_or(member_or(root, "checkpoint", &json!({}))?, "latest", &fresh),
+        Wrapper::Checkpoint => {
+            let checkpoint = member_or(root, "checkpoint", &json!({}))?;
+            let name = if checkpoint.open()?.position("Latest").is_some() { "Latest" } else { "latest" };
+            member_or(checkpoint, name, &fresh)
+        }
     }
 }
 

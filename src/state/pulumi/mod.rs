@@ -6,6 +6,7 @@ mod insert;
 mod integrity;
 mod links;
 mod mend;
+mod passphrase;
 mod private_copy;
 mod properties;
 mod providers;
@@ -20,6 +21,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use entry::StackEntry;
 pub use integrity::Breach;
+pub use passphrase::PassphraseKey;
 pub use private_copy::Checkpoint;
 pub use properties::drop_bookkeeping;
 use providers::PreferredProviders;
@@ -51,6 +53,7 @@ pub struct Stack {
     magic: String,
     unknown_features: Vec<String>,
     snippets: Vec<String>,
+    salt: Option<String>,
     /// In the order of [`super::State::objects`].
     entries: Vec<StackEntry>,
     pending: Vec<Pending>,
@@ -122,6 +125,11 @@ impl Stack {
 
     pub fn pending(&self) -> &[Pending] {
         &self.pending
+    }
+
+    /// Only a stack whose secrets are under a passphrase has one.
+    pub fn salt(&self) -> Option<&str> {
+        self.salt.as_deref()
     }
 
     pub fn unknown_features(&self) -> &[String] {

@@ -23,8 +23,9 @@ impl Checkpoint {
     /// `None` if the project or the stack has a name that Pulumi would not accept.
     pub fn all_for(state: &State, project: &str, stack: &str) -> Option<Vec<Self>> {
         let mut file: Value = serde_json::from_str(state.text()).ok()?;
-        let stored =
-            ["/deployment", "/checkpoint/latest"].into_iter().find_map(|at| Some(file.pointer_mut(at)?.take()));
+        let stored = ["/deployment", "/checkpoint/latest", "/checkpoint/Latest"]
+            .into_iter()
+            .find_map(|at| Some(file.pointer_mut(at)?.take()));
         let deployment = stored.unwrap_or_default();
         let mut all = vec![Self::new(&file, project, stack, &deployment)?];
         for reference in state.of_type(REFERENCE_TYPE).map(|reference| reference.attributes()) {

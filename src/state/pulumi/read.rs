@@ -41,10 +41,12 @@ struct File<'t> {
     latest: Option<IgnoredAny>,
 }
 
+/// `pulumi stack import` writes these names with a capital, and the next update in small letters.
 #[derive(Default, Deserialize)]
 struct Checkpoint<'t> {
+    #[serde(alias = "Stack")]
     stack: Option<String>,
-    #[serde(borrow)]
+    #[serde(borrow, alias = "Latest")]
     latest: Option<Deployment<'t>>,
 }
 
@@ -58,6 +60,7 @@ struct Deployment<'t> {
     pending_operations: Vec<Operation<'t>>,
     #[serde(deserialize_with = "or_default")]
     snippets: Vec<Snippet>,
+    secrets_providers: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -119,7 +122,8 @@ pub fn parse(text: &Arc<String>) -> Result<Option<State>, ReadError> {
         5.. => return Err(ReadError::NewStack(file.version)),
         _ => {}
     }
-    let Deployment { manifest, resources: raw, pending_operations, snippets } = deployment.unwrap_or_default();
+    let Deployment { manifest, resources: raw, pending_operations, snippets, secrets_providers } =
+        deployment.unwrap_or_default();
     let mut entries = raw.iter().map(|raw| outline(text, raw)).collect::<Result<Vec<_>, _>>()?;
     for at in integrity::copies(entries.iter().enumerate(), |at| part(text, raw[at]))? {
         entries[at].is_copy = true;
@@ -145,6 +149,7 @@ pub fn parse(text: &Arc<String>) -> Result<Option<State>, ReadError> {
         magic: manifest.magic,
         unknown_features: file.features.into_iter().filter(|name| !KNOWN_FEATURES.contains(&&**name)).collect(),
         snippets: snippets.into_iter().map(|snippet| snippet.uuid).collect(),
+        salt: secrets_providers["state"]["salt"].as_str().map(str::to_owned),
         entries,
         pending,
         versions,

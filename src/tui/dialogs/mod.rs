@@ -1,5 +1,7 @@
 //! The dialogs, one to a file, and the stack that holds the open ones.
 
+mod browser;
+mod browser_page;
 mod compare;
 mod confirm_tenant;
 mod help;
@@ -22,6 +24,9 @@ mod variables;
 
 use std::any::Any;
 
+#[cfg(test)]
+pub use browser::Browser;
+pub use browser::open_browser;
 pub use compare::open_compare;
 pub use confirm_tenant::confirm_tenant;
 pub use help::Help;

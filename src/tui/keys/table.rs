@@ -101,6 +101,9 @@ key_table! {
         ViaProvider [] Help State "via provider" "Read every resource through the provider too; runs a plan"
         Variables [] Help State "variables" "Choose the .tfvars files for this workspace"
         Switch [] Help Staged "switch" "Switch to another workspace, or list one of the open states"
+        Related ["b"] Help View "browse" "Browse the tenant by relation, from the selected object"
+        Administrators [] Help View "administrators" "List all who hold an admin role"
+        Timeline [] Help View "timeline" "List the recent changes in the tenant's log"
         Rules [] Help State "rules" "List the ignore rules"
         History [] Help State "history" "List past writes; roll one back, or recover an interrupted one"
         Report ["e"] Help View "export report" "Save a masked Markdown report of findings and repairs"
@@ -155,6 +158,15 @@ key_table! {
         Mark ["Space"] Bar View "mark" "Mark it, or take the mark off"
         Filter ["/"] Bar View "filter" "Show only some addresses, types or names"
         Report ["e"] Bar Save "export report" "Save the comparison as Markdown"
+    }
+
+    BrowserAction "In the tenant's browser" {
+        Open ["Enter", "l", "Right"] Bar View "open" "Follow the selected row"
+        Back ["h", "Left", "Backspace"] Bar View "previous page" "Go back one page"
+        Filter ["/"] Bar View "filter" "Filter the page"
+        Show ["s"] Bar View "show in list" "Go to its row in the main list"
+        Copy ["c"] Bar View "copy" "Copy the ID or the text"
+        Start ["t"] Bar View "tenant" "Open the tenant's first page"
     }
 
     RulesAction "In the list of rules" {

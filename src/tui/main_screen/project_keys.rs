@@ -1,6 +1,7 @@
 //! The keys that concern the whole project rather than a row.
 
 use super::{MainAction, MainScreen, require};
+use crate::browse::{Topic, View};
 use crate::inspect::ProjectId;
 use crate::tui::component::Keys;
 use crate::tui::context::Context;
@@ -41,6 +42,13 @@ pub fn perform(screen: &mut MainScreen, action: ProjectAction, cx: &mut Context)
             cx.open(VariablesDialog::new(project, &cx.variables[project], cx));
         }
         ProjectAction::Switch => dialogs::open_switch(screen.project(cx), cx),
+        ProjectAction::Related => {
+            let readable = screen.selected(cx).map(|item| &item.finding).filter(|finding| finding.tenant.is_some());
+            let view = readable.map_or(View::Start, |finding| View::Of(finding.handle.clone()));
+            dialogs::open_browser(view, cx);
+        }
+        ProjectAction::Administrators => dialogs::open_browser(View::Scopes(Topic::Administrators), cx),
+        ProjectAction::Timeline => dialogs::open_browser(View::Scopes(Topic::Timeline), cx),
         ProjectAction::Rules => dialogs::open_rules(cx),
         ProjectAction::History => cx.query(Query::History),
         ProjectAction::Report => cx.export_report(),

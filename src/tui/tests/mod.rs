@@ -1,6 +1,7 @@
 //! Drives the model with real jobs on the demo, and draws it without a terminal.
 
 mod behaviour;
+mod browser;
 mod code;
 mod compare;
 mod key_table;

@@ -22,7 +22,7 @@ fn assert_snapshot(name: &str, screens: &str) {
 
 impl Driver<'_> {
     #[track_caller]
-    fn looks_like(&mut self, name: &str) -> &mut Self {
+    pub(super) fn looks_like(&mut self, name: &str) -> &mut Self {
         let screens = format!("{}\n\n{}", self.screen((80, 24)), self.screen((200, 50)));
         // The demo's log is dated from now.
         let time = regex::Regex::new(r"log: \d{4}-\d\d-\d\d \d\d:\d\d").unwrap();

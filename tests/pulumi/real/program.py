@@ -17,6 +17,9 @@ def value_of(value):
 
 
 for name, declared in json.loads(Path("program.json").read_text()).items():
+    if "stack" in declared:
+        made[name] = pulumi.StackReference(declared["stack"])
+        continue
     inputs = {key: value_of(value) for key, value in declared["inputs"].items()}
     options = pulumi.ResourceOptions(version="4.12.0", **declared.get("options", {}))
     made[name] = pulumi.CustomResource(declared["type"], name, inputs, options)
