@@ -81,6 +81,7 @@ pub fn command_for(finding: &Finding) -> Option<String> {
         (Status::IdChanged, [only]) if only.certain => format!("statemend rebind {address}"),
         (Status::IdChanged, _) => format!("statemend rebind {address} ID"),
         (Status::Missing, _) => format!("statemend forget {address}"),
+        (Status::Drifted, _) if finding.tenant.is_none() => format!("statemend accept {address} --via-provider"),
         (Status::Drifted, _) => format!("statemend accept {address}"),
         (Status::InSync, _) if finding.tainted => format!("statemend untaint {address}"),
         _ => return None,
