@@ -10,10 +10,15 @@ const STATE: &str = "failed-apply/terraform.tfstate";
 const ERRORED: &str = "failed-apply/errored.tfstate";
 
 impl Driver<'_> {
-    /// The dialog and its keys, without the header.
+    /// Only the dialog, without its blank rows. The header has the port and a snapshot's age.
     #[track_caller]
     fn dialog_looks_like(&mut self, name: &str) -> &mut Self {
-        let screens = [(80, 24), (140, 24)].map(|size| self.screen(size).split_once('\n').unwrap().1.to_owned());
+        let is_dialog = |row: &&str| row.starts_with(['┌', '│', '└']) && !row.trim_matches(['│', ' ']).is_empty();
+        // These rows change whenever the catalog gains a type.
+        let is_steady = |row: &&str| !row.contains("not compared") && !row.contains("not wholly compared");
+        let dialog =
+            |size| self.screen(size).lines().filter(is_dialog).filter(is_steady).collect::<Vec<_>>().join("\n");
+        let screens = [(80, 24), (140, 24)].map(dialog);
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!(name, screens.join("\n\n"));
         });
