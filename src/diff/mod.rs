@@ -9,6 +9,7 @@ mod pairs;
 mod rank;
 mod reason;
 mod rules;
+mod set_order;
 mod sides;
 mod take;
 mod walk;

@@ -72,6 +72,9 @@ impl<'a> Inspector<'a> {
         if let Some(untracked) = &untracked {
             examined.comparison.note_untracked(untracked);
         }
+        if let Some(release) = managed.release() {
+            examined.comparison.excuse_set_order(&reader.resource_type.attributes, release);
+        }
         self.report_strays(managed, &mut examined);
         self.excuse_renumbering(managed, &reader, &mut examined.comparison.changes)?;
         self.apply_rules(managed, &mut examined.comparison.changes);

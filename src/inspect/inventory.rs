@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::candidates::{KeyIndex, Match};
 use super::unmanaged::Covered;
 use super::{ProjectId, Target};
+use crate::catalog::pulumi::Release;
 use crate::catalog::{self, Locator, ObjectKey, OwnedIds, ResourceType};
 use crate::diff::Ranking;
 use crate::state::{Address, Dialect, Provider, Resource, Role, State};
@@ -22,6 +23,8 @@ pub struct Inventory {
     states: Vec<Arc<State>>,
     /// For each project, the providers that its resources use.
     providers: Vec<Vec<Arc<Provider>>>,
+    /// For each project, the release of each service's provider that its lock file names.
+    locked: Vec<HashMap<Service, Release>>,
     entries: Vec<Binding>,
     /// For each project.
     by_address: Vec<HashMap<Address, usize>>,
@@ -82,6 +85,7 @@ impl Inventory {
     pub fn new(states: Vec<Arc<State>>) -> Self {
         let mut inventory = Self {
             states: Vec::new(),
+            locked: Vec::new(),
             entries: Vec::new(),
             providers: states.iter().map(|state| providers_of(state)).collect(),
             by_address: vec![HashMap::new(); states.len()],
@@ -111,6 +115,10 @@ impl Inventory {
             }
         }
         Self { states, ..inventory }
+    }
+
+    pub fn with_locked_releases(self, locked: Vec<HashMap<Service, Release>>) -> Self {
+        Self { locked, ..self }
     }
 
     fn add(&mut self, resource: &Resource, entry: Binding) {
@@ -279,6 +287,14 @@ impl<'e> Managed<'e> {
         }
         catalog::find(&self.resource().type_name)?;
         self.known().is_none().then(|| catalog::type_of(self.resource()).err())?.map(|why| why.to_string())
+    }
+
+    /// Its provider's release, where the stack or the project's lock file says. A Terraform state does not.
+    pub fn release(self) -> Option<Release> {
+        match self.inventory.states[self.project()].stack() {
+            Some(stack) => Release::parse(stack.version_of(&self.resource().provider)?),
+            None => self.project().within(&self.inventory.locked)?.get(&self.known()?.0.service).copied(),
+        }
     }
 
     pub fn locator(self) -> Option<&'e Locator> {

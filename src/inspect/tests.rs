@@ -339,3 +339,19 @@ fn each_provider_alias_is_a_tenant_of_its_own() {
     assert_eq!(tenants(["P", "module.m.P"]), ["okta", "okta.module.m"]);
     assert_eq!(tenants(["module.m.P", "module.m.P"]), ["okta"]);
 }
+
+#[test]
+fn a_new_order_is_drift_unless_the_locked_release_stores_a_set() {
+    let name = "pingfederate_oauth_access_token_mapping";
+    let samples = super::samples::samples_of(crate::catalog::find(name).unwrap());
+    let swapped = samples.iter().find(|sample| sample.drift.contains("attribute_sources")).unwrap();
+    let address = format!("{name}.it");
+    for (version, status) in [("1.7.1", Status::InSync), ("1.8.0", Status::Drifted), ("", Status::Drifted)] {
+        let mut world = World::new(vec![state_of(&[(&address, swapped.attributes.clone())])], swapped.tenant.clone());
+        let release = crate::catalog::pulumi::Release::parse(version);
+        let locked = release.map(|release| (crate::tenant::Service::PingFederate, release)).into_iter().collect();
+        world.inventory = world.inventory.with_locked_releases(vec![locked]);
+        let found = world.finding(&address);
+        assert_eq!((found.status, found.changes.len()), (status, 1), "{version}");
+    }
+}

@@ -34,11 +34,6 @@ pub trait Adapter: Sync {
     /// How to ask who changed an object.
     fn audit(&self, id: Option<&str>, environment: Option<&str>) -> Result<AuditQuery, Failure>;
 
-    /// Whether an audit event changed something, where the query cannot leave out those that did not.
-    fn is_change(&self, _event: &Value) -> bool {
-        true
-    }
-
     /// Whether the path is relative to the API's root. If not, it is relative to the origin.
     fn is_under_root(&self, _path: &str) -> bool {
         true

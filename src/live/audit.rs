@@ -125,8 +125,7 @@ pub async fn read_log(
         }
     }
     let secrets = &tenants.vault.0;
-    let changes = pages.items.iter().filter(|item| adapter::of(tenant.service).is_change(item));
-    let events: Option<Vec<_>> = changes.map(|item| query.fields.event(item, secrets)).collect();
+    let events: Option<Vec<_>> = pages.items.iter().map(|item| query.fields.event(item, secrets)).collect();
     let mut events =
         events.ok_or_else(|| client.unavailable(&query.path, "an event has no time; see the admin console"))?;
     events.retain(|event| !query.uses.iter().any(|start| event.what.starts_with(start)));

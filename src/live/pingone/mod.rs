@@ -11,13 +11,13 @@ use crate::tenant::service::pingone::{
     ACCESS_TOKEN, API_HOSTNAME, API_URL, AUTH_HOSTNAME, CLIENT_SECRET, ENVIRONMENT_ID, REGION, REGIONS, domain_of,
 };
 use crate::tenant::{Failure, FailureKind, TenantSetting};
-use crate::value::Value;
 
 const CLIENT_ID: &str = "PINGONE_CLIENT_ID";
 const AUTH_URL: &str = "STATEMEND_PINGONE_AUTH_URL";
 
-/// The verbs of the activities that record a read, statemend's own of a secret included, or a sign-on.
-const NO_CHANGES: [&str; 5] = ["READ", "ACCESS_ALLOWED", "ACCESS_DENIED", "CHECK_SUCCEEDED", "CHECK_FAILED"];
+/// How the activities begin that record a sign-on or a read, statemend's own reads of secrets included.
+const USES: &[&str] =
+    &["FLOW.", "SESSION.", "USER.ACCESS_", "PASSWORD.CHECK_", "OTP.", "ASSERTION.", "RISK_EVALUATION.", "SECRET.READ"];
 
 pub struct PingOne;
 
@@ -64,11 +64,6 @@ impl Adapter for PingOne {
         }
     }
 
-    fn is_change(&self, event: &Value) -> bool {
-        let (subject, verb) = text_at(event, "/action/type").rsplit_once('.').unwrap_or_default();
-        subject != "SESSION" && !NO_CHANGES.contains(&verb)
-    }
-
     fn audit(&self, id: Option<&str>, environment: Option<&str>) -> Result<AuditQuery, Failure> {
         let environment = environment.ok_or_else(|| {
             not_connected(format!("each environment has its own audit log; set {}", ENVIRONMENT_ID.variable()))
@@ -83,7 +78,7 @@ impl Adapter for PingOne {
             envelope: Some("_embedded.activities"),
             is_newest_first: false,
             days,
-            uses: &["FLOW.", "SESSION.", "USER.ACCESS_", "PASSWORD.CHECK_", "OTP.", "ASSERTION.", "RISK_EVALUATION."],
+            uses: USES,
             fields: Fields {
                 at: "/recordedAt",
                 actor: &["/actors/user/name", "/actors/client/name"],
