@@ -67,7 +67,9 @@ fn in_project(folder: &Path, options: &Options) -> Result<Found, StoreError> {
     let workspace = options.workspace.as_deref();
     let module =
         if terragrunt::is_unit(folder) { in_unit(folder, options)? } else { RootModule::read(folder, workspace)? };
-    let backend = if module.is_backend_hidden() { place::HIDDEN_BACKEND } else { module.backend()? }.to_owned();
+    let program = options.program.as_deref();
+    let backend =
+        if module.is_backend_hidden() { place::HIDDEN_BACKEND } else { module.backend_under(program)? }.to_owned();
     let unit = module.unit.clone();
     let real_folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
     let mut location = Location::new(folder, name(&real_folder), module.workspace.clone(), &backend);

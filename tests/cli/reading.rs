@@ -106,6 +106,13 @@ fn an_error_goes_to_standard_error_and_names_the_next_step() {
 }
 
 #[test]
+fn the_advice_to_initialise_names_the_chosen_program() {
+    let project = Project::new(&[], []);
+    project.write("main.tf", "terraform {\n  backend \"pg\" {}\n}\n");
+    project.run(&["list", "--program", "tofu"]).exits(1).says("run `tofu init`");
+}
+
+#[test]
 fn a_closed_pipe_ends_a_command_quietly() {
     let project = Project::troubled();
     for arguments in [&["list"][..], &["show", "okta_group.calm"], &["types"], &["check"], CHECK, &["man"]] {

@@ -116,6 +116,11 @@ impl RootModule {
 
     /// The backend's type, such as `local` or `s3`.
     pub fn backend(&self) -> Result<&str, ToolError> {
+        self.backend_under(None)
+    }
+
+    /// The same, with advice that names the program which the operator chose.
+    pub fn backend_under(&self, chosen: Option<&Path>) -> Result<&str, ToolError> {
         let saved = self.saved.as_ref().and_then(|saved| saved["backend"]["type"].as_str());
         match (self.declared.backend.as_deref(), saved) {
             (Some(STATE_STORE), _) => Err(ToolError::Refused(format!(
@@ -129,7 +134,7 @@ impl RootModule {
                 "{} declares the {} backend but is not initialised for it; run `{} init` there",
                 self.folder.display(),
                 text::printable(declared),
-                self.program().display()
+                chosen.map_or_else(|| self.program(), Path::to_owned).display()
             ))),
         }
     }
