@@ -150,7 +150,10 @@ impl Session {
     }
 
     fn inventory(&self) -> &Inventory {
-        self.view.inventory.get_or_init(|| Inventory::new(self.view.states.clone()))
+        self.view.inventory.get_or_init(|| {
+            let locked = self.projects.iter().map(Project::locked_releases).collect();
+            Inventory::new(self.view.states.clone()).with_locked_releases(locked)
+        })
     }
 
     fn inspector<'a>(&'a self, answers: &'a Answers) -> Inspector<'a> {

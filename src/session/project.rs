@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::error::read_if_present;
 use super::files::DiskFiles;
 use super::{Options, SessionError};
+use crate::catalog::provider_source;
+use crate::catalog::pulumi::Release;
 use crate::code::ProjectFiles;
 use crate::code::eval::Evaluation;
 use crate::code::hcl::{self, Configuration};
@@ -120,6 +122,19 @@ impl Project {
 
     /// The source address of each provider in the lock file.
     pub fn locked_providers(&self) -> Vec<String> {
+        self.lock_file().into_iter().map(|(source, _)| source).collect()
+    }
+
+    /// The release of each service's own provider in the lock file.
+    pub fn locked_releases(&self) -> HashMap<Service, Release> {
+        let of_service = |(source, version): (String, Option<String>)| {
+            let is_own = |service: &Service| source.ends_with(&format!("/{}", provider_source(*service)));
+            Some((Service::ALL.into_iter().find(is_own)?, Release::parse(&version?)?))
+        };
+        self.lock_file().into_iter().filter_map(of_service).collect()
+    }
+
+    fn lock_file(&self) -> Vec<(String, Option<String>)> {
         hcl::locked_providers(&DiskFiles::new(&self.store.location().working_folder))
     }
 

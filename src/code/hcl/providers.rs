@@ -37,12 +37,13 @@ pub fn provider_arguments(
     providers.into_iter().map(|((name, alias), arguments)| (name, alias, arguments)).collect()
 }
 
-/// The source address of each provider in the lock file.
-pub fn locked_providers(files: &dyn ProjectFiles) -> Vec<String> {
+/// The source address of each provider in the lock file, with its version.
+pub fn locked_providers(files: &dyn ProjectFiles) -> Vec<(String, Option<String>)> {
     let bytes = files.read(Path::new(".terraform.lock.hcl")).unwrap_or_default();
     let body =
         hcl_edit::parser::parse_body(String::from_utf8_lossy(&bytes).trim_start_matches(BOM)).unwrap_or_default();
-    body.get_blocks("provider").filter_map(|block| Some(block.labels.first()?.as_str().to_owned())).collect()
+    let entry = |block: &Block| Some((block.labels.first()?.as_str().to_owned(), text_argument(block, "version")));
+    body.get_blocks("provider").filter_map(entry).collect()
 }
 
 fn add_literals(block: &Block, prefix: &str, arguments: &mut HashMap<String, String>) {

@@ -15,9 +15,7 @@ use crate::value::{Path, Step, Value, is_sealed};
 /// The live values, and how the outputs differ from them.
 pub(super) fn compare(managed: Managed, reader: &Reader, object: &Object) -> Result<(Value, Comparison), Halt> {
     let (resource, resource_type) = (managed.resource(), reader.resource_type);
-    let version =
-        managed.inventory.states()[managed.project()].stack().and_then(|stack| stack.version_of(&resource.provider));
-    let mut filler = Filler { resource_type, release: version.and_then(Release::parse), doubtful: Vec::new() };
+    let mut filler = Filler { resource_type, release: managed.release(), doubtful: Vec::new() };
     let mut completed = resource.attributes().clone();
     filler.fields(&resource_type.attributes, &mut completed, &mut Path::default());
     let live = reader.project(object, &for_functions(resource_type, &completed))?;
