@@ -1,8 +1,9 @@
 //! `cargo bench`: statemend beside the real Terraform, on generated inputs. `docs/speed.md` gives the method.
 //!
-//! Words after `--` pick the parts to run: `list`, `forget`, `check`, `ui`, `scale`, `bulk`, `code`. The first three
+//! Words after `--` pick the parts to run: `list`, `forget`, `check`, `ui`, `scale`, `bulk`, `code`, `adopt`. The first three
 //! need Terraform.
 
+mod adoption;
 mod bulk;
 mod evaluation;
 mod inputs;
@@ -31,6 +32,7 @@ const SLOW_RUNS: usize = 3;
 const MAX_GROWTH: f64 = 12.0;
 const BULK_COUNT: usize = 5_000;
 const MAX_BULK_SECONDS: f64 = 3.0;
+const MAX_ADOPTION_SECONDS: f64 = 5.0;
 const MAX_EVALUATION_SECONDS: f64 = 0.5;
 
 struct Bench {
@@ -45,7 +47,7 @@ fn main() -> Outcome<ExitCode> {
         return measure::run_and_report(command);
     }
     let mut bench = Bench { folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?, has_missed: false };
-    let parts: [(&str, Part); 7] = [
+    let parts: [(&str, Part); 8] = [
         ("list", Bench::list),
         ("forget", Bench::forget),
         ("check", Bench::check),
@@ -53,6 +55,7 @@ fn main() -> Outcome<ExitCode> {
         ("scale", Bench::scale),
         ("bulk", Bench::bulk),
         ("code", Bench::evaluation),
+        ("adopt", Bench::adoption),
     ];
     if let Some(unknown) = words.iter().find(|word| parts.iter().all(|(name, _)| name != word)) {
         return Err(
@@ -185,6 +188,30 @@ impl Bench {
             whole / tenth
         );
         self.print(&row, whole < MAX_BULK_SECONDS && whole / tenth <= MAX_GROWTH);
+        Ok(())
+    }
+
+    /// The reads, from a server with no latency, are part of the time.
+    fn adoption(&mut self) -> Outcome<()> {
+        let folder = self.folder.path().join("adopt");
+        let cost_at = |count| {
+            let tenant = Tenant::serve(adoption::lists(count))?;
+            let afresh = || {
+                adoption::empty(&folder)?;
+                adoption::empty(&self.folder.path().join("home"))?;
+                let mut command = self.statemend(&folder, Some(&tenant), &["adopt", "--write"]);
+                command.env_remove("PINGFEDERATE_PROVIDER_HTTPS_HOST");
+                Ok(command)
+            };
+            median_checked_cost(SLOW_RUNS, afresh, || adoption::check(&folder, count))
+        };
+        let (tenth, whole) = (cost_at(BULK_COUNT / 10)?, cost_at(BULK_COUNT)?);
+        let time = whole.over(tenth).0;
+        let row = format!(
+            "`adopt --write`, 5,000 objects | {whole} | a tenth: {tenth} | {time:.1} times the time | \
+             {MAX_ADOPTION_SECONDS} s, {MAX_GROWTH} at most"
+        );
+        self.print(&row, whole.seconds < MAX_ADOPTION_SECONDS && time <= MAX_GROWTH);
         Ok(())
     }
 

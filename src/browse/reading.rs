@@ -164,7 +164,7 @@ impl<'a> Reading<'a> {
     pub fn as_object(&self, origin: &Origin, kinds: &[String], body: &Arc<Value>) -> Option<Found> {
         let (tenant, types) = (origin.tenant(), of_kind(origin.tenant(), kinds));
         let fitting = types.iter().filter(|it| self.inspector.reader(it, tenant).is_of_type(body));
-        let resource_type = *fitting.min_by_key(|it| !it.discover).or(types.first())?;
+        let resource_type = *fitting.min_by_key(|it| it.is_passed_over()).or(types.first())?;
         let locator = place_of(origin, resource_type, &self.inspector.reader(resource_type, tenant).id_of(body)?)?;
         Some(Found { resource_type, tenant: tenant.clone(), object: Object { locator, body: Arc::clone(body) } })
     }
@@ -204,7 +204,7 @@ pub(super) fn distinct(objects: Vec<Found>) -> Vec<Found> {
         let known = by_key
             .entry(found.resource_type.key_of(&found.tenant, &found.object.locator))
             .or_insert_with(|| found.clone());
-        if found.resource_type.discover && !known.resource_type.discover {
+        if known.resource_type.is_passed_over() && !found.resource_type.is_passed_over() {
             *known = found;
         }
     }

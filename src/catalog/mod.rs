@@ -24,7 +24,7 @@ mod updates;
 
 use std::sync::OnceLock;
 
-pub use adoption::{NotSearched, OwnedIds};
+pub use adoption::{DataSource, NotSearched, OwnedIds, ProviderRules};
 pub use attribute::{Absent, Attribute, Attributes, Kind, Unread};
 pub use declaration::{Declaration, Route, importer_caveat};
 pub use locate::{Locator, ObjectKey};

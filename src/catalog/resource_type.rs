@@ -27,7 +27,6 @@ pub struct ResourceType {
     pub parent: Option<String>,
     pub keys: Vec<Vec<Path>>,
     pub(super) labels: Vec<Path>,
-    pub discover: bool,
     pub covers: Option<String>,
     pub shared_unless: Option<String>,
     pub plan_fails_when_gone: bool,
@@ -131,7 +130,7 @@ impl ResourceType {
         self.dangers.iter().filter(|danger| danger.when.holds_for(attributes))
     }
 
-    /// The path of each list that reading this type may ask for, with `*` for a variable, and its envelope.
+    /// The path of each list that reading or searching this type may ask for, with `*` for a variable, and its envelope.
     pub fn lists(&self) -> impl Iterator<Item = (String, Option<&str>)> {
         let own = match &self.read.form {
             ReadForm::Member { list, .. } | ReadForm::Aggregate { every: list } => Some((list, &self.read.envelope)),
@@ -139,7 +138,10 @@ impl ResourceType {
         };
         let extra = self.read.extra.values().filter_map(|extra| Some((extra.list.as_ref()?, &extra.envelope)));
         let starred = |list: &Template| list.fill(|_| Ok::<_, ()>("*".to_owned())).unwrap_or_default();
-        own.into_iter().chain(extra).map(move |(list, envelope)| (starred(list), envelope.as_deref()))
+        own.into_iter()
+            .chain(extra)
+            .chain(self.adoption().lists())
+            .map(move |(list, envelope)| (starred(list), envelope.as_deref()))
     }
 
     /// Whether a `ref` with these targets can mean an object of this type.

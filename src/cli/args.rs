@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::{CliError, change, check, demo, explain, history, list, manual, pulumi, screen, show, types};
+use super::{CliError, adopt, change, check, demo, explain, history, list, manual, pulumi, screen, show, types};
 use crate::session::Options;
 use crate::store;
 use crate::value::{Secrets, is_secret_name};
@@ -47,6 +47,8 @@ pub enum Command {
     Snapshot(super::snapshot::Arguments),
     /// Say why a plan does what it does
     Explain(explain::Arguments),
+    /// Import every unmanaged object with its code, also in an empty folder
+    Adopt(adopt::Arguments),
     #[command(flatten)]
     Change(change::Command),
     #[command(flatten)]

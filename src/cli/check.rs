@@ -173,7 +173,19 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
 fn progress_bar(session: &Session, total: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("reading {bar:24} {pos}/{len} {wide_msg}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::new(total as u64).with_style(style.progress_chars("=> "));
+    with_pace(session, ProgressBar::new(total as u64).with_style(style.progress_chars("=> ")))
+}
+
+/// The same for reading whose length is not known.
+pub fn spinner(session: &Session) -> ProgressBar {
+    let style = ProgressStyle::with_template("searching the tenant {spinner} {wide_msg}");
+    with_pace(
+        session,
+        ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner())),
+    )
+}
+
+fn with_pace(session: &Session, bar: ProgressBar) -> ProgressBar {
     let (progress, shown) = (session.inspection().pace(), bar.clone());
     tokio::spawn(async move {
         while !shown.is_finished() {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::args::Global;
 use super::output::{self, CAUTION, FAINT, STRONG};
-use super::{CliError, Outcome, repair, with_session};
+use super::{CliError, Outcome, repair};
 use crate::inspect::ProjectId;
 use crate::session::{Journal, Rollback, Session};
 use crate::store::{HistoryEntry, Interrupted, Recovery, Retention};
@@ -78,7 +78,8 @@ pub fn run(global: &Global, command: Command) -> Result<Outcome, CliError> {
             prune(&journal()?, Retention { newest: keep.unwrap_or(0), since }, format)
         }
         Command::Rollback { number, write, discard_newer } => {
-            with_session(global, |session| roll_back(session, number, write, discard_newer))
+            // An earlier rollback may have removed the state.
+            roll_back(&Session::open_or_start(&global.paths(), global.options()?)?, number, write, discard_newer)
         }
         Command::Recover { finish: true, .. } => recover(&journal()?, Some(Recovery::Finish)),
         Command::Recover { restore: true, .. } => recover(&journal()?, Some(Recovery::Restore)),

@@ -1,5 +1,6 @@
 //! The command line: a file for each command, all of them thin fronts on `session`.
 
+mod adopt;
 mod args;
 mod browse;
 mod change;
@@ -104,6 +105,7 @@ fn dispatch(Arguments { global, screen, command }: Arguments) -> Result<Outcome,
         Some(Command::Check(arguments)) => with_session(&global, |session| check::run(session, &arguments)),
         Some(Command::Browse(arguments)) => browse::run(&global, &arguments),
         Some(Command::Explain(arguments)) => explain::run(&global, &arguments),
+        Some(Command::Adopt(arguments)) => adopt::run(&global, arguments),
         Some(Command::Change(command)) => with_session(&global, |session| change::run(session, command)),
         Some(Command::Snapshot(arguments)) => snapshot::run(&global, &arguments),
         Some(Command::Compare(command)) => compare::run(&global, command),

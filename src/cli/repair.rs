@@ -42,12 +42,35 @@ pub struct RepairFlags {
     confirm_tenant: bool,
 }
 
+impl RepairFlags {
+    pub fn saves_file(&self) -> bool {
+        self.out.is_some()
+    }
+
+    /// For a command whose export is a write of files. Says whether an export was asked for.
+    pub fn write_instead_of_export(&mut self) -> bool {
+        self.write |= self.export;
+        std::mem::take(&mut self.export)
+    }
+}
+
 /// `request` is given the session to plan on, which already has the repairs of an `--out` file.
 pub fn carry_out(
     session: &Session,
     project: ProjectId,
     flags: &RepairFlags,
     request: impl FnOnce(&Session) -> Result<Request, CliError>,
+) -> Result<Outcome, CliError> {
+    carry_out_showing(session, project, flags, request, |out, _, stage| write_stage(out, stage))
+}
+
+/// The same with a preview of its own. `show` is given the session that has the stage.
+pub fn carry_out_showing(
+    session: &Session,
+    project: ProjectId,
+    flags: &RepairFlags,
+    request: impl FnOnce(&Session) -> Result<Request, CliError>,
+    show: impl FnOnce(&mut dyn Write, &Session, &Stage) -> io::Result<()>,
 ) -> Result<Outcome, CliError> {
     let earlier = flags.out.as_deref().map(read_repair_file).transpose()?.flatten();
     let base = match earlier.clone() {
@@ -63,7 +86,7 @@ pub fn carry_out(
         exported.notes.iter().for_each(|note| output::warn(note));
         return Ok(Outcome::Done);
     }
-    output::print(|out| write_stage(out, &stage))?;
+    output::print(|out| show(out, &staged, &stage))?;
     if !stage.is_change() {
         output::tell("Nothing to do.");
         return Ok(Outcome::Done);
@@ -130,7 +153,7 @@ fn stage(session: &Session, request: Request, is_for_keeps: bool) -> Result<(Ses
     staged
 }
 
-fn write_stage(out: &mut dyn Write, stage: &Stage) -> io::Result<()> {
+pub fn write_stage(out: &mut dyn Write, stage: &Stage) -> io::Result<()> {
     for staged in &stage.repairs {
         writeln!(out, "{STRONG}{}{STRONG:#}", printable(&staged.summary))?;
         staged.previews.iter().try_for_each(|preview| write_preview(out, preview))?;

@@ -42,6 +42,8 @@ pub enum Hint {
     ImportViaProvider,
     ChooseProvider,
     Adopt,
+    AdoptAsBlocks,
+    LeaveOutPeople,
     MendStack,
     SettleStack,
     NameOrDropPending,

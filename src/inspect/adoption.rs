@@ -23,10 +23,7 @@ pub struct Addresses<'s> {
 
 impl<'s> Addresses<'s> {
     pub fn new(state: &'s State, also_taken: impl IntoIterator<Item = String>) -> Self {
-        let whole = |address: &Address| {
-            address.terraform().map_or_else(|_| address.to_string(), |it| it.resource().to_string())
-        };
-        Self { state, taken: state.objects().iter().map(|object| whole(&object.address)).chain(also_taken).collect() }
+        Self { state, taken: resources_of(state).into_iter().chain(also_taken).collect() }
     }
 
     pub fn suggest(&mut self, finding: &FindingView) -> String {
@@ -52,6 +49,13 @@ impl<'s> Addresses<'s> {
             Ok(address.to_string())
         }
     }
+}
+
+/// Each address of a state, without its key.
+pub fn resources_of(state: &State) -> HashSet<String> {
+    let whole =
+        |address: &Address| address.terraform().map_or_else(|_| address.to_string(), |it| it.resource().to_string());
+    state.objects().iter().map(|object| whole(&object.address)).collect()
 }
 
 fn identifier(text: &str) -> String {

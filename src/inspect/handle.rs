@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::{Index, IndexMut};
 
-use crate::catalog::{Locator, ResourceType};
+use crate::catalog::{Locator, ObjectKey, ResourceType};
 use crate::state::Address;
 use crate::tenant::Tenant;
 
@@ -70,6 +70,10 @@ impl<T> IndexMut<ProjectId> for Vec<T> {
 }
 
 impl LiveObject {
+    pub fn object_key(&self) -> ObjectKey {
+        self.resource_type.key_of(&self.tenant, &self.locator)
+    }
+
     fn key(&self) -> (&str, &Tenant, &Locator) {
         (&self.resource_type.name, &self.tenant, &self.locator)
     }

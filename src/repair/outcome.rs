@@ -29,6 +29,8 @@ pub struct Repair {
     pub secrets: Vec<String>,
     /// Its texts hold addresses and no values, so they can be shown without first collecting the state's secrets.
     pub shows_only_addresses: bool,
+    /// It may be the first write of a project that has no state.
+    pub may_start_state: bool,
     /// Found from IDs that the state does not hold yet, which the session's own test cannot see.
     pub doubt: Option<crate::inspect::WrongTenant>,
 }

@@ -8,7 +8,9 @@ use crate::value::text::shell_word;
 pub fn word(hint: Hint) -> &'static str {
     match hint {
         Hint::OpenState => "Run statemend in an initialised project's folder, or pass that with --state.",
-        Hint::OpenStateOrDemo => "Pass a state file or a project folder with --state, or try `statemend demo`.",
+        Hint::OpenStateOrDemo => {
+            "`statemend adopt` makes one from the tenant. Or pass a state file or a project folder with --state, or try `statemend demo`."
+        }
         Hint::OpenOneState => "Pass just one with --state.",
         Hint::OpenAsPlan => "Give it to `statemend explain`, or to the UI with --plan.",
         Hint::OpenAsState => "`statemend check -s FILE` reads a state.",
@@ -38,6 +40,8 @@ pub fn word(hint: Hint) -> &'static str {
         Hint::ImportViaProvider => "Import it with --via-provider.",
         Hint::ChooseProvider => "Choose one with --provider.",
         Hint::Adopt => "`statemend adopt` searches everything.",
+        Hint::AdoptAsBlocks => "`statemend adopt --export` writes them there.",
+        Hint::LeaveOutPeople => "--no-people leaves them out.",
         Hint::MendStack => "Run `statemend stack mend` first.",
         Hint::SettleStack => "Once none runs, `statemend stack settle` asks the tenant how that ended.",
         Hint::NameOrDropPending => "Give `statemend stack settle` the object's import ID, or --drop.",

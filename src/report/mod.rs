@@ -1,5 +1,6 @@
 //! Findings and repairs as JSON and Markdown, and the wording that both fronts share.
 
+pub mod adoption;
 pub mod commands;
 pub mod comparison;
 mod json;

@@ -121,8 +121,15 @@ impl Session {
             Write { loaded: &stored.loaded, state: undo.state.as_ref(), files: &undo.files, summary: undo.summary() };
         let written = stored.store.write(write)?;
         let mut next = Self { undone: Vec::new(), ..self.clone() };
+        let is_removed = stored.store.remove_if_created(undo, &written.loaded);
         let (mut project, mut cautions) =
             (stored.clone().with_loaded(written.loaded, self.secrets()), written.cautions);
+        match is_removed.map_err(SessionError::from).and_then(|is_removed| {
+            is_removed.then(|| self.unstarted(&self.location(rollback.project).project)).transpose()
+        }) {
+            Ok(unstarted) => project = unstarted.unwrap_or(project),
+            Err(error) => cautions.push(self.notice(&error).into_inner()),
+        }
         // The write is done, so settings that cannot be read are no reason to report a failure.
         match read_settings(&project.store) {
             Ok(settings) => project.settings = settings,

@@ -4,6 +4,7 @@
 //! A session is a value, cheap to clone. Staging, undoing and writing each give a new one, so a front can work on a
 //! clone in the background and keep the old one if that fails.
 
+mod adoption;
 mod applier;
 mod browse;
 mod copies;
@@ -30,6 +31,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+pub use adoption::{Scope, Survey};
 pub use copies::CopyHint;
 pub use error::SessionError;
 pub use history::{Journal, Rollback};

@@ -121,9 +121,11 @@ impl Session {
         Ok((next, Version { project, other: Arc::new(OtherState::new(name, state, is_shown)) }))
     }
 
-    /// A state that is lost takes nothing but a restore. Any other repair would make the loss look like a real state.
+    /// A state that is lost takes nothing but a restore or an adoption. Any other repair would make the loss look like a real state.
     pub(super) fn require_restored(&self, project: ProjectId) -> Result<(), SessionError> {
+        let is_started = self.staged_repairs(project).any(|staged| staged.repair.may_start_state);
         match self.damage(project) {
+            Some(Damage::Missing) if is_started => Ok(()),
             Some(damage) if !self.staged_repairs(project).any(|staged| staged.repair.restores()) => {
                 let text = format!("the stored state is {damage}, so it must be restored before any other repair");
                 Err(SessionError::refused(Notice::new(text, Hint::CompareCopy)))

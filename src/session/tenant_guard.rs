@@ -31,7 +31,12 @@ impl Session {
 
     fn tenants_behind(&self, project: ProjectId, repair: Option<&Repair>) -> BTreeSet<Tenant> {
         let inventory = self.inventory();
-        let Some(repair) = repair else {
+        // Import blocks change no entry, yet rest on the tenant as an import does.
+        let is_in_state = |repair: &&Repair| {
+            let state = &self.states()[project];
+            !repair.edits.is_empty() || repair.subjects.iter().all(|address| state.get(address).is_some())
+        };
+        let Some(repair) = repair.filter(is_in_state) else {
             let own = inventory.managed().filter(|managed| managed.project() == project);
             return own.filter_map(|managed| Some(managed.known()?.1.clone())).collect();
         };

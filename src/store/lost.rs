@@ -9,7 +9,8 @@ use super::compare::Header;
 use super::{Loaded, Store, StoreError, disk};
 use crate::state::{Dialect, Frame, ReadError, StackForm, State};
 
-const EMPTY_STATE: &str = "{\n  \"version\": 4,\n  \"outputs\": {},\n  \"resources\": []\n}\n";
+const EMPTY_STATE: &str =
+    "{\n  \"version\": 4,\n  \"serial\": 0,\n  \"lineage\": \"\",\n  \"outputs\": {},\n  \"resources\": []\n}\n";
 /// The serial and the lineage come before the outputs and the resources.
 const HEADER_BYTES: usize = 512;
 
@@ -128,7 +129,12 @@ impl Store {
         let lineage = witnesses.iter().flatten().find_map(|witness| witness.lineage.clone());
         let serial = witnesses.iter().flatten().filter(|it| it.lineage == lineage).filter_map(|it| it.serial).max();
         let frame = Frame { lineage, serial, stack_form: self.backend.stack_form() };
-        let state = State::parse(EMPTY_STATE.to_owned()).map_err(crate::state::EditError::from)?.emptied(&frame)?;
+        // A state that never existed starts a lineage of its own, unless a copy lends it one.
+        let own = Frame {
+            lineage: frame.lineage.clone().or_else(|| Some(uuid::Uuid::new_v4().to_string())),
+            ..frame.clone()
+        };
+        let state = State::parse(EMPTY_STATE.to_owned()).map_err(crate::state::EditError::from)?.emptied(&own)?;
         let (raw, loss) = (Some(Arc::new(remains)), Some(Loss { damage, frame }));
         Ok(Loaded { state: Arc::new(state), raw, stamp: self.backend.stamp(), loss })
     }

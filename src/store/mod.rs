@@ -4,6 +4,7 @@ mod backend;
 mod compare;
 mod copies;
 mod disk;
+mod emptied;
 mod error;
 mod fault;
 mod files;

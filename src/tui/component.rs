@@ -22,6 +22,7 @@ pub enum Flow {
 pub enum DialogKind {
     Review,
     Import,
+    Adopt,
     Question,
     Variables,
     Compare,

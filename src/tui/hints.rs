@@ -2,7 +2,8 @@
 
 use super::component::DialogKind;
 use super::keys::{
-    Action, BrowseAction, DiffAction, GlobalAction, ImportAction, ProjectAction, RepairAction, ReviewAction,
+    Action, AdoptAction, BrowseAction, DiffAction, GlobalAction, ImportAction, ProjectAction, RepairAction,
+    ReviewAction,
 };
 use super::text::sentence;
 use crate::hint::{Hint, Notice};
@@ -76,7 +77,9 @@ impl Place {
             Hint::ChooseProvider => {
                 self.repair(RepairAction::Import, "on the unmanaged object imports it with its tenant's provider")
             }
-            Hint::Adopt => "`statemend adopt` searches everything.".to_owned(),
+            Hint::Adopt => self.on_main(ProjectAction::Adopt, "searches everything"),
+            Hint::AdoptAsBlocks => self.adoption(AdoptAction::Blocks, "writes them there, once this is undone"),
+            Hint::LeaveOutPeople => self.adoption(AdoptAction::People, "leaves them out"),
             Hint::MendStack => self.repair(RepairAction::Mend, "mends it; do that first"),
             Hint::SettleStack => self.repair(RepairAction::Mend, "asks the tenant how it ended, once none runs"),
             Hint::NameOrDropPending => {
@@ -113,6 +116,11 @@ impl Place {
             return format!("Without --read-only, {} {effect}.", action.key());
         }
         self.on_main(action, effect)
+    }
+
+    fn adoption(&self, action: AdoptAction, effect: &str) -> String {
+        let outside = || self.on_main(ProjectAction::Adopt, &format!("opens an adoption, which {effect}"));
+        self.in_dialog(DialogKind::Adopt, action, effect).unwrap_or_else(outside)
     }
 
     /// `None` unless that dialog is open.

@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod adoption;
 mod batches;
 mod code;
 mod faults;

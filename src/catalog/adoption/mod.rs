@@ -1,12 +1,14 @@
 //! How each type is searched for and adopted. Most of it follows from the type's own file, and the exceptions are in
 //! `assets/catalog/adoption/`, where the choice between types can be seen in one place.
 
+mod layout;
 mod search;
 
 use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
 use indexmap::IndexMap;
+pub use layout::DataSource;
 pub use search::OwnedIds;
 use search::Owner;
 use serde::Deserialize;
@@ -35,9 +37,11 @@ pub struct ProviderRules {
     pub version: String,
     /// The variables that sign the provider in, in words.
     pub credentials: String,
-    /// Required arguments that the tenant itself answers.
+    /// The settings that a new provider block takes from the environment.
+    pub arguments: Vec<String>,
+    /// Where the tenant tells its release, for each argument that takes that.
     #[serde(default)]
-    from_tenant: IndexMap<String, TenantValue>,
+    release: IndexMap<String, TenantValue>,
 }
 
 #[derive(Deserialize)]
@@ -67,7 +71,7 @@ pub struct Rules {
     /// It is also looked for below a parent that is left out.
     pub below_owned: bool,
     made_by_hand: bool,
-    pub named_by: Vec<Path>,
+    named_by: Vec<Path>,
     data: Option<DataRule>,
 }
 
@@ -101,6 +105,13 @@ pub enum NotSearched {
     NotImportable,
     #[error("nothing lists the values of `{0}`, so each must be imported by its ID")]
     Unlisted(&'static str),
+}
+
+impl Rules {
+    /// The lists that enumerate its attributes, each with its envelope.
+    pub(super) fn lists(&self) -> impl Iterator<Item = (&Template, &Option<String>)> {
+        self.over.values().map(|values| (&values.list, &values.envelope))
+    }
 }
 
 fn load_rules(service: Service) -> Result<ServiceRules, String> {
@@ -142,6 +153,12 @@ impl ResourceType {
                 || self.parent_types().any(|parent| parent.locating.iter().any(|it| it == self.own_name(name)))
         };
         self.locating.iter().find(|name| !is_given(name)).map(|name| NotSearched::Unlisted(name))
+    }
+
+    /// Whether the rules keep a search from using this type, most often because another holds the same objects.
+    pub fn is_passed_over(&self) -> bool {
+        let rules = self.adoption();
+        rules.skip.is_some() || rules.instead.is_some() || self.covers.is_some()
     }
 
     /// Whether it is the one object of its type in a tenant or an environment.

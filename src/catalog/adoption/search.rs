@@ -75,7 +75,7 @@ impl Reader<'_> {
         Ok(others.filter_map(|item| Some(parent.clone().with(&own.identity.attribute, &self.id_of(item)?))).collect())
     }
 
-    fn suits_parent(&self, locator: &Locator) -> Result<bool, Halt> {
+    pub(super) fn suits_parent(&self, locator: &Locator) -> Result<bool, Halt> {
         let (own, rules) = (self.resource_type, self.resource_type.adoption());
         let id = own.parent.as_ref().and_then(|parent| locator.get(parent));
         // An alias such as `default` stands for the built-in parent, and is always searched.

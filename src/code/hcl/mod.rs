@@ -20,6 +20,7 @@ mod providers;
 mod refactor;
 mod references;
 mod render;
+mod scaffold;
 mod splice;
 mod variables;
 
@@ -29,6 +30,7 @@ pub use generate::{NewBlock, References, import_block, moved_block, removed_bloc
 pub use pins::{InstanceKey, TableSite};
 pub use providers::{locked_providers, provider_arguments};
 pub use refactor::Renamable;
+pub use scaffold::Argument;
 pub use variables::EXAMPLE_FILE;
 pub(super) use {
     align::realigned,

@@ -14,7 +14,7 @@ use crate::tenant::{Halt, Tenant};
 use crate::value::{Path, Step};
 
 /// Longer than any chain of parents.
-const MAX_PARENT_DEPTH: usize = 8;
+pub(super) const MAX_PARENT_DEPTH: usize = 8;
 
 impl<'a> CodeInspector<'a> {
     pub(super) fn not_in_state(&self, instance: &Instance) -> Result<CodeFinding, Halt> {
@@ -43,7 +43,7 @@ impl<'a> CodeInspector<'a> {
         })
     }
 
-    fn type_and_tenant(&self, instance: &Instance) -> Option<(&'static ResourceType, Tenant)> {
+    pub(super) fn type_and_tenant(&self, instance: &Instance) -> Option<(&'static ResourceType, Tenant)> {
         let type_name = &instance.address.terraform().ok()?.type_name;
         let (resource_type, used) = (catalog::find(type_name)?, instance.provider.as_deref()?);
         let package = type_name.split('_').next()?.to_owned();
@@ -57,7 +57,8 @@ impl<'a> CodeInspector<'a> {
         Some((resource_type, self.inspector.inventory.tenant_of(self.project, resource_type.service, &provider)))
     }
 
-    fn matches(&self, instance: &Instance, depth: usize) -> Result<Vec<Match>, Halt> {
+    /// The free objects that have an instance's key, or are at its place.
+    pub(super) fn candidates(&self, instance: &Instance, depth: usize) -> Result<Vec<Match>, Halt> {
         let Some((resource_type, tenant)) = self.type_and_tenant(instance) else { return Ok(Vec::new()) };
         let reader = self.inspector.reader(resource_type, &tenant);
         let attributes = known_arguments(&instance.arguments, &resource_type.attributes);
@@ -92,10 +93,15 @@ impl<'a> CodeInspector<'a> {
             return Ok(Vec::new());
         }
         let wanted = Wanted { reader, attributes: &attributes, unknown: &unknown, reference_ids: &reference_ids };
-        let found = self.inspector.matches_of(&wanted)?;
-        if resource_type.is_listable() {
-            return Ok(found);
-        }
+        self.inspector.matches_of(&wanted)
+    }
+
+    fn matches(&self, instance: &Instance, depth: usize) -> Result<Vec<Match>, Halt> {
+        let found = self.candidates(instance, depth)?;
+        let unlisted = self.type_and_tenant(instance).filter(|(resource_type, _)| !resource_type.is_listable());
+        let Some((resource_type, tenant)) = unlisted else { return Ok(found) };
+        let reader = self.inspector.reader(resource_type, &tenant);
+        let attributes = known_arguments(&instance.arguments, &resource_type.attributes);
         // Settings and lists of members always exist, so only their content shows that they were ever applied.
         let mut applied = Vec::new();
         for candidate in found {

@@ -2,12 +2,14 @@
 
 mod column;
 mod configured;
+mod declared;
 mod differences;
 mod finding;
 mod forecast;
 mod matching;
 
 pub use column::{CodeCell, CodeColumn};
+pub use declared::Declared;
 pub use finding::{CodeFinding, CodeFindingView, CodeKind};
 
 use super::{Inspector, ProjectId};

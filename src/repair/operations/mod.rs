@@ -3,6 +3,7 @@
 mod accept;
 mod accept_renaming_keys;
 mod accept_via_provider;
+mod adopt;
 mod apply;
 mod configure;
 mod end_pending;
@@ -24,6 +25,7 @@ mod untaint;
 pub use accept::Accept;
 pub use accept_renaming_keys::AcceptRenamingKeys;
 pub use accept_via_provider::AcceptViaProvider;
+pub use adopt::Adopt;
 pub use apply::Apply;
 pub use configure::{CodeChange, Configure};
 pub use end_pending::{EndPending, PendingEnd};

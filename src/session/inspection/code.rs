@@ -60,14 +60,14 @@ impl Session {
         }
     }
 
-    fn code_inspector<'a>(&'a self, project: ProjectId, answers: &'a Answers) -> Option<CodeInspector<'a>> {
+    pub(super) fn code_inspector<'a>(&'a self, project: ProjectId, answers: &'a Answers) -> Option<CodeInspector<'a>> {
         Some(CodeInspector { evaluation: self.evaluation(project)?, inspector: self.inspector(answers), project })
     }
 }
 
 impl<'s> Inspection<'s> {
     /// Each declared instance whose address, in the code or in the state, passes the filter.
-    fn declared(self, filter: &Filter) -> Vec<(ProjectId, &'s Instance)> {
+    pub(super) fn declared(self, filter: &Filter) -> Vec<(ProjectId, &'s Instance)> {
         let mut declared = Vec::new();
         for project in self.session.project_ids() {
             let instances = self.session.evaluation(project).into_iter().flat_map(|evaluation| evaluation.instances());

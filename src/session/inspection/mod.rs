@@ -4,6 +4,7 @@ mod admin_roles;
 mod broken;
 mod check;
 mod code;
+mod declared;
 mod last_changes;
 mod snapshot;
 mod unmanaged;

@@ -1,5 +1,6 @@
 //! The dialogs, one to a file, and the stack that holds the open ones.
 
+mod adopt;
 mod browser;
 mod browser_page;
 mod compare;
@@ -24,6 +25,7 @@ mod variables;
 
 use std::any::Any;
 
+pub use adopt::open_adoption;
 #[cfg(test)]
 pub use browser::Browser;
 pub use browser::open_browser;

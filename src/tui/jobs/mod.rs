@@ -59,6 +59,8 @@ pub enum Job {
         candidate: Option<(Arc<Finding>, String)>,
     },
     Stage(Vec<Request>),
+    /// Where no state is open, the project starts in this folder.
+    Adopt(PathBuf, Request),
     ImportById(ProjectId, ImportItem),
     Restage {
         with_code: bool,
@@ -127,6 +129,7 @@ impl Job {
             Self::Attributes { .. } => Slot::Attributes,
             Self::Preview { .. } => Slot::Preview,
             Self::Stage(_) | Self::ImportById(..) | Self::Restage { .. } => Slot::Stage,
+            Self::Adopt(..) => Slot::Stage,
             Self::Undo | Self::Redo | Self::Reload | Self::ReloadFiles | Self::UseVariableFiles(..) => Slot::Stage,
             Self::Switch(..) => Slot::Stage,
             Self::Write | Self::RollBack(_) | Self::Recover(..) => Slot::Write,
@@ -140,6 +143,7 @@ impl Job {
     pub fn label(&self) -> Option<&'static str> {
         match self {
             Self::Stage(_) | Self::Restage { .. } | Self::Undo | Self::Redo => Some("Staging"),
+            Self::Adopt(..) => Some("Staging"),
             Self::ImportById(..) => Some("Importing, if need be through the provider"),
             Self::Reload | Self::Switch(..) => Some("Loading the state"),
             Self::Write | Self::RollBack(_) | Self::Recover(..) => Some("Writing"),
@@ -202,6 +206,9 @@ impl Task<'_> {
             }
             Job::Preview { request, candidate } => self.preview(request, candidate).await,
             Job::Stage(requests) => self.stage(requests).await?,
+            Job::Adopt(folder, request) => {
+                Task { session: &session.starting(&folder)?, ..*self }.stage(vec![request]).await?
+            }
             Job::ImportById(project, item) => self.import_by_id(project, item).await?,
             Job::Restage { with_code } => {
                 self.changed(session.restaged(with_code, self.work).await?, SessionChange::Restaged);

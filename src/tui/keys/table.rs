@@ -98,6 +98,7 @@ key_table! {
 
     ProjectAction "The project" {
         Plan ["p"] Bar State "plan" "Run a plan with the project's own tool, and explain it"
+        Adopt [] Help Save "adopt" "Import everything that is unmanaged, with its code; it needs no state"
         ViaProvider [] Help State "via provider" "Read every resource through the provider too; runs a plan"
         Variables [] Help State "variables" "Choose the .tfvars files for this workspace"
         Switch [] Help Staged "switch" "Switch to another workspace, or list one of the open states"
@@ -142,6 +143,14 @@ key_table! {
         AddReferred ["f"] Bar View "referred" "Add the unmanaged objects that they refer to"
         Tick ["Space"] Bar View "tick" "Leave it out, or take it in"
         SetValue ["s"] Bar Change "set" "Give a value that the tenant does not reveal"
+    }
+
+    AdoptAction "In an adoption" {
+        Stage ["Enter"] Bar Save "stage" "Stage all that is taken"
+        Filter ["/"] Bar View "filter" "Take only what matches"
+        People ["p"] Bar View "people" "Leave users out, or take them in"
+        Declared ["d"] Bar View "declared" "Take only what the code declares, or everything"
+        Blocks ["b"] Bar View "blocks" "Write import blocks in place of the state, or the reverse"
     }
 
     IgnoreAction "In a new ignore rule" {

@@ -41,6 +41,7 @@ pub fn perform(screen: &mut MainScreen, action: ProjectAction, cx: &mut Context)
             let project = project_for_variables(screen, cx);
             cx.open(VariablesDialog::new(project, &cx.variables[project], cx));
         }
+        ProjectAction::Adopt => dialogs::open_adoption(cx),
         ProjectAction::Switch => dialogs::open_switch(screen.project(cx), cx),
         ProjectAction::Related => {
             let readable = screen.selected(cx).map(|item| &item.finding).filter(|finding| finding.tenant.is_some());

@@ -1,5 +1,6 @@
 //! Drives the model with real jobs on the demo, and draws it without a terminal.
 
+mod adoption;
 mod behaviour;
 mod browser;
 mod code;
