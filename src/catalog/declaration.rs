@@ -141,10 +141,10 @@ impl Walk<'_> {
         let is_ignored = rules.ignore.holds_for(siblings);
         self.unknowable.extend(is_ignored.then(|| self.at.clone()));
         let is_read_only = attribute.computed || attribute.noise.is_some() || attribute.service_only.contains(value);
-        if is_read_only && !attribute.required || is_omitted(attribute, value, siblings) {
+        let is_demanded = attribute.required && !attribute.legacy || rules.write.holds_for(siblings);
+        if is_read_only && !is_demanded || is_omitted(attribute, value, siblings) {
             return None;
         }
-        let is_demanded = attribute.required && !attribute.legacy || rules.write.holds_for(siblings);
         match value {
             Value::Null if is_demanded && attribute.block => None,
             Value::Null
@@ -154,7 +154,8 @@ impl Walk<'_> {
                 Some(if attribute.is_secret() { MASK.into() } else { Value::Null })
             }
             Value::Null => {
-                let takes_default = attribute.default.is_some() && attribute.unread.is_none() && !attribute.legacy;
+                let has_default = attribute.default.is_some() || rules.implied;
+                let takes_default = has_default && attribute.unread.is_none() && !attribute.legacy;
                 if takes_default && self.distinct_empty.contains(&Kind::Bool) && !rules.inert {
                     self.defaulted.insert(attribute.name.clone());
                 }

@@ -19,8 +19,9 @@ pub(super) enum Rule {
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct TypeRules {
-    /// The kinds of value whose empty form (`""`, `false`, 0, `{}`) the provider tells from null.
-    pub distinct_empty: Option<Vec<Kind>>,
+    /// An Okta type that is built on the plugin framework. It stores an empty value as it comes, but null for an empty
+    /// list.
+    pub framework: bool,
     /// Objects that the provider fails to read. The conditions look at the response.
     pub refused: Vec<Case>,
     /// Objects that the provider's own importer cannot take. The conditions look at the stored attributes.
@@ -126,14 +127,16 @@ impl ResourceType {
         self.service != Service::PingOne
     }
 
-    pub(super) fn distinct_empty(&self) -> &[Kind] {
-        self.import.distinct_empty.as_deref().unwrap_or(match self.service {
-            // Most of its types are built on the older plugin SDK, to which all empty values are alike.
+    /// The kinds of value whose empty form (`""`, `false`, 0, `{}`) the provider tells from null.
+    pub(super) fn distinct_empty(&self) -> &'static [Kind] {
+        match self.service {
+            Service::Okta if self.import.framework => &[Kind::String, Kind::Bool, Kind::Number, Kind::Object],
+            // To the older plugin SDK, all empty values are alike.
             Service::Okta => &[],
             // These two reject empty text nearly everywhere.
             Service::PingOne => &[Kind::Bool, Kind::Number],
             Service::PingFederate => &[Kind::Bool, Kind::Number, Kind::Object],
-        })
+        }
     }
 
     /// Turns a new object's projection into what the provider would hold for it. Returns the top-level attributes that
@@ -141,39 +144,48 @@ impl ResourceType {
     pub fn complete_import(&self, projected: &mut Value, body: &Value) -> Vec<String> {
         let hidden = |(name, _): &(&String, &Attribute)| projected.get(name).is_none();
         let hidden: Vec<&String> = self.attributes.iter().filter(hidden).map(|(name, _)| name).collect();
-        complete(&self.attributes, projected, body);
+        Completion { body, drops_empty_lists: self.import.framework }.object(&self.attributes, projected);
         hidden.into_iter().filter(|name| projected.get(name).is_some()).cloned().collect()
     }
 }
 
-fn complete(fields: &Attributes, object: &mut Value, body: &Value) {
-    let Some(members) = object.as_object_mut() else { return };
-    for (name, field) in fields.iter() {
-        if let Some(value) = members.get_mut(name).filter(|value| field.import.drop_empty && is_empty(value)) {
-            *value = Value::Null;
-        }
-        let assumption = field.import.assume.as_ref().filter(|it| it.when.holds_for(body));
-        match (members.get_mut(name), assumption) {
-            (None | Some(Value::Null), Some(assumption)) => {
-                drop(members.insert(name.clone(), assumption.value.clone()))
-            }
-            (Some(value @ Value::Null), None) if field.required && !field.legacy => *value = blank(field.kind),
-            (Some(value), _) => complete_within(field, value, body),
-            (None, None) => {}
-        }
-    }
+struct Completion<'c> {
+    body: &'c Value,
+    drops_empty_lists: bool,
 }
 
-fn complete_within(attribute: &Attribute, value: &mut Value, body: &Value) {
-    match (value, attribute.element(), attribute.fields()) {
-        (Value::Array(items), element, _) => {
-            items.iter_mut().for_each(|item| complete_within(element.unwrap_or(attribute), item, body));
+impl Completion<'_> {
+    fn object(&self, fields: &Attributes, object: &mut Value) {
+        let Some(members) = object.as_object_mut() else { return };
+        for (name, field) in fields.iter() {
+            if let Some(value) = members.get_mut(name).filter(|value| self.drops_empty(field) && is_empty(value)) {
+                *value = Value::Null;
+            }
+            match (members.get_mut(name), field.import.assume.as_ref().filter(|it| it.when.holds_for(self.body))) {
+                (None | Some(Value::Null), Some(assumed)) => drop(members.insert(name.clone(), assumed.value.clone())),
+                (Some(value @ Value::Null), None) if field.required && !field.legacy => *value = blank(field.kind),
+                (Some(value), _) => self.within(field, value),
+                (None, None) => {}
+            }
         }
-        (Value::Object(members), Some(element), _) => {
-            members.values_mut().for_each(|member| complete_within(element, member, body));
+    }
+
+    fn drops_empty(&self, field: &Attribute) -> bool {
+        let is_plain_list = matches!(field.kind, Kind::List | Kind::Set) && !field.block && !field.computed;
+        field.import.drop_empty || self.drops_empty_lists && is_plain_list && !matches!(field.import.write, Rule::Fixed(true))
+    }
+
+    fn within(&self, attribute: &Attribute, value: &mut Value) {
+        match (value, attribute.element(), attribute.fields()) {
+            (Value::Array(items), element, _) => {
+                items.iter_mut().for_each(|item| self.within(element.unwrap_or(attribute), item));
+            }
+            (Value::Object(members), Some(element), _) => {
+                members.values_mut().for_each(|member| self.within(element, member));
+            }
+            (object, None, Some(fields)) => self.object(fields, object),
+            _ => {}
         }
-        (object, None, Some(fields)) => complete(fields, object, body),
-        _ => {}
     }
 }
 
