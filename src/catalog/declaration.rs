@@ -81,7 +81,8 @@ impl ResourceType {
         // Ignoring a setting of the tenant would hide its drift for good, which is worse than one update.
         let is_idle_switch = |(name, attribute): &(&String, &Attribute)| {
             let is_idle = attribute.unread == Some(Unread::Config) || attribute.import.inert;
-            is_idle && declaration.arguments.get(name).is_none()
+            // The plugin framework plans a default whatever is ignored.
+            is_idle && self.distinct_empty().is_empty() && declaration.arguments.get(name).is_none()
         };
         if updated.iter().all(is_idle_switch) && (updated.is_empty() || declaration.caveats.is_empty()) {
             declaration.unfilled_switches = updated.iter().map(|(name, _)| Path::name(*name)).collect();

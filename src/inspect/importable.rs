@@ -25,8 +25,8 @@ pub enum Absence {
     NotFound { type_name: &'static str, locator: Locator },
     #[error("{locator} exists, but is no {type_name}; check its type")]
     OtherType { type_name: &'static str, locator: Locator },
-    #[error("{locator} cannot be managed as {type_name}, since {why}")]
-    Unmanageable { type_name: &'static str, locator: Locator, why: String },
+    #[error("this {type_name} cannot be managed, since {why}")]
+    Unmanageable { type_name: &'static str, why: String },
 }
 
 impl Hinted for Absence {
@@ -112,7 +112,7 @@ pub fn object_of_type(reader: &Reader, locator: &Locator) -> Result<Result<Objec
     let (type_name, locator) = (resource_type.name.as_str(), locator.clone());
     let Some(mut object) = found else { return Ok(Err(Absence::NotFound { type_name, locator })) };
     if let Some(why) = resource_type.import_refusal(&object.body) {
-        return Ok(Err(Absence::Unmanageable { type_name, locator, why }));
+        return Ok(Err(Absence::Unmanageable { type_name, why }));
     }
     if !reader.may_be_of_type(&object.body) {
         return Ok(Err(Absence::OtherType { type_name, locator }));

@@ -54,3 +54,11 @@ fn every_sample_gives_a_block_that_fmt_leaves_alone() {
         assert!(formatted == text, "{}", similar::TextDiff::from_lines(&text, &formatted).unified_diff());
     }
 }
+
+#[test]
+fn no_sample_gives_null_for_an_argument() {
+    for text in blocks() {
+        let outside_json = text.split("jsonencode(").next().unwrap();
+        assert!(!outside_json.contains("= null\n"), "{text}");
+    }
+}

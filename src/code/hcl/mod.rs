@@ -45,6 +45,8 @@ pub(super) use {
 #[cfg(test)]
 mod every_type_tests;
 #[cfg(test)]
+mod import_tests;
+#[cfg(test)]
 mod refactor_tests;
 #[cfg(test)]
 mod tests;

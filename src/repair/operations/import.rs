@@ -11,7 +11,7 @@ use crate::code::source::Goal;
 use crate::inspect::{LiveObject, Mention, mentions};
 use crate::repair::ProviderJob;
 use crate::repair::assign::{AssignRefusal, assign, is_within_secret};
-use crate::repair::terraform::{FirstPlan, import_block_route, type_of_new};
+use crate::repair::terraform::{FirstPlan, import_block_route, replacement_risk, type_of_new};
 use crate::state::pulumi::Urn;
 use crate::state::{EditError, NewResource, Provider, Role};
 use crate::tenant::Tenant;
@@ -365,6 +365,7 @@ fn declare_each(draft: &mut Draft, edits: &[Edit]) -> Result<Declared, Refusal> 
         draft.context.planner.advance(Step::EditingCode, done, all.len())?;
         let address = new.address.terraform()?;
         let has_keys = address.key.is_some() || address.module.iter().any(|step| step.key.is_some());
+        draft.changes.notes.extend(replacement_risk(&draft.configuration, new));
         match draft.configuration.place_of(address) {
             Ok(_) if has_keys || !address.module.is_empty() || draft.configuration.is_repeated(address) => {
                 keyed.push(*new)

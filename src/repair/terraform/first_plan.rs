@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 
 use crate::catalog::{self, ResourceType, Route, importer_caveat};
-use crate::code::hcl::{EXAMPLE_FILE, NewBlock};
+use crate::code::hcl::{Configuration, EXAMPLE_FILE, NewBlock};
+use crate::hint::{Hint, Notice};
 use crate::repair::{Note, Repair};
 use crate::state::NewResource;
 use crate::value::text::listed;
@@ -15,6 +16,19 @@ pub fn import_block_route<'r>(repair: &'r Repair, new: &NewResource) -> Route<'r
 
 pub fn type_of_new(new: &NewResource) -> Option<&'static ResourceType> {
     catalog::type_under(&new.address.terraform().ok()?.type_name, &new.provider).ok()
+}
+
+/// Warns of the values that an existing block states although the import could not read them.
+pub fn replacement_risk(configuration: &Configuration, new: &NewResource) -> Option<Note> {
+    let address = new.address.terraform().ok().filter(|address| configuration.place_of(address).is_ok())?;
+    let mut unknowable = type_of_new(new)?.declaration(&new.attributes, Route::State).unknowable;
+    unknowable.retain(|path| configuration.states(address, path.attribute()));
+    let names = Some(listed(unknowable.iter().map(|path| format!("`{path}`")))).filter(|names| !names.is_empty())?;
+    let text = format!(
+        "The tenant does not reveal {names} of {address}. If the code differs from the state there and does not ignore \
+         that, the next plan REPLACES the object"
+    );
+    Some(Note::ByHand(Notice::new(text, Hint::SetValue)))
 }
 
 #[derive(Default)]

@@ -10,7 +10,7 @@ mod rekeys;
 
 pub(super) use draft::Draft;
 pub(super) use export::NoBlock;
-pub(super) use first_plan::{FirstPlan, import_block_route, type_of_new};
+pub(super) use first_plan::{FirstPlan, import_block_route, replacement_risk, type_of_new};
 pub use issues::issues_of_entries;
 pub(super) use moves::{follow_moves, moves_in};
 pub(super) use pins::{Pin, pin, pin_lookup};
