@@ -164,8 +164,8 @@ impl Completion<'_> {
             match (members.get_mut(name), field.import.assume.as_ref().filter(|it| it.when.holds_for(self.body))) {
                 (None | Some(Value::Null), Some(assumed)) => drop(members.insert(name.clone(), assumed.value.clone())),
                 (Some(value @ Value::Null), None) if field.required && !field.legacy => *value = blank(field.kind),
-                (Some(value), _) => self.within(field, value),
-                (None, None) => {}
+                (Some(value), _) if !field.computed => self.within(field, value),
+                _ => {}
             }
         }
     }
