@@ -103,7 +103,12 @@ impl ResourceType {
     }
 
     pub fn import_id(&self, locator: &Locator) -> Option<String> {
-        if self.identity.importable { locator.fill(self.identity.import_ids.first()?) } else { None }
+        self.own_import_id(locator).filter(|_| self.identity.importable)
+    }
+
+    /// What statemend's own import takes, which needs no importer in the provider.
+    pub fn own_import_id(&self, locator: &Locator) -> Option<String> {
+        locator.fill(self.identity.import_ids.first()?)
     }
 
     /// `AUTH_SERVER_ID/ID`.

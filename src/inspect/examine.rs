@@ -159,7 +159,7 @@ impl<'a> Inspector<'a> {
         let mut finding = FindingView {
             tenant: managed.known().map(|(_, tenant)| tenant.clone()),
             id: resource.id().map(str::to_owned),
-            import_id: known.zip(managed.locator()).and_then(|(known, locator)| known.import_id(locator).or_else(|| known.state_id(locator))),
+            import_id: known.zip(managed.locator()).and_then(|(known, locator)| known.own_import_id(locator)),
             label: known.and_then(|known| known.label(resource.attributes())),
             unchecked: names.map(Path::name).collect(),
             tainted: resource.tainted,

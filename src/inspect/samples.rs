@@ -182,6 +182,9 @@ fn catalog_types_import_what_they_then_find_in_sync() {
         };
         let (world, tenant) = (World::new(Vec::new(), sample.tenant.clone()), resource_type.service.into());
         let imported = world.ask(|inspector| inspector.importable(resource_type, &tenant, &import_id, &Value::Null));
+        if matches!(imported, Ok(Err(super::importable::Absence::Unmanageable { .. }))) {
+            return Vec::new();
+        }
         let attributes = match imported
             .map_err(|failure| failure.message)
             .and_then(|found| found.map_err(|absence| absence.to_string()))

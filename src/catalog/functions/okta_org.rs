@@ -13,6 +13,7 @@ pub const VIA: Table<Via> = &[
     ("okta_authenticator_provider", authenticator_provider),
     ("okta_authenticator_settings", authenticator_settings),
     ("okta_claim_id", claim_id),
+    ("okta_encoded_links", encoded_links),
     ("okta_hook_channel", hook_channel),
     ("okta_sending_brand", sending_brand),
     ("okta_zone_addresses", zone_addresses),
@@ -124,6 +125,19 @@ fn keep_secrets(live: &mut Value, input: &Input, secrets: &[(&str, &str)]) {
     }
 }
 
+/// The provider sorts each link's query and encodes it again, and a plan compares the text.
+fn encoded_links(input: &Input) -> Result<Option<Value>, Halt> {
+    let respelt = |part: &str| encode_step(&percent_decode_str(&part.replace('+', " ")).decode_utf8_lossy()).replace("%20", "+");
+    let encoded = |link: &Value| {
+        let Some((path, query)) = link.as_str().and_then(|link| link.split_once('?')) else { return link.clone() };
+        let mut pairs: Vec<_> = query.split('&').map(|pair| pair.split_once('=').unwrap_or((pair, ""))).collect();
+        pairs.sort_by_key(|(name, _)| *name);
+        let pairs: Vec<String> = pairs.iter().map(|(name, value)| format!("{}={}", respelt(name), respelt(value))).collect();
+        Value::from(format!("{path}?{}", pairs.join("&")))
+    };
+    Ok(Some(input.value.as_array().map_or(Value::Null, |links| links.iter().map(encoded).collect())))
+}
+
 /// Okta builds a link from the host that it was asked at, and the provider encodes the query again.
 fn same_link(stored: &Value, live: &Value) -> Option<&'static str> {
     let target = |link: &Value| {
@@ -207,6 +221,13 @@ mod tests {
         let live = json!({ "allowedFor": "any", "oauthClientId": "0oa1" });
         assert_eq!(run(authenticator_settings, "", &live, &Value::Null), Some(json!({ "allowedFor": "any" })));
         assert_eq!(run(authenticator_settings, "", &Value::Null, &Value::Null), None);
+    }
+
+    #[test]
+    fn a_query_is_spelt_as_the_provider_spells_it() {
+        let live = json!(["https://o.example/apps?filter=name+eq%20\"chat\"", "https://o.example/users"]);
+        let stored = json!(["https://o.example/apps?filter=name+eq+%22chat%22", "https://o.example/users"]);
+        assert_eq!(run(encoded_links, "", &live, &Value::Null), Some(stored));
     }
 
     #[test]
