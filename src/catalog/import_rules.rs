@@ -172,7 +172,8 @@ impl Completion<'_> {
 
     fn drops_empty(&self, field: &Attribute) -> bool {
         let is_plain_list = matches!(field.kind, Kind::List | Kind::Set) && !field.block && !field.computed;
-        field.import.drop_empty || self.drops_empty_lists && is_plain_list && !matches!(field.import.write, Rule::Fixed(true))
+        field.import.drop_empty
+            || self.drops_empty_lists && is_plain_list && !matches!(field.import.write, Rule::Fixed(true))
     }
 
     fn within(&self, attribute: &Attribute, value: &mut Value) {

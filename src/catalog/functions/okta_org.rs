@@ -127,12 +127,14 @@ fn keep_secrets(live: &mut Value, input: &Input, secrets: &[(&str, &str)]) {
 
 /// The provider sorts each link's query and encodes it again, and a plan compares the text.
 fn encoded_links(input: &Input) -> Result<Option<Value>, Halt> {
-    let respelt = |part: &str| encode_step(&percent_decode_str(&part.replace('+', " ")).decode_utf8_lossy()).replace("%20", "+");
+    let respelt =
+        |part: &str| encode_step(&percent_decode_str(&part.replace('+', " ")).decode_utf8_lossy()).replace("%20", "+");
     let encoded = |link: &Value| {
         let Some((path, query)) = link.as_str().and_then(|link| link.split_once('?')) else { return link.clone() };
         let mut pairs: Vec<_> = query.split('&').map(|pair| pair.split_once('=').unwrap_or((pair, ""))).collect();
         pairs.sort_by_key(|(name, _)| *name);
-        let pairs: Vec<String> = pairs.iter().map(|(name, value)| format!("{}={}", respelt(name), respelt(value))).collect();
+        let pairs: Vec<String> =
+            pairs.iter().map(|(name, value)| format!("{}={}", respelt(name), respelt(value))).collect();
         Value::from(format!("{path}?{}", pairs.join("&")))
     };
     Ok(Some(input.value.as_array().map_or(Value::Null, |links| links.iter().map(encoded).collect())))

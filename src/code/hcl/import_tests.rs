@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::NewBlock;
 use crate::catalog::{self, Route};
-use crate::inspect::testing::World;
 use crate::inspect::mask_for;
+use crate::inspect::testing::World;
 use crate::value::{Path, Secrets, Value};
 
 struct Importable {
@@ -31,7 +31,8 @@ fn block(type_name: &str, found: &Importable, is_export: bool) -> NewBlock {
     let mut declaration = known.declaration(&found.attributes, route);
     let mask = mask_for(&secrets, type_name, None, &[&found.attributes]);
     declaration.arguments = mask.hide(&Path::name("arguments"), &declaration.arguments);
-    NewBlock::new(&format!("{type_name}.it").parse().unwrap(), &known.attributes, declaration, None, &|_, _| None).unwrap()
+    NewBlock::new(&format!("{type_name}.it").parse().unwrap(), &known.attributes, declaration, None, &|_, _| None)
+        .unwrap()
 }
 
 fn code(type_name: &str, path: &str, body: Value) -> NewBlock {
@@ -58,7 +59,11 @@ fn oidc_app(name: &str, credentials: Value, settings: Value) -> Value {
 fn custom_oidc_app() -> Value {
     let client = json!({"application_type": "web", "grant_types": ["authorization_code"], "consent_method": "TRUSTED",
         "issuer_mode": "ORG_URL", "wildcard_redirect": "DISABLED", "idp_initiated_login": {"mode": "DISABLED"}});
-    oidc_app("oidc_client", json!({"oauthClient": {"client_id": "0oa1"}, "userNameTemplate": {}}), json!({"oauthClient": client}))
+    oidc_app(
+        "oidc_client",
+        json!({"oauthClient": {"client_id": "0oa1"}, "userNameTemplate": {}}),
+        json!({"oauthClient": client}),
+    )
 }
 
 #[test]
@@ -79,7 +84,11 @@ fn a_hook_gets_a_variable_for_each_secret() {
     let hook = code("okta_event_hook", "/eventHooks/who1", body);
     let variable = "variable \"event_hook_it_auth\" { description = \"The auth.value of okta_event_hook.it\" \
         type = string sensitive = true }";
-    assert_says(&hook, &[variable, "value = var.event_hook_it_auth", "value = var.event_hook_it_x_team_key"], &["header-secret"]);
+    assert_says(
+        &hook,
+        &[variable, "value = var.event_hook_it_auth", "value = var.event_hook_it_x_team_key"],
+        &["header-secret"],
+    );
     assert!(hook.caveats[0].contains("first apply sends"));
 }
 
@@ -88,7 +97,8 @@ fn an_oauth_hook_keeps_its_whole_channel() {
     let config = json!({"uri": "https://hooks.example", "authType": "client_secret_post", "clientId": "portal",
         "tokenUrl": "https://id.example/token", "headers": [{"key": "Team", "value": "header-secret"}]});
     let body = json!({"id": "cal1", "name": "Tokens", "type": "t", "version": "1", "channel": {"type": "OAUTH", "version": "1", "config": config}});
-    let present = ["channel_json = jsonencode(", "clientId = \"portal\"", "clientSecret = var.inline_hook_it_clientsecret"];
+    let present =
+        ["channel_json = jsonencode(", "clientId = \"portal\"", "clientSecret = var.inline_hook_it_clientsecret"];
     assert_says(&code("okta_inline_hook", "/inlineHooks/cal1", body), &present, &["header-secret", "channel = "]);
 }
 
@@ -96,7 +106,8 @@ fn an_oauth_hook_keeps_its_whole_channel() {
 fn an_identity_provider_hides_its_secret_and_not_its_client_id() {
     for (type_name, kind) in [("okta_idp_oidc", "OIDC"), ("okta_idp_social", "GOOGLE")] {
         let client = json!({"client_id": "portal-id", "client_secret": "in-the-clear"});
-        let body = json!({"id": "0oa1", "name": "Partner", "type": kind, "protocol": {"credentials": {"client": client}}});
+        let body =
+            json!({"id": "0oa1", "name": "Partner", "type": kind, "protocol": {"credentials": {"client": client}}});
         let present = ["client_id = \"portal-id\"", "client_secret = var."];
         assert_says(&code(type_name, "/idps/0oa1", body), &present, &["in-the-clear"]);
     }
@@ -104,10 +115,12 @@ fn an_identity_provider_hides_its_secret_and_not_its_client_id() {
 
 #[test]
 fn an_unknown_value_that_would_replace_the_object_is_ignored() {
-    let body = json!({"id": "0oa1", "name": "Logs", "type": "splunk_cloud_logstreaming", "settings": {"host": "s.example"}});
+    let body =
+        json!({"id": "0oa1", "name": "Logs", "type": "splunk_cloud_logstreaming", "settings": {"host": "s.example"}});
     let stream = code("okta_log_stream", "/logStreams/0oa1", body);
     assert_says(&stream, &["ignore_changes = [settings.token]"], &[]);
-    let account = code("pingfederate_administrative_account", "/administrativeAccounts/ann", json!({"username": "ann"}));
+    let account =
+        code("pingfederate_administrative_account", "/administrativeAccounts/ann", json!({"username": "ann"}));
     assert_says(&account, &["password = var.", "ignore_changes = [password]", "roles = []"], &[]);
     assert!(!account.compares_variables && !account.caveats.iter().any(|caveat| caveat.contains("sends")));
     let certificate = code(
@@ -120,7 +133,11 @@ fn an_unknown_value_that_would_replace_the_object_is_ignored() {
 
 #[test]
 fn what_okta_generated_is_not_pinned() {
-    assert_says(&code("okta_app_oauth", "/apps/0oa1", custom_oidc_app()), &["type = \"web\""], &["client_id", "lifecycle"]);
+    assert_says(
+        &code("okta_app_oauth", "/apps/0oa1", custom_oidc_app()),
+        &["type = \"web\""],
+        &["client_id", "lifecycle"],
+    );
     let saml = |name: &str, sign_on: Value, is_shown: bool| {
         let body = json!({"id": "0oa1", "name": name, "label": "Wiki", "signOnMode": "SAML_2_0",
             "visibility": {"appLinks": {"acme_wiki_1_link": is_shown}}, "settings": {"signOn": sign_on}});
@@ -153,12 +170,14 @@ fn an_authenticator_states_what_the_provider_demands() {
 fn empty_is_stated_where_the_provider_tells_it_from_null() {
     let page = json!({"contentSecurityPolicySetting": {"mode": "enforced", "reportUri": ""},
         "widgetCustomizations": {"widgetGeneration": "G2", "showUserIdentifier": false}});
-    let found = import_from("okta_customized_signin_page", "bnd1", json!({"/brands/bnd1/pages/sign-in/customized": page}));
+    let found =
+        import_from("okta_customized_signin_page", "bnd1", json!({"/brands/bnd1/pages/sign-in/customized": page}));
     let page = block("okta_customized_signin_page", &found.unwrap(), false);
     assert_says(&page, &["report_uri = \"\"", "show_user_identifier = false"], &["help_url"]);
 
     let rule = json!({"id": "rul1", "type": "POST_AUTH_SESSION", "conditions": {"people": {"users": {"exclude": []}}}});
-    let found = import_from("okta_post_auth_session_policy_rule", "rst1/rul1", json!({"/policies/rst1/rules/rul1": rule}));
+    let found =
+        import_from("okta_post_auth_session_policy_rule", "rst1/rul1", json!({"/policies/rst1/rules/rul1": rule}));
     assert_eq!(found.unwrap().attributes["users_excluded"], Value::Null);
 
     let sso = json!({"protocol": "SAML20", "encryptionPolicy": {"encryptAssertion": false}, "signResponseAsRequired": false,
@@ -173,13 +192,18 @@ fn pingfederate_secrets_get_variables_and_never_ciphertext() {
     let user = |name| json!({"fields": [{"name": "Username", "value": name}, {"name": "Password", "encryptedValue": "cipher"}]});
     let tables = json!([{"name": "Users", "rows": [user("ann"), user("bo")]}, {"name": "Unused", "rows": []}]);
     let body = json!({"id": "simple", "name": "Simple", "pluginDescriptorRef": {"id": "d"}, "attributeContract": {}, "configuration": {"tables": tables}});
-    let found = import("pingfederate_password_credential_validator", "/passwordCredentialValidators/simple", body).unwrap();
+    let found =
+        import("pingfederate_password_credential_validator", "/passwordCredentialValidators/simple", body).unwrap();
     assert_eq!(found.attributes["configuration"]["tables"][1]["rows"], Value::Null);
-    let names = ["var.password_credential_validator_it_users_password ", "var.password_credential_validator_it_users_password_2"];
+    let names = [
+        "var.password_credential_validator_it_users_password ",
+        "var.password_credential_validator_it_users_password_2",
+    ];
     assert_says(&block("pingfederate_password_credential_validator", &found, false), &names, &["cipher", "rows = []"]);
 
     let store = |user: Value| {
-        let body = json!({"id": "dir", "type": "LDAP", "ldapType": "GENERIC", "userDN": user, "encryptedPassword": "cipher"});
+        let body =
+            json!({"id": "dir", "type": "LDAP", "ldapType": "GENERIC", "userDN": user, "encryptedPassword": "cipher"});
         code("pingfederate_data_store", "/dataStores/dir", body)
     };
     assert_says(&store("cn=admin".into()), &["password = var.data_store_it_password"], &["cipher"]);
@@ -195,11 +219,22 @@ fn pingfederate_secrets_get_variables_and_never_ciphertext() {
 
 #[test]
 fn an_object_that_the_provider_cannot_manage_is_refused_with_the_reason() {
-    let catalog_app = json!({"/environments/e/applications/a": {"id": "a", "type": "TEMPLATE_APP", "protocol": "SAML"}});
+    let catalog_app =
+        json!({"/environments/e/applications/a": {"id": "a", "type": "TEMPLATE_APP", "protocol": "SAML"}});
     for (type_name, import_id, tenant, reason) in [
         ("pingone_application", "e/a", catalog_app, "from the catalog"),
-        ("pingfederate_kerberos_realm_settings", "id", json!({"/kerberos/realms/settings": {"forceTcp": false}}), "no Kerberos settings"),
-        ("pingfederate_oauth_token_exchange_processor_settings", "id", json!({"/oauth/tokenExchange/processor/settings": {}}), "no default policy"),
+        (
+            "pingfederate_kerberos_realm_settings",
+            "id",
+            json!({"/kerberos/realms/settings": {"forceTcp": false}}),
+            "no Kerberos settings",
+        ),
+        (
+            "pingfederate_oauth_token_exchange_processor_settings",
+            "id",
+            json!({"/oauth/tokenExchange/processor/settings": {}}),
+            "no default policy",
+        ),
     ] {
         let refusal = import_from(type_name, import_id, tenant).err().unwrap();
         assert!(refusal.contains(reason), "{refusal}");

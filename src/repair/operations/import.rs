@@ -81,7 +81,8 @@ impl ImportItem {
     /// `None` if the type cannot be imported.
     pub fn of_object(address: Address, object: &LiveObject) -> Option<Self> {
         let resource_type = object.resource_type;
-        let import_id = resource_type.own_import_id(&object.locator).or_else(|| resource_type.state_id(&object.locator))?;
+        let import_id =
+            resource_type.own_import_id(&object.locator).or_else(|| resource_type.state_id(&object.locator))?;
         Some(Self::found(address, import_id, object.tenant.alias.clone()))
     }
 }
