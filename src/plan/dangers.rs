@@ -38,7 +38,7 @@ impl<'p> Dangers<'p> {
                 children.entry(id).or_default().push((change, known.targets_of(parent)));
             }
         }
-        Self { knowledge, holders: Holders::new(plan), children, labels }
+        Self { knowledge, holders: Holders::new(plan, knowledge.state), children, labels }
     }
 
     /// The differences are not masked.

@@ -16,7 +16,6 @@ use super::{
     Origin, Plan, Remedy, ResourceChange, UNKNOWN, delta, losses, renames, unknown,
 };
 use crate::diff::{self, Sides};
-use crate::tenant::FailureKind;
 use crate::value::text::listed;
 use crate::value::{Path, Step, Value};
 
@@ -88,7 +87,7 @@ impl<'p> Explainer<'p> {
             differences: &differences,
             chain: &chain,
             partner,
-            failure: failure.filter(|failure| failure.kind != FailureKind::NotConnected),
+            failure,
             types: AttributeTypes::of(change.resource_type, schema),
             is_configured: &is_configured,
             lookups_at: &lookups_at,

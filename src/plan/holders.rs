@@ -3,19 +3,27 @@
 use std::collections::HashMap;
 
 use super::{Plan, ResourceChange};
+use crate::state::State;
 use crate::value::{is_empty, scalar_text};
 
 /// An ID that more entries share is a constant, or a parent's, and identifies nothing.
 const MAX_COMPARED: usize = 1_000;
 
+/// What providers store where an object has no ID.
+const PLACEHOLDERS: [&str; 3] = ["", "-", "none"];
+
+/// Besides other IDs, the attributes that must agree before an equal ID means the same object.
+const SCOPES: [&str; 9] = ["region", "project", "namespace", "zone", "location", "database", "name", "path", "filename"];
+
 pub(super) struct Holders<'p> {
     plan: &'p Plan,
+    state: Option<&'p State>,
     /// The entries whose objects the plan means to keep, by the IDs that identify those.
     kept: HashMap<Vec<String>, Vec<&'p ResourceChange>>,
 }
 
 impl<'p> Holders<'p> {
-    pub fn new(plan: &'p Plan) -> Self {
+    pub fn new(plan: &'p Plan, state: Option<&'p State>) -> Self {
         let mut kept: HashMap<_, Vec<_>> = HashMap::new();
         if plan.changes.iter().any(|change| change.destroys) {
             let is_kept = |change: &&ResourceChange| !change.is_data && !change.destroys && change.deposed.is_none();
@@ -24,7 +32,7 @@ impl<'p> Holders<'p> {
             }
         }
         kept.remove(&Vec::new());
-        Self { plan, kept }
+        Self { plan, state, kept }
     }
 
     /// An entry that survives the plan, or is imported by it, and that holds the object which `doomed` deletes.
@@ -33,10 +41,20 @@ impl<'p> Holders<'p> {
         candidates.iter().copied().take(MAX_COMPARED).find(|other| self.hold_the_same(doomed, other))
     }
 
+    /// The alias of the provider block, which may well stand for another tenant. `None` if that is not known.
+    fn alias_of(&self, change: &ResourceChange) -> Option<Option<&'p str>> {
+        match self.state.and_then(|state| state.get(change.previous_address.as_ref().unwrap_or(&change.address))) {
+            Some(stored) => Some(stored.provider.alias.as_deref()),
+            None => (!change.after.is_null()).then(|| self.plan.provider_alias(&change.address)),
+        }
+    }
+
     fn hold_the_same(&self, doomed: &ResourceChange, other: &ResourceChange) -> bool {
-        let is_declared = !doomed.after.is_null();
-        let [own_alias, other_alias] = [doomed, other].map(|it| self.plan.provider_alias(&it.address));
-        if doomed.provider != other.provider || is_declared && own_alias != other_alias {
+        if doomed.address == other.address {
+            return true;
+        }
+        let are_apart = matches!([doomed, other].map(|it| self.alias_of(it)), [Some(one), Some(two)] if one != two);
+        if doomed.provider != other.provider || are_apart {
             return false;
         }
         if let Some(known) = doomed.resource_type {
@@ -56,13 +74,13 @@ fn identity(change: &ResourceChange) -> Vec<String> {
         Some((known, locator)) if !change.before.is_null() => {
             [known.object.clone()].into_iter().chain(locator.iter().map(|(_, id)| id.to_owned())).collect()
         }
-        _ => scalar_text(&change.before["id"]).filter(|id| !id.is_empty()).map(str::to_owned).into_iter().collect(),
+        _ => scalar_text(&change.before["id"]).filter(|id| !PLACEHOLDERS.contains(id)).map(str::to_owned).into_iter().collect(),
     }
 }
 
 /// Whether an attribute says where an ID is unique.
 fn is_scope(name: &str) -> bool {
-    name.ends_with("_id") || ["region", "project", "namespace", "zone", "location", "database"].contains(&name)
+    name.ends_with("_id") || SCOPES.contains(&name)
 }
 
 /// `kubernetes_secret` for `kubernetes_secret_v1`.

@@ -1,6 +1,7 @@
 //! The questions that a difference must pass before it counts as something new that the code asks for.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 
 use super::change::overlap;
 use super::delta::Disagreement;
@@ -20,13 +21,15 @@ pub(super) struct Questions<'q> {
     /// The tenant's object, and how the plan differs from each of its projections.
     live: Option<(&'q Reading, [Disagreement; 2])>,
     against_state: OnceCell<Option<Disagreement>>,
+    /// By path with every index 0, since the answer is the same for all the elements of a list.
+    presence: RefCell<HashMap<Path, Option<bool>>>,
 }
 
 impl<'q> Questions<'q> {
     pub fn new(plan: &'q Plan, knowledge: Knowledge<'q>, lookups: &'q Lookups<'q>, change: &'q ResourceChange) -> Self {
         let reading = knowledge.readings.and_then(|all| all.objects.get(&change.address)?.as_ref().ok());
         let live = reading.map(|it| (it, [&it.as_planned, &it.as_stored].map(|side| Disagreement::new(change, side))));
-        Self { plan, knowledge, lookups, change, live, against_state: OnceCell::new() }
+        Self { plan, knowledge, lookups, change, live, against_state: OnceCell::new(), presence: RefCell::default() }
     }
 
     /// `masked` gives the difference as the memory holds it.
@@ -72,13 +75,16 @@ impl<'q> Questions<'q> {
 
     /// Whether the state holds nothing there. For a member of a collection, the whole collection must be empty.
     fn is_blank(&self, difference: &Difference) -> bool {
+        if !is_empty(&difference.state) || !is_empty(&difference.live) {
+            return false;
+        }
         let holder = parent(&difference.path);
         let is_collection = |it: &Attribute| matches!(it.kind, Kind::Map | Kind::Json);
         let is_member = matches!(difference.path.steps().last(), Some(Step::Index(_)))
             || self.attribute(&holder).is_some_and(is_collection)
             || holder.get(&self.change.before).is_some_and(|it| it.is_string());
         let has_siblings = || holder.get(&self.change.before).is_some_and(|it| !is_empty(&it) && *it != "{}");
-        is_empty(&difference.state) && is_empty(&difference.live) && !(is_member && has_siblings())
+        !(is_member && has_siblings())
     }
 
     /// Whether the planned value only says where the object already is.
@@ -164,7 +170,9 @@ impl<'q> Questions<'q> {
     }
 
     fn is_in_code(&self, path: &Path) -> Option<bool> {
-        is_in_code(self.plan, self.knowledge.evaluation, self.change, path)
+        let first = |step: &Step| if let Step::Index(_) = step { Step::Index(0) } else { step.clone() };
+        let ask = |path: &Path| is_in_code(self.plan, self.knowledge.evaluation, self.change, path);
+        *self.presence.borrow_mut().entry(path.steps().iter().map(first).collect()).or_insert_with_key(ask)
     }
 
     fn attribute(&self, path: &Path) -> Option<&'static Attribute> {

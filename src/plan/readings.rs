@@ -8,7 +8,7 @@ use crate::catalog::{self, Reader};
 use crate::diff::{self, Sides};
 use crate::inspect::{Inspector, ProjectId};
 use crate::state::{Address, Provider};
-use crate::tenant::{Failure, Halt, Tenant, gather};
+use crate::tenant::{Failure, FailureKind, Halt, Tenant, gather};
 use crate::value::{Path, Value, is_empty};
 
 /// Each name can cost a request, and a warning shows no more than this many.
@@ -31,6 +31,10 @@ pub(super) struct Reading {
 }
 
 impl Readings {
+    pub fn is_empty(&self) -> bool {
+        self.objects.is_empty()
+    }
+
     /// Reads the object of each change whose cause the tenant may correct. The only error is [`Halt::Pending`].
     pub fn take(inspector: Inspector, project: ProjectId, plan: &Plan, offline: &Explanation) -> Result<Self, Halt> {
         let is_open = |explained: &&Explained| {
@@ -46,6 +50,8 @@ impl Readings {
             };
             match reading(&inspector.reader(known, &tenant), change) {
                 Ok(None) => return Ok(one),
+                // Reports say once, not for each change, that there are no credentials.
+                Err(Halt::Unreadable(failure)) if failure.kind == FailureKind::NotConnected => return Ok(one),
                 Ok(Some(reading)) => one.objects.insert(change.address.clone(), Ok(reading)),
                 Err(Halt::Unreadable(failure)) => one.objects.insert(change.address.clone(), Err(failure)),
                 Err(pending) => return Err(pending),

@@ -7,13 +7,15 @@ use indexmap::IndexSet;
 use super::RemedyKind::{Apply, ConfigurationChange, ConsoleChange, ProviderUpgrade, StateRepair};
 use super::diagnosis::{Diagnosis, quoted};
 use super::explain::Chain;
+use super::questions::parent;
 use super::{
     Action, Cause, Difference, DifferenceKind, Fix, Gap, IgnorePath, Lookup, NoiseReason, Origin, Remedy,
     ResourceChange, unknown,
 };
+use crate::catalog::{Attribute, Kind};
 use crate::code::pulumi::ignore_paths;
 use crate::value::text::shell_word;
-use crate::value::{MASK, Pattern, Value, is_empty};
+use crate::value::{MASK, Path, Pattern, Value, is_empty};
 
 const IF_APPLIED: &str = "If this was applied before and came back,";
 
@@ -287,6 +289,15 @@ impl Diagnosis<'_> {
         ))
     }
 
+    /// A plan cannot give an index into a set, so a path that forces a replacement leads only through lists.
+    fn is_proved_ignorable(&self, path: &Path, sides: [&Value; 2]) -> bool {
+        let is_block = |it: &Attribute| !matches!(it.kind, Kind::Map | Kind::Json) && !it.computed;
+        let described = self.change.catalog_attributes().map_or(0, |all| all.along(path).filter(|it| is_block(it)).count());
+        self.change.replace_paths.contains(path)
+            && described == path.steps().len()
+            && sides.iter().all(|side| parent(path).get(side).is_some_and(|holder| holder.is_object()))
+    }
+
     fn ignore_changes<'d>(&self, differences: impl Iterator<Item = &'d Difference>, lead: &str) -> Option<Remedy> {
         let places: IndexSet<_> = differences.map(|it| (it.place(), it.place() != it.path)).collect();
         if !self.uses_terraform() {
@@ -299,6 +310,10 @@ impl Diagnosis<'_> {
         let mut paths: Vec<IgnorePath> = Vec::new();
         for (path, is_resized) in places {
             let sides = [&self.change.before, &planned];
+            if self.is_proved_ignorable(&path, sides) {
+                paths.push(IgnorePath { hcl: path.to_string(), also_hides: None });
+                continue;
+            }
             for mut found in self.types.ignorable(&Pattern::from(&path), &sides, self.is_configured).ok()? {
                 if is_resized && found.also_hides.is_none() {
                     found.also_hides =

@@ -69,13 +69,12 @@ impl<'s> Plans<'s> {
             Some(open) => plan.with_unchanged(&open.loaded.state),
             None => plan,
         };
-        let has_comparisons = plan.pending().any(|change| !change.before.is_null() && !change.after.is_null());
         // Without schemas an ignored path is only wider, and says so.
-        if let Some(open) = project.within(&self.session.projects).filter(|_| has_comparisons) {
+        if let Some(open) = project.within(&self.session.projects).filter(|_| has_comparisons(&plan)) {
             open.schemas(cancel).ok();
         }
         let recollection = Arc::new(self.recall(project));
-        let offline = Arc::new(secrets.mask(Explainer::explain(&plan, self.knowledge(project, &recollection))));
+        let offline = Arc::new(secrets.mask(Explainer::explain(&plan, self.knowledge(project, &plan, &recollection))));
         self.remember(project, &plan, &offline);
         let cautions = secrets.mask(self.cautions_about(&plan, project));
         let (explanation, plan) = (Arc::clone(&offline), Arc::new(plan));
@@ -99,12 +98,14 @@ impl<'s> Plans<'s> {
     async fn with_evidence(self, explained: &ExplainedPlan) -> Result<Explanation, crate::tenant::Failure> {
         let ExplainedPlan { project, plan, offline, recollection, .. } = explained;
         let readings = self.session.ask(|inspector| Readings::take(inspector, *project, plan, offline)).await?;
-        let informed =
-            Explainer::explain(plan, Knowledge { readings: Some(&readings), ..self.knowledge(*project, recollection) });
+        let informed = match readings.is_empty() {
+            true => Explanation::clone(offline),
+            false => Explainer::explain(plan, Knowledge { readings: Some(&readings), ..self.knowledge(*project, plan, recollection) }),
+        };
         self.session.ask(|inspector| plan::confirm(inspector, *project, plan, &informed)).await
     }
 
-    fn knowledge<'k>(self, project: ProjectId, recollection: &'k Recollection) -> Knowledge<'k>
+    fn knowledge<'k>(self, project: ProjectId, plan: &Plan, recollection: &'k Recollection) -> Knowledge<'k>
     where
         's: 'k,
     {
@@ -112,7 +113,7 @@ impl<'s> Plans<'s> {
         Knowledge {
             schemas: open.and_then(|open| open.loaded_schemas()),
             state: open.map(|open| &*open.loaded.state),
-            evaluation: self.session.evaluation(project).map(|evaluation| &**evaluation),
+            evaluation: has_comparisons(plan).then(|| self.session.evaluation(project)).flatten().map(|it| &**it),
             recollection: Some(recollection),
             ..Knowledge::none(self.session.secrets())
         }
@@ -154,6 +155,11 @@ impl<'s> Plans<'s> {
         let project = project.ok_or_else(|| SessionError::unusable(plan)(PlanError::Binary))?;
         Ok(Terraform::new(project, options.program.as_deref(), &options.home, &options.plan_arguments))
     }
+}
+
+/// Whether anything is updated or replaced. Only that needs the schemas and the code, which are slow to read.
+fn has_comparisons(plan: &Plan) -> bool {
+    plan.pending().any(|change| !change.before.is_null() && !change.after.is_null())
 }
 
 impl ExplainedPlan {

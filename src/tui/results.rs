@@ -113,7 +113,9 @@ impl Model {
         cx.items.set_plan(&plan);
         let changes = plan.explanation.changes.len();
         if self.has_had_input && cx.status.is_none() || changes == 0 {
-            cx.say(format!("The plan has {}.", counted(changes, "change")));
+            let drifted = crate::value::text::listed(plan.explanation.drift.iter().map(|it| &it.address));
+            let drift = if drifted.is_empty() { drifted } else { format!(" Its refresh found drift in {drifted}.") };
+            cx.say(format!("The plan has {}.{drift}", counted(changes, "change")));
         }
         (cx.plan, cx.is_plan_older_than_write) = (Some(plan), false);
     }

@@ -81,6 +81,14 @@ fn a_path_that_the_code_leaves_out_is_not_its_change() {
 }
 
 #[test]
+fn a_mirrored_value_that_forces_a_replacement_is_ignored_alone() {
+    let app = |twin: Value| json!({"id": "1", "oidc_options": [{"bundle_id": twin}]});
+    let built = TestPlan::new().replace("pingone_application.a", "", app(json!("com.example")), app(Value::Null));
+    let change = only(built.with("/change/replace_paths", json!([["oidc_options", 0, "bundle_id"]])));
+    assert_eq!((change.cause, ignored(&change)), (Cause::NotConfigured, vec!["oidc_options[0].bundle_id"]));
+}
+
+#[test]
 fn a_lookup_is_blamed_only_if_its_answer_accounts_for_both_sides() {
     let rule = |id: &str| json!({"id": "1", "expression": format!("isMemberOf(\"{id}\")")});
     let explain = |planned: &str, asked: &str| {

@@ -84,6 +84,9 @@ fn deleting_an_id_that_another_entry_holds_is_a_danger_for_any_provider() {
     assert_eq!(kinds(&explain("a_b_v2.new", object("z1"), Value::Null)), [WarningKind::SharedId]);
     assert_eq!(kinds(&explain("a_b.new", object("z2"), Value::Null)), []);
     assert_eq!(kinds(&explain("a_b_settings.new", object("z1"), Value::Null)), []);
+    let idless = json!({"id": "none"});
+    let passwords = TestPlan::new().change("a_b.kept", &["no-op"], idless.clone(), idless.clone());
+    assert_eq!(kinds(&only(passwords.delete("a_b.old", idless))), []);
     let assigned = |app: &str| json!({"id": "g1", "app_id": app, "group_id": "g1"});
     let other_app = TestPlan::new().change("okta_app_group_assignment.b", &["no-op"], assigned("b"), assigned("b"));
     assert!(

@@ -1,6 +1,6 @@
 //! Makes the code ask for values exactly as they are live, and for a lookup's earlier answer.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
 
@@ -52,6 +52,10 @@ pub fn pin(draft: &mut Draft, pins: &[Pin]) -> Result<(), Refusal> {
     }
     let refused = reach(draft, goals)?;
     let Some(first_obstacle) = refused.first().map(|(_, obstacle)| obstacle.clone()) else { return Ok(()) };
+    let refused = add_bare_blocks(draft, refused)?;
+    if refused.is_empty() {
+        return Ok(());
+    }
     // One line cannot give each instance a value of its own, but a table can.
     let mut tables = IndexSet::new();
     for (goal, obstacle) in &refused {
@@ -69,6 +73,48 @@ pub fn pin(draft: &mut Draft, pins: &[Pin]) -> Result<(), Refusal> {
     }
     draft.note(Note::remark("The line is shared, so the values go into a table. What the table lacks stays as it was"));
     Ok(())
+}
+
+/// A `dynamic` block may be fed by a list of bare keys. So a block that the code lacks is first added by its key alone.
+/// Returns the goals that are still to be met, each from where that has left it.
+fn add_bare_blocks(draft: &mut Draft, refused: Vec<(Goal, CodeError)>) -> Result<Vec<(Goal, CodeError)>, Refusal> {
+    let (mut first_steps, mut second_steps, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    for (goal, obstacle) in refused {
+        match &goal {
+            Goal::Set { address, name, attribute, old, new } if let Some(bare) = with_keys_of(*attribute, old, new) => {
+                let step = |old: &Value, new: &Value| Goal::Set {
+                    address: address.clone(),
+                    name: name.clone(),
+                    attribute: *attribute,
+                    old: old.clone(),
+                    new: new.clone(),
+                };
+                first_steps.push(step(old, &bare));
+                second_steps.push(step(&bare, new));
+            }
+            _ => others.push((goal, obstacle)),
+        }
+    }
+    if let Some((_, obstacle)) = reach(draft, first_steps)?.into_iter().next() {
+        return Err(obstacle.into());
+    }
+    if !second_steps.is_empty() {
+        let outcomes = draft.reach(&draft.evaluate(), &second_steps)?;
+        others.extend(second_steps.into_iter().zip(outcomes).filter_map(|(goal, outcome)| Some((goal, outcome.err()?))));
+    }
+    Ok(others)
+}
+
+/// The blocks of `old` that `new` has too, and for each other block of `new` just its key. `None` if both have the same.
+fn with_keys_of(attribute: Option<&Attribute>, old: &Value, new: &Value) -> Option<Value> {
+    let (key, old, new) = (attribute?.key.first()?.attribute(), old.as_array()?, new.as_array()?);
+    let present: HashMap<&Value, &Value> = old.iter().map(|block| (&block[key], block)).collect();
+    let is_same = old.len() == new.len() && new.iter().all(|block| present.contains_key(&block[key]));
+    let bare = |block: &Value| match present.get(&block[key]) {
+        Some(old) => Value::clone(old),
+        None => Value::from_iter([(key, block[key].clone())]),
+    };
+    (!is_same).then(|| new.iter().map(bare).collect())
 }
 
 /// Meets the goals that can be met, and returns the others.
@@ -116,11 +162,15 @@ fn table_sites(
     let (old, new) = (old.as_array()?, new.as_array()?);
     let declared = attribute.and_then(|attribute| attribute.key.first()).map(Path::attribute);
     let key = declared.or_else(|| ["id", "name"].into_iter().find(|key| old.iter().all(|it| it[key].is_string())))?;
-    let wanted: std::collections::HashMap<&Value, &Value> = new.iter().map(|block| (&block[key], block)).collect();
+    let wanted: HashMap<&Value, &Value> = new.iter().map(|block| (&block[key], block)).collect();
     let mut arguments = IndexSet::new();
     for block in old {
         let fields = wanted.get(&block[key]).filter(|_| old.len() == new.len())?.as_object()?;
         for (field, value) in fields.iter().filter(|(field, value)| block[field] != **value) {
+            let described = attribute.and_then(|list| list.element()?.fields()?.get(field));
+            if block[field].is_null() && described.is_some_and(|it| it.is_vacant(value) && !it.rank) {
+                continue;
+            }
             scalar_text(value)?;
             arguments.insert(field);
         }

@@ -25,7 +25,7 @@ impl Plans<'_> {
     ) -> Explanation {
         let session = self.session;
         let state = explained.project.within(session.states());
-        let has_code = session.evaluation(explained.project).is_some_and(|evaluation| evaluation.has_code());
+        let has_code = || session.evaluation(explained.project).is_some_and(|evaluation| evaluation.has_code());
         let size = state.map_or(1, |state| state.objects().len().max(1));
         let mut trials_left = (RESOURCE_BUDGET / size).clamp(FEWEST_TRIALS, MOST_TRIALS);
         // A trial writes nothing, and the remedies should read the same under any flag.
@@ -41,7 +41,7 @@ impl Plans<'_> {
                 let Some(fix) = change.remedies[at].fix.clone() else { continue };
                 let earlier = by_block.get(&(block.clone(), fix.clone()));
                 let verdict = match (&fix, earlier) {
-                    _ if state.is_none() || fix.edits_code() && !has_code => Err(String::new()),
+                    _ if state.is_none() || fix.edits_code() && !has_code() => Err(String::new()),
                     // The tenant has just shown these to be possible.
                     (Fix::Import { .. } | Fix::Rebind { .. }, _) => Ok(()),
                     (Fix::IgnoreChanges { .. } | Fix::PreventDestroy | Fix::PinLookup { .. }, Some(same)) => {

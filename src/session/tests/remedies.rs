@@ -78,6 +78,17 @@ fn a_dynamic_block_in_a_repeated_resource_is_pinned_for_that_instance_alone() {
 }
 
 #[test]
+fn a_group_that_would_lose_the_app_is_added_to_a_list_of_bare_keys() {
+    let main = "resource \"okta_app_group_assignments\" \"all\" {\n  dynamic \"group\" {\n    for_each = [\"a\"]\n    \
+                content {\n      id = group.value\n    }\n  }\n}\n";
+    let [a, b] = [("a", 0), ("b", 1)].map(|(id, priority)| json!({"id": id, "priority": priority, "profile": "{}"}));
+    let (address, live) = ("okta_app_group_assignments.all", json!({"id": "x", "group": [a, b]}));
+    let built = TestPlan::new().update(address, live.clone(), json!({"id": "x", "group": [a]}));
+    let code = Fixture::new(main, &[(address, live)]).remedied(&built, &PIN, 1, "main.tf");
+    assert!(code.contains("for_each = [\"a\", \"b\"]") && code.contains("all_priority = { b = 1 }"), "{code}");
+}
+
+#[test]
 fn taking_one_live_value_leaves_the_codes_other_changes() {
     let main = "resource \"okta_group\" \"ops\" {\n  name = \"Ops\"\n  custom_profile_attributes = jsonencode({ desk = \"old\", floor = 2 })\n}\n";
     let side = |desk: &str, floor: u8| json!({"id": OPS, "name": "Ops", "custom_profile_attributes": json!({"desk": desk, "floor": floor}).to_string()});
