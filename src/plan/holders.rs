@@ -13,7 +13,8 @@ const MAX_COMPARED: usize = 1_000;
 const PLACEHOLDERS: [&str; 3] = ["", "-", "none"];
 
 /// Besides other IDs, the attributes that must agree before an equal ID means the same object.
-const SCOPES: [&str; 9] = ["region", "project", "namespace", "zone", "location", "database", "name", "path", "filename"];
+const SCOPES: [&str; 9] =
+    ["region", "project", "namespace", "zone", "location", "database", "name", "path", "filename"];
 
 pub(super) struct Holders<'p> {
     plan: &'p Plan,
@@ -74,7 +75,11 @@ fn identity(change: &ResourceChange) -> Vec<String> {
         Some((known, locator)) if !change.before.is_null() => {
             [known.object.clone()].into_iter().chain(locator.iter().map(|(_, id)| id.to_owned())).collect()
         }
-        _ => scalar_text(&change.before["id"]).filter(|id| !PLACEHOLDERS.contains(id)).map(str::to_owned).into_iter().collect(),
+        _ => scalar_text(&change.before["id"])
+            .filter(|id| !PLACEHOLDERS.contains(id))
+            .map(str::to_owned)
+            .into_iter()
+            .collect(),
     }
 }
 

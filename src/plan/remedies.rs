@@ -292,7 +292,8 @@ impl Diagnosis<'_> {
     /// A plan cannot give an index into a set, so a path that forces a replacement leads only through lists.
     fn is_proved_ignorable(&self, path: &Path, sides: [&Value; 2]) -> bool {
         let is_block = |it: &Attribute| !matches!(it.kind, Kind::Map | Kind::Json) && !it.computed;
-        let described = self.change.catalog_attributes().map_or(0, |all| all.along(path).filter(|it| is_block(it)).count());
+        let described =
+            self.change.catalog_attributes().map_or(0, |all| all.along(path).filter(|it| is_block(it)).count());
         self.change.replace_paths.contains(path)
             && described == path.steps().len()
             && sides.iter().all(|side| parent(path).get(side).is_some_and(|holder| holder.is_object()))

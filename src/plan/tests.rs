@@ -361,7 +361,7 @@ fn the_tenant_says_whether_a_tainted_object_is_as_planned() {
     };
     let tenant = json!({format!("/groups/{OPS}"): live_group(OPS, "Ops")});
     assert_eq!(verdict("live", tenant.clone()), (Verdict::Needless, true, 1));
-    assert_eq!(verdict("other", tenant), (Verdict::Needed, true, 1));
+    assert_eq!(verdict("other", tenant), (Verdict::Needed, true, 2));
     assert_eq!(verdict("live", json!({})), (Verdict::Needed, true, 0));
     assert_eq!(verdict("live", json!({format!("/groups/{OPS}"): 403})), (Verdict::Needless, false, 1));
 }

@@ -100,7 +100,10 @@ impl<'s> Plans<'s> {
         let readings = self.session.ask(|inspector| Readings::take(inspector, *project, plan, offline)).await?;
         let informed = match readings.is_empty() {
             true => Explanation::clone(offline),
-            false => Explainer::explain(plan, Knowledge { readings: Some(&readings), ..self.knowledge(*project, plan, recollection) }),
+            false => Explainer::explain(
+                plan,
+                Knowledge { readings: Some(&readings), ..self.knowledge(*project, plan, recollection) },
+            ),
         };
         self.session.ask(|inspector| plan::confirm(inspector, *project, plan, &informed)).await
     }

@@ -43,25 +43,30 @@ impl Configuration {
         };
         let source_of = |block: &Block, name: &str| {
             let text = &parsed.section.text[span_of(&block.body.get_attribute(name)?.value)];
-            (!text.contains('\n')).then(|| format!("[{text}]"))
+            (!text.contains('\n')).then(|| text.to_owned())
         };
         let outer = match &site.instance_key {
-            None => String::new(),
-            Some(InstanceKey::EachKey) => "[each.key]".to_owned(),
-            Some(InstanceKey::CountIndex) => "[count.index]".to_owned(),
-            Some(InstanceKey::Argument(name)) => source_of(&parsed.block, name).ok_or_else(refusal)?,
+            None => None,
+            Some(InstanceKey::EachKey) => Some("each.key".to_owned()),
+            Some(InstanceKey::CountIndex) => Some("count.index".to_owned()),
+            Some(InstanceKey::Argument(name)) => Some(source_of(&parsed.block, name).ok_or_else(refusal)?),
         };
-        let holders: Vec<(&Block, String)> = match &site.nested {
-            None => vec![(&parsed.block, String::new())],
+        let holders: Vec<(&Block, Option<String>)> = match &site.nested {
+            None => vec![(&parsed.block, None)],
             Some((name, key)) => {
-                let keyed = nested_bodies(&parsed.block, name).map(|block| Some((block, source_of(block, key)?)));
+                let keyed = nested_bodies(&parsed.block, name).map(|block| Some((block, Some(source_of(block, key)?))));
                 keyed.collect::<Option<_>>().ok_or_else(refusal)?
             }
         };
         let table = self.unused_name(parsed.module, &format!("{}_{}", address.name, site.argument));
         let mut splices = self.splices(&parsed);
         for (block, inner) in holders {
-            let lookup = |otherwise: &str| Code::Inline(format!("try(local.{table}{outer}{inner}, {otherwise})"));
+            let key = match (&outer, &inner) {
+                (Some(outer), Some(inner)) => format!("\"${{{outer}}}/${{{inner}}}\""),
+                (Some(only), None) | (None, Some(only)) => only.clone(),
+                (None, None) => return Err(refusal()),
+            };
+            let lookup = |otherwise: &str| Code::Inline(format!("try(local.{table}[{key}], {otherwise})"));
             match block.body.get_attribute(&site.argument).map(|argument| &argument.value) {
                 None => splices.add_to_block(block, &Body::of([(site.argument.as_str(), lookup("null"))])),
                 Some(old) if literal(old).is_some() && !parsed.section.text[span_of(old)].contains('\n') => {

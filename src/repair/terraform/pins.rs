@@ -100,7 +100,8 @@ fn add_bare_blocks(draft: &mut Draft, refused: Vec<(Goal, CodeError)>) -> Result
     }
     if !second_steps.is_empty() {
         let outcomes = draft.reach(&draft.evaluate(), &second_steps)?;
-        others.extend(second_steps.into_iter().zip(outcomes).filter_map(|(goal, outcome)| Some((goal, outcome.err()?))));
+        others
+            .extend(second_steps.into_iter().zip(outcomes).filter_map(|(goal, outcome)| Some((goal, outcome.err()?))));
     }
     Ok(others)
 }

@@ -73,8 +73,8 @@ fn a_dynamic_block_in_a_repeated_resource_is_pinned_for_that_instance_alone() {
     );
     let code =
         fixture.remedied(&TestPlan::new().update(x, live, side("x", [Value::Null, Value::Null])), &PIN, 1, "main.tf");
-    assert!(code.contains("priority = try(local.all_priority[each.key][group.value], null)"), "{code}");
-    assert!(code.contains("all_priority = { x = { a = 1 b = 0 } }"), "{code}");
+    assert!(code.contains(r#"priority = try(local.all_priority["${each.key}/${group.value}"], null)"#), "{code}");
+    assert!(code.contains(r#"all_priority = { "x/a" = 1 "x/b" = 0 }"#), "{code}");
 }
 
 #[test]
