@@ -166,13 +166,15 @@ impl Accept {
                 |list: &Path| change.path.starts_with(list) && change.path.steps().len() == list.steps().len() + 1;
             change.effect == Effect::Add && lists.iter().any(is_element)
         };
+        let additions = comparison.changes.iter().filter(|known| known.effect == Effect::Add);
+        let reported: std::collections::HashSet<Value> = additions.map(|known| known.right.clone()).collect();
         for mut added in
             diff::compare(Sides::STATE_REFRESHED, attributes, stored, &live).changes.into_iter().filter(is_member)
         {
             if let Some(element) = attributes.and_then(|all| all.at(&added.path)) {
                 added.right = element.storable(&added.right, &Value::Null);
             }
-            if !comparison.changes.iter().any(|known| known.effect == Effect::Add && known.right == added.right) {
+            if !reported.contains(&added.right) {
                 comparison.changes.push(Change { kind: ChangeKind::Noise, ..added });
             }
         }
