@@ -157,6 +157,13 @@ impl<'p> Explainer<'p> {
     fn compared(&self, change: &'p ResourceChange) -> Analysis<'p> {
         let stored = self.plan.drift_of(&change.address).map(|drift| &drift.before);
         let mut differences = delta::differences(change, stored);
+        if let Some(rank) = self.knowledge.readings.and_then(|all| all.renumbered.get(&change.address))
+            && let Some(same) = differences.iter_mut().find(|it| it.path == rank.path)
+            && (&same.planned, &same.live) == (&rank.left, &rank.right)
+        {
+            (same.kind, same.origin) = (DifferenceKind::Noise, Origin::Noise);
+            same.reason = rank.reason.clone().map(super::NoiseReason::Diff);
+        }
         let is_tainted = change.has_reason("replace_because_tainted") || change.has_reason("replace_by_request");
         if !is_tainted {
             let questions = Questions::new(self.plan, self.knowledge, &self.lookups, change);

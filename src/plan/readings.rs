@@ -20,6 +20,8 @@ pub struct Readings {
     pub(super) objects: HashMap<Address, Result<Reading, Failure>>,
     /// The names of the members that the plan removes, by ID.
     pub(super) names: HashMap<String, String>,
+    /// The priorities that the service only renumbered, which takes the object's siblings to see.
+    pub(super) renumbered: HashMap<Address, diff::Change>,
 }
 
 /// A projection follows the attributes that it is made for, so the object is projected for both sides of the change.
@@ -57,12 +59,14 @@ impl Readings {
                 Err(pending) => return Err(pending),
             };
             one.names = names(inspector, project, change, explained)?;
+            one.renumbered.extend(renumbering(inspector, project, change)?.map(|it| (change.address.clone(), it)));
             Ok(one)
         };
         let mut all = Self::default();
         for one in gather(offline.changes.iter().filter(is_open).map(read))? {
             all.objects.extend(one.objects);
             all.names.extend(one.names);
+            all.renumbered.extend(one.renumbered);
         }
         Ok(all)
     }
@@ -84,6 +88,24 @@ fn reading(reader: &Reader, change: &ResourceChange) -> Result<Option<Reading>, 
     let (as_planned, as_stored) = (reader.project(&object, &planned)?, reader.project(&object, &change.before)?);
     let unrevealed = diff::compare(Sides::PLAN_LIVE, Some(&known.attributes), &planned, &as_planned).unchecked;
     Ok(Some(Reading { as_planned, as_stored, unrevealed }))
+}
+
+fn renumbering(
+    inspector: Inspector,
+    project: ProjectId,
+    change: &ResourceChange,
+) -> Result<Option<diff::Change>, Halt> {
+    let mut attributes = change.catalog_attributes().into_iter().flat_map(|all| all.iter());
+    let rank = attributes.find(|(name, attribute)| attribute.rank && change.before[*name] != change.after[*name]);
+    let (Some((name, _)), Some(managed)) = (rank, inspector.inventory.get(project, &change.address)) else {
+        return Ok(None);
+    };
+    let changes = match inspector.examine(managed) {
+        Ok(examined) => examined.map(|it| it.comparison.changes).unwrap_or_default(),
+        Err(Halt::Unreadable(_)) => Vec::new(),
+        Err(pending) => return Err(pending),
+    };
+    Ok(changes.into_iter().find(|it| it.kind == diff::ChangeKind::Noise && it.path == Path::name(name.as_str())))
 }
 
 fn names(

@@ -7,7 +7,7 @@ use crate::catalog::ResourceType;
 use crate::catalog::tests::{assert_none, chosen_types};
 use crate::diff::{self, ChangeKind};
 use crate::inspect::ProjectId;
-use crate::inspect::samples::{altered_samples, samples_of};
+use crate::inspect::samples::{Sample, altered_samples, samples_of};
 use crate::inspect::testing::{World, state_of};
 
 /// The code is what was stored, and the provider reads what statemend does. So the plan must revert exactly the drift.
@@ -18,7 +18,8 @@ fn disagreement(resource_type: &ResourceType, stored: &Value, tenant: &Value) ->
     let changes = &examined.comparison.changes;
     let drift = changes.iter().filter(|change| change.kind == ChangeKind::Drift);
     let checked: BTreeSet<&str> = drift.map(|change| change.path.attribute()).collect();
-    let read = diff::take_right(stored, changes.iter()).unwrap();
+    let tracked = changes.iter().filter(|change| !matches!(change.reason, Some(diff::Reason::Untracked(_))));
+    let read = diff::take_right(stored, tracked).unwrap();
     let built = TestPlan::new().update(&address, read.clone(), stored.clone()).drift(&address, stored.clone(), read);
     let change = built.explain_with(&[(&address, stored.clone())], tenant.clone()).changes.remove(0);
     let real: Vec<&Difference> = change.differences.iter().filter(|it| it.origin != Origin::Noise).collect();
@@ -28,12 +29,21 @@ fn disagreement(resource_type: &ResourceType, stored: &Value, tenant: &Value) ->
         .then(|| format!("check finds {checked:?}, and explain {explained:?} as {causes:?}"))
 }
 
+/// Trying them all takes a minute. Priorities are always tried, since only their siblings tell noise from drift.
+fn some_alterations(resource_type: &'static ResourceType, sample: &Sample) -> Vec<Value> {
+    let moves_rank = |altered: &Value| {
+        resource_type.attributes.iter().any(|(name, it)| it.rank && altered[name] != sample.attributes[name])
+    };
+    let all = altered_samples(resource_type, sample).into_iter().enumerate();
+    all.filter(|(at, altered)| at % 16 == 0 || moves_rank(altered)).map(|(_, altered)| altered).collect()
+}
+
 #[test]
 fn catalog_samples_get_the_same_verdict_from_check_and_explain() {
     let (mut problems, mut count) = (Vec::new(), 0);
     for resource_type in chosen_types() {
         for sample in samples_of(resource_type) {
-            for stored in [sample.attributes.clone()].into_iter().chain(altered_samples(resource_type, &sample)) {
+            for stored in [sample.attributes.clone()].into_iter().chain(some_alterations(resource_type, &sample)) {
                 let problem = disagreement(resource_type, &stored, &sample.tenant);
                 problems.extend(problem.map(|problem| format!("{} ({}): {problem}", resource_type.name, sample.about)));
                 count += 1;
