@@ -59,7 +59,7 @@ mod tests {
         assert!(missed.warnings[0].message.contains("`status`, so no plan will ever show it"));
 
         let mixed = finding("Renamed", "INACTIVE");
-        assert!(mixed.advice().starts_with("2 values changed in the tenant. The next plan would show only 1"));
+        assert!(mixed.advice().starts_with("2 values changed in the tenant. The next plan would undo only 1"));
 
         let seen = finding("Renamed", "ACTIVE");
         assert!(seen.warnings.is_empty() && seen.advice().contains("would change it back"));
