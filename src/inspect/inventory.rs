@@ -289,10 +289,12 @@ impl<'e> Managed<'e> {
         self.known().is_none().then(|| catalog::type_of(self.resource()).err())?.map(|why| why.to_string())
     }
 
-    /// Its provider's release, where the stack or the project's lock file says. A Terraform state does not.
+    /// Its provider's release, where the stack, the entry or the project's lock file says.
     pub fn release(self) -> Option<Release> {
         match self.inventory.states[self.project()].stack() {
             Some(stack) => Release::parse(stack.version_of(&self.resource().provider)?),
+            // Only releases before 1.0 gave an `id` to a type that has none.
+            None if !self.known()?.0.has_id() && self.resource().id().is_some() => Release::parse("0.0.0"),
             None => self.project().within(&self.inventory.locked)?.get(&self.known()?.0.service).copied(),
         }
     }
