@@ -1,23 +1,18 @@
 //! `statemend check`.
 
-use std::io::{self, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::Format;
-use super::output::{self, BAD, CAUTION, FAINT, NEW, STRONG};
-use super::{CliError, Outcome, check_code, runtime, verify};
-use crate::diff::{Change, ChangeKind, Effect};
+use super::{CliError, Outcome, check_text, output, runtime, verify};
 use crate::inspect::{Finding, Handle, ProjectId, Status};
 use crate::live::{Progress, Urgency};
-use crate::repair::{Prescription, StackIssue};
-use crate::report::{self, Report, commands, markdown, named_value};
+use crate::report::{self, Report, markdown};
 use crate::session::{Depth, Filter, Session};
 use crate::tenant::FailureKind;
 use crate::tool::Cancel;
-use crate::triage;
-use crate::value::text::{counted, printable};
+use crate::value::text::counted;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -154,7 +149,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     }
     report.all_warnings().for_each(|warning| output::warn(&warning));
     match arguments.format {
-        Format::Text => output::print(|out| write_text(out, session, &report, arguments.all))?,
+        Format::Text => output::print(|out| check_text::write_text(out, session, &report, arguments.all))?,
         Format::Json => output::print_plain(&report::check_json(&report))?,
         Format::Markdown => output::print_plain(&markdown::findings(&report))?,
     }
@@ -205,164 +200,4 @@ pub(super) fn pace(progress: &Progress) -> String {
         progress.estimate.map(|left| format!("about {} s left", left.as_secs() + 1)),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-}
-
-fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: bool) -> io::Result<()> {
-    writeln!(out, "{FAINT}{}{FAINT:#}", printable(&report.heading.join(" · ")))?;
-    write_issues(out, report)?;
-    let findings = report.by_severity();
-    let has_more = |finding: &Finding| {
-        all && finding.status == Status::InSync && (!finding.changes.is_empty() || !finding.unchecked.is_empty())
-    };
-    let mut appliers = std::collections::HashMap::new();
-    let managed = findings.iter().filter(|it| it.address().is_some());
-    for finding in managed.filter(|it| it.needs_repair() || !it.warnings.is_empty() || has_more(it)) {
-        write_finding(out, finding, all)?;
-        // In the wrong tenant every repair would do harm, so none is suggested.
-        let is_doubted = report.wrong_tenants.iter().any(|wrong| finding.tenant.as_ref() == Some(&wrong.tenant));
-        let repairs = [commands::command_for(finding), commands::restoring_command_for(finding)];
-        for command in repairs.into_iter().flatten().filter(|_| !is_doubted) {
-            writeln!(out, "  {FAINT}$ {command}{FAINT:#}")?;
-            if let Some(target) = finding.target().filter(|_| triage::why_no_revert(finding).is_none()) {
-                let applier = appliers.entry(target.project).or_insert_with(|| session.applier(target.project));
-                writeln!(out, "  {FAINT}or revert it: {}{FAINT:#}", applier.command([&target.address]))?;
-            }
-        }
-    }
-    let mut unreadable: indexmap::IndexMap<String, Vec<&str>> = indexmap::IndexMap::new();
-    for finding in findings.iter().filter(|finding| finding.status == Status::Unreadable) {
-        unreadable.entry(report::reason_of(finding).unwrap_or_default()).or_default().push(report::address_of(finding));
-    }
-    for (reason, addresses) in unreadable {
-        writeln!(out, "\n{BAD}unreadable{BAD:#}  {}", printable(&reason))?;
-        let shown = if all { addresses.len() } else { addresses.len().min(5) };
-        addresses[..shown].iter().try_for_each(|address| writeln!(out, "  {}", printable(address)))?;
-        if shown < addresses.len() {
-            writeln!(out, "  and {} more; --all lists them", addresses.len() - shown)?;
-        }
-    }
-    check_code::write_text(out, session, report, all)?;
-    write_unmanaged(out, report)?;
-    write_one_offs(out, report)?;
-    let unread = findings.iter().filter(|it| it.status == Status::Unsupported && !it.is_one_off());
-    let unsupported: std::collections::BTreeSet<&str> = unread.clone().map(|it| it.type_name.as_str()).collect();
-    if !unsupported.is_empty() {
-        let names = unsupported.into_iter().collect::<Vec<_>>().join(", ");
-        writeln!(
-            out,
-            "\n{STRONG}unsupported{STRONG:#}  {}\n  Not compared. --via-provider reads them through the provider.",
-            printable(&names)
-        )?;
-        for (name, why) in unread
-            .filter_map(|it| Some((&it.type_name, it.why_unsupported.as_ref()?)))
-            .collect::<std::collections::BTreeSet<_>>()
-        {
-            writeln!(out, "  {}: {}", printable(name), printable(why))?;
-        }
-    }
-    writeln!(out, "\n{STRONG}{}{STRONG:#}", report.summary_line())
-}
-
-fn write_one_offs(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let actions = report.findings.iter().filter(|finding| finding.is_one_off());
-    let actions: std::collections::BTreeMap<_, _> =
-        actions.filter_map(|finding| Some((&finding.type_name, &finding.one_off?.does))).collect();
-    if !actions.is_empty() {
-        writeln!(out, "\n{STRONG}one-off actions{STRONG:#}  They leave nothing to read, so nothing is compared.")?;
-    }
-    actions.iter().try_for_each(|(name, does)| writeln!(out, "  {} {does}", printable(name)))
-}
-
-fn write_issues(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    for issue in &report.issues {
-        let command = commands::command_for_issue(issue, report.root(issue.project));
-        let text = if command.is_some() { issue.notice.text.clone() } else { issue.notice.worded(commands::word) };
-        writeln!(out, "\n{BAD}broken state{BAD:#}  {}", printable(&text))?;
-        command.iter().try_for_each(|command| writeln!(out, "  {FAINT}$ {command}{FAINT:#}"))?;
-    }
-    let is_for_mend = |issue: &&StackIssue| {
-        issue.prescription.as_ref().is_some_and(|it| !matches!(it, Prescription::MendStack | Prescription::Settle(_)))
-    };
-    if report.issues.iter().filter(is_for_mend).count() > 1 {
-        writeln!(out, "\n`statemend mend` mends all of these in one write.")?;
-    }
-    Ok(())
-}
-
-fn write_finding(out: &mut dyn Write, finding: &Finding, all: bool) -> io::Result<()> {
-    let (style, status) = match finding.status {
-        Status::IdChanged | Status::Missing => (BAD, finding.status.words()),
-        Status::InSync if finding.tainted => (CAUTION, "tainted"),
-        other => (if other == Status::InSync { NEW } else { CAUTION }, finding.status_words()),
-    };
-    write!(out, "\n{style}{status}{style:#}  {STRONG}{}{STRONG:#}", printable(report::address_of(finding)))?;
-    if finding.is_security() {
-        write!(out, "  {BAD}(security){BAD:#}")?;
-    }
-    writeln!(out, "\n  {}", printable(&finding.advice()))?;
-    if let Some(cause) = &finding.follows_from {
-        writeln!(out, "  This follows from the loss of {}.", printable(&cause.address))?;
-    }
-    for change in finding.changes.iter().filter(|change| all || change.is_drift()) {
-        write_change(out, finding, change)?;
-    }
-    for candidate in finding.candidates.iter().filter(|candidate| !candidate.certain) {
-        writeln!(out, "  ? {}  {}", printable(&candidate.id), printable(&candidate.why))?;
-    }
-    finding
-        .warnings
-        .iter()
-        .try_for_each(|warning| writeln!(out, "  {CAUTION}!{CAUTION:#} {}", printable(&warning.message)))?;
-    if all && matches!(finding.status, Status::InSync | Status::Drifted) && !finding.unchecked.is_empty() {
-        let paths: Vec<String> = finding.unchecked.iter().map(ToString::to_string).collect();
-        writeln!(out, "  {FAINT}unchecked: {}{FAINT:#}", paths.join(", "))?;
-    }
-    Ok(())
-}
-
-fn write_change(out: &mut dyn Write, finding: &Finding, change: &Change) -> io::Result<()> {
-    let (path, stored, live) =
-        (&change.path, named_value(&change.left, &finding.names), named_value(&change.right, &finding.names));
-    match (change.kind, &change.effect) {
-        (ChangeKind::Drift, Effect::Add) => writeln!(out, "  + {path}: {CAUTION}{live}{CAUTION:#}"),
-        (ChangeKind::Drift, Effect::Remove) => writeln!(out, "  - {path}: {CAUTION}{stored}{CAUTION:#}"),
-        (ChangeKind::Drift, _) => writeln!(out, "  ~ {path}: {stored} -> {CAUTION}{live}{CAUTION:#}"),
-        (kind, _) => {
-            let word = if kind == ChangeKind::Noise { "noise" } else { "ignored" };
-            writeln!(
-                out,
-                "  {FAINT}= {path}: {stored} -> {live}  ({word}: {}){FAINT:#}",
-                printable(change.reason.as_deref().unwrap_or_default())
-            )
-        }
-    }
-}
-
-fn write_unmanaged(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let unmanaged: Vec<&Finding> =
-        report.findings.iter().filter(|finding| finding.status == Status::Unmanaged).collect();
-    if !unmanaged.is_empty() {
-        writeln!(out, "\n{STRONG}unmanaged{STRONG:#}  type, import ID, name")?;
-    }
-    for finding in unmanaged {
-        let id = printable(finding.import_id.as_deref().or(finding.id.as_deref()).unwrap_or_default());
-        let builtin = report::remark_on_unmanaged(finding).map(|remark| format!("  ({remark})")).unwrap_or_default();
-        writeln!(
-            out,
-            "  {}  {id}  {}{FAINT}{builtin}{FAINT:#}",
-            finding.type_name,
-            printable(finding.child_name.as_ref().or(finding.label.as_ref()).map_or("", String::as_str))
-        )?;
-        finding
-            .warnings
-            .iter()
-            .try_for_each(|it| writeln!(out, "    {CAUTION}!{CAUTION:#} {}", printable(&it.message)))?;
-    }
-    if !report.unsearched.is_empty() {
-        writeln!(out, "\n{CAUTION}not searched{CAUTION:#}  {}", counted(report.unsearched.len(), "type"))?;
-    }
-    report
-        .unsearched
-        .iter()
-        .try_for_each(|(name, reason)| writeln!(out, "  {name}: {}", printable(&reason.worded(commands::word))))
 }

@@ -6,6 +6,7 @@ mod browse;
 mod change;
 mod check;
 mod check_code;
+mod check_text;
 mod compare;
 mod demo;
 mod explain;

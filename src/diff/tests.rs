@@ -170,6 +170,13 @@ fn what_cannot_be_compared_is_listed_and_kept() {
 }
 
 #[test]
+fn json_with_a_hidden_part_is_never_taken_as_a_matter_of_layout() {
+    let settings = |key: &str| json!({"settings": encode_embedded(json!({"key": key, "region": "EU"}))});
+    let found = against_live(&settings("stored-secret"), &settings(MASK));
+    assert!(found.changes.is_empty() && found.unchecked == ["settings.key".parse().unwrap()]);
+}
+
+#[test]
 fn between_two_stored_values_secrets_and_extra_members_count() {
     let found = compare(
         Sides::PLAN_STATE,

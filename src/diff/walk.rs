@@ -217,12 +217,14 @@ impl<'v> Walk<'v> {
             }
             _ => return self.replace(context, left, right, None),
         };
-        let (inside, found_before) = (context.inside_json(), self.found.changes.len());
+        let count = |found: &Comparison| found.changes.len() + found.unchecked.len();
+        let (inside, found_before) = (context.inside_json(), count(&self.found));
         match (&left_json, &right_json) {
             (Value::Object(left), Value::Object(right)) => self.members(inside, self.is_subset(context), left, right),
             _ => self.value(inside, &left_json, &right_json),
         }
-        if self.found.changes.len() == found_before {
+        // Where a part is hidden, more than the layout may differ, and taking the right side would store a mask.
+        if count(&self.found) == found_before {
             self.replace(context, left, right, Some(Reason::JsonLayout));
         }
     }

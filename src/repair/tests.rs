@@ -216,10 +216,11 @@ fn set_keeps_to_the_stored_names_and_types() {
     };
     assert_eq!(value_after("okta_auth_server_policy.p", "name", "7"), json!("7"));
     assert_eq!(value_after("okta_auth_server_policy.p", "priority", "7"), json!(7));
+    assert_eq!(value_after("okta_auth_server_policy.p", "description", "filled in"), json!("filled in"));
     assert_eq!(value_after("other_thing.t", "size", "12345678901234567890123").to_string(), "12345678901234567890123");
     for (address, path, value, cause) in [
         ("okta_auth_server_policy.p", "priority", "two", "takes a number"),
-        ("okta_auth_server_policy.p", "description", "x", "a new name would break"),
+        ("okta_auth_server_policy.p", "novelty", "x", "a new name would break"),
         ("okta_auth_server_policy.p", "id", "", "nothing for `id`"),
         ("other_thing.t", "size", "\"2\"", "takes a number"),
         ("other_thing.t", "unset", "1", "type is unknown"),

@@ -35,6 +35,7 @@ fn a_different_value_is_shown_where_it_is_written_and_fails_only_on_request() {
     let expected = json!([{
         "address": "okta_group.ops", "kind": "differs", "root": ".", "path": "description", "code": "Ops | *all*",
         "state": "On call", "live": "On call", "file": "env/prod.tfvars", "line": 2, "match": null, "reason": null,
+        "security": false,
     }]);
     assert_eq!(code_of(check(&["--format", "json"]).exits(0)), expected);
     check(&["--fail-on", "drift,code"]).exits(2).says("env/prod.tfvars:2").says("1 in sync; code: 1 different value");
@@ -99,11 +100,11 @@ fn a_value_that_is_also_a_key_is_accepted_on_request_and_the_entry_moves() {
     project.run(&["accept", "okta_group.team"]).exits(0).says("--rename-keys");
     project.run(&["accept", "okta_group.team", "--rename-keys", "--write"]).exits(0);
     assert_eq!(project.read("teams.yaml"), "Operations: On call\n");
-    assert!(project.read("main.tf").contains("from = okta_group.team[\"Ops\"]"));
+    assert!(project.read("statemend.tf").contains("from = okta_group.team[\"Ops\"]"));
     project.run(&["list"]).says("okta_group.team[\"Operations\"]");
     project.run(&["check", "--fail-on", "code,drift"]).exits(0);
     project.run(&["rollback", "--write"]).exits(0);
-    assert_eq!(project.read("main.tf"), main);
+    assert_eq!(project.read("teams.yaml"), "Ops: On call\n");
     project.run(&["accept", "okta_group.team", "--write"]).exits(0).says("statemend move");
     project.run(&["move", "okta_group.team[\"Ops\"]", "okta_group.team[\"Operations\"]", "--write"]).exits(0);
     project.run(&["check", "--fail-on", "code,drift"]).exits(0);

@@ -27,7 +27,7 @@ fn check_reports_in_each_format_and_only_reads() {
     let run = project.run(CHECK).exits(2);
     assert_eq!(statuses(&run), ["in_sync", "drifted", "id_changed", "in_sync"]);
     let resources = &run.json()["resources"];
-    let change = json!({"path": "description", "kind": "drift", "state": "Café", "live": "Tea room", "reason": null});
+    let change = json!({"path": "description", "kind": "drift", "state": "Café", "live": "Tea room", "reason": null, "unrefreshed": false});
     assert_eq!(resources[1]["changes"], json!([change]));
     assert_eq!(resources[2]["candidates"], json!([{"id": group_id(33), "certain": true, "why": "same name"}]));
     assert_eq!(resources[3]["tainted"], true);
@@ -80,6 +80,11 @@ fn explain_exits_by_what_is_pending() {
     let explained = project.run(&["explain", "plan.json", "--format", "json"]).exits(2).json();
     assert_eq!(explained["changes"][0]["address"], "okta_group.drifted");
     assert_eq!(explained["changes"][0]["action"], "update");
+    project.run(&["explain", "plan.json", "--fail-on", "change"]).exits(2);
+    project.run(&["explain", "plan.json", "--fail-on", "danger"]).exits(0);
+    plan["resource_changes"][0]["change"]["actions"] = json!(["delete", "create"]);
+    project.write("plan.json", plan.to_string());
+    project.run(&["explain", "plan.json", "--fail-on", "danger"]).exits(2);
     plan["resource_changes"] = json!([]);
     project.write("plan.json", plan.to_string());
     project.run(&["explain", "plan.json"]).exits(0);

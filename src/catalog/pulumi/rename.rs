@@ -91,6 +91,10 @@ impl Renamer {
             default: original.default.as_ref().map(|default| output_of(original, default)),
             ..original.clone()
         };
+        // An import cannot put a secret into a stack, so it takes the form that holds none.
+        if original.is_secret() {
+            renamed.import.choose = Default::default();
+        }
         for name in renamed.skip_if.iter_mut().chain(&mut renamed.only_if).chain(&mut renamed.full_if) {
             *name = pulumi_name(name, top);
         }

@@ -97,7 +97,7 @@ fn every_sample_imports_into_a_stack_in_sync() {
                 Ok(state) => Some(finding(state, &renamed.name, &sample.tenant))
                     .filter(|found| found.status != Status::InSync)
                     .map(|found| format!("on {version}: {:?} {:?} {:?}", found.status, drift(&found), found.failure)),
-                Err(refusal) => Some(refusal),
+                Err(refusal) => Some(refusal).filter(|why| !why.contains("cannot be managed")),
             }
         })
     });

@@ -38,6 +38,7 @@ macro_rules! key_table {
         )+
 
         /// Each section's title and bindings, in the order of the help.
+        #[cfg(test)]
         pub fn sections() -> Vec<(&'static str, Vec<&'static Binding>)> {
             vec![$(($section, $name::bindings())),+]
         }

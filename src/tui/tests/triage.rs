@@ -157,7 +157,9 @@ fn the_actions_show_on_a_small_screen_for_every_finding() {
 fn with_no_findings_the_pane_says_what_a_plan_would_add() {
     let world = World::without_findings();
     let mut ui = world.open_state();
-    ui.find("status:unmanaged type:okta_group_role").press("* i Enter w y Esc");
+    for roles in ["okta_group_role", "okta_user_admin_roles"] {
+        ui.find(&format!("status:unmanaged type:{roles}")).press("* i Enter w y Esc");
+    }
     ui.select_row("in sync").shows("p runs a plan, which finds").hides("okta_group.warehouse");
 }
 
