@@ -83,7 +83,8 @@ fn several_states_share_what_is_managed_and_are_written_apart() {
     let live =
         [live_group(1, "A", ""), live_group(2, "B", "New"), live_group(3, "Twice", ""), live_group(4, "None", "")];
     let project = Project::new(&[group("a", 1, "A", ""), group("twice", 3, "Twice", "")], live);
-    project.write("other/terraform.tfstate", state_of(&[group("b", 2, "B", ""), group("twice", 3, "Twice", "")]));
+    let other = state_of(&[group("b", 2, "B", ""), group("twice", 3, "Twice", "")]);
+    project.write("other/terraform.tfstate", other.replace("0d5e7c1a", "ffffffff"));
     let run = |arguments: &[&str]| project.run(&[arguments, &["-s", ".", "--state", "other"]].concat());
     let checked = run(&["check", "--unmanaged", "--format", "json"]).exits(2);
     assert_eq!(statuses(&checked), ["in_sync", "in_sync", "drifted", "in_sync", "unmanaged"]);

@@ -47,6 +47,7 @@ fn unmanaged_objects_are_told_from_built_in_ones() {
     let labels = |builtin: bool| {
         let is_wanted = |found: &&Value| found["status"] == "unmanaged" && (found["builtin"] == true) == builtin;
         let mut labels: Vec<_> = resources.iter().filter(is_wanted).map(|found| text(found, "name")).collect();
+        labels.retain(|label| !label.is_empty());
         labels.sort_unstable();
         labels
     };
@@ -64,6 +65,7 @@ fn unmanaged_objects_are_told_from_built_in_ones() {
             "break.glass@example.com"
         ]
     );
+    assert!(resources.iter().any(|found| found["status"] == "unmanaged" && found["type"] == "okta_user_admin_roles"));
     let builtin = labels(true);
     assert!(["Everyone", "Okta Admin Console", "Shoppers"].iter().all(|label| builtin.contains(label)), "{builtin:?}");
 }

@@ -50,9 +50,11 @@ struct Trial {
     result: Rekeyed,
     /// Each continues "the edit would also".
     side_effects: Vec<String>,
-    /// The instance's old and new key.
-    keys: Option<(String, String)>,
+    keys: Option<KeyChange>,
 }
+
+/// The instance's old and new key.
+type KeyChange = (String, String);
 
 impl Rekeyer {
     pub fn new(evaluation: &Evaluation) -> Self {
@@ -179,7 +181,7 @@ fn pair_addresses(
     before: &Evaluation,
     after: &Evaluation,
     subject: &TerraformAddress,
-) -> (Vec<(Address, Address)>, Option<(String, String)>) {
+) -> (Vec<(Address, Address)>, Option<KeyChange>) {
     let (gone, new) = (only_in(before, after), only_in(after, before));
     let keys = new.get(&subject.block()).into_iter().flatten().find_map(|address| changed_key(subject, address));
     let Some((old_key, new_key)) = &keys else { return (Vec::new(), None) };
@@ -200,7 +202,7 @@ fn pair_addresses(
 }
 
 /// The old and new text of the only key in which two addresses of one block differ.
-fn changed_key(from: &TerraformAddress, to: &TerraformAddress) -> Option<(String, String)> {
+fn changed_key(from: &TerraformAddress, to: &TerraformAddress) -> Option<KeyChange> {
     let steps = KeyedStep::all(from).zip(KeyedStep::all(to));
     match steps.map(|(old, new)| (old.key, new.key)).filter(|(old, new)| old != new).collect::<Vec<_>>()[..] {
         [(Key::Text(old), Key::Text(new))] => Some((old.clone(), new.clone())),

@@ -518,7 +518,7 @@ proptest! {
 }
 
 /// Renames the group `a` to `b`, and gives the edited files and the state's moves.
-fn rekeyed(files: &[(&str, &str)], stored: &[(&str, Value)]) -> Option<Result<(Vec<String>, Vec<String>), String>> {
+fn rekeyed(files: &[(&str, &str)], stored: &[(&str, Value)]) -> Option<Result<[Vec<String>; 2], String>> {
     let (configuration, settings, state) = (project(files), Settings::default(), state_of(stored));
     let evaluation = evaluate(&configuration, &settings, &state, None);
     let inputs = Inputs {
@@ -531,7 +531,7 @@ fn rekeyed(files: &[(&str, &str)], stored: &[(&str, Value)]) -> Option<Result<(V
     let outcome = Rekeyer::new(&evaluation).reach(&configuration, inputs, &set(A, "name", json!("a"), json!("b")))?;
     Some(outcome.map_err(|error| error.to_string()).map(|done| {
         let texts = done.configuration.edits().into_iter().map(|edit| edit.after).collect();
-        (texts, done.moves.iter().map(|edit| edit.addresses()[1].to_string()).collect())
+        [texts, done.moves.iter().map(|edit| edit.addresses()[1].to_string()).collect()]
     }))
 }
 
@@ -550,7 +550,7 @@ fn a_renamed_key_takes_along_what_names_it_and_spares_what_only_looks_like_it() 
         ("a_b.each[\"a\"]", json!({"id": "2", "group": "1"})),
         ("a_b.some", json!({"id": "3", "label": "a", "groups": ["1"]})),
     ];
-    let (texts, moves) =
+    let [texts, moves] =
         rekeyed(&[("main.tf", &main("a")), ("t.yaml", "a: # ours\n  text: a\n")], &stored).unwrap().unwrap();
     assert_eq!(texts, [main("b"), "b: # ours\n  text: a\n".to_owned()]);
     assert_eq!(moves, ["okta_group.it[\"b\"]", "a_b.each[\"b\"]"]);

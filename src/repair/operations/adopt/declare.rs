@@ -32,10 +32,15 @@ struct Referrer<'r> {
     plain: RefCell<HashSet<String>>,
 }
 
+/// Whether the code has a data source of this type and name.
+type IsTaken = Box<dyn Fn(&str, &str) -> bool>;
+/// A data source's name, and its first user unless the code has it already.
+type Usage<'r> = (String, Option<&'r Node<'r>>);
+
 struct DataSources<'r> {
-    names: FreeNames<Box<dyn Fn(&str, &str) -> bool>>,
-    /// By provider and lookup. Each has its name, and its first user unless the code has it already.
-    used: IndexMap<(Option<String>, &'r DataSource), (String, Option<&'r Node<'r>>)>,
+    names: FreeNames<IsTaken>,
+    /// By provider and lookup.
+    used: IndexMap<(Option<String>, &'r DataSource), Usage<'r>>,
 }
 
 pub(super) fn declare(adopt: &Adopt, batch: &Batch, mut draft: Draft) -> Result<CodeChanges, Refusal> {
@@ -145,7 +150,7 @@ fn add_providers(adopt: &Adopt, placed: &[(String, &Node)], draft: &mut Draft) -
 impl<'r> Referrer<'r> {
     fn new(batch: &'r Batch, code: Configuration) -> Self {
         let known = code.clone();
-        let is_taken: Box<dyn Fn(&str, &str) -> bool> = Box::new(move |kind, name| known.has_data_source(kind, name));
+        let is_taken: IsTaken = Box::new(move |kind, name| known.has_data_source(kind, name));
         Self {
             links: &batch.links,
             batch: batch.nodes.iter().map(|node| &node.adoptee.address).collect(),
