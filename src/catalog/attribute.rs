@@ -330,6 +330,17 @@ impl Attributes {
         paths
     }
 
+    /// The paths of the computed fields below the top level.
+    pub fn nested_computed_paths(&self, values: &Value) -> Vec<Path> {
+        let mut paths = Vec::new();
+        self.visit(values, |path, attribute, _| {
+            if attribute.computed && matches!(path.steps(), [_, .., Step::Name(_)]) {
+                paths.push(path.clone());
+            }
+        });
+        paths
+    }
+
     /// See [`Attribute::storable`].
     pub fn storable(&self, projected: &Value, like: &Value) -> Value {
         let names: Vec<&String> = match like.as_object() {

@@ -65,6 +65,9 @@ pub struct NewResource {
     /// The top-level attributes that the code would set.
     pub configured: Vec<String>,
     pub secret_paths: Vec<Path>,
+    /// What only the provider sets within the configured attributes. A stack keeps these out of its inputs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read_only_paths: Vec<Path>,
     /// Each managed resource that it refers to: the attribute, and that resource's address.
     pub references: Vec<(String, Address)>,
 }

@@ -95,6 +95,7 @@ fn insert(address: &Address, provider: Arc<Provider>, refers_to: &Address) -> Ed
         attributes: json!({"id": "new", "v": reference(refers_to)}),
         configured: vec!["v".to_owned()],
         secret_paths: Vec::new(),
+        read_only_paths: Vec::new(),
         references: vec![("v".to_owned(), refers_to.clone())],
     }))
 }

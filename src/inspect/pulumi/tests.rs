@@ -132,6 +132,20 @@ fn a_value_added_where_the_output_is_absent_is_drift_and_can_be_accepted() {
 }
 
 #[test]
+fn a_nested_read_only_value_is_an_output_of_an_import_and_no_input() {
+    let application = catalog::find("pingone_application").unwrap();
+    let types = catalog::types(Service::PingOne, Dialect::Pulumi);
+    let token = &types.iter().find(|it| it.name.ends_with(":Application")).unwrap().name;
+    let sample = samples_of(application).into_iter().find(|it| it.attributes["oidc_options"].is_object()).unwrap();
+    let [environment, id] = ["environment_id", "id"].map(|name| sample.attributes[name].as_str().unwrap());
+    let import = Import::of(vec![ImportItem::typed(urn(token, "it").into(), format!("{environment}/{id}"))]);
+    let state = repaired(stack(token, None, Some("7.0.0")), &sample.tenant, &import).unwrap();
+    let entry = state.entry(state.get(&urn(token, "it")).unwrap()).unwrap();
+    let [input, output] = ["inputs", "outputs"].map(|side| &entry[side]["oidcOptions"]);
+    assert!(output["clientId"].is_string() && input["type"].is_string() && input.get("clientId").is_none());
+}
+
+#[test]
 fn an_import_states_only_what_the_release_takes_as_input() {
     let token = "okta:index/roleSubscription:RoleSubscription";
     let tenant = json!({ "/roles/ORG_ADMIN/subscriptions/AD_AGENT": { "notificationType": "AD_AGENT", "status": "subscribed" } });

@@ -303,6 +303,7 @@ impl<'p> Importer<'p> {
             schema_version,
             configured: resource_type.declared_names(&found.attributes),
             secret_paths: resource_type.attributes.secret_paths(&found.attributes),
+            read_only_paths: Vec::new(),
             references: self.references(&tenant, mentions(resource_type, &found.attributes)),
             attributes: found.attributes,
         };

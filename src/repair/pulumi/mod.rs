@@ -97,6 +97,7 @@ impl Toolchain for Pulumi {
             resource_type.attributes.get(name).is_some_and(|it| resource_type.release_takes(release, it))
         };
         new.configured.retain(is_input);
+        new.read_only_paths = resource_type.attributes.nested_computed_paths(&new.attributes);
         if new.secret_paths.is_empty() {
             return None;
         }

@@ -179,6 +179,7 @@ fn insertion(imported: &Resource, attributes: Value, dependencies: &[String]) ->
         attributes,
         configured: Vec::new(),
         secret_paths: imported.marks().to_vec(),
+        read_only_paths: Vec::new(),
         references: dependencies.iter().map(|block| (String::new(), block.as_str().into())).collect(),
     }))
 }

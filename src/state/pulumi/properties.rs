@@ -250,6 +250,12 @@ pub(super) fn new_inputs(new: &NewResource, outputs: &Value) -> Value {
     let stated = new.configured.iter().filter(|name| *name != "id");
     let stated = stated.filter_map(|name| Some((name.as_str(), outputs.get(name)?.clone())));
     let mut inputs: Value = stated.chain([(DEFAULTS, json!([]))]).collect();
+    for path in &new.read_only_paths {
+        // A null value, or one within an attribute that is no input, is absent already.
+        if path.get(&inputs).is_some() {
+            path.remove(&mut inputs).ok();
+        }
+    }
     inputs.sort_all_objects();
     inputs
 }

@@ -39,6 +39,7 @@ fn insert(state: &State, address: &str) -> Result<State, String> {
         attributes: json!({ "id": "g1", "name": "Ops", "description": null, "apiKey": "hunter2-hunter2" }),
         configured: vec!["name".to_owned(), "apiKey".to_owned()],
         secret_paths: vec![Path::name("apiKey")],
+        read_only_paths: Vec::new(),
         references: Vec::new(),
     };
     state.apply(&[Edit::Insert(Box::new(new))]).map_err(|error| error.to_string())

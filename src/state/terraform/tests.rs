@@ -176,6 +176,7 @@ fn an_insert_under_provider_for_each_names_the_provider_on_the_instance() {
         attributes: json!({"id": "1"}),
         configured: vec![],
         secret_paths: vec![],
+        read_only_paths: Vec::new(),
         references: vec![],
     };
     let after = state(json!([])).apply(&[Edit::Insert(Box::new(new))]).unwrap();

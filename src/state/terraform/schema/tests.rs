@@ -82,6 +82,7 @@ fn an_import_takes_exactly_the_installed_providers_names() {
         attributes: json!({"name": "a", "newer": "x", "owners": [{"key_wo": "k", "pin": "p"}]}),
         configured: vec!["newer".into(), "name".into()],
         secret_paths: ["newer", "owners[0].key_wo", "owners[0].pin"].map(|path| path.parse().unwrap()).into(),
+        read_only_paths: Vec::new(),
         references: Vec::new(),
     };
     schema().fit(&mut new);
