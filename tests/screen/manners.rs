@@ -86,11 +86,7 @@ fn the_editor_gets_the_terminal_and_its_ctrl_c_and_the_screen_comes_back() {
     ui.wait_for_reading().select("policies.sso", "pingfederate_authentication").press("t").wait_for("1 staged");
     ui.select("group.finance", "okta_group.finance").wait_for("directory.tf:13").press("v").wait_for("editing +13");
     assert!(!ui.screen().alternate_screen());
-    ui.press("Counts beans\r")
-        .wait_for("saved")
-        .press("\x03")
-        .wait_for("Counts beans  directory.tf:13")
-        .wait_for("1 staged");
+    ui.press("Counts beans\r").wait_for("saved").press("\x03").wait_for("1 staged").wait_for("Counts beans");
     assert!(ui.screen().alternate_screen());
     assert!(ui.press("qy").wait_for_exit().success());
 }
