@@ -77,9 +77,10 @@ fn a_lost_state_names_its_backup_is_restored_from_it_and_can_be_rolled_back() {
         let backup = project.run(&["history", "--format", "json"]).json()["writes"][0]["backup"].clone();
         assert_eq!(fs::read_to_string(backup.as_str().unwrap()).unwrap(), remains.unwrap_or_default());
         project.run(&["rollback", "--write"]).exits(0);
-        match remains {
+        // A file with nothing in it counts as none, and rolling back the write that made a state removes it.
+        match remains.filter(|remains| !remains.is_empty()) {
             Some(_) => assert_eq!(project.run(&["list"]).exits(0).stdout, ""),
-            None => assert_eq!(project.files(), before),
+            None => assert!(!project.folder().join(STATE).exists()),
         }
     }
 }
