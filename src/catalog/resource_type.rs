@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::Attributes;
 use super::functions::{Named, Via};
 use super::import_rules::TypeRules;
-use super::source::{Condition, Source};
+use super::source::{Condition, Source, Start};
 use super::template::Template;
 use crate::tenant::Service;
 use crate::value::{Path, Pattern, Value, scalar_text};
@@ -162,6 +162,25 @@ impl ResourceType {
     /// Whether everything else in the service lives inside objects of this type: PingOne's environments.
     pub fn is_container(&self) -> bool {
         self.service.info().has_containers && self.parent.is_none() && self.is_listable()
+    }
+
+    /// Whether the attribute holds the ID of such a container.
+    pub fn names_container(&self, attribute: &str) -> bool {
+        let is_container = |target: &String| super::find(target).is_some_and(Self::is_container);
+        self.service.info().has_containers && self.targets_of(attribute).iter().any(is_container)
+    }
+
+    /// The locating attribute that holds the ID of the object's container, or its own if it is one.
+    pub fn container_attribute(&self) -> Option<&str> {
+        let own = self.is_container().then_some(&self.identity.attribute);
+        self.locating.iter().find(|name| self.names_container(name)).or(own).map(String::as_str)
+    }
+
+    /// Whether a list of its objects leaves out something that the current provider stores.
+    pub fn has_own_reads(&self) -> bool {
+        let current = self.attributes.iter().filter(|(_, attribute)| !attribute.legacy);
+        let mut sources = current.flat_map(|(_, attribute)| attribute.from.iter());
+        self.read.list_is_partial || sources.any(|source| matches!(source.start, Start::Extra(_)))
     }
 
     /// The types that the attribute refers to.

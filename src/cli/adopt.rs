@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use super::args::Global;
 use super::output::{CAUTION, STRONG};
 use super::repair::{self, RepairFlags};
-use super::{CliError, Outcome, check, runtime};
+use super::{CliError, Outcome, progress, runtime};
 use crate::inspect::ProjectId;
 use crate::report::commands;
 use crate::session::{Scope, Session, Stage, Survey, Work};
@@ -46,7 +46,7 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<Outcome, CliError> {
         (Scope { filter, only_declared: declared, without_people: no_people }, OnceCell::<Survey>::new());
     let request = |base: &Session| {
         let survey = runtime()?.block_on(async {
-            let bar = check::spinner(base);
+            let bar = progress::spinner(base);
             let survey = base.survey(&scope, Work::silent(&Cancel::default())).await;
             bar.finish_and_clear();
             survey

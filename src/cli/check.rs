@@ -1,30 +1,38 @@
 //! `statemend check`.
 
-use std::time::Duration;
+use jiff::{SignedDuration, Span, SpanRelativeTo};
 
-use indicatif::{ProgressBar, ProgressStyle};
-
-use super::args::Format;
-use super::{CliError, Outcome, check_text, output, runtime, verify};
+use super::args::{Format, Global};
+use super::{CliError, Outcome, check_text, output, progress, runtime, verify};
 use crate::inspect::{Finding, Handle, ProjectId, Status};
-use crate::live::{Progress, Urgency};
+use crate::live::Urgency;
 use crate::report::{self, Report, markdown};
 use crate::session::{Depth, Filter, Session};
 use crate::tenant::FailureKind;
 use crate::tool::Cancel;
-use crate::value::text::counted;
+use crate::triage;
+use crate::value::text::{counted, printable};
+
+/// A terminal is told of this many findings while the rest is still being read.
+const MAX_EARLY_FINDINGS: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Only addresses that contain this text, or that match it if it has a `*`
     filter: Option<String>,
+    /// Check every root module, Terragrunt unit and Pulumi project below the folder
+    #[arg(long)]
+    recursive: bool,
+    /// Read only what the tenant's log names in this last period, such as 24h or 7d, and what shared lists give
+    #[arg(long, value_name = "DURATION", value_parser = period, conflicts_with = "via_provider")]
+    since: Option<SignedDuration>,
     /// Also list the objects that no state holds
     #[arg(long)]
     unmanaged: bool,
     /// Also read through the project's own provider, which runs a plan
     #[arg(long)]
     via_provider: bool,
-    /// In text, also show noise, ignored changes and what is unchecked
+    /// In text, also show noise, ignored changes and what is unchecked; in Markdown, do not cut it to one comment
     #[arg(long)]
     all: bool,
     #[arg(long, value_enum, default_value_t)]
@@ -46,10 +54,15 @@ enum FailOn {
     Security,
 }
 
+fn period(text: &str) -> Result<SignedDuration, &'static str> {
+    let period = text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+    period.ok().filter(SignedDuration::is_positive).ok_or("write it in minutes, hours or days, such as 90m, 24h or 7d")
+}
+
 impl FailOn {
     /// `excused` are unmanaged admin roles that do not count.
     fn is_in(self, report: &Report, excused: &[Handle]) -> bool {
-        let has = |status| report.findings.iter().any(|finding| finding.status == status && !finding.builtin);
+        let has = |status| report.findings.iter().any(|finding| finding.status == status && !finding.is_expected());
         match self {
             Self::Drift => has(Status::Drifted),
             Self::Id => has(Status::IdChanged),
@@ -80,6 +93,11 @@ impl Arguments {
     }
 }
 
+pub fn open(global: &Global, arguments: &Arguments) -> Result<Session, CliError> {
+    let open = if arguments.recursive { Session::open_below } else { Session::open_each };
+    Ok(open(&global.paths(), global.options()?)?)
+}
+
 pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError> {
     let filter = Filter::new(arguments.filter.as_deref());
     let inspection = session.inspection();
@@ -94,10 +112,17 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
         session.states()[ProjectId::FIRST].find(text).map_err(crate::session::SessionError::from)?;
         return Err(CliError::Message(format!("{text} is not a managed resource, so it is never compared")));
     }
+    let runtime = runtime()?;
+    let recent = arguments.since.map(|period| runtime.block_on(inspection.recent(&targets, period)));
+    let inspection = recent.as_ref().map_or(inspection, |recent| inspection.only(recent));
     let (mut findings, mut unmanaged) = (vec![None; targets.len()], Vec::new());
-    let (code, unsearched) = runtime()?.block_on(async {
-        let bar = progress_bar(session, targets.len());
+    let (code, unsearched) = runtime.block_on(async {
+        let (bar, mut told) = (progress::bar(session, targets.len()), 0);
         let checked = inspection.check(&targets, Urgency::Normal, |at, finding| {
+            if finding.needs_repair() && told < MAX_EARLY_FINDINGS && progress::is_slow(session) {
+                bar.println(format!("found: {} {}", finding.status_words(), printable(report::address_of(&finding))));
+                told += 1;
+            }
             findings[at] = Some(finding);
             bar.inc(1);
         });
@@ -116,6 +141,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
         (code, searched)
     });
     let mut findings: Vec<Finding> = findings.into_iter().flatten().collect();
+    let not_read = targets.len() - findings.len();
     if arguments.via_provider {
         verify::read_via_provider(session, &mut findings)?;
     }
@@ -132,7 +158,15 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     findings.extend(unmanaged);
     // A tenant refuses the lists of features that it lacks, which is no failure of the check.
     let has_failed_search = unsearched.iter().any(|skipped| skipped.failure.kind != FailureKind::Forbidden);
-    let mut report = Report { code, ..inspection.report(findings, &unsearched) };
+    let mut report = Report { code, not_read, ..inspection.report(findings, &unsearched) };
+    let gaps = recent.as_ref().map_or(&[][..], |recent| &recent.gaps);
+    report.warnings.extend_from_slice(gaps);
+    if !report.unopened.is_empty()
+        && report.findings.iter().any(|it| it.address().is_none() || !it.candidates.is_empty())
+    {
+        report.warnings.push("A root that was not opened may hold objects that look free here.".into());
+    }
+    report.plans = cheap_plans(session, &report);
     let broken = inspection.broken_state(&filter, &Cancel::default()).into_inner();
     report.issues.extend(broken.issues);
     report.warnings.extend(broken.cautions);
@@ -151,9 +185,17 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     match arguments.format {
         Format::Text => output::print(|out| check_text::write_text(out, session, &report, arguments.all))?,
         Format::Json => output::print_plain(&report::check_json(&report))?,
-        Format::Markdown => output::print_plain(&markdown::findings(&report))?,
+        Format::Markdown if arguments.all => output::print_plain(&markdown::findings(&report))?,
+        Format::Markdown => output::print_plain(&markdown::comment(&report))?,
     }
-    Ok(if is_broken_offline {
+    if arguments.format != Format::Text {
+        for unopened in &report.unopened {
+            output::warn(&format!("{} was not opened: {}", unopened.root, unopened.reason.text));
+        }
+    }
+    Ok(if !report.unopened.is_empty() || !gaps.is_empty() {
+        Outcome::Incomplete
+    } else if is_broken_offline {
         Outcome::Findings
     } else if has_failed_search || report.findings.iter().any(|finding| finding.status == Status::Unreadable) {
         Outcome::Incomplete
@@ -164,40 +206,9 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     })
 }
 
-/// It draws only on a terminal. Must be called on the runtime.
-fn progress_bar(session: &Session, total: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("reading {bar:24} {pos}/{len} {wide_msg}")
-        .unwrap_or_else(|_| ProgressStyle::default_bar());
-    with_pace(session, ProgressBar::new(total as u64).with_style(style.progress_chars("=> ")))
-}
-
-/// The same for reading whose length is not known.
-pub fn spinner(session: &Session) -> ProgressBar {
-    let style = ProgressStyle::with_template("searching the tenant {spinner} {wide_msg}");
-    with_pace(
-        session,
-        ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner())),
-    )
-}
-
-fn with_pace(session: &Session, bar: ProgressBar) -> ProgressBar {
-    let (progress, shown) = (session.inspection().pace(), bar.clone());
-    tokio::spawn(async move {
-        while !shown.is_finished() {
-            shown.set_message(pace(&progress.borrow()));
-            tokio::time::sleep(Duration::from_millis(250)).await;
-        }
-    });
-    bar
-}
-
-pub(super) fn pace(progress: &Progress) -> String {
-    let wait =
-        progress.waiting_until.map(|until| until.saturating_duration_since(std::time::Instant::now()).as_secs() + 1);
-    let parts = [
-        progress.api_used_percent.map(|used| format!("API {used}%")),
-        wait.map(|seconds| format!("waiting {seconds} s for the rate limit")),
-        progress.estimate.map(|left| format!("about {} s left", left.as_secs() + 1)),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+/// In the wrong tenant there are none, since a plan there would create everything.
+fn cheap_plans(session: &Session, report: &Report) -> Vec<(ProjectId, String)> {
+    let targets = triage::plan_targets(report.findings.iter(), report.code.iter()).into_iter();
+    let targets = targets.filter(|_| report.wrong_tenants.is_empty());
+    targets.map(|(project, addresses)| (project, session.applier(project).plan_command(addresses))).collect()
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::output::{BAD, CAUTION, FAINT, NEW, OLD, STRONG};
 use crate::inspect::{CodeFinding, CodeKind};
-use crate::report::{Report, named_value};
+use crate::report::{Report, commands, named_value};
 use crate::session::Session;
 use crate::value::text::{printable, shell_word};
 
@@ -41,8 +41,7 @@ pub fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: 
         if variables.missing.is_empty() {
             continue;
         }
-        let root = report.root(project).filter(|_| report.roots.len() > 1).map(|root| format!(" in {root}"));
-        let names = variables.missing.join(", ") + &root.unwrap_or_default();
+        let names = variables.missing.join(", ") + &report.in_root(Some(project));
         writeln!(out, "\n{STRONG}variables without a value{STRONG:#}  {}", printable(&names))?;
         writeln!(out, "  What depends on them is not compared. Give them with --var-file or --var.")?;
         for file in &variables.offered {
@@ -77,9 +76,6 @@ fn write_address(out: &mut dyn Write, report: &Report, finding: &CodeFinding) ->
     if report.wrong_tenants.iter().any(|wrong| wrong.tenant == object.tenant) || object.tenant.alias.is_some() {
         return writeln!(out, "    {FAINT}import ID {} in {}{FAINT:#}", printable(id), object.tenant);
     }
-    let mut command = String::from("statemend import");
-    if let Some(root) = report.root(finding.project).filter(|root| *root != ".") {
-        command += &format!(" --state {}", shell_word(root));
-    }
-    writeln!(out, "    {FAINT}$ {command} {} {}{FAINT:#}", shell_word(address), shell_word(id))
+    let import = format!("import {} {}", shell_word(address), shell_word(id));
+    writeln!(out, "    {FAINT}$ {}{FAINT:#}", commands::command_in(report, finding.project, &import))
 }

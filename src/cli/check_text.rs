@@ -7,13 +7,17 @@ use super::output::{BAD, CAUTION, FAINT, NEW, STRONG};
 use crate::diff::{Change, ChangeKind, Effect};
 use crate::inspect::{Finding, Status};
 use crate::repair::{Prescription, StackIssue};
-use crate::report::{self, Report, commands, named_value};
+use crate::report::{self, Report, Unopened, commands, named_value};
 use crate::session::Session;
 use crate::triage;
 use crate::value::text::{counted, printable};
 
 pub fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: bool) -> io::Result<()> {
     writeln!(out, "{FAINT}{}{FAINT:#}", printable(&report.heading.join(" · ")))?;
+    for Unopened { root, reason } in &report.unopened {
+        writeln!(out, "\n{BAD}not opened{BAD:#}  {STRONG}{}{STRONG:#}", printable(root))?;
+        reason.worded(commands::word).lines().try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
+    }
     write_issues(out, report)?;
     let findings = report.by_severity();
     let has_more = |finding: &Finding| {
@@ -22,10 +26,10 @@ pub fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: 
     let mut appliers = std::collections::HashMap::new();
     let managed = findings.iter().filter(|it| it.address().is_some());
     for finding in managed.filter(|it| it.needs_repair() || !it.warnings.is_empty() || has_more(it)) {
-        write_finding(out, finding, all)?;
+        write_finding(out, report, finding, all)?;
         // In the wrong tenant every repair would do harm, so none is suggested.
         let is_doubted = report.wrong_tenants.iter().any(|wrong| finding.tenant.as_ref() == Some(&wrong.tenant));
-        let repairs = [commands::command_for(finding), commands::restoring_command_for(finding)];
+        let repairs = [commands::command_for(report, finding), commands::restoring_command_for(report, finding)];
         for command in repairs.into_iter().flatten().filter(|_| !is_doubted) {
             writeln!(out, "  {FAINT}$ {command}{FAINT:#}")?;
             if let Some(target) = finding.target().filter(|_| triage::why_no_revert(finding).is_none()) {
@@ -34,9 +38,10 @@ pub fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: 
             }
         }
     }
-    let mut unreadable: indexmap::IndexMap<String, Vec<&str>> = indexmap::IndexMap::new();
+    let mut unreadable: indexmap::IndexMap<String, Vec<String>> = indexmap::IndexMap::new();
     for finding in findings.iter().filter(|finding| finding.status == Status::Unreadable) {
-        unreadable.entry(report::reason_of(finding).unwrap_or_default()).or_default().push(report::address_of(finding));
+        let subject = format!("{}{}", report::address_of(finding), report.in_root(finding.project()));
+        unreadable.entry(report::reason_of(finding).unwrap_or_default()).or_default().push(subject);
     }
     for (reason, addresses) in unreadable {
         writeln!(out, "\n{BAD}unreadable{BAD:#}  {}", printable(&reason))?;
@@ -65,6 +70,10 @@ pub fn write_text(out: &mut dyn Write, session: &Session, report: &Report, all: 
             writeln!(out, "  {}: {}", printable(name), printable(why))?;
         }
     }
+    if !report.plans.is_empty() {
+        writeln!(out, "\n{STRONG}to plan only what differs{STRONG:#}  A whole plan reads every resource again.")?;
+    }
+    report.plans.iter().try_for_each(|(_, command)| writeln!(out, "  {FAINT}{command}{FAINT:#}"))?;
     writeln!(out, "\n{STRONG}{}{STRONG:#}", report.summary_line())
 }
 
@@ -80,27 +89,32 @@ fn write_one_offs(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 
 fn write_issues(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     for issue in &report.issues {
-        let command = commands::command_for_issue(issue, report.root(issue.project));
+        let command = commands::command_for_issue(report, issue);
         let text = if command.is_some() { issue.notice.text.clone() } else { issue.notice.worded(commands::word) };
-        writeln!(out, "\n{BAD}broken state{BAD:#}  {}", printable(&text))?;
+        let root = report.in_root(Some(issue.project));
+        writeln!(out, "\n{BAD}broken state{}{BAD:#}  {}", printable(&root), printable(&text))?;
         command.iter().try_for_each(|command| writeln!(out, "  {FAINT}$ {command}{FAINT:#}"))?;
     }
     let is_for_mend = |issue: &&StackIssue| {
         issue.prescription.as_ref().is_some_and(|it| !matches!(it, Prescription::MendStack | Prescription::Settle(_)))
     };
-    if report.issues.iter().filter(is_for_mend).count() > 1 {
-        writeln!(out, "\n`statemend mend` mends all of these in one write.")?;
+    let mut projects: Vec<_> = report.issues.iter().filter(is_for_mend).map(|issue| issue.project).collect();
+    projects.sort();
+    for project in projects.chunk_by(PartialEq::eq).filter(|same| same.len() > 1).map(|same| same[0]) {
+        let (command, root) = (commands::command_in(report, project, "mend"), report.in_root(Some(project)));
+        writeln!(out, "\n`{command}` mends all of these{} in one write.", printable(&root))?;
     }
     Ok(())
 }
 
-fn write_finding(out: &mut dyn Write, finding: &Finding, all: bool) -> io::Result<()> {
+fn write_finding(out: &mut dyn Write, report: &Report, finding: &Finding, all: bool) -> io::Result<()> {
     let (style, status) = match finding.status {
         Status::IdChanged | Status::Missing => (BAD, finding.status.words()),
         Status::InSync if finding.tainted => (CAUTION, "tainted"),
         other => (if other == Status::InSync { NEW } else { CAUTION }, finding.status_words()),
     };
     write!(out, "\n{style}{status}{style:#}  {STRONG}{}{STRONG:#}", printable(report::address_of(finding)))?;
+    write!(out, "{}", printable(&report.in_root(finding.project())))?;
     if finding.is_security() {
         write!(out, "  {BAD}(security){BAD:#}")?;
     }
@@ -151,10 +165,11 @@ fn write_unmanaged(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     }
     for finding in unmanaged {
         let id = printable(finding.import_id.as_deref().or(finding.id.as_deref()).unwrap_or_default());
-        let builtin = report::remark_on_unmanaged(finding).map(|remark| format!("  ({remark})")).unwrap_or_default();
+        let remark =
+            report::remark_on_unmanaged(finding).map(|it| format!("  ({})", printable(&it))).unwrap_or_default();
         writeln!(
             out,
-            "  {}  {id}  {}{FAINT}{builtin}{FAINT:#}",
+            "  {}  {id}  {}{FAINT}{remark}{FAINT:#}",
             finding.type_name,
             printable(finding.child_name.as_ref().or(finding.label.as_ref()).map_or("", String::as_str))
         )?;

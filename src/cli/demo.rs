@@ -51,7 +51,7 @@ fn open(global: &Global, server: &Server, after_failed_apply: bool) -> Result<Ou
     let outcome = if after_failed_apply {
         screen::open(&[project.failed_apply()], options, screen::Arguments::default())?
     } else {
-        screen::open(&project.states(), options, screen::Arguments { plan: Some(project.plan()) })?
+        screen::open(&project.states(), options, screen::Arguments { plan: Some(project.plan()), recursive: false })?
     };
     // The UI's last lines may name a rollback, which would now reach the operator's own project.
     output::tell("The demo's project is removed, so there is nothing to roll back. `demo --serve DIR` keeps one.");

@@ -10,13 +10,13 @@ mod check_text;
 mod compare;
 mod demo;
 mod explain;
-
 mod history;
 mod list;
 mod log;
 mod manual;
 mod mend;
 mod output;
+mod progress;
 mod pulumi;
 mod repair;
 mod screen;
@@ -103,7 +103,9 @@ fn dispatch(Arguments { global, screen, command }: Arguments) -> Result<Outcome,
         Some(Command::List(arguments)) => with_session(&global, |session| list::run(session, &arguments)),
         Some(Command::Show(arguments)) => with_session(&global, |session| show::run(session, &arguments)),
         Some(Command::Types(arguments)) => types::run(&arguments),
-        Some(Command::Check(arguments)) => with_session(&global, |session| check::run(session, &arguments)),
+        Some(Command::Check(arguments)) => {
+            with(check::open(&global, &arguments)?, |session| check::run(session, &arguments))
+        }
         Some(Command::Browse(arguments)) => browse::run(&global, &arguments),
         Some(Command::Explain(arguments)) => explain::run(&global, &arguments),
         Some(Command::Adopt(arguments)) => adopt::run(&global, arguments),
@@ -121,7 +123,10 @@ fn with_session(
     global: &Global,
     command: impl FnOnce(&Session) -> Result<Outcome, CliError>,
 ) -> Result<Outcome, CliError> {
-    let session = Session::open(&global.paths(), global.options()?)?;
+    with(Session::open(&global.paths(), global.options()?)?, command)
+}
+
+fn with(session: Session, command: impl FnOnce(&Session) -> Result<Outcome, CliError>) -> Result<Outcome, CliError> {
     let outcome = command(&session);
     // The process ends next, and freeing a large state piece by piece would only delay that.
     std::mem::forget(session);

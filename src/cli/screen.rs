@@ -10,27 +10,29 @@ use crate::store::StoreError;
 use crate::tui;
 use crate::value::text::printable;
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 #[group(id = "screen")]
 pub struct Arguments {
     /// Show this plan beside the state and the tenant
     #[arg(long, value_name = "FILE")]
     pub plan: Option<PathBuf>,
+    /// Open every root module, Terragrunt unit and Pulumi project below the folder
+    #[arg(long)]
+    pub recursive: bool,
 }
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<Outcome, CliError> {
-    let plan = arguments.plan.clone();
-    match open(&global.paths(), global.options()?, arguments) {
+    match open(&global.paths(), global.options()?, arguments.clone()) {
         Err(CliError::Session(SessionError::Store(StoreError::NoState(_)))) if global.state.is_empty() => {
-            open(&[], global.options()?, Arguments { plan })
+            open(&[], global.options()?, arguments)
         }
         Err(CliError::Session(SessionError::Store(StoreError::Interrupted))) if history::offer_recovery(global)? => {
-            open(&global.paths(), global.options()?, Arguments { plan })
+            open(&global.paths(), global.options()?, arguments)
         }
         Err(CliError::Session(SessionError::Store(error))) if error.is_loss() && io::stdout().is_terminal() => {
             let mut options = global.options()?;
             options.store.allows_lost = true;
-            open(&global.paths(), options, Arguments { plan })
+            open(&global.paths(), options, arguments)
         }
         other => other,
     }
@@ -38,7 +40,8 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<Outcome, CliError> {
 
 /// Runs the UI on these states until the operator quits. With none, it browses the tenant.
 pub fn open(paths: &[PathBuf], options: Options, arguments: Arguments) -> Result<Outcome, CliError> {
-    let session = Session::open(paths, options)?;
+    let session =
+        if arguments.recursive { Session::open_below(paths, options) } else { Session::open(paths, options) }?;
     if !io::stdout().is_terminal() {
         return Err(CliError::Message("the UI needs a terminal; in a script, use `statemend check`".to_owned()));
     }

@@ -54,7 +54,7 @@ pub fn with_spinner<T>(session: &Session, work: impl Future<Output = T>) -> Resu
         let (pace, shown) = (session.inspection().pace(), spinner.clone());
         tokio::spawn(async move {
             while !shown.is_finished() {
-                shown.set_message(format!("reading the tenant  {}", super::check::pace(&pace.borrow())));
+                shown.set_message(format!("reading the tenant  {}", super::progress::pace(&pace.borrow())));
                 tokio::time::sleep(std::time::Duration::from_millis(250)).await;
             }
         });

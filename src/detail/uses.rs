@@ -1,6 +1,5 @@
 //! Where an object or a text appears: in other resources, and in the tenant's log.
 
-use crate::catalog;
 use crate::inspect::{Finding, Inspector, Managed, Target, mentions};
 use crate::tenant::Tenant;
 use crate::value::{Mask, Maskable, Path, Value, collect_texts};
@@ -65,10 +64,5 @@ pub fn log_subject<'f>(inspector: Inspector<'f>, finding: &'f Finding) -> Option
     let names = [&resource_type.identity.attribute].into_iter().chain(&resource_type.parent);
     let stored_id = || inspector.managed(finding)?.resource().id();
     let id = names.filter_map(|name| locator.get(name)).next().or_else(stored_id)?;
-    let is_container = |name: &str| {
-        let mut types = catalog::types(tenant.service, finding.dialect).iter();
-        types.any(|found| found.is_container() && found.is_one_of(resource_type.targets_of(name)))
-    };
-    let environment = locator.iter().find(|(name, _)| is_container(name)).map(|(_, id)| id);
-    Some(LogSubject { tenant, id, environment: environment.or(resource_type.is_container().then_some(id)) })
+    Some(LogSubject { tenant, id, environment: resource_type.container_attribute().and_then(|name| locator.get(name)) })
 }

@@ -18,6 +18,7 @@ pub enum Hint {
     AllowClearBackups,
     AllowWrites,
     GoOnline,
+    ReadEverything,
 
     // Looking things up.
     ListAddresses,

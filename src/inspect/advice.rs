@@ -38,6 +38,9 @@ impl FindingView {
                 Some(why) => format!("Nothing was compared, since {why}."),
                 None => "statemend cannot read this resource itself, so nothing was compared.".to_owned(),
             },
+            (Status::Unmanaged, _) if let Some(reason) = &self.why_exempt => {
+                format!("It is unmanaged on purpose: {reason}")
+            }
             (Status::Unmanaged, _) if self.builtin => {
                 "The service made this object, and no open state manages it.".to_owned()
             }

@@ -83,6 +83,8 @@ pub struct FindingView {
     pub tainted: bool,
     /// The service itself made this unmanaged object.
     pub builtin: bool,
+    /// Why this object is unmanaged on purpose.
+    pub why_exempt: Option<String>,
     pub changes: Vec<Change>,
     pub unchecked: Vec<Path>,
     /// The paths of the drift that the provider's refresh misses, so that no plan shows it.
@@ -196,6 +198,7 @@ impl Maskable for FindingView {
             import_id,
             label,
             why_unsupported,
+            why_exempt,
             changes,
             unchecked,
             unrefreshed,
@@ -205,7 +208,7 @@ impl Maskable for FindingView {
             warnings,
             names,
         } = self;
-        let texts = [id, import_id, label, child_name, why_unsupported].into_iter().flatten();
+        let texts = [id, import_id, label, child_name, why_unsupported, why_exempt].into_iter().flatten();
         let texts = texts.chain(candidates.iter_mut().map(|candidate| &mut candidate.id));
         let texts = texts.chain(warnings.iter_mut().map(|warning| &mut warning.message));
         texts.chain(names.values_mut()).for_each(|text| text.hide_secrets(mask));
@@ -252,6 +255,7 @@ impl FindingView {
             status,
             tainted: false,
             builtin: false,
+            why_exempt: None,
             changes: Vec::new(),
             unchecked: Vec::new(),
             unrefreshed: BTreeSet::new(),
@@ -273,6 +277,11 @@ impl FindingView {
     /// Whether nothing was compared because there is nothing to read.
     pub fn is_one_off(&self) -> bool {
         self.status == Status::Unsupported && self.one_off.is_some()
+    }
+
+    /// Whether it is an unmanaged object that nobody needs to decide on.
+    pub fn is_expected(&self) -> bool {
+        self.builtin || self.why_exempt.is_some()
     }
 
     pub fn status_words(&self) -> &'static str {

@@ -61,7 +61,7 @@ impl Inspector<'_> {
                     .extend(catalog::words(&text).filter(|it| catalog::looks_like_id(service, it)).map(str::to_owned));
             }
         }
-        let ends = ends_of(resource_type, finding.dialect);
+        let ends = ends_of(resource_type);
         let other_ends = ends.iter().filter(|name| **name != identity).filter_map(|name| locator.get(name));
         let other_ends: HashSet<String> = other_ends.map(str::to_owned).collect();
         let also = match (ends.contains(&identity), other_ends.is_empty()) {

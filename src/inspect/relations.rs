@@ -24,12 +24,8 @@ struct Lost {
 }
 
 /// The attributes that tie an object to others, its parent first. An environment is left out, as all are in one.
-pub(super) fn ends_of(resource_type: &ResourceType, dialect: Dialect) -> Vec<&str> {
-    let is_end = |name: &&str| {
-        let targets = resource_type.targets_of(name);
-        let mut types = catalog::types(resource_type.service, dialect).iter();
-        !targets.is_empty() && !types.any(|found| found.is_container() && found.is_one_of(targets))
-    };
+pub(super) fn ends_of(resource_type: &ResourceType) -> Vec<&str> {
+    let is_end = |name: &&str| !resource_type.targets_of(name).is_empty() && !resource_type.names_container(name);
     let mut ends: Vec<&str> = resource_type.locating.iter().map(String::as_str).filter(is_end).collect();
     ends.sort_by_key(|name| Some(*name) != resource_type.parent.as_deref());
     ends
@@ -75,7 +71,7 @@ impl<'a> Inspector<'a> {
         lookup: Lookup,
     ) -> Result<Option<String>, Halt> {
         let resource_type = reader.resource_type;
-        let ends = ends_of(resource_type, dialect).into_iter().filter_map(|name| Some((name, locator.get(name)?)));
+        let ends = ends_of(resource_type).into_iter().filter_map(|name| Some((name, locator.get(name)?)));
         let names = gather(ends.map(|(name, id)| {
             let known = match self.name_of(reader, dialect, locator, resource_type.targets_of(name), id) {
                 Err(Halt::Pending(needs)) if lookup == Lookup::Read => return Err(Halt::Pending(needs)),

@@ -8,7 +8,7 @@ use crate::diff::Change;
 impl FindingView {
     /// Whether something is amiss with what guards access. What is in sync, ignored or built in is not.
     pub fn is_security(&self) -> bool {
-        let is_unmanaged = self.status == Status::Unmanaged && !self.builtin;
+        let is_unmanaged = self.status == Status::Unmanaged && !self.is_expected();
         (self.needs_repair() || is_unmanaged) && catalog::find(&self.type_name).is_some_and(|found| found.security)
             || self.changes.iter().any(|change| self.is_security_change(change))
     }
@@ -21,7 +21,7 @@ impl FindingView {
     /// Whether this gives someone administrative rights, and no open state holds it.
     pub fn is_unheld_admin_role(&self) -> bool {
         self.status == Status::Unmanaged
-            && !self.builtin
+            && !self.is_expected()
             && self.warnings.iter().all(|warning| warning.kind != WarningKind::Claimed)
             && catalog::find(&self.type_name).is_some_and(|found| found.admin_role)
     }

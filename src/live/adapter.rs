@@ -2,7 +2,7 @@
 
 use reqwest::header::HeaderMap;
 
-use super::audit::AuditQuery;
+use super::audit::{AuditQuery, LogQuestion};
 use super::body::BodyFormat;
 use super::budget::{Pace, Quota};
 use super::okta::Okta;
@@ -31,8 +31,13 @@ pub trait Adapter: Sync {
     /// Interprets an error reply that is not worth retrying.
     fn judge(&self, path: &str, reply: &Reply) -> Verdict;
 
-    /// How to ask who changed an object.
-    fn audit(&self, id: Option<&str>, environment: Option<&str>) -> Result<AuditQuery, Failure>;
+    /// How to ask its log.
+    fn audit(&self, question: LogQuestion, environment: Option<&str>) -> Result<AuditQuery, Failure>;
+
+    /// Whether the list is nearly always one page, and draws on the same rate bucket as a read of one of its members.
+    fn is_short_list(&self, _path: &str) -> bool {
+        false
+    }
 
     /// Whether the path is relative to the API's root. If not, it is relative to the origin.
     fn is_under_root(&self, _path: &str) -> bool {

@@ -16,10 +16,44 @@ use crate::tenant::{Failure, Tenant};
 use crate::value::text::printable;
 use crate::value::{Secrets, Value};
 
-pub const MAX_EVENTS: usize = 20;
+const MAX_EVENTS: usize = 20;
 pub const MAX_RECENT_EVENTS: usize = 1_000;
-/// A log that is not sorted has to be read to its end, but a whole tenant's is read no further than this.
-const MAX_UNSORTED_EVENTS: usize = 10_000;
+/// A whole tenant's log is read no further than this, even where only its end would give the answer.
+const MAX_READ_EVENTS: usize = 10_000;
+
+#[derive(Debug, Clone, Copy)]
+pub enum LogQuestion<'q> {
+    /// The latest changes to the object with this ID.
+    About(&'q str),
+    /// The latest changes to anything.
+    Latest,
+    LatestWithin(SignedDuration),
+    AllWithin(SignedDuration),
+}
+
+impl<'q> LogQuestion<'q> {
+    pub(super) fn id(self) -> Option<&'q str> {
+        if let Self::About(id) = self { Some(id) } else { None }
+    }
+
+    pub fn period(self) -> Option<SignedDuration> {
+        if let Self::LatestWithin(period) | Self::AllWithin(period) = self { Some(period) } else { None }
+    }
+
+    pub(super) fn most_events(self) -> usize {
+        match self {
+            Self::About(_) => MAX_EVENTS,
+            Self::Latest | Self::LatestWithin(_) => MAX_RECENT_EVENTS,
+            Self::AllWithin(_) => MAX_READ_EVENTS,
+        }
+    }
+
+    /// Its start and end in a log that keeps so many days, in the time format that both services take.
+    pub(super) fn bounds(self, days: i64) -> [String; 2] {
+        let (now, kept) = (Timestamp::now(), SignedDuration::from_hours(24 * days));
+        [now - self.period().map_or(kept, |period| period.min(kept)), now].map(|time| format!("{time:.3}"))
+    }
+}
 
 /// Its texts are masked and safe to print. A text is empty where the log lacks that field.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,7 +79,7 @@ pub struct LogTarget {
 pub struct RecentChanges {
     /// Newest first.
     pub events: Vec<AuditEvent>,
-    /// How far back the log was asked.
+    /// How far back the log can be asked.
     pub days: i64,
     pub coverage: Coverage,
 }
@@ -91,27 +125,26 @@ pub async fn who_changed(
     if id.is_empty() || id.contains(|c: char| matches!(c, '"' | '\\') || c.is_control()) {
         return Err(not_connected("the audit log cannot be searched for this ID; search it in the admin console"));
     }
-    Ok(read_log(tenants, tenant, Some(id), environment).await?.events)
+    Ok(read_log(tenants, tenant, LogQuestion::About(id), environment).await?.events)
 }
 
-/// The changes to one object, or without an ID to any.
 pub async fn read_log(
     tenants: &Tenants,
     tenant: &Tenant,
-    id: Option<&str>,
+    question: LogQuestion<'_>,
     environment: Option<&str>,
 ) -> Result<RecentChanges, Failure> {
     let client = tenants.client(tenant);
     let home = client.as_ref().ok().and_then(|client| client.connection.home_environment.as_deref());
-    let query = adapter::of(tenant.service).audit(id, environment.or(home))?;
+    let query = adapter::of(tenant.service).audit(question, environment.or(home))?;
     let client = client?;
     let priority = Priority::new(Urgency::First);
     let _slot = client.queue(&query.path, &priority).await;
-    let most = if id.is_some() { MAX_EVENTS } else { MAX_RECENT_EVENTS };
-    let most_read = match id {
+    let most = question.most_events();
+    let most_read = match question.id() {
         _ if query.is_newest_first => most,
         Some(_) => usize::MAX,
-        None => MAX_UNSORTED_EVENTS,
+        None => MAX_READ_EVENTS,
     };
     let mut pages = Pages::default();
     loop {
@@ -164,12 +197,6 @@ impl Fields {
             client: shown(self.client),
         })
     }
-}
-
-/// The start and end of the last `days` days, in the time format that both services take.
-pub fn last_days(days: i64) -> [String; 2] {
-    let now = Timestamp::now();
-    [now - SignedDuration::from_hours(24 * days), now].map(|time| format!("{time:.3}"))
 }
 
 pub fn escaped(text: &str) -> String {

@@ -27,12 +27,13 @@ mod tests;
 mod transport;
 mod trust;
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-pub use audit::{AuditEvent, Coverage, RecentChanges};
+pub use audit::{AuditEvent, Coverage, LogQuestion, RecentChanges};
 pub use memory::MemoryLimit;
 pub use progress::Progress;
 pub use projects::{DifferentTenants, ProjectSettings};
@@ -134,9 +135,19 @@ impl Live {
         audit::who_changed(&self.scheduler.tenants, tenant, id, environment).await
     }
 
-    /// The latest changes to anything in a tenant, or in one of its environments.
-    pub async fn recent_changes(&self, tenant: &Tenant, environment: Option<&str>) -> Result<RecentChanges, Failure> {
-        audit::read_log(&self.scheduler.tenants, tenant, None, environment).await
+    /// Asks the log of a tenant, or of one of its environments.
+    pub async fn read_log(
+        &self,
+        tenant: &Tenant,
+        environment: Option<&str>,
+        question: LogQuestion<'_>,
+    ) -> Result<RecentChanges, Failure> {
+        audit::read_log(&self.scheduler.tenants, tenant, question, environment).await
+    }
+
+    /// True once after each refresh, for work that only helps while most of the tenant is unread.
+    pub fn take_first_look(&self) -> bool {
+        !self.scheduler.has_been_looked_at.swap(true, Ordering::Relaxed)
     }
 
     /// What has been read so far, with `secrets`, the credentials and all that is named like a secret masked.

@@ -5,9 +5,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::adapter::{self, Endpoint};
+use super::not_connected;
 use super::settings::{Settings, Variables, without_password};
-
-use crate::tenant::{Tenant, TenantSetting};
+use crate::tenant::{Failure, Tenant, TenantSetting};
 use crate::value::text::printable;
 
 /// What one project says about its tenants.
@@ -69,6 +70,53 @@ impl Settings {
             })?;
         }
         Ok(self)
+    }
+
+    /// The projects that must be left out for the others to be read, by position and with the reason. Those that the
+    /// variables lead to are preferred. Sends nothing.
+    pub fn misfits(&self, projects: Vec<ProjectSettings>) -> Vec<(usize, String)> {
+        if self.obstacles(&projects).is_ok_and(|found| found.values().all(Option::is_none)) {
+            return Vec::new();
+        }
+        let count = |project: &ProjectSettings| {
+            self.obstacles(std::slice::from_ref(project)).map_or(usize::MAX, |found| found.values().flatten().count())
+        };
+        let mut candidates: Vec<_> = projects.into_iter().enumerate().collect();
+        candidates.sort_by_cached_key(|(_, project)| count(project));
+
+        let (mut kept, mut before, mut misfits) = (Vec::new(), BTreeMap::new(), Vec::new());
+        for (at, project) in candidates {
+            kept.push(project);
+            let outcome = self.obstacles(&kept).map_err(|error| error.to_string()).and_then(|after| {
+                let mut spoilt = after.iter().filter(|(tenant, _)| before.get(*tenant) == Some(&None));
+                spoilt.find_map(|(_, obstacle)| obstacle.clone()).map_or(Ok(after), Err)
+            });
+            match outcome {
+                Ok(after) => before = after,
+                Err(reason) => {
+                    kept.pop();
+                    misfits.push((at, reason));
+                }
+            }
+        }
+        misfits.sort();
+        misfits
+    }
+
+    /// For each tenant of these projects, why it could not be read with all of them open.
+    fn obstacles(&self, projects: &[ProjectSettings]) -> Result<BTreeMap<Tenant, Option<String>>, DifferentTenants> {
+        let settings = self.clone().with_projects(projects)?;
+        let tenants: BTreeSet<&Tenant> = projects.iter().flat_map(ProjectSettings::mentioned_tenants).collect();
+        let obstacle = |tenant: &Tenant| settings.endpoint(tenant).err().map(|failure| failure.message);
+        Ok(tenants.into_iter().map(|tenant| (tenant.clone(), obstacle(tenant))).collect())
+    }
+
+    /// Where and how the tenant is read.
+    pub(super) fn endpoint(&self, tenant: &Tenant) -> Result<Endpoint, Failure> {
+        if let Some(doubt) = self.doubts.get(tenant) {
+            return Err(not_connected(printable(doubt)));
+        }
+        adapter::of(tenant.service).endpoint(&Variables::of(self, tenant)?)
     }
 
     /// The error says how two of the projects differ.
@@ -221,6 +269,21 @@ mod tests {
         assert!(connection(&[], &[("OKTA_ORG_NAME", "staging")]).unwrap_err().contains("another tenant"));
         assert_eq!(connection(&[], &[("OKTA_ORG_NAME", "acme")]).unwrap(), "acme.okta.com");
         assert_eq!(connection(&[("org_name", "acme")], &[]).unwrap(), "acme.okta.com");
+    }
+
+    #[test]
+    fn of_many_projects_those_of_another_tenant_than_the_variables_name_are_the_misfits() {
+        let okta = Service::Okta.into();
+        let variables = [("OKTA_API_TOKEN", "token"), ("OKTA_ORG_NAME", "acme")];
+        let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+        let settings = Settings { variables, ..Settings::default() };
+        let misfits = |names: &[&str]| {
+            let projects = names.iter().map(|name| project(name, &okta, &[("org_name", name)]));
+            settings.misfits(projects.collect()).into_iter().map(|(at, _)| at).collect::<Vec<_>>()
+        };
+        assert_eq!(misfits(&["staging", "acme", "", "staging"]), [0, 3]);
+        assert_eq!(misfits(&["staging", ""]), [0]);
+        assert!(misfits(&["acme", ""]).is_empty());
     }
 
     #[test]

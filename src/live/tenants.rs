@@ -12,14 +12,13 @@ use super::client::Client;
 use super::limits::Limits;
 use super::memory::MemoryUse;
 use super::progress::ProgressMeter;
-use super::settings::{Settings, Variables, without_line_end};
+use super::settings::{Settings, without_line_end};
 use super::sign_in::Vault;
 use super::snapshot::SnapshotOrigin;
 use super::transport::PROXY_VARIABLES;
 use super::{Connection, adapter, locked, not_connected};
 use crate::hint::Hint;
 use crate::tenant::{Failure, Service, Tenant};
-use crate::value::text::printable;
 
 pub struct Tenants {
     pub vault: Arc<Vault>,
@@ -89,11 +88,7 @@ impl Tenants {
         if self.settings.offline {
             return Err(not_connected("the tenant is not read offline").with_hint(Hint::GoOnline));
         }
-        if let Some(doubt) = self.settings.doubts.get(tenant) {
-            return Err(not_connected(printable(doubt)));
-        }
-        let adapter = adapter::of(tenant.service);
-        let endpoint = adapter.endpoint(&Variables::of(&self.settings, tenant)?)?;
+        let (adapter, endpoint) = (adapter::of(tenant.service), self.settings.endpoint(tenant)?);
         let budget = Arc::clone(locked(&self.budgets).entry(tenant.clone()).or_insert_with(|| {
             Arc::new(Budget::new(tenant.clone(), adapter.pace(), self.settings.api_share, Arc::clone(&self.meter)))
         }));

@@ -1,4 +1,5 @@
-//! `statemend.toml`: a project's ignore rules, provider aliases and variable files. It never holds a secret or a URL.
+//! `statemend.toml`: a project's ignore rules, exemptions, provider aliases and variable files. It never holds a secret
+//! or a URL.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -8,6 +9,7 @@ use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Key, Table, value};
 
 use super::RuleEdit;
 use crate::diff::IgnoreRule;
+use crate::inspect::Exemption;
 use crate::tenant::{Service, Tenant};
 use crate::value::text::{self, NotText};
 
@@ -17,6 +19,7 @@ const VERSION: i64 = 1;
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Settings {
     pub rules: Vec<IgnoreRule>,
+    pub exemptions: Vec<Exemption>,
     /// The prefix of each alias's variables.
     pub prefixes: BTreeMap<Tenant, String>,
     /// For each workspace, relative to the root module.
@@ -35,6 +38,8 @@ pub enum SettingsError {
     BadAlias(String),
     #[error("its rules are written as an inline array, which statemend cannot edit; write each as an [[ignore]] table")]
     InlineRules,
+    #[error("the [[unmanaged]] entry for {0} has an empty `reason`; say there why it is left unmanaged")]
+    NoReason(String),
 }
 
 #[derive(Deserialize)]
@@ -44,6 +49,8 @@ struct File {
     _version: Option<i64>,
     #[serde(default)]
     ignore: Vec<IgnoreRule>,
+    #[serde(default)]
+    unmanaged: Vec<Exemption>,
     #[serde(default)]
     aliases: BTreeMap<String, String>,
     #[serde(default)]
@@ -55,12 +62,8 @@ impl Settings {
         let text = text::decode(bytes)?;
         let mut document = document(&text)?;
         // TOML has dates of its own, and people write them with and without quotes.
-        for rule in document
-            .get_mut("ignore")
-            .and_then(Item::as_array_of_tables_mut)
-            .into_iter()
-            .flat_map(ArrayOfTables::iter_mut)
-        {
+        let lists = document.iter_mut().filter_map(|(_, item)| item.as_array_of_tables_mut());
+        for rule in lists.flat_map(ArrayOfTables::iter_mut) {
             if let Some(date) = rule.get("until").and_then(Item::as_datetime).map(ToString::to_string) {
                 rule["until"] = value(date);
             }
@@ -68,7 +71,10 @@ impl Settings {
         let text = document.to_string();
         let file: File = toml::from_str(&text).map_err(|error| malformed(&text, error.span(), error.message()))?;
         let prefixes = file.aliases.into_iter().map(alias).collect::<Result<_, _>>()?;
-        Ok(Self { rules: file.ignore, prefixes, variable_files: file.var_files })
+        if let Some(bare) = file.unmanaged.iter().find(|exemption| exemption.reason.trim().is_empty()) {
+            return Err(SettingsError::NoReason(bare.type_name.clone()));
+        }
+        Ok(Self { rules: file.ignore, exemptions: file.unmanaged, prefixes, variable_files: file.var_files })
     }
 
     /// The file with these variable files for one workspace, and the rest as it was.

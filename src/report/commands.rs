@@ -1,7 +1,8 @@
 //! Next steps as commands and flags, for the command line and for saved reports.
 
+use super::Report;
 use crate::hint::Hint;
-use crate::inspect::{Finding, Status};
+use crate::inspect::{Finding, ProjectId, Status};
 use crate::repair::{Prescription, StackIssue};
 use crate::value::text::shell_word;
 
@@ -19,6 +20,7 @@ pub fn word(hint: Hint) -> &'static str {
         Hint::AllowClearBackups => "Pass --clear-backups to allow that in statemend's private folder.",
         Hint::AllowWrites => "Run it again without --read-only.",
         Hint::GoOnline => "Leave out --offline and --snapshot.",
+        Hint::ReadEverything => "Changes may be missed; leave out --since to read everything.",
         Hint::ListAddresses => "`statemend list` shows its addresses.",
         Hint::ShowAttributes => "`statemend show` lists the attributes.",
         Hint::ShowDifferences => "`statemend check` shows the paths that differ.",
@@ -56,8 +58,15 @@ pub fn word(hint: Hint) -> &'static str {
     }
 }
 
-/// The command that ends a flaw of a state. `root` is the project's path as it was given.
-pub fn command_for_issue(issue: &StackIssue, root: Option<&str>) -> Option<String> {
+/// A command on one project. It names the root and the workspace, so that it cannot act on another state.
+pub fn command_in(report: &Report, project: ProjectId, arguments: &str) -> String {
+    let root = report.root(project).filter(|root| *root != ".").map(|root| format!(" --state {}", shell_word(root)));
+    let workspace = report.workspace.as_ref().map(|name| format!(" --workspace {}", shell_word(name)));
+    format!("statemend {arguments}{}{}", root.unwrap_or_default(), workspace.unwrap_or_default())
+}
+
+/// The command that ends a flaw of a state.
+pub fn command_for_issue(report: &Report, issue: &StackIssue) -> Option<String> {
     let arguments = match issue.prescription.as_ref()? {
         Prescription::Mend { kind, address: None } => format!("mend --only {}", kind.name()),
         Prescription::Mend { kind, address: Some(it) } => format!("mend --only {} {}", kind.name(), shell_word(it)),
@@ -68,26 +77,30 @@ pub fn command_for_issue(issue: &StackIssue, root: Option<&str>) -> Option<Strin
         Prescription::MendStack => "stack mend".to_owned(),
         Prescription::Settle(urn) => format!("stack settle {}", shell_word(urn)),
     };
-    let state = root.filter(|root| *root != ".").map(|root| format!(" --state {}", shell_word(root)));
-    Some(format!("statemend {arguments}{}", state.unwrap_or_default()))
+    Some(command_in(report, issue.project, &arguments))
 }
 
 /// The command after which the next plan undoes drift that the provider's refresh misses.
-pub fn restoring_command_for(finding: &Finding) -> Option<String> {
-    let address = shell_word(finding.address().filter(|_| finding.forecast.can_be_restored)?);
-    Some(format!("statemend accept {address} --state-only"))
+pub fn restoring_command_for(report: &Report, finding: &Finding) -> Option<String> {
+    let target = finding.target().filter(|_| finding.forecast.can_be_restored)?;
+    Some(command_in(report, target.project, &format!("accept {} --state-only", shell_word(&target.address))))
 }
 
 /// The command that mends a finding.
-pub fn command_for(finding: &Finding) -> Option<String> {
+pub fn command_for(report: &Report, finding: &Finding) -> Option<String> {
     let address = shell_word(finding.address()?);
-    Some(match (finding.status, finding.candidates.as_slice()) {
-        (Status::IdChanged, [only]) if only.certain => format!("statemend rebind {address}"),
-        (Status::IdChanged, _) => format!("statemend rebind {address} ID"),
-        (Status::Missing, _) => format!("statemend forget {address}"),
-        (Status::Drifted, _) if finding.tenant.is_none() => format!("statemend accept {address} --via-provider"),
-        (Status::Drifted, _) => format!("statemend accept {address}"),
-        (Status::InSync, _) if finding.tainted => format!("statemend untaint {address}"),
+    let arguments = match (finding.status, finding.candidates.as_slice()) {
+        // The command opens one root, and so does not know which other candidates the other roots hold.
+        (Status::IdChanged, [only]) if only.certain && report.names_roots => {
+            format!("rebind {address} {}", shell_word(&only.id))
+        }
+        (Status::IdChanged, [only]) if only.certain => format!("rebind {address}"),
+        (Status::IdChanged, _) => format!("rebind {address} ID"),
+        (Status::Missing, _) => format!("forget {address}"),
+        (Status::Drifted, _) if finding.tenant.is_none() => format!("accept {address} --via-provider"),
+        (Status::Drifted, _) => format!("accept {address}"),
+        (Status::InSync, _) if finding.tainted => format!("untaint {address}"),
         _ => return None,
-    })
+    };
+    Some(command_in(report, finding.project()?, &arguments))
 }

@@ -19,6 +19,20 @@ struct Document<'r> {
     resources: Vec<Resource<'r>>,
     code: Vec<Code<'r>>,
     broken: Vec<Broken<'r>>,
+    unopened: Vec<Unopened<'r>>,
+    plans: Vec<Plan<'r>>,
+}
+
+#[derive(Serialize)]
+struct Unopened<'r> {
+    root: &'r str,
+    reason: String,
+}
+
+#[derive(Serialize)]
+struct Plan<'r> {
+    root: Option<&'r str>,
+    command: &'r str,
 }
 
 #[derive(Serialize)]
@@ -58,6 +72,7 @@ struct Resource<'r> {
     candidates: &'r [Candidate],
     name: Option<&'r str>,
     builtin: bool,
+    on_purpose: bool,
     one_off: bool,
     reason: Option<String>,
     warnings: &'r [Warning],
@@ -89,7 +104,13 @@ pub fn check_json(report: &Report) -> String {
         resources: report.findings.iter().map(|finding| resource_entry(report, finding)).collect(),
         code: report.code.iter().map(|finding| code_entry(report, finding)).collect(),
         broken: report.issues.iter().map(|issue| broken_entry(report, issue)).collect(),
-        summary: Summary::of(&report.findings),
+        unopened: report
+            .unopened
+            .iter()
+            .map(|it| Unopened { root: &it.root, reason: it.reason.worded(commands::word) })
+            .collect(),
+        plans: report.plans.iter().map(|(project, command)| Plan { root: report.root(*project), command }).collect(),
+        summary: report.summary(),
         wrong_tenant: !report.wrong_tenants.is_empty(),
         warnings: report.all_warnings().collect(),
         unsearched: report
@@ -103,7 +124,7 @@ pub fn check_json(report: &Report) -> String {
 
 fn broken_entry<'r>(report: &'r Report, issue: &'r StackIssue) -> Broken<'r> {
     let root = report.root(issue.project);
-    let command = commands::command_for_issue(issue, root);
+    let command = commands::command_for_issue(report, issue);
     Broken { address: issue.urn.as_deref(), root, reason: &issue.notice.text, command }
 }
 
@@ -150,6 +171,7 @@ fn resource_entry<'r>(report: &'r Report, finding: &'r Finding) -> Resource<'r> 
         candidates: &finding.candidates,
         name: finding.label.as_deref(),
         builtin: finding.builtin,
+        on_purpose: finding.why_exempt.is_some(),
         one_off: finding.is_one_off(),
         reason: reason_of(finding),
         warnings: &finding.warnings,

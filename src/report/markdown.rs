@@ -1,6 +1,7 @@
 //! Markdown for a pull request or an incident channel, in which a tenant's text cannot become markup.
 
-use super::{Report, address_of, commands, named_value, reason_of};
+use super::page::{COMMENT_BYTES, Page};
+use super::{Report, Unopened, address_of, commands, named_value, reason_of};
 use crate::inspect::{CodeKind, Finding, Status};
 use crate::repair::{Note, Preview};
 use crate::value::Masked;
@@ -39,83 +40,97 @@ fn longest_backtick_run(plain: &str) -> usize {
 }
 
 pub fn findings(report: &Report) -> String {
+    page(report).whole()
+}
+
+/// The same, cut to the size of one comment on a pull request.
+pub fn comment(report: &Report) -> String {
+    page(report).within(COMMENT_BYTES, "`--all` writes the whole report.")
+}
+
+fn page(report: &Report) -> Page {
     let heading: Vec<String> = report.heading.iter().map(|part| text(part)).collect();
-    let mut page = format!("## statemend: {}\n\n{}\n", report.summary_line(), heading.join(" · "));
-    page.extend(report.all_warnings().map(|warning| format!("\n> **{}**\n", text(&warning))));
+    let mut page = Page::default();
+    page.add("", "title", true, format!("## statemend: {}\n\n{}\n", report.summary_line(), heading.join(" · ")));
+    for warning in report.all_warnings() {
+        page.add("", "warnings", true, format!("\n> **{}**\n", text(&warning)));
+    }
+    for Unopened { root, reason } in &report.unopened {
+        let line = format!("- {}: {}\n", code(root), text(&reason.worded(commands::word)));
+        page.add("\n### Not opened\n\n", "roots not opened", true, line);
+    }
     for issue in &report.issues {
-        page += &format!("\n### Broken state\n\n{}\n", text(&issue.notice.text));
-        let command = commands::command_for_issue(issue, report.root(issue.project));
-        page.extend(command.map(|command| format!("\n{}\n", code(&command))));
+        let root = report.named_root(issue.project).map(|root| format!(" in {}", code(root))).unwrap_or_default();
+        let mut part = format!("\n### Broken state{root}\n\n{}\n", text(&issue.notice.text));
+        part.extend(commands::command_for_issue(report, issue).map(|command| format!("\n{}\n", code(&command))));
+        page.add("", "flaws of a state", true, part);
     }
     let sorted = report.by_severity();
-    page.extend(
-        sorted
-            .iter()
-            .filter(|finding| finding.needs_repair() || finding.address().is_some() && !finding.warnings.is_empty())
-            .map(|it| section(it)),
-    );
-    page += &code_section(report);
-    let list = |title: &str, status: Status, line: &dyn Fn(&Finding) -> String| {
-        let lines: String =
-            sorted.iter().filter(|it| it.status == status).map(|it| format!("- {}\n", line(it))).collect();
-        if lines.is_empty() { lines } else { format!("\n### {title}\n\n{lines}") }
-    };
-    let address = |finding: &Finding| code(address_of(finding));
-    page += &list("Unreadable", Status::Unreadable, &|it| {
-        format!("{}: {}", address(it), text(&reason_of(it).unwrap_or_default()))
-    });
-    page += &list("Unmanaged", Status::Unmanaged, &|it| {
-        let id = it.import_id.as_deref().or(it.id.as_deref()).unwrap_or_default();
-        let builtin = super::remark_on_unmanaged(it).map(|remark| format!(" ({remark})")).unwrap_or_default();
-        let warnings: String = it.warnings.iter().map(|it| format!(". {}", text(&it.message))).collect();
-        format!(
-            "{} {} {}{builtin}{warnings}",
-            code(&it.type_name),
-            code(id),
-            text(it.child_name.as_ref().or(it.label.as_ref()).map_or("", String::as_str))
-        )
-    });
-    if !report.unsearched.is_empty() {
-        page += "\n### Not searched\n\n";
-        page.extend(
-            report
-                .unsearched
-                .iter()
-                .map(|(name, reason)| format!("- {}: {}\n", code(name), text(&reason.worded(commands::word)))),
-        );
+    for finding in sorted.iter().filter(|it| it.needs_repair() || it.address().is_some() && !it.warnings.is_empty()) {
+        page.add("", status_of(finding), finding.is_security(), section(report, finding));
+    }
+    add_code(&mut page, report);
+    for finding in sorted.iter().filter(|it| it.status == Status::Unreadable) {
+        let line = format!("- {}: {}\n", subject(report, finding), text(&reason_of(finding).unwrap_or_default()));
+        page.add("\n### Unreadable\n\n", "unreadable", false, line);
+    }
+    for finding in sorted.iter().filter(|it| it.status == Status::Unmanaged) {
+        page.add("\n### Unmanaged\n\n", "unmanaged", finding.is_unheld_admin_role(), unmanaged_line(finding));
+    }
+    for (name, reason) in &report.unsearched {
+        let line = format!("- {}: {}\n", code(name), text(&reason.worded(commands::word)));
+        page.add("\n### Not searched\n\n", "types not searched", false, line);
+    }
+    for (_, command) in &report.plans {
+        page.add("\n### To plan only what differs\n\n", "plan commands", false, format!("- {}\n", code(command)));
     }
     page
 }
 
-fn code_section(report: &Report) -> String {
-    let (mut rows, mut bullets) = (String::new(), String::new());
-    for finding in &report.code {
-        let subject = report.subject_of(finding);
-        let place = finding.place.as_ref().map(ToString::to_string);
-        if let CodeKind::Differs { path, code, live, .. } = &finding.kind {
-            let [code, live] = [code, live].map(|value| named_value(value, &Default::default()));
-            let cells = [subject, path.to_string(), code, live, place.unwrap_or_default()].map(|it| cell(&it));
-            rows += &format!("| {} |\n", cells.join(" | "));
-            continue;
-        }
-        bullets += &format!("- {}", code(&subject));
-        bullets.extend(place.map(|place| format!(" ({})", code(&place))));
-        bullets += &format!(": {}. {}", finding.kind.words(), text(&finding.advice()));
-        if let CodeKind::NotInState { import_id: Some(id), .. } = &finding.kind {
-            bullets += &format!(" Its import ID is {}.", code(id));
-        }
-        bullets.push('\n');
-    }
-    if !rows.is_empty() {
-        rows.insert_str(0, "| address | path | code | live | written at |\n| --- | --- | --- | --- | --- |\n");
-    }
-    let parts: Vec<String> = [rows, bullets].into_iter().filter(|part| !part.is_empty()).collect();
-    if parts.is_empty() { String::new() } else { format!("\n### Code\n\n{}", parts.join("\n")) }
+fn unmanaged_line(finding: &Finding) -> String {
+    let id = finding.import_id.as_deref().or(finding.id.as_deref()).unwrap_or_default();
+    let name = finding.child_name.as_ref().or(finding.label.as_ref()).map_or("", String::as_str);
+    let remark = super::remark_on_unmanaged(finding).map(|it| format!(" ({})", text(&it))).unwrap_or_default();
+    let warnings: String = finding.warnings.iter().map(|it| format!(". {}", text(&it.message))).collect();
+    format!("- {} {} {}{remark}{warnings}\n", code(&finding.type_name), code(id), text(name))
 }
 
-fn section(finding: &Finding) -> String {
-    let address = code(address_of(finding));
-    let status = if finding.tainted && finding.status == Status::InSync { "tainted" } else { finding.status_words() };
+fn add_code(page: &mut Page, report: &Report) {
+    const TABLE: &str =
+        "\n### Code\n\n| address | path | code | live | written at |\n| --- | --- | --- | --- | --- |\n";
+    let mut others = Vec::new();
+    for finding in &report.code {
+        let CodeKind::Differs { path, code, live, .. } = &finding.kind else {
+            others.push(finding);
+            continue;
+        };
+        let [code, live] = [code, live].map(|value| named_value(value, &Default::default()));
+        let place = finding.place.as_ref().map(ToString::to_string).unwrap_or_default();
+        let cells = [report.subject_of(finding), path.to_string(), code, live, place].map(|it| cell(&it));
+        page.add(TABLE, "different values in code", finding.is_security(), format!("| {} |\n", cells.join(" | ")));
+    }
+    for finding in others {
+        let mut line = format!("- {}", code(&report.subject_of(finding)));
+        line.extend(finding.place.as_ref().map(|place| format!(" ({})", code(&place.to_string()))));
+        line += &format!(": {}. {}", finding.kind.words(), text(&finding.advice()));
+        if let CodeKind::NotInState { import_id: Some(id), .. } = &finding.kind {
+            line += &format!(" Its import ID is {}.", code(id));
+        }
+        page.add("\n### Code and state\n\n", finding.kind.words(), finding.is_security(), line + "\n");
+    }
+}
+
+fn status_of(finding: &Finding) -> &'static str {
+    if finding.tainted && finding.status == Status::InSync { "tainted" } else { finding.status_words() }
+}
+
+fn subject(report: &Report, finding: &Finding) -> String {
+    let root = finding.project().and_then(|project| report.named_root(project));
+    code(address_of(finding)) + &root.map(|root| format!(" in {}", code(root))).unwrap_or_default()
+}
+
+fn section(report: &Report, finding: &Finding) -> String {
+    let (address, status) = (subject(report, finding), status_of(finding));
     let security = if finding.is_security() { " (security)" } else { "" };
     let mut section = format!("\n### {address}: {status}{security}\n\n{}\n", text(&finding.advice()));
     section.extend(

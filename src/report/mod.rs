@@ -5,6 +5,7 @@ pub mod commands;
 pub mod comparison;
 mod json;
 pub mod markdown;
+mod page;
 mod summary;
 mod types;
 
@@ -24,7 +25,16 @@ pub struct Report {
     pub heading: Vec<String>,
     /// Each project's path as it was given.
     pub roots: Vec<String>,
+    /// Whether each finding says which root it is in.
+    pub names_roots: bool,
+    /// The one that was asked for, if not the selected one.
+    pub workspace: Option<String>,
+    pub unopened: Vec<Unopened>,
     pub findings: Vec<Finding>,
+    /// How many resources were not read, because no log names them.
+    pub not_read: usize,
+    /// For each project in which something differs, the command that plans only that.
+    pub plans: Vec<(ProjectId, String)>,
     pub code: Vec<CodeFinding>,
     pub wrong_tenants: Vec<WrongTenant>,
     /// Each type whose unmanaged objects could not be listed, with the reason.
@@ -35,6 +45,13 @@ pub struct Report {
     pub issues: Vec<StackIssue>,
 }
 
+/// A root that was asked for, and of which nothing is known.
+#[derive(Debug, Clone)]
+pub struct Unopened {
+    pub root: String,
+    pub reason: Notice,
+}
+
 /// Empty for an unmanaged object.
 pub fn address_of(finding: &Finding) -> &str {
     finding.address().map_or("", |address| address.as_str())
@@ -43,15 +60,16 @@ pub fn address_of(finding: &Finding) -> &str {
 /// Why a resource was not compared.
 pub fn reason_of(finding: &Finding) -> Option<String> {
     let failure = finding.failure.as_ref().map(|failure| failure.notice().worded(commands::word));
-    failure.or_else(|| finding.why_unsupported.clone())
+    failure.or_else(|| finding.why_unsupported.clone()).or_else(|| finding.why_exempt.clone())
 }
 
 /// What sets an unmanaged object apart from the rest.
-pub fn remark_on_unmanaged(finding: &Finding) -> Option<&'static str> {
-    match finding.builtin {
-        true => Some("built in"),
-        false if finding.is_unheld_admin_role() => Some("security: admin role"),
-        false => finding.is_security().then_some("security"),
+pub fn remark_on_unmanaged(finding: &Finding) -> Option<String> {
+    match &finding.why_exempt {
+        Some(reason) => Some(format!("on purpose: {reason}")),
+        None if finding.builtin => Some("built in".to_owned()),
+        None if finding.is_unheld_admin_role() => Some("security: admin role".to_owned()),
+        None => finding.is_security().then(|| "security".to_owned()),
     }
 }
 
@@ -64,6 +82,20 @@ impl Report {
 
     pub fn root(&self, project: ProjectId) -> Option<&str> {
         project.within(&self.roots).map(String::as_str)
+    }
+
+    /// The root, where the reader needs to be told.
+    pub fn named_root(&self, project: ProjectId) -> Option<&str> {
+        self.root(project).filter(|_| self.names_roots)
+    }
+
+    /// ` in teams/red`, or nothing.
+    pub fn in_root(&self, project: Option<ProjectId>) -> String {
+        project.and_then(|project| self.named_root(project)).map(|root| format!(" in {root}")).unwrap_or_default()
+    }
+
+    pub fn summary(&self) -> Summary {
+        Summary { not_read: self.not_read, ..Summary::of(&self.findings) }
     }
 
     /// The counts of both comparisons in one line, so that "in sync" never stands alone while the code disagrees.
@@ -81,7 +113,10 @@ impl Report {
             (unknown, format!("{unknown} unknown")),
         ];
         let parts: Vec<String> = parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, text)| text).collect();
-        let mut summary = Summary::of(&self.findings).to_string();
+        let mut summary = self.summary().to_string();
+        if !self.unopened.is_empty() {
+            summary = format!("{} not opened; {summary}", counted(self.unopened.len(), "root"));
+        }
         if !self.issues.is_empty() {
             summary = format!("{} in the state; {summary}", counted(self.issues.len(), "flaw"));
         }
@@ -90,10 +125,9 @@ impl Report {
 
     /// What a code finding is about. With several projects open, that includes which one.
     pub fn subject_of(&self, finding: &CodeFinding) -> String {
-        match (&finding.address, self.root(finding.project)) {
-            (Some(address), Some(root)) if self.roots.len() > 1 => format!("{address} in {root}"),
-            (Some(address), _) => address.to_string(),
-            (None, root) => format!("the code in {}", root.unwrap_or(".")),
+        match &finding.address {
+            Some(address) => format!("{address}{}", self.in_root(Some(finding.project))),
+            None => format!("the code in {}", self.root(finding.project).unwrap_or(".")),
         }
     }
 

@@ -20,6 +20,8 @@ pub struct Summary {
     pub with_noise: usize,
     /// Of the unsupported, how many are one-off actions.
     pub one_off: usize,
+    /// These have no status.
+    pub not_read: usize,
 }
 
 impl Summary {
@@ -50,6 +52,7 @@ impl fmt::Display for Summary {
         };
         let mut parts: Vec<String> = self.by_status.iter().filter(|(_, count)| **count > 0).map(part).collect();
         parts.extend((self.tainted > 0).then(|| format!("{} tainted", self.tainted)));
+        parts.extend((self.not_read > 0).then(|| format!("{} not read", self.not_read)));
         if parts.is_empty() { f.write_str("no managed resources") } else { f.write_str(&parts.join(", ")) }
     }
 }

@@ -204,6 +204,10 @@ impl Session {
                 survey.leave_out(&finding.type_name, 1, Notice::new(LOST_OBJECT, Hint::Rebind));
                 return false;
             }
+            if let Some(reason) = &finding.why_exempt {
+                survey.leave_out(&finding.type_name, 1, format!("it is unmanaged on purpose: {reason}"));
+                return false;
+            }
             let is_built_in = finding.builtin && !object.resource_type.is_setting();
             survey.report.built_in += usize::from(is_built_in);
             !is_built_in

@@ -22,7 +22,12 @@ impl Session {
             let stack = format!("--stack={}", stack.unwrap_or(&location.workspace));
             // Without a refresh, Pulumi does not see drift.
             let words = [words(&["pulumi", "up", "--refresh", &stack]), with_folder("--cwd")].concat();
-            return self.secrets().mask(Applier { environment: Vec::new(), words, target_option: "--target=" });
+            return self.secrets().mask(Applier {
+                environment: Vec::new(),
+                words,
+                verbs: ["up", "preview"],
+                target_option: "--target=",
+            });
         }
 
         let tool = project.store.terraform().ok();
@@ -43,7 +48,7 @@ impl Session {
         // The folder may have another workspace selected than the one that was asked for.
         let names_workspace = location.workspace != DEFAULT_WORKSPACE || self.options.store.workspace.is_some();
         let environment = Vec::from_iter(names_workspace.then(|| ("TF_WORKSPACE", location.workspace.clone())));
-        self.secrets().mask(Applier { environment, words, target_option: "-target=" })
+        self.secrets().mask(Applier { environment, words, verbs: ["apply", "plan"], target_option: "-target=" })
     }
 
     /// `None` for the current folder.

@@ -19,7 +19,7 @@ impl Session {
 
     async fn page(&self, view: &View) -> Result<Masked<Page>, SessionError> {
         if let View::Timeline(scope) = view {
-            let recent = self.live.recent_changes(scope.tenant(), scope.id()).await?;
+            let recent = self.live.read_log(scope.tenant(), scope.id(), crate::live::LogQuestion::Latest).await?;
             return Ok(self.timeline(scope, recent));
         }
         let tenants = self.browsable_tenants()?;

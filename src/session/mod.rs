@@ -15,9 +15,11 @@ mod inspection;
 mod open;
 mod other;
 mod overview;
+mod parallel;
 mod plans;
 mod project;
 mod provider;
+mod roots;
 mod stage;
 mod staged;
 mod stale_credentials;
@@ -77,6 +79,7 @@ pub struct Session {
     live: Arc<Live>,
     /// Empty where a tenant is only browsed.
     projects: Vec<Project>,
+    roots: Arc<roots::Roots>,
     staged: Vec<Arc<Stage>>,
     undone: Vec<Arc<Stage>>,
     view: Arc<View>,
@@ -131,7 +134,7 @@ impl Session {
     }
 
     pub fn inspection(&self) -> Inspection<'_> {
-        Inspection { session: self }
+        Inspection { session: self, only: None }
     }
 
     pub fn plans(&self) -> Plans<'_> {

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::tenant_settings::{live_settings, memory_limit};
-use super::{Options, Project, Session, SessionError, View};
+use super::{Options, Project, Session, SessionError, View, parallel};
 use crate::hint::{Hint, Notice};
 use crate::inspect::ProjectId;
 use crate::live::{Live, Snapshot};
 use crate::state::{Address, Role, State};
-use crate::store::Store;
 
 /// Which of a pattern's matches to keep.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,11 +24,15 @@ pub enum Roles {
 impl Session {
     /// Blocks while the states load. It sends nothing to a tenant.
     pub fn open(paths: &[PathBuf], options: Options) -> Result<Self, SessionError> {
+        let opened = parallel::map(paths, |path| Project::open(path, &options));
+        Self::of(opened.into_iter().collect::<Result<_, _>>()?, options)
+    }
+
+    pub(super) fn of(opened: Vec<Project>, options: Options) -> Result<Self, SessionError> {
         let mut projects: Vec<Project> = Vec::new();
-        for path in paths {
-            let store = Store::open(path, &options.store)?;
-            if projects.iter().all(|open| open.store.location() != store.location()) {
-                projects.push(Project::load(Arc::new(store), path, &options.secrets)?);
+        for project in opened {
+            if projects.iter().all(|open| open.store.location() != project.store.location()) {
+                projects.push(project);
             }
         }
         let live = match &options.snapshot {
@@ -40,7 +43,8 @@ impl Session {
             None => Live::new(live_settings(&projects, &options)?),
         };
         let (options, live, view) = (Arc::new(options), Arc::new(live), View::new(Vec::new(), Vec::new()));
-        Ok(Self { options, live, projects, staged: Vec::new(), undone: Vec::new(), view }.with_fresh_view())
+        let (roots, staged, undone) = Default::default();
+        Ok(Self { options, live, projects, roots, staged, undone, view }.with_fresh_view())
     }
 
     /// What is stored now, with nothing staged. Blocks.

@@ -6,7 +6,9 @@ use super::Session;
 use crate::hint::{Hint, Notice};
 use crate::inspect::ProjectId;
 use crate::repair::{StackIssue, toolchain_of};
+use crate::report::Unopened;
 use crate::tenant::{Service, Tenant};
+use crate::value::text::listed;
 use crate::value::{Mask, Maskable, Masked};
 
 #[derive(Clone, Default)]
@@ -18,6 +20,7 @@ pub struct Overview {
     pub unconnected: Vec<Notice>,
     /// What the reader of any result must know about where it comes from.
     pub cautions: Vec<Notice>,
+    pub unopened: Vec<Unopened>,
     /// The rules of its format that a state breaks, and the operations that a stack has pending.
     pub state_problems: Vec<Notice>,
     /// Those of the problems that stop the tool from working.
@@ -38,6 +41,7 @@ impl Maskable for Overview {
             state_problems,
             issues,
             copies,
+            unopened: _, // Masked when they failed to open.
             is_any_connected: _,
             snapshot_taken: _,
             needs_consent: _,
@@ -50,6 +54,13 @@ impl Maskable for Overview {
 }
 
 impl Session {
+    /// Its folder's or file's name, or its path where that does not tell it from the others.
+    pub fn state_name(&self, project: ProjectId) -> String {
+        let name = &self.location(project).name;
+        let namesakes = self.projects.iter().filter(|other| other.store.location().name == *name).count();
+        if namesakes > 1 || self.roots.were_found { self.root(project).display().to_string() } else { name.clone() }
+    }
+
     /// `prod · default · serial 41`.
     pub fn state_title(&self, project: ProjectId) -> String {
         let (location, stored) = (self.location(project), &self.projects[project].loaded.state);
@@ -57,7 +68,8 @@ impl Session {
         let own_name = if location.backend == "local" { stored.workspace() } else { None };
         let serial = stored.serial().map(|serial| format!("serial {serial}"));
         let serial = self.damage(project).map(|damage| damage.to_string()).or(serial);
-        let parts = [Some(location.name.as_str()), own_name.or(Some(&location.workspace)), serial.as_deref()];
+        let name = self.state_name(project);
+        let parts = [Some(name.as_str()), own_name.or(Some(&location.workspace)), serial.as_deref()];
         parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
     }
 
@@ -71,6 +83,10 @@ impl Session {
         let mut overview = Overview { snapshot_taken: self.live.snapshot_taken(), ..Overview::default() };
         if self.projects.iter().any(|project| matches!(project.store.interrupted(), Ok(Some(_)))) {
             overview.cautions.push(Notice::new("An earlier write was interrupted.", Hint::Recover));
+        }
+        overview.unopened.clone_from(&self.roots.unopened);
+        if !self.roots.stateless.is_empty() {
+            overview.cautions.push(format!("Left out, for lack of a state: {}.", listed(&self.roots.stateless)).into());
         }
         if let Some(taken) = overview.snapshot_taken {
             let text = format!("This is a snapshot of {}, not the live tenant.", taken.strftime("%F %R UTC"));

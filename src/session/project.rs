@@ -44,6 +44,11 @@ pub struct Project {
 
 impl Project {
     /// Blocks.
+    pub fn open(path: &Path, options: &Options) -> Result<Self, SessionError> {
+        Self::load(Arc::new(Store::open(path, &options.store)?), path, &options.secrets)
+    }
+
+    /// Blocks.
     pub fn load(store: Arc<Store>, root: &Path, secrets: &Secrets) -> Result<Self, SessionError> {
         let inputs = store.wrapper_variables().iter().filter(|(name, _)| is_secret_name(name));
         secrets.add(inputs.map(|(_, value)| value.clone()));

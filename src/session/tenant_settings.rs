@@ -22,17 +22,26 @@ pub(super) fn live_settings(projects: &[Project], options: &Options) -> Result<l
     let is_one_of_several = projects.len() > 1;
     let projects: Vec<_> =
         projects.iter().map(|project| project_settings(project, options, is_one_of_several)).collect();
-    let settings = live::Settings {
+    let refuse =
+        |error: live::DifferentTenants| SessionError::refused(Notice::new(error.to_string(), Hint::OpenOneState));
+    common_settings(options)?.with_projects(&projects).map_err(refuse)
+}
+
+/// The position of each project that cannot share its tenants with the others, in order, with the reason.
+pub(super) fn misfits(projects: &[Project], options: &Options) -> Result<Vec<(usize, String)>, SessionError> {
+    let projects: Vec<_> = projects.iter().map(|project| project_settings(project, options, true)).collect();
+    Ok(common_settings(options)?.misfits(projects))
+}
+
+fn common_settings(options: &Options) -> Result<live::Settings, SessionError> {
+    Ok(live::Settings {
         variables: options.variables.clone(),
         api_share: options.api_share,
         offline: options.offline,
         memory_limit: memory_limit(options)?,
         secrets: Arc::clone(&options.secrets),
         ..live::Settings::default()
-    };
-    let refuse =
-        |error: live::DifferentTenants| SessionError::refused(Notice::new(error.to_string(), Hint::OpenOneState));
-    settings.with_projects(&projects).map_err(refuse)
+    })
 }
 
 pub(super) fn memory_limit(options: &Options) -> Result<live::MemoryLimit, SessionError> {

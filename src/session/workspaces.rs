@@ -7,7 +7,6 @@ use super::tenant_settings::live_settings;
 use super::{Options, Project, Session, SessionError};
 use crate::inspect::ProjectId;
 use crate::live::Live;
-use crate::store::Store;
 use crate::tool::Cancel;
 
 impl Session {
@@ -37,7 +36,7 @@ impl Session {
         options.store.workspace = Some(name.to_owned());
         options.store.plan_arguments.clear();
         let (root, mut projects) = (self.root(id), self.projects.clone());
-        projects[id] = Project::load(Arc::new(Store::open(root, &options.store)?), root, self.secrets())?;
+        projects[id] = Project::open(root, &options)?;
         let live = match options.snapshot {
             Some(_) => Arc::clone(&self.live),
             None => Arc::new(Live::new(live_settings(&projects, &options)?)),

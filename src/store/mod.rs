@@ -20,6 +20,7 @@ mod pulumi;
 mod record;
 mod recover;
 mod remote;
+mod roots;
 mod undo;
 mod write;
 
@@ -42,6 +43,7 @@ pub use prune::{Pruned, Retention};
 pub use record::HistoryEntry;
 use record::Record;
 pub use recover::{Interrupted, Recovered, Recovery};
+pub use roots::{Sign, find_roots};
 pub use undo::Undo;
 pub use write::{FileEdit, Write};
 

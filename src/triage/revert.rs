@@ -12,11 +12,20 @@ pub struct Applier {
     pub environment: Vec<(&'static str, String)>,
     /// The program and its arguments, up to the targets.
     pub words: Vec<String>,
+    /// The word among those that applies, and the one that would only plan.
+    pub verbs: [&'static str; 2],
     /// The option that names a target, with its `=`.
     pub target_option: &'static str,
 }
 
 impl Applier {
+    /// As [`Applier::command`], but it only plans.
+    pub fn plan_command<'a>(&self, addresses: impl IntoIterator<Item = &'a Address>) -> String {
+        let [applying, planning] = self.verbs;
+        let words = self.words.iter().map(|word| if word == applying { planning } else { word }.to_owned());
+        Self { words: words.collect(), ..self.clone() }.command(addresses)
+    }
+
     /// For a shell in the folder where statemend was started. The tool shows its plan and asks before it acts.
     pub fn command<'a>(&self, addresses: impl IntoIterator<Item = &'a Address>) -> String {
         let quoted = |word: &String| match word.split_once('=') {
@@ -66,6 +75,7 @@ mod tests {
         let applier = Applier {
             environment: vec![("TF_WORKSPACE", "prod".to_owned())],
             words: ["tofu", "-chdir=my roots/a", "apply"].map(String::from).into(),
+            verbs: ["apply", "plan"],
             target_option: "-target=",
         };
         let address = r#"okta_group.team["it's $(id)"]"#;

@@ -44,7 +44,7 @@ impl Place {
             Hint::AllowClearBackups => restart("with --clear-backups to allow that in its private folder"),
             Hint::AllowWrites => restart("without --read-only"),
             Hint::GoOnline => restart("without --offline and --snapshot"),
-
+            Hint::ReadEverything => self.on_main(ProjectAction::Reload, "reads everything"),
             Hint::ListAddresses => self.on_main(BrowseAction::Filter, "searches the addresses"),
             Hint::ShowAttributes => self.on_main(DiffAction::CycleUnchanged, "on its row shows every attribute"),
             Hint::ShowDifferences => self.on_main(DiffAction::NextChange, "on its row goes through its differences"),

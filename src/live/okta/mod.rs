@@ -9,7 +9,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use percent_encoding::percent_decode_str;
 
 use super::adapter::{Adapter, Endpoint, Verdict, quote, segments, text_at, without_query};
-use super::audit::{AuditQuery, Fields, MAX_EVENTS, MAX_RECENT_EVENTS, escaped, last_days};
+use super::audit::{AuditQuery, Fields, LogQuestion, MAX_RECENT_EVENTS, escaped};
 use super::body::BodyFormat;
 use super::budget::{Pace, Quota};
 use super::not_connected;
@@ -141,11 +141,14 @@ impl Adapter for Okta {
         }
     }
 
-    fn audit(&self, id: Option<&str>, _environment: Option<&str>) -> Result<AuditQuery, Failure> {
-        let (filter, limit) =
-            id.map_or((events::changes(), MAX_RECENT_EVENTS), |id| (events::changes_to(id), MAX_EVENTS));
-        let (filter, days) = (escaped(&filter), 90);
-        let [since, until] = last_days(days).map(|time| escaped(&time));
+    fn is_short_list(&self, path: &str) -> bool {
+        matches!(super::adapter::segments(path).collect::<Vec<_>>()[..], ["apps", _, "groups"])
+    }
+
+    fn audit(&self, question: LogQuestion, _environment: Option<&str>) -> Result<AuditQuery, Failure> {
+        let filter = escaped(&question.id().map_or_else(events::changes, events::changes_to));
+        let (limit, days) = (question.most_events().min(MAX_RECENT_EVENTS), 90);
+        let [since, until] = question.bounds(days).map(|time| escaped(&time));
         Ok(AuditQuery {
             path: format!("/logs?filter={filter}&since={since}&until={until}&sortOrder=DESCENDING&limit={limit}"),
             envelope: None,

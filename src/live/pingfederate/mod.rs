@@ -3,7 +3,7 @@
 use reqwest::header::{HeaderMap, HeaderValue};
 
 use super::adapter::{Adapter, Endpoint, RootCheck, Verdict, quote, segments, text_at};
-use super::audit::AuditQuery;
+use super::audit::{AuditQuery, LogQuestion};
 use super::body::BodyFormat;
 use super::budget::Pace;
 use super::settings::{Variables, comma_separated};
@@ -93,7 +93,7 @@ impl Adapter for PingFederate {
         }
     }
 
-    fn audit(&self, _id: Option<&str>, _environment: Option<&str>) -> Result<AuditQuery, Failure> {
+    fn audit(&self, _question: LogQuestion, _environment: Option<&str>) -> Result<AuditQuery, Failure> {
         Err(unavailable(
             "PingFederate has no audit API; on the admin node, search log/admin.log, log/admin-event-detail.log and \
              log/admin-api.log for the ID",

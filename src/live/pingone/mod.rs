@@ -1,7 +1,7 @@
 //! PingOne: its variables, regions, errors and audit activities.
 
 use super::adapter::{Adapter, Endpoint, Verdict, quote, segments, text_at};
-use super::audit::{AuditQuery, Fields, escaped, last_days};
+use super::audit::{AuditQuery, Fields, LogQuestion, escaped};
 use super::budget::Pace;
 use super::not_connected;
 use super::settings::Variables;
@@ -64,14 +64,14 @@ impl Adapter for PingOne {
         }
     }
 
-    fn audit(&self, id: Option<&str>, environment: Option<&str>) -> Result<AuditQuery, Failure> {
+    fn audit(&self, question: LogQuestion, environment: Option<&str>) -> Result<AuditQuery, Failure> {
         let environment = environment.ok_or_else(|| {
             not_connected(format!("each environment has its own audit log; set {}", ENVIRONMENT_ID.variable()))
         })?;
         // Older events are not answered at once.
         let days = 14;
-        let [since, until] = last_days(days);
-        let subject = id.map(|id| format!(" and resources.id eq \"{id}\"")).unwrap_or_default();
+        let [since, until] = question.bounds(days);
+        let subject = question.id().map(|id| format!(" and resources.id eq \"{id}\"")).unwrap_or_default();
         let filter = format!("recordedat gt \"{since}\" and recordedat lt \"{until}\"{subject}");
         Ok(AuditQuery {
             path: format!("/environments/{}/activities?filter={}", escaped(environment), escaped(&filter)),

@@ -8,6 +8,7 @@ mod resolve;
 mod scan;
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
@@ -19,7 +20,7 @@ pub use self::resolve::resolve;
 use self::scan::{ListScan, MIN_MEMBERS_FOR_A_LIST};
 use super::budget::Priority;
 use super::tenants::Tenants;
-use super::{Urgency, locked};
+use super::{Urgency, adapter, locked};
 use crate::tenant::{Answer, Answers, Form, Halt, Membership, Need, Request};
 
 /// A caller's channel. It receives each request that the caller waits for, once that is answered or forgotten.
@@ -28,6 +29,7 @@ type Waiter = UnboundedSender<Request>;
 pub struct Scheduler {
     pub answers: Answers,
     pub tenants: Tenants,
+    pub has_been_looked_at: AtomicBool,
     table: Mutex<ReadTable>,
 }
 
@@ -76,7 +78,7 @@ impl ReadTable {
 
 impl Scheduler {
     pub fn new(tenants: Tenants, answers: Answers) -> Self {
-        Self { answers, tenants, table: Mutex::default() }
+        Self { answers, tenants, has_been_looked_at: AtomicBool::new(false), table: Mutex::default() }
     }
 
     fn want(self: &Arc<Self>, needs: Vec<Need>, urgency: Urgency, waiter: &Waiter) {
@@ -127,7 +129,10 @@ impl Scheduler {
         let by_list = match urgency {
             _ if unseen.is_empty() => return,
             Urgency::First if unseen.len() < MIN_MEMBERS_FOR_A_LIST => false,
-            _ => table.tasks.contains_key(&list) || scan.should_start(unseen.len()),
+            _ => {
+                let is_short = adapter::of(list.tenant.service).is_short_list(&list.path);
+                table.tasks.contains_key(&list) || scan.should_start(unseen.len(), is_short)
+            }
         };
         if !by_list || self.tenants.client(&list.tenant).is_err() {
             for (request, _) in unseen {
@@ -188,6 +193,7 @@ impl Scheduler {
         let mut table = locked(&self.table);
         self.answers.clear();
         self.tenants.forget();
+        self.has_been_looked_at.store(false, Ordering::Relaxed);
         for (request, wanted) in std::mem::take(&mut *table).wanted {
             wanted.wake(&request);
         }

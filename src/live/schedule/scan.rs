@@ -12,6 +12,7 @@ use crate::value::Value;
 
 /// Fewer members than this are read one by one: a page is slower than one object, and its bucket is smaller.
 pub const MIN_MEMBERS_FOR_A_LIST: usize = 4;
+const MIN_MEMBERS_FOR_A_SHORT_LIST: usize = 2;
 
 #[derive(Default)]
 pub struct ListScan {
@@ -84,8 +85,9 @@ impl ListScan {
     }
 
     /// Whether to read the list for `count` more members. Call it only while no page is being read.
-    pub fn should_start(&mut self, count: usize) -> bool {
-        let should = !self.has_failed && count + self.read_singly >= self.wasted + MIN_MEMBERS_FOR_A_LIST;
+    pub fn should_start(&mut self, count: usize, is_short: bool) -> bool {
+        let fewest = if is_short { MIN_MEMBERS_FOR_A_SHORT_LIST } else { MIN_MEMBERS_FOR_A_LIST };
+        let should = !self.has_failed && count + self.read_singly >= self.wasted + fewest;
         self.read_singly += if should { 0 } else { count };
         should
     }

@@ -5,7 +5,7 @@ use wildmatch::WildMatchPattern;
 use super::Inspection;
 use crate::inspect::{Finding, Managed, ProjectId, Target};
 use crate::live::Urgency;
-use crate::tenant::Failure;
+use crate::tenant::{Answers, Failure, Halt};
 
 /// Picks addresses: by a pattern where the text has a `*`, and otherwise those that contain it.
 pub struct Filter(WildMatchPattern<'*', '\0'>);
@@ -21,7 +21,7 @@ impl Filter {
     }
 }
 
-impl Inspection<'_> {
+impl<'s> Inspection<'s> {
     pub fn targets(self, filter: &Filter) -> Vec<Target> {
         let mut targets = Vec::new();
         for (project, state) in ProjectId::each(self.session.states()) {
@@ -31,18 +31,35 @@ impl Inspection<'_> {
         targets
     }
 
-    /// `done` gets each target's position with its finding, in the order in which the answers arrive.
+    /// `done` gets each target's position with its finding, in the order in which the answers arrive. After
+    /// [`Inspection::only`], a target that is not read gets no call.
     pub async fn check(self, targets: &[Target], urgency: Urgency, mut done: impl FnMut(usize, Finding) + Send) {
         let session = self.session;
         let managed =
             |(at, target): (usize, &Target)| Some((at, session.inventory().get(target.project, &target.address)?));
         let questions: Vec<(usize, Managed)> = targets.iter().enumerate().filter_map(managed).collect();
-        let report = |(at, managed), outcome: Result<Finding, Failure>| {
-            done(at, outcome.unwrap_or_else(|failure| self.inspector().unreadable_finding(managed, failure)));
+        let question = |(_, managed): &(usize, Managed<'s>), answers: &Answers| {
+            if self.passes_over(*managed, answers)? {
+                return Ok(None);
+            }
+            session.finding_with_forecast(*managed, answers).map(Some)
         };
-        session
-            .live
-            .resolve(questions, urgency, |(_, it), answers| session.finding_with_forecast(*it, answers), report)
-            .await;
+        for wave in self.in_waves(questions).await {
+            let report = |(at, managed), outcome: Result<Option<Finding>, Failure>| match outcome {
+                Ok(Some(finding)) => done(at, finding),
+                Ok(None) => {}
+                Err(failure) => done(at, self.inspector().unreadable_finding(managed, failure)),
+            };
+            session.live.resolve(wave, urgency, question, report).await;
+        }
+    }
+
+    pub(super) fn passes_over(self, managed: Managed, answers: &Answers) -> Result<bool, Halt> {
+        self.only.map_or(Ok(false), |logged| self.session.inspector(answers).is_passed_over(logged, managed))
+    }
+
+    /// Whether a log named the resource, which shows that it was once in this tenant.
+    pub(super) fn is_logged(self, finding: &Finding) -> bool {
+        self.only.zip(self.inspector().managed(finding)).is_some_and(|(logged, it)| logged.rank_of(it).is_some())
     }
 }

@@ -93,6 +93,10 @@ impl<'s> Inspection<'s> {
         findings.retain(|finding| finding.address.as_ref().is_none_or(|address| filter.matches(address)));
         let questions = self.declared(filter);
         let question = |(project, instance): &(ProjectId, &Instance), answers: &Answers| {
+            let stored = instance.stored_at.as_ref().and_then(|address| session.inventory().get(*project, address));
+            if stored.map_or(Ok(false), |managed| self.passes_over(managed, answers))? {
+                return Ok(Vec::new());
+            }
             session.code_inspector(*project, answers).map_or(Ok(Vec::new()), |it| it.findings_of(instance))
         };
         session

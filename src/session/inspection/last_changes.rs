@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::Inspection;
 use crate::detail;
 use crate::inspect::{Finding, Handle};
-use crate::live::AuditEvent;
+use crate::live::{AuditEvent, LogQuestion};
 use crate::tenant::Tenant;
 use crate::value::Masked;
 
@@ -24,7 +24,7 @@ impl Inspection<'_> {
         }
         let mut found = Vec::new();
         for ((tenant, environment), findings) in by_log {
-            let Ok(log) = self.session.live.recent_changes(tenant, environment).await else { continue };
+            let Ok(log) = self.session.live.read_log(tenant, environment, LogQuestion::Latest).await else { continue };
             let mut by_target: HashMap<&str, Vec<&AuditEvent>> = HashMap::new();
             for event in log.events.iter().filter(|event| event.outcome.starts_with("SUCCESS")) {
                 event.targets.iter().for_each(|target| by_target.entry(&target.id).or_default().push(event));

@@ -6,6 +6,7 @@ mod check;
 mod code;
 mod declared;
 mod last_changes;
+mod recent;
 mod snapshot;
 mod unmanaged;
 mod versions;
@@ -18,16 +19,21 @@ pub use unmanaged::{Depth, Unsearched};
 
 use super::{Session, SessionError};
 use crate::detail::{self, AttributeTable, Use};
-use crate::inspect::{CodeFinding, Finding, Inspector, ProjectId, Target, WrongTenant, mask_for};
+use crate::inspect::{CodeFinding, Finding, Inspector, Logged, ProjectId, Target, WrongTenant, mask_for};
 use crate::live::{self, AuditEvent};
 use crate::plan::Difference;
 use crate::report::{Report, markdown};
 use crate::tenant::{Halt, gather};
 use crate::value::{Mask, Maskable, Masked, Path, Value};
 
+/// A heading counts the states if there are more than this.
+const MAX_TITLES: usize = 3;
+
 #[derive(Clone, Copy)]
 pub struct Inspection<'s> {
     pub(super) session: &'s Session,
+    /// If set, nothing is read but what this names and what the shared lists give.
+    pub(super) only: Option<&'s Logged>,
 }
 
 impl<'s> Inspection<'s> {
@@ -114,11 +120,19 @@ impl<'s> Inspection<'s> {
 
     pub fn report(self, findings: Vec<Finding>, unsearched: &[Unsearched]) -> Report {
         let (session, overview) = (self.session, self.session.overview());
-        let titles = session.project_ids().into_iter().map(|project| session.state_title(project));
+        let titles = match session.project_ids() {
+            many if many.len() > MAX_TITLES => vec![format!("{} roots", many.len())],
+            few => few.into_iter().map(|project| session.state_title(project)).collect(),
+        };
         let reason = |skipped: &Unsearched| (skipped.type_name.to_owned(), skipped.failure.notice());
         Report {
-            heading: titles.chain(overview.tenants.iter().cloned()).collect(),
-            wrong_tenants: WrongTenant::among(&findings),
+            heading: [titles, overview.tenants.clone()].concat(),
+            wrong_tenants: WrongTenant::among(findings.iter().filter(|finding| !self.is_logged(finding))),
+            names_roots: session.names_roots(),
+            workspace: session.options.store.workspace.clone(),
+            unopened: overview.unopened.clone(),
+            not_read: 0,
+            plans: Vec::new(),
             findings,
             code: Vec::new(),
             roots: session.project_ids().into_iter().map(|it| session.root(it).display().to_string()).collect(),

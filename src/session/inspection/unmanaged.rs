@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::Inspection;
 use crate::catalog::{self, Locator, NotSearched, ObjectKey, ResourceType};
 use crate::hint::{Hint, Notice};
-use crate::inspect::{Finding, Handle, Search, Searched};
+use crate::inspect::{Exemption, Finding, Handle, Search, Searched};
 use crate::live::Urgency;
 use crate::state::Dialect;
 use crate::tenant::{Failure, FailureKind, Tenant};
@@ -231,8 +231,19 @@ impl Inspection<'_> {
     ) {
         let session = self.session;
         searches.retain(|it| walk.searched.insert((&it.resource_type.name, it.tenant.clone(), it.parent.clone())));
+        for search in searches.extract_if(.., |search| self.only.is_some_and(|logged| !logged.admits(search))) {
+            let failure = Failure::new(FailureKind::Forbidden, "it was looked for only below what the log names");
+            walk.skip(&search.resource_type.name, session.secrets().mask(failure));
+        }
+        let exemptions: Vec<&Exemption> = session.projects.iter().flat_map(|it| &it.settings.exemptions).collect();
         let report = |search: Search, outcome: Result<Searched, Failure>| match outcome {
-            Ok(searched) => found(walk.record(&search, searched)),
+            Ok(searched) => {
+                let mut findings = walk.record(&search, searched);
+                for finding in &mut findings {
+                    Exemption::apply_all(&exemptions, session.today(), session.secrets(), finding);
+                }
+                found(findings);
+            }
             Err(mut failure) => {
                 if failure.kind == FailureKind::Unavailable && search.resource_type.is_optional() {
                     failure.kind = FailureKind::Forbidden;

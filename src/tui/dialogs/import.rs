@@ -120,7 +120,7 @@ impl ImportDialog {
             else {
                 continue;
             };
-            let is_ticked = is_only_one || declared_at.is_some() || !finding.builtin;
+            let is_ticked = is_only_one || declared_at.is_some() || !finding.is_expected();
             self.rows.push(ImportRow { import, finding, is_ticked, declared_at, relation });
         }
         let order = import_order(self.rows.iter().map(|row| row.finding.type_name.as_str()));

@@ -28,6 +28,9 @@ pub fn warnings(cx: &Context, place: &Place) -> Vec<(String, Style)> {
 
 fn dangers(cx: &Context, place: &Place) -> Vec<String> {
     let mut dangers: Vec<String> = cx.items.wrong_tenants.iter().map(ToString::to_string).collect();
+    for root in &cx.overview.unopened {
+        dangers.push(format!("{} was not opened: {}", root.root, root.reason.text));
+    }
     if cx.is_outdated {
         dangers.push(place.word(&Notice::new("The state or a file changed after it was loaded.", Hint::Reload)));
     }

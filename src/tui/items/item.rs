@@ -51,6 +51,7 @@ pub enum Category {
     OneOff,
     Unsupported,
     Unmanaged,
+    Exempt,
     BuiltIn,
 }
 
@@ -159,6 +160,7 @@ impl Item {
             Status::Unreadable => (Category::Unreadable, 0),
             Status::Unsupported if finding.is_one_off() => (Category::OneOff, 0),
             Status::Unsupported => (Category::Unsupported, 0),
+            Status::Unmanaged if finding.why_exempt.is_some() => (Category::Exempt, 0),
             Status::Unmanaged if finding.builtin => (Category::BuiltIn, 0),
             Status::Unmanaged => (Category::Unmanaged, 0),
             Status::InSync => (Category::InSync, u8::from(finding.changes.is_empty())),

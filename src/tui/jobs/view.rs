@@ -69,8 +69,8 @@ impl SessionView {
         self.session.state_title(project)
     }
 
-    pub fn state_name(&self, project: ProjectId) -> &str {
-        &self.session.location(project).name
+    pub fn state_name(&self, project: ProjectId) -> String {
+        self.session.state_name(project)
     }
 
     pub fn backend(&self, project: ProjectId) -> &str {

@@ -99,6 +99,7 @@ key_table! {
 
     ProjectAction "The project" {
         Plan ["p"] Bar State "plan" "Run a plan with the project's own tool, and explain it"
+        Targets [] Help State "targets" "Show the command that plans only what differs, which spares the rate limit"
         Adopt [] Help Save "adopt" "Import everything that is unmanaged, with its code; it needs no state"
         ViaProvider [] Help State "via provider" "Read every resource through the provider too; runs a plan"
         Variables [] Help State "variables" "Choose the .tfvars files for this workspace"

@@ -128,6 +128,7 @@ fn of_category(members: &[usize], items: &Items) -> Vec<Group> {
         Category::Unsupported => ("unsupported", false),
         Category::OneOff => ("one-off actions", false),
         Category::Unmanaged => ("unmanaged", false),
+        Category::Exempt => ("unmanaged on purpose", false),
         Category::BuiltIn => ("unmanaged and built in", false),
     };
     let count = |holds: fn(&Item) -> bool| members.iter().filter(|at| holds(&all[**at])).count();

@@ -3,9 +3,10 @@
 use super::{MainAction, MainScreen, require};
 use crate::browse::{Topic, View};
 use crate::inspect::ProjectId;
+use crate::triage;
 use crate::tui::component::Keys;
 use crate::tui::context::Context;
-use crate::tui::dialogs::{self, Palette, VariablesDialog};
+use crate::tui::dialogs::{self, Page, Palette, VariablesDialog};
 use crate::tui::jobs::{Job, Query, Slot};
 use crate::tui::keys::{Action, GlobalAction, ProjectAction};
 use crate::tui::message::Command;
@@ -19,6 +20,7 @@ pub fn check(screen: &MainScreen, action: ProjectAction, cx: &Context) -> Result
         );
     }
     require(action != ProjectAction::Switch || cx.session.project_count() > 0, "No state is open.")?;
+    require(action != ProjectAction::Targets || !cx.appliers.is_empty(), "The code is still being read.")?;
     let needs_all_findings = matches!(action, ProjectAction::Snapshot | ProjectAction::ViaProvider);
     require(!needs_all_findings || !cx.is_running(Slot::Check), "The tenant is still being read.")
 }
@@ -30,9 +32,19 @@ fn project_for_variables(screen: &MainScreen, cx: &Context) -> ProjectId {
     lacking.map(|(project, _)| project).min_by_key(|project| *project != own).unwrap_or(own)
 }
 
+fn show_cheap_plans(cx: &mut Context) {
+    let targets = triage::plan_targets(cx.items.findings(), cx.items.code_findings()).into_iter();
+    let commands: Vec<String> = targets.map(|(project, it)| cx.appliers[project].plan_command(it)).collect();
+    if commands.is_empty() {
+        return cx.say("Nothing differs so far, or too much for one command.");
+    }
+    cx.open(Page::of_text("To plan only what differs", commands.join("\n\n")));
+}
+
 pub fn perform(screen: &mut MainScreen, action: ProjectAction, cx: &mut Context) {
     match action {
         ProjectAction::Plan => cx.run(Job::MakePlan(screen.project(cx))),
+        ProjectAction::Targets => show_cheap_plans(cx),
         ProjectAction::ViaProvider => {
             let stored = cx.items.findings().filter(|finding| finding.address().is_some());
             cx.run(Job::ReadViaProvider(stored.cloned().collect()));

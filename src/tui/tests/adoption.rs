@@ -11,7 +11,7 @@ fn a_tenant_that_is_only_browsed_becomes_a_project() {
     fs::create_dir(world.path("")).unwrap();
     let mut ui = world.open_with(&[], world.options(), None);
     ui.press(":adopt").shows("This includes").press("p").shows("with their memberships");
-    ui.press("/").find("okta_app_bookmark").shows("okta_app_bookmark");
+    ui.press("/").find("okta_app_bookmark").shows("okta_app_bookmark").looks_like("adoption");
     ui.press("b").shows("as import blocks").press("b Enter").shows("Staged: adopt");
     assert_eq!(fs::read_dir(world.path("")).unwrap().count(), 0);
 
