@@ -57,14 +57,48 @@ pub fn user_address(number: usize) -> String {
 
 impl Case {
     fn new(type_name: &str, attributes: Vec<Value>, path: String, items: Vec<Value>) -> Self {
+        Self { state: state_text(Self::resources(type_name, attributes).into()), lists: [(path, items)].into() }
+    }
+
+    fn resources(type_name: &str, attributes: Vec<Value>) -> Vec<Value> {
         let instance = |(number, attributes): (usize, Value)| json!({"index_key": format!("n{number:06}"), "schema_version": 0, "attributes": attributes, "sensitive_attributes": [], "private": "bnVsbA=="});
         let instances: Vec<Value> = attributes.into_iter().enumerate().map(instance).collect();
         let resource = |(number, instances): (usize, &[Value])| {
             let provider = if type_name.starts_with("okta_") { PROVIDER } else { PINGFEDERATE_PROVIDER };
             json!({"mode": "managed", "type": type_name, "name": format!("team_{number:04}"), "provider": provider, "instances": instances})
         };
-        let resources: Value = instances.chunks(PER_RESOURCE).enumerate().map(resource).collect();
-        Self { state: state_text(resources), lists: [(path, items)].into() }
+        instances.chunks(PER_RESOURCE).enumerate().map(resource).collect()
+    }
+
+    /// Each app has two groups. The profile of one assignment near the end has changed, and the log has that event
+    /// below a few about other apps.
+    pub fn apps(count: usize) -> Self {
+        let changed = count * 9 / 10;
+        let (mut apps, mut assignments, mut lists) = (Vec::new(), Vec::new(), HashMap::<_, Vec<Value>>::new());
+        for number in 0..count {
+            let (app, label) = (id("0oa", number), format!("App {number}"));
+            apps.push(json!({"id": app, "label": label, "status": "ACTIVE", "url": "https://example.com"}));
+            lists.entry("apps".to_owned()).or_default().push(json!({
+                "id": app, "name": "bookmark", "label": label, "status": "ACTIVE", "signOnMode": "BOOKMARK",
+                "settings": {"app": {"url": "https://example.com"}},
+            }));
+            for priority in 0..2 {
+                let (group, role) =
+                    (id("00g", priority), if (number, priority) == (changed, 0) { "admin" } else { "user" });
+                assignments.push(json!({"id": group, "app_id": app, "group_id": group, "priority": priority, "profile": r#"{"role":"user"}"#}));
+                let live = json!({"id": group, "priority": priority, "profile": {"role": role}});
+                lists.entry(format!("apps/{app}/groups")).or_default().push(live);
+            }
+        }
+        let event = |app| {
+            json!({"published": jiff::Timestamp::now(), "eventType": "group.application_assignment.update",
+                "target": [{"id": id("0oa", app)}, {"id": id("00g", 0)}]})
+        };
+        lists.insert("logs".to_owned(), [1, 2, 3, changed].map(event).into());
+        lists.insert("groups".to_owned(), (0..2).map(|number| live_group(&id("00g", number), number, "")).collect());
+        let resources =
+            [Self::resources("okta_app_bookmark", apps), Self::resources("okta_app_group_assignment", assignments)];
+        Self { state: state_text(resources.concat().into()), lists }
     }
 
     /// About 1.5 kB each. One in a hundred has drifted.

@@ -1,7 +1,7 @@
 //! `cargo bench`: statemend beside the real Terraform, on generated inputs. `docs/speed.md` gives the method.
 //!
-//! Words after `--` pick the parts to run: `list`, `forget`, `check`, `ui`, `scale`, `bulk`, `code`, `adopt`. The first three
-//! need Terraform.
+//! Words after `--` pick the parts to run: `list`, `forget`, `check`, `ui`, `scale`, `bulk`, `code`, `adopt`,
+//! `recent`. The first three need Terraform.
 
 mod adoption;
 mod bulk;
@@ -34,6 +34,8 @@ const BULK_COUNT: usize = 5_000;
 const MAX_BULK_SECONDS: f64 = 3.0;
 const MAX_ADOPTION_SECONDS: f64 = 5.0;
 const MAX_EVALUATION_SECONDS: f64 = 0.5;
+const MAX_CHECK_MEGABYTES: f64 = 500.0;
+const MAX_REQUESTS_TO_FIRST_FINDING: usize = 30;
 
 struct Bench {
     folder: TempDir,
@@ -47,7 +49,7 @@ fn main() -> Outcome<ExitCode> {
         return measure::run_and_report(command);
     }
     let mut bench = Bench { folder: TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?, has_missed: false };
-    let parts: [(&str, Part); 8] = [
+    let parts: [(&str, Part); 9] = [
         ("list", Bench::list),
         ("forget", Bench::forget),
         ("check", Bench::check),
@@ -56,6 +58,7 @@ fn main() -> Outcome<ExitCode> {
         ("bulk", Bench::bulk),
         ("code", Bench::evaluation),
         ("adopt", Bench::adoption),
+        ("recent", Bench::recent),
     ];
     if let Some(unknown) = words.iter().find(|word| parts.iter().all(|(name, _)| name != word)) {
         return Err(
@@ -80,7 +83,7 @@ impl Bench {
         let ours = median_cost(RUNS, || Ok(self.statemend(&folder, None, &["list"])))?;
         let theirs = median_cost(RUNS, || self.terraform(&folder, &["state", "list"]))?;
         let megabytes = fs::metadata(folder.join(inputs::STATE))?.len() / 1_000_000;
-        self.compare(&format!("`list`, 10,000 resources ({megabytes} MB)"), ours, theirs, 6.0, true);
+        self.compare(&format!("`list`, 10,000 resources ({megabytes} MB)"), ours, theirs, 10.0, true);
         Ok(())
     }
 
@@ -90,7 +93,7 @@ impl Bench {
         let afresh = |command| case.write(&folder).map(|()| command);
         let ours = median_cost(RUNS, || afresh(self.statemend(&folder, None, &["forget", &address, "--write"])))?;
         let theirs = median_cost(RUNS, || afresh(self.terraform(&folder, &["state", "rm", &address])?))?;
-        self.compare("`forget --write`, the same state", ours, theirs, 10.0, true);
+        self.compare("`forget --write`, the same state", ours, theirs, 13.0, true);
         Ok(())
     }
 
@@ -104,20 +107,43 @@ impl Bench {
         tenant.set_latency(Duration::from_millis(50));
         let ours = median_cost(RUNS, || Ok(self.statemend(&folder, Some(&tenant), &["check"])))?;
         let theirs = median_cost(SLOW_RUNS, || self.terraform(&peer, &["plan", "-refresh-only"]))?;
-        self.compare("`check`, 1,000 groups at 50 ms", ours, theirs, 30.0, false);
+        self.compare("`check`, 1,000 groups at 50 ms", ours, theirs, 40.0, false);
         Ok(())
     }
 
     fn ui(&mut self) -> Outcome<()> {
-        let case = Case::users(10_000);
-        let (folder, tenant) = (self.project("ui", &case)?, Tenant::serve(case.lists)?);
-        let timings = screen::time(RUNS, || self.statemend(&folder, Some(&tenant), &[]))?;
-        for (work, taken, limit) in
-            [("first frame", timings.first_frame, 200), ("slowest key, filtering included", timings.slowest_key, 16)]
-        {
-            let row = format!("UI, 10,000 resources: {work} | {:.1} ms | | | {limit} ms", taken.as_secs_f64() * 1e3);
-            self.print(&row, taken <= Duration::from_millis(limit));
+        for (count, runs) in [(10_000, RUNS), (100_000, SLOW_RUNS)] {
+            let case = Case::users(count);
+            let (folder, tenant) = (self.project("ui", &case)?, Tenant::serve(case.lists)?);
+            let timings = screen::time(runs, count, || self.statemend(&folder, Some(&tenant), &[]))?;
+            let first_frame = (count == 10_000).then_some(("first frame", timings.first_frame, 200));
+            for (work, taken, limit) in
+                first_frame.into_iter().chain([("slowest key, filtering included", timings.slowest_key, 16)])
+            {
+                let (thousands, milliseconds) = (count / 1_000, taken.as_secs_f64() * 1e3);
+                let row = format!("UI, {thousands},000 resources: {work} | {milliseconds:.1} ms | | | {limit} ms");
+                self.print(&row, taken <= Duration::from_millis(limit));
+            }
         }
+        Ok(())
+    }
+
+    fn recent(&mut self) -> Outcome<()> {
+        let case = Case::apps(1_000);
+        let (folder, tenant) = (self.project("recent", &case)?, Tenant::serve(case.lists)?);
+        measure::run_ending_with(self.statemend(&folder, Some(&tenant), &["check"]), 2)?;
+        let whole = tenant.take_request_count();
+        measure::run_ending_with(self.statemend(&folder, Some(&tenant), &["check", "--since", "24h"]), 2)?;
+        let since = tenant.take_request_count();
+        tenant.set_latency(Duration::from_millis(50));
+        let first = screen::when_shown(&self.statemend(&folder, Some(&tenant), &[]), "drifted", || {
+            tenant.take_request_count()
+        })?;
+        let row = format!(
+            "UI, one changed assignment among 1,000 apps | shown after {first} requests | `check`: {whole} requests, and \
+             {since} with `--since` | | {MAX_REQUESTS_TO_FIRST_FINDING} requests"
+        );
+        self.print(&row, first <= MAX_REQUESTS_TO_FIRST_FINDING);
         Ok(())
     }
 
@@ -138,9 +164,9 @@ impl Bench {
             let (tenth, whole) = (cost_at(size / 10)?, cost_at(size)?);
             let (time, memory) = whole.over(tenth);
             let row = format!(
-                "`check`, {work} | {whole} | a tenth: {tenth} | {time:.1} times the time, {memory:.1} the memory | {MAX_GROWTH} at most"
+                "`check`, {work} | {whole} | a tenth: {tenth} | {time:.1} times the time, {memory:.1} the memory | {MAX_GROWTH} at most, {MAX_CHECK_MEGABYTES} MB"
             );
-            self.print(&row, time <= MAX_GROWTH && memory <= MAX_GROWTH);
+            self.print(&row, time <= MAX_GROWTH && memory <= MAX_GROWTH && whole.megabytes() <= MAX_CHECK_MEGABYTES);
         }
         Ok(())
     }

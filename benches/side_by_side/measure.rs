@@ -27,12 +27,24 @@ impl Cost {
     pub fn over(self, other: Self) -> (f64, f64) {
         (self.seconds / other.seconds, self.kilobytes / other.kilobytes)
     }
+
+    pub fn megabytes(self) -> f64 {
+        self.kilobytes * 1024.0 / 1e6
+    }
 }
 
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.0} ms, {:.0} MB", self.seconds * 1e3, self.kilobytes * 1024.0 / 1e6)
+        write!(f, "{:.0} ms, {:.0} MB", self.seconds * 1e3, self.megabytes())
     }
+}
+
+pub fn run_ending_with(mut command: Command, code: i32) -> Outcome<()> {
+    let output = command.output()?;
+    if output.status.code() == Some(code) {
+        return Ok(());
+    }
+    Err(format!("{command:?} ended with {}: {}", output.status, String::from_utf8_lossy(&output.stderr)).into())
 }
 
 /// `prepare` runs before each run, untimed.

@@ -31,8 +31,8 @@ struct Terminal {
 }
 
 /// The median first frame, and the key whose median is the slowest.
-pub fn time(runs: usize, command: impl Fn() -> Command) -> Outcome<Timings> {
-    let runs = (0..runs).map(|_| time_once(&command())).collect::<Outcome<Vec<_>>>()?;
+pub fn time(runs: usize, count: usize, command: impl Fn() -> Command) -> Outcome<Timings> {
+    let runs = (0..runs).map(|_| time_once(&command(), count)).collect::<Outcome<Vec<_>>>()?;
     let median = |step: usize| {
         let mut times: Vec<Duration> = runs.iter().map(|run| run[step]).collect();
         times.sort();
@@ -41,11 +41,11 @@ pub fn time(runs: usize, command: impl Fn() -> Command) -> Outcome<Timings> {
     Ok(Timings { first_frame: median(0), slowest_key: (1..=KEYS.len()).map(median).max().unwrap_or_default() })
 }
 
-fn time_once(command: &Command) -> Outcome<Vec<Duration>> {
+fn time_once(command: &Command, count: usize) -> Outcome<Vec<Duration>> {
     let mut terminal = Terminal::start(command)?;
     terminal.press_and_wait("", "okta_user")?;
     let mut times = vec![terminal.started.elapsed()];
-    terminal.press_and_wait("", "10000/10000")?;
+    terminal.press_and_wait("", &format!("{count}/{count}"))?;
     for key in KEYS.bytes() {
         terminal.wait_until_quiet();
         let (before, pressed) = (terminal.screen.screen().contents_formatted(), Instant::now());
@@ -54,6 +54,13 @@ fn time_once(command: &Command) -> Outcome<Vec<Duration>> {
         times.push(pressed.elapsed());
     }
     Ok(times)
+}
+
+/// What `look` gives at the moment when the text first shows.
+pub fn when_shown<T>(command: &Command, text: &str, look: impl FnOnce() -> T) -> Outcome<T> {
+    let mut terminal = Terminal::start(command)?;
+    terminal.press_and_wait("", text)?;
+    Ok(look())
 }
 
 /// Imports all `count` unmanaged groups. The time runs from marking them to the end of the write.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use axum::extract::{Path, Query, State};
@@ -31,6 +31,7 @@ struct Data {
     lists: HashMap<String, Vec<String>>,
     items: HashMap<String, String>,
     latency_ms: AtomicU64,
+    requests: AtomicUsize,
 }
 
 impl Tenant {
@@ -45,7 +46,13 @@ impl Tenant {
             .collect();
         let lists =
             lists.into_iter().map(|(path, items)| (path, items.iter().map(Value::to_string).collect())).collect();
-        let data = Arc::new(Data { url: url.clone(), lists, items, latency_ms: AtomicU64::new(0) });
+        let data = Arc::new(Data {
+            url: url.clone(),
+            lists,
+            items,
+            latency_ms: AtomicU64::new(0),
+            requests: AtomicUsize::new(0),
+        });
         // Terraform creates its objects once, before anything is timed.
         let create = async |Json(body): Json<Value>| Json(body);
         let routes = Router::new()
@@ -67,6 +74,11 @@ impl Tenant {
         ]
     }
 
+    /// How many reads have arrived since the last call.
+    pub fn take_request_count(&self) -> usize {
+        self.data.requests.swap(0, Ordering::Relaxed)
+    }
+
     pub fn set_latency(&self, latency: Duration) {
         self.data.latency_ms.store(latency.as_millis() as u64, Ordering::Relaxed);
     }
@@ -77,6 +89,7 @@ async fn read(
     Path(path): Path<String>,
     Query(query): Query<HashMap<String, String>>,
 ) -> Response {
+    data.requests.fetch_add(1, Ordering::Relaxed);
     let latency = Duration::from_millis(data.latency_ms.load(Ordering::Relaxed));
     if !latency.is_zero() {
         tokio::time::sleep(latency).await;

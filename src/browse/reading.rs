@@ -157,7 +157,7 @@ impl<'a> Reading<'a> {
             }
             path = path.replace(&format!("{{{name}}}"), value);
         }
-        Ok(self.inspector.answers.list(Request::list(tenant, path, envelope))?.ok_or_else(gone)?.items.clone())
+        Ok(self.inspector.answers.list(Request::list(tenant, path, envelope))?.ok_or_else(gone)?.values().collect())
     }
 
     /// A listed item as an object of whichever of these types fits it.

@@ -72,9 +72,7 @@ impl Reader<'_> {
                 listing.and_then(|listing| listing.find(&identity.field.to_string(), id).map(listed_member))
             }
             ReadForm::Embedded { document, members } => self.embedded_member(document, members, locator, id)?,
-            ReadForm::Aggregate { every } => self
-                .listing(every, locator)?
-                .map(|listing| Arc::new(listing.items.iter().map(|item| Value::clone(item)).collect())),
+            ReadForm::Aggregate { every } => self.listing(every, locator)?.map(|listing| Arc::new(listing.to_value())),
         };
         let existing = body.filter(|body| !self.is_marked_gone(body));
         Ok(existing.map(|body| Object { locator: locator.clone(), body }))
@@ -84,7 +82,7 @@ impl Reader<'_> {
     pub fn objects_under(&self, parent: &Locator) -> Result<Option<Vec<Object>>, Halt> {
         let bodies = match &self.resource_type.read.form {
             ReadForm::Member { list, .. } => {
-                self.listing(list, parent)?.map(|listing| listing.items.iter().map(listed_member).collect())
+                self.listing(list, parent)?.map(|listing| listing.values().map(listed_member).collect())
             }
             ReadForm::Embedded { document, members } => self.embedded(document, members, parent)?,
             ReadForm::Document { .. } | ReadForm::Aggregate { .. } => Some(Vec::new()),
@@ -155,7 +153,7 @@ impl Reader<'_> {
 
     pub(super) fn list_at(&self, path: &str, envelope: Option<&str>) -> Result<Option<Value>, Halt> {
         let listing = self.answers.list(Request::list(self.tenant, path, envelope))?;
-        Ok(listing.map(|listing| listing.items.iter().map(|item| Value::clone(item)).collect()))
+        Ok(listing.map(|listing| listing.to_value()))
     }
 
     fn document(
@@ -263,8 +261,8 @@ fn array_member(item: &Value) -> Arc<Value> {
     if item.is_object() { Arc::new(item.clone()) } else { with_key(item.clone(), item) }
 }
 
-fn listed_member(item: &Arc<Value>) -> Arc<Value> {
-    if item.is_string() { array_member(item) } else { Arc::clone(item) }
+fn listed_member(item: Arc<Value>) -> Arc<Value> {
+    if item.is_string() { array_member(&item) } else { item }
 }
 
 fn with_key(key: Value, member: &Value) -> Arc<Value> {

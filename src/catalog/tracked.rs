@@ -36,7 +36,7 @@ impl Reader<'_> {
         let members = stored[attribute].as_array().map_or(&[][..], Vec::as_slice);
         let Some(ids) = members.iter().map(scalar_text).collect::<Option<Vec<_>>>() else { return whole() };
         let Some(listing) = self.listing(every, locator)? else { return Ok(None) };
-        let listed_count = listing.items.len();
+        let listed_count = listing.items().len();
         if listed_count <= MAX_WHOLE_LIST {
             return whole();
         }
@@ -46,7 +46,8 @@ impl Reader<'_> {
         if positions.len() == listed_count {
             return whole();
         }
-        let body = Arc::new(positions.into_iter().map(|at| Value::clone(&listing.items[at])).collect());
+        let body =
+            Arc::new(positions.into_iter().map(|at| Arc::unwrap_or_clone(listing.items()[at].value())).collect());
         let untracked = Untracked { attribute, tracked_count: members.len(), listed_count };
         Ok(Some((Object { locator: locator.clone(), body }, Some(untracked))))
     }

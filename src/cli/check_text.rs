@@ -6,7 +6,7 @@ use super::check_code;
 use super::output::{BAD, CAUTION, FAINT, NEW, STRONG};
 use crate::diff::{Change, ChangeKind, Effect};
 use crate::inspect::{Finding, Status};
-use crate::repair::{Prescription, StackIssue};
+use crate::repair::{Prescription, StateIssue};
 use crate::report::{self, Report, Unopened, commands, named_value};
 use crate::session::Session;
 use crate::triage;
@@ -95,7 +95,7 @@ fn write_issues(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         writeln!(out, "\n{BAD}broken state{}{BAD:#}  {}", printable(&root), printable(&text))?;
         command.iter().try_for_each(|command| writeln!(out, "  {FAINT}$ {command}{FAINT:#}"))?;
     }
-    let is_for_mend = |issue: &&StackIssue| {
+    let is_for_mend = |issue: &&StateIssue| {
         issue.prescription.as_ref().is_some_and(|it| !matches!(it, Prescription::MendStack | Prescription::Settle(_)))
     };
     let mut projects: Vec<_> = report.issues.iter().filter(is_for_mend).map(|issue| issue.project).collect();

@@ -32,7 +32,7 @@ pub fn uses(inspector: Inspector, finding: &Finding) -> Vec<Use> {
         return Vec::new();
     };
     let mut uses = Vec::new();
-    for user in inspector.inventory.managed() {
+    for user in inspector.inventory.managed().filter(|managed| managed.resource().may_mention(id)) {
         let Some((user_type, _)) = user.known().filter(|(_, tenant)| *tenant == reader.tenant) else { continue };
         for mention in mentions(user_type, user.resource().attributes()) {
             if mention.id == id && used_type.is_one_of(mention.targets) {
@@ -54,7 +54,13 @@ pub fn holding(inspector: Inspector, text: &str) -> Vec<Target> {
         let stored = managed.resource().attributes();
         holds(stored) && holds(&inspector.mask(*managed, &[]).hide(&Path::default(), stored))
     };
-    inspector.inventory.managed().filter(shows).map(Managed::target).collect()
+    inspector
+        .inventory
+        .managed()
+        .filter(|managed| managed.resource().may_mention(text))
+        .filter(shows)
+        .map(Managed::target)
+        .collect()
 }
 
 /// A setting has no ID of its own, so the log is asked about its parent.

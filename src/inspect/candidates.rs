@@ -294,7 +294,7 @@ impl<'a> Inspector<'a> {
         if twins.len() > MAX_MATCHES {
             return Ok(true);
         }
-        let are_gone = gather(twins.into_iter().map(|at| self.is_gone(Managed { inventory: self.inventory, at })))?;
+        let are_gone = gather(twins.into_iter().map(|at| self.is_gone(self.inventory.at(at))))?;
         Ok(are_gone.contains(&true))
     }
 }

@@ -57,6 +57,7 @@ struct Binding {
 pub struct Managed<'e> {
     pub inventory: &'e Inventory,
     pub(super) at: usize,
+    copy: Option<&'e Resource>,
 }
 
 /// Caches a result that many resources need.
@@ -106,6 +107,7 @@ impl Inventory {
             let deposed: HashSet<&str> =
                 state.objects().iter().filter(|it| it.deposed.is_some()).map(|it| it.address.as_str()).collect();
             for (object, resource) in state.objects().iter().enumerate().filter(|(_, it)| it.role == Role::Managed) {
+                let resource = &resource.passing_copy();
                 let resource_type = catalog::type_of(resource).ok();
                 let known =
                     resource_type.map(|found| (found, inventory.tenant_of(project, found.service, &resource.provider)));
@@ -167,13 +169,15 @@ impl Inventory {
 
     /// The current object at each address.
     pub fn managed(&self) -> impl Iterator<Item = Managed<'_>> {
-        (0..self.entries.len())
-            .map(|at| Managed { inventory: self, at })
-            .filter(|managed| managed.resource().deposed.is_none())
+        (0..self.entries.len()).map(|at| self.at(at)).filter(|managed| managed.resource().deposed.is_none())
     }
 
     pub fn get(&self, project: ProjectId, address: &str) -> Option<Managed<'_>> {
-        project.within(&self.by_address)?.get(address).map(|at| Managed { inventory: self, at: *at })
+        project.within(&self.by_address)?.get(address).map(|at| self.at(*at))
+    }
+
+    pub(super) fn at(&self, at: usize) -> Managed<'_> {
+        Managed { inventory: self, at, copy: None }
     }
 
     /// The tenant that a resource of this state would use with this provider.
@@ -233,7 +237,7 @@ impl Inventory {
     }
 
     fn several<'e>(&'e self, positions: Option<&'e Vec<usize>>) -> impl Iterator<Item = Managed<'e>> + use<'e> {
-        positions.into_iter().flatten().map(|at| Managed { inventory: self, at: *at })
+        positions.into_iter().flatten().map(|at| self.at(*at))
     }
 }
 
@@ -270,7 +274,12 @@ impl<'e> Managed<'e> {
     }
 
     pub fn resource(self) -> &'e Resource {
-        &self.inventory.states[self.project()].objects()[self.entry().object]
+        self.copy.unwrap_or_else(|| &self.inventory.states[self.project()].objects()[self.entry().object])
+    }
+
+    /// Does the work on a [`Resource::passing_copy`].
+    pub fn in_passing<T>(self, work: impl FnOnce(Managed) -> T) -> T {
+        work(Managed { copy: Some(&self.resource().passing_copy()), ..self })
     }
 
     /// Its type and tenant, if the catalog knows the type.

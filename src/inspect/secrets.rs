@@ -13,7 +13,7 @@ pub fn secrets_in(state: &State) -> Vec<String> {
         }
         collect_named_secrets(&output.value, &mut found);
     }
-    state.objects().iter().for_each(|object| collect_secrets(object, &mut found));
+    state.objects().iter().for_each(|object| collect_secrets(&object.passing_copy(), &mut found));
     found
 }
 

@@ -153,12 +153,12 @@ pub async fn read_log(
             ReadError::Gone => client.unavailable(&query.path, "there is no such log; check the environment"),
             ReadError::Failed(failure) | ReadError::KindForbidden(failure) => failure,
         })?;
-        if pages.is_complete() || pages.items.len() >= most_read {
+        if pages.is_complete() || pages.listing.items().len() >= most_read {
             break;
         }
     }
     let secrets = &tenants.vault.0;
-    let events: Option<Vec<_>> = pages.items.iter().map(|item| query.fields.event(item, secrets)).collect();
+    let events: Option<Vec<_>> = pages.listing.values().map(|item| query.fields.event(&item, secrets)).collect();
     let mut events =
         events.ok_or_else(|| client.unavailable(&query.path, "an event has no time; see the admin console"))?;
     events.retain(|event| !query.uses.iter().any(|start| event.what.starts_with(start)));

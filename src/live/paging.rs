@@ -10,6 +10,7 @@ use super::adapter::text_at;
 use super::budget::Priority;
 use super::client::{Client, ReadError};
 use super::memory::Reservation;
+use crate::tenant::{Listed, Listing};
 use crate::value::{Value, is_empty, is_unset};
 
 pub struct Page {
@@ -81,7 +82,7 @@ fn items_in(mut body: Value, envelope: Option<&str>) -> Option<Vec<Value>> {
 /// The pages of one list that have been read, from which reading can go on.
 #[derive(Default)]
 pub struct Pages {
-    pub items: Vec<Arc<Value>>,
+    pub listing: Listing,
     pub next: Option<String>,
     visited: HashSet<String>,
     last_page_starts: usize,
@@ -96,11 +97,11 @@ impl Pages {
     }
 
     /// The items, which from now on count as an answer that the session keeps.
-    pub fn take_items(&mut self) -> Vec<Arc<Value>> {
+    pub fn take_listing(&mut self) -> Listing {
         if let Some(reservation) = self.reservation.take() {
             reservation.keep();
         }
-        std::mem::take(&mut self.items)
+        std::mem::take(&mut self.listing)
     }
 
     pub fn add(&mut self, page: Page, client: &Client, path: &str) -> Result<(), ReadError> {
@@ -108,7 +109,8 @@ impl Pages {
         self.visited.insert(page.target);
         self.took += page.took;
         self.empty_in_a_row = if page.items.is_empty() { self.empty_in_a_row + 1 } else { 0 };
-        let repeats = !page.items.is_empty() && page.items == self.items[self.last_page_starts..];
+        let last_page = self.listing.items()[self.last_page_starts..].iter().map(Listed::value);
+        let repeats = !page.items.is_empty() && page.items.iter().cloned().eq(last_page);
         let fail = |why: &str| Err(ReadError::Failed(client.unavailable(path, why)));
         if repeats || page.next.as_ref().is_some_and(|next| self.visited.contains(next)) {
             return fail("its pages go round in a loop; check any proxy and try again");
@@ -130,8 +132,8 @@ impl Pages {
         } else {
             self.reservation = Some(page.reservation);
         }
-        self.last_page_starts = self.items.len();
-        self.items.extend(page.items);
+        self.last_page_starts = self.listing.items().len();
+        self.listing.extend(page.items);
         self.next = page.next;
         Ok(())
     }

@@ -78,7 +78,7 @@ impl Snapshot {
         for (_, answer) in &answers {
             match answer {
                 Answer::Document(body) => collect_named_secrets(body, &mut found),
-                Answer::List(list) => list.items.iter().for_each(|item| collect_named_secrets(item, &mut found)),
+                Answer::List(list) => list.values().for_each(|item| collect_named_secrets(&item, &mut found)),
                 Answer::Gone | Answer::Failed(_) => {}
             }
         }
@@ -89,7 +89,7 @@ impl Snapshot {
         let hide = |value: &Arc<Value>| Arc::new(own.hide(&root, &given.hide(&root, value)));
         let save = |answer| match answer {
             Answer::Document(body) => Saved::Document(hide(&body)),
-            Answer::List(list) => Saved::List(list.items.iter().map(hide).collect()),
+            Answer::List(list) => Saved::List(list.values().map(|item| hide(&item)).collect()),
             Answer::Gone => Saved::Gone,
             Answer::Failed(Failure { kind, message, .. }) => {
                 Saved::Failed(Failure::new(kind, own.apply(given.apply(message).into_inner()).into_inner()))

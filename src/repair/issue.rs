@@ -9,9 +9,9 @@ use crate::state::Address;
 use crate::value::{Mask, Maskable, Path};
 
 #[derive(Clone)]
-pub struct StackIssue {
+pub struct StateIssue {
     pub project: ProjectId,
-    pub urn: Option<Address>,
+    pub address: Option<Address>,
     pub notice: Notice,
     /// The repair that ends it, where one is safe.
     pub operation: Option<Arc<dyn Operation>>,
@@ -39,7 +39,7 @@ pub enum Prescription {
     Settle(Address),
 }
 
-impl Maskable for StackIssue {
+impl Maskable for StateIssue {
     fn hide_secrets(&mut self, mask: &Mask) {
         self.notice.hide_secrets(mask);
     }

@@ -18,7 +18,7 @@ mod toolchain;
 mod validate;
 
 pub use file::RepairFile;
-pub use issue::{Prescription, StackIssue};
+pub use issue::{Prescription, StateIssue};
 pub use operation::{Operation, ProviderJob, Source};
 pub use operations::*;
 pub use outcome::{Note, Refusal, Repair, RuleEdit};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Note, Operation, Planner, Refusal, Repair, StackIssue, pulumi, terraform};
+use super::{Note, Operation, Planner, Refusal, Repair, StateIssue, pulumi, terraform};
 use crate::catalog::ResourceType;
 use crate::code::eval;
 use crate::code::hcl::{Configuration, NewBlock};
@@ -26,7 +26,7 @@ pub trait Toolchain: Sync {
     fn export(&self, repairs: &[(&dyn Operation, Exporting)]) -> Result<Exported, Refusal>;
 
     /// What is wrong with the state itself, whatever the tenant holds.
-    fn issues(&self, project: ProjectId, state: &State) -> Vec<StackIssue>;
+    fn issues(&self, project: ProjectId, state: &State) -> Vec<StateIssue>;
 
     /// What else a reader of this state's findings must know.
     fn cautions(&self, state: &State) -> Vec<Notice>;

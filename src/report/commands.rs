@@ -3,7 +3,7 @@
 use super::Report;
 use crate::hint::Hint;
 use crate::inspect::{Finding, ProjectId, Status};
-use crate::repair::{Prescription, StackIssue};
+use crate::repair::{Prescription, StateIssue};
 use crate::value::text::shell_word;
 
 pub fn word(hint: Hint) -> &'static str {
@@ -66,7 +66,7 @@ pub fn command_in(report: &Report, project: ProjectId, arguments: &str) -> Strin
 }
 
 /// The command that ends a flaw of a state.
-pub fn command_for_issue(report: &Report, issue: &StackIssue) -> Option<String> {
+pub fn command_for_issue(report: &Report, issue: &StateIssue) -> Option<String> {
     let arguments = match issue.prescription.as_ref()? {
         Prescription::Mend { kind, address: None } => format!("mend --only {}", kind.name()),
         Prescription::Mend { kind, address: Some(it) } => format!("mend --only {} {}", kind.name(), shell_word(it)),

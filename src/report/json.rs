@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Report, Summary, commands, reason_of};
 use crate::diff::ChangeKind;
 use crate::inspect::{Candidate, CodeFinding, CodeKind, Finding, ProjectId, Status, Warning};
-use crate::repair::StackIssue;
+use crate::repair::StateIssue;
 use crate::value::text::printable_json;
 use crate::value::{Path, Value};
 
@@ -122,10 +122,10 @@ pub fn check_json(report: &Report) -> String {
     printable_json(&serde_json::to_string_pretty(&document).unwrap_or_default()).into_owned()
 }
 
-fn broken_entry<'r>(report: &'r Report, issue: &'r StackIssue) -> Broken<'r> {
+fn broken_entry<'r>(report: &'r Report, issue: &'r StateIssue) -> Broken<'r> {
     let root = report.root(issue.project);
     let command = commands::command_for_issue(report, issue);
-    Broken { address: issue.urn.as_deref(), root, reason: &issue.notice.text, command }
+    Broken { address: issue.address.as_deref(), root, reason: &issue.notice.text, command }
 }
 
 fn code_entry<'r>(report: &'r Report, finding: &'r CodeFinding) -> Code<'r> {

@@ -15,7 +15,7 @@ pub use types::types_page;
 
 use crate::hint::Notice;
 use crate::inspect::{CodeFinding, CodeKind, Finding, ProjectId, WrongTenant};
-use crate::repair::StackIssue;
+use crate::repair::StateIssue;
 use crate::value::text::counted;
 
 /// The outcome of a check.
@@ -42,7 +42,7 @@ pub struct Report {
     /// Anything else that the reader must know, such as a snapshot's age.
     pub warnings: Vec<Notice>,
     /// The flaws of the states that stop their tools, whatever the tenant holds.
-    pub issues: Vec<StackIssue>,
+    pub issues: Vec<StateIssue>,
 }
 
 /// A root that was asked for, and of which nothing is known.

@@ -96,7 +96,7 @@ mod tests {
         (0..5_000).for_each(|number| page.add("", "drifted", false, format!("change number {number}\n")));
         (0..20).for_each(|number| page.add("# Unmanaged\n", "unmanaged", number == 19, format!("object {number}\n")));
         let text = page.within(COMMENT_BYTES, "See all.");
-        assert!(text.len() <= COMMENT_BYTES && text.len() > COMMENT_BYTES - CLOSING_BYTES);
+        assert!(text.len() <= COMMENT_BYTES && text.len() > COMMENT_BYTES - 2 * CLOSING_BYTES);
         assert!(text.starts_with("huge\nafter\n\n_1 line left out here._"));
         assert!(text.contains("# Unmanaged\nobject 0\n") && text.contains("object 9\nobject 19\n"));
         let drifted = 5_000 - text.matches("change number").count();

@@ -138,6 +138,11 @@ impl Session {
         }
         survey.report.are_people_left_out = scope.without_people;
         survey.report.left_out.retain(|omission| filter.matches(&omission.type_name));
+        // Any other filter may match the name of an object that was not seen.
+        if scope.filter.as_deref().and_then(crate::catalog::find).is_some() {
+            survey.report.unread.retain(|(type_name, _)| filter.matches(type_name));
+            survey.report.never_searched.retain(|(type_name, _)| filter.matches(type_name));
+        }
         for tenant in tenants.iter().filter(|tenant| tenant.alias.is_none()) {
             survey.adopt.providers.push((tenant.service, self.provider_arguments(tenant).await));
         }

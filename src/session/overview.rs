@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::Session;
 use crate::hint::{Hint, Notice};
 use crate::inspect::ProjectId;
-use crate::repair::{StackIssue, toolchain_of};
+use crate::repair::{StateIssue, toolchain_of};
 use crate::report::Unopened;
 use crate::tenant::{Service, Tenant};
 use crate::value::text::listed;
@@ -24,7 +24,7 @@ pub struct Overview {
     /// The rules of its format that a state breaks, and the operations that a stack has pending.
     pub state_problems: Vec<Notice>,
     /// Those of the problems that stop the tool from working.
-    pub issues: Vec<StackIssue>,
+    pub issues: Vec<StateIssue>,
     /// Files beside a state that hold what it lacks. Each is among the cautions too.
     pub copies: Vec<super::CopyHint>,
     pub snapshot_taken: Option<jiff::Timestamp>,

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::{Project, Session};
 use crate::inspect::{CredentialSources, ProjectId, StaleCredential};
-use crate::repair::{Prescription, StackIssue, Unset};
+use crate::repair::{Prescription, StateIssue, Unset};
 use crate::state::pulumi::{PassphraseKey, Stack};
 use crate::tool::preview::ProjectFolder;
 use crate::value::{Path, Value};
 
 impl Session {
-    pub(super) fn stale_credentials(&self, id: ProjectId) -> Vec<StackIssue> {
+    pub(super) fn stale_credentials(&self, id: ProjectId) -> Vec<StateIssue> {
         let (project, state) = (&self.projects[id], &self.states()[id]);
         let Some(stack) = state.stack() else { return Vec::new() };
         let settings = settings_of(project, stack);
@@ -24,9 +24,9 @@ impl Session {
         };
         let issue = |stale: StaleCredential| {
             let (address, path) = (stale.provider.clone(), Path::name(&stale.property));
-            StackIssue {
+            StateIssue {
                 project: id,
-                urn: Some(address.clone()),
+                address: Some(address.clone()),
                 notice: stale.to_string().into(),
                 operation: Some(Arc::new(Unset { addresses: vec![address.clone()], path: path.clone() })),
                 prescription: Some(Prescription::Unset { address, path }),

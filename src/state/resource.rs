@@ -34,6 +34,7 @@ pub struct Output {
     pub sensitive: bool,
 }
 
+#[derive(Clone)]
 pub struct Resource {
     pub address: Address,
     /// Terraform's type name, or Pulumi's token.
@@ -52,6 +53,7 @@ pub struct Resource {
 }
 
 /// Attributes are parsed on first use, since most commands look at few resources.
+#[derive(Clone)]
 pub(super) struct Stored {
     pub text: Arc<String>,
     pub attributes: Range<usize>,
@@ -90,6 +92,18 @@ impl Resource {
     /// Whether two versions of a resource hold the same attributes, without parsing them.
     pub fn has_same_text(&self, other: &Resource) -> bool {
         self.stored.text[self.stored.attributes.clone()] == other.stored.text[other.stored.attributes.clone()]
+    }
+
+    /// A copy for work that visits every resource once. What it parses is freed with it, while what the resource
+    /// itself parses is kept, at four times the size of its text.
+    pub fn passing_copy(&self) -> Self {
+        self.clone()
+    }
+
+    /// False only if no stored text contains this. It parses nothing.
+    pub fn may_mention(&self, text: &str) -> bool {
+        let json = &self.stored.text[self.stored.attributes.clone()];
+        json.contains(text) || json.contains('\\')
     }
 
     fn parsed(&self) -> &Parsed {

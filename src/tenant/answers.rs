@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Membership, Need, Request};
+use super::{Listed, Listing, Membership, Need, Request};
 use crate::hint::Hint;
-use crate::value::{Value, scalar_text};
+use crate::value::Value;
 
 #[derive(Debug, Clone)]
 pub enum Answer {
@@ -20,34 +20,19 @@ pub enum Answer {
     Failed(Failure),
 }
 
-#[derive(Debug, Default)]
-pub struct Listing {
-    pub items: Vec<Arc<Value>>,
-    /// For each field that items have been looked up by, the position of each ID.
-    positions: Mutex<HashMap<String, HashMap<String, usize>>>,
+#[derive(Debug)]
+enum Kept {
+    Whole(Answer),
+    /// A document that a page of a list gave.
+    Member(Listed),
 }
 
-/// The ID of a listed item. `id_field` may be a dotted path. Bare text is its own ID.
-pub fn id_in<'v>(item: &'v Value, id_field: &str) -> Option<&'v str> {
-    item.as_str().or_else(|| scalar_text(id_field.split('.').try_fold(item, |outer, name| outer.get(name))?))
-}
-
-impl Listing {
-    pub fn new(items: Vec<Arc<Value>>) -> Self {
-        Self { items, positions: Mutex::default() }
-    }
-
-    pub fn find(&self, id_field: &str, id: &str) -> Option<&Arc<Value>> {
-        self.position(id_field, id).map(|at| &self.items[at])
-    }
-
-    pub fn position(&self, id_field: &str, id: &str) -> Option<usize> {
-        let index = || {
-            let items = self.items.iter().enumerate();
-            items.filter_map(|(at, item)| Some((id_in(item, id_field)?.to_owned(), at))).collect()
-        };
-        let mut positions = self.positions.lock().unwrap_or_else(PoisonError::into_inner);
-        positions.entry(id_field.to_owned()).or_insert_with(index).get(id).copied()
+impl Kept {
+    fn answer(&self) -> Answer {
+        match self {
+            Self::Whole(answer) => answer.clone(),
+            Self::Member(item) => Answer::Document(item.value()),
+        }
     }
 }
 
@@ -107,7 +92,7 @@ pub fn gather<T>(results: impl IntoIterator<Item = Result<T, Halt>>) -> Result<V
 
 #[derive(Debug, Default)]
 pub struct Answers {
-    by_request: RwLock<HashMap<Request, Answer>>,
+    by_request: RwLock<HashMap<Request, Kept>>,
     are_masked: bool,
     generation: AtomicU64,
 }
@@ -123,11 +108,15 @@ impl Answers {
     }
 
     pub fn get(&self, request: &Request) -> Option<Answer> {
-        self.by_request.read().unwrap_or_else(PoisonError::into_inner).get(request).cloned()
+        self.by_request.read().unwrap_or_else(PoisonError::into_inner).get(request).map(Kept::answer)
     }
 
     pub fn record(&self, request: Request, answer: Answer) {
-        self.by_request.write().unwrap_or_else(PoisonError::into_inner).insert(request, answer);
+        self.by_request.write().unwrap_or_else(PoisonError::into_inner).insert(request, Kept::Whole(answer));
+    }
+
+    pub fn record_member(&self, request: Request, item: Listed) {
+        self.by_request.write().unwrap_or_else(PoisonError::into_inner).insert(request, Kept::Member(item));
     }
 
     pub fn clear(&self) {
@@ -146,16 +135,14 @@ impl Answers {
 
     pub fn all(&self) -> Vec<(Request, Answer)> {
         let answers = self.by_request.read().unwrap_or_else(PoisonError::into_inner);
-        answers.iter().map(|(request, answer)| (request.clone(), answer.clone())).collect()
+        answers.iter().map(|(request, kept)| (request.clone(), kept.answer())).collect()
     }
 
     /// A response, or `None` if the object is gone. A list can supply the object, but only the object's own read
     /// can show that it is gone.
     pub fn document(&self, request: Request, listed: Option<Membership>) -> Result<Option<Arc<Value>>, Halt> {
         let from_list = || match listed.as_ref().and_then(|listed| Some((self.get(&listed.list)?, listed)))? {
-            (Answer::List(listing), listed) => {
-                listing.find(&listed.id_field, &listed.id).cloned().map(Answer::Document)
-            }
+            (Answer::List(listing), listed) => listing.find(&listed.id_field, &listed.id).map(Answer::Document),
             _ => None,
         };
         match self.get(&request).or_else(from_list) {

@@ -4,9 +4,11 @@
 //! `live` fetches what is needed and runs the code again.
 
 mod answers;
+mod listing;
 mod request;
 pub mod service;
 
-pub use answers::{Answer, Answers, Failure, FailureKind, Halt, Listing, gather, id_in};
+pub use answers::{Answer, Answers, Failure, FailureKind, Halt, gather};
+pub use listing::{Listed, Listing, id_in};
 pub use request::{Form, Membership, Need, Request, Tenant};
 pub use service::{IdForm, PulumiPackage, Service, TenantSetting};

@@ -16,7 +16,7 @@ use super::message::{Command, RateLimit};
 use super::text::{self, BAD, CAUTION, NEW, PLAIN};
 use crate::hint::Notice;
 use crate::inspect::{Finding, ProjectId};
-use crate::repair::{Operation, Progress, StackIssue};
+use crate::repair::{Operation, Progress, StateIssue};
 use crate::session::{BrokenState, ExplainedPlan, Overview, Request, Unsearched, Variables};
 use crate::triage::Applier;
 use crate::value::text::printable_lines;
@@ -137,12 +137,12 @@ impl Context {
         !self.session.is_offline() && self.overview.snapshot_taken.is_none() && !self.lacks_credentials()
     }
 
-    pub fn issues(&self) -> impl Iterator<Item = &StackIssue> {
+    pub fn issues(&self) -> impl Iterator<Item = &StateIssue> {
         self.overview.issues.iter().chain(&self.broken.issues)
     }
 
     pub fn list_issues(&mut self) {
-        self.items.set_stack_issues(self.overview.issues.iter().chain(&self.broken.issues));
+        self.items.set_state_issues(self.overview.issues.iter().chain(&self.broken.issues));
     }
 
     /// For each project that has some, the command that reverts the marked items, and those items.

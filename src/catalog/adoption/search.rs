@@ -71,8 +71,8 @@ impl Reader<'_> {
         let Some(listing) = self.listing(list, parent)? else { return Ok(Vec::new()) };
         let alike = catalog::types(own.service, Dialect::Terraform).iter().filter(|other| other.object == own.object);
         let readers: Vec<Reader> = alike.map(|resource_type| Reader { resource_type, ..*self }).collect();
-        let others = listing.items.iter().filter(|item| !readers.iter().any(|reader| reader.is_of_type(item)));
-        Ok(others.filter_map(|item| Some(parent.clone().with(&own.identity.attribute, &self.id_of(item)?))).collect())
+        let others = listing.values().filter(|item| !readers.iter().any(|reader| reader.is_of_type(item)));
+        Ok(others.filter_map(|item| Some(parent.clone().with(&own.identity.attribute, &self.id_of(&item)?))).collect())
     }
 
     pub(super) fn suits_parent(&self, locator: &Locator) -> Result<bool, Halt> {
@@ -101,8 +101,8 @@ impl Reader<'_> {
             let expand = |place: &Locator| {
                 let Some(path) = self.path_at(&values.list, place) else { return Ok(Vec::new()) };
                 let listing = self.answers.list(Request::list(self.tenant, path, values.envelope.as_deref()))?;
-                let items = listing.iter().flat_map(|listing| &listing.items);
-                Ok(items.filter_map(|item| Some(place.clone().with(name, id_in(item, &field)?))).collect())
+                let items = listing.iter().flat_map(|listing| listing.values());
+                Ok(items.filter_map(|item| Some(place.clone().with(name, id_in(&item, &field)?))).collect())
             };
             places = gather(places.iter().map(expand))?.into_iter().flatten().collect();
         }
@@ -150,7 +150,7 @@ impl Reader<'_> {
     pub fn owned_ids(&self, owner: &Owner, path: &str) -> Result<OwnedIds, Halt> {
         let items = |path: &str, envelope| match self.answers.list(Request::list(self.tenant, path, envelope)) {
             Err(Halt::Unreadable(failure)) if failure.kind == FailureKind::Forbidden => Ok(Vec::new()),
-            listing => Ok(listing?.map(|listing| listing.items.clone()).unwrap_or_default()),
+            listing => Ok(listing?.map(|listing| listing.values().collect()).unwrap_or_default()),
         };
         let owned_by = |item: &Value| {
             let mut ids = Vec::new();

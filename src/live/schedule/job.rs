@@ -7,7 +7,7 @@ use crate::live::budget::Priority;
 use crate::live::client::{Client, ReadError};
 use crate::live::locked;
 use crate::live::paging::{Page, read_page};
-use crate::tenant::{Answer, Listing, Request};
+use crate::tenant::{Answer, Request};
 
 pub struct Job {
     pub scheduler: Arc<Scheduler>,
@@ -49,7 +49,7 @@ impl Job {
         let mut scan = table.scans.remove(list).unwrap_or_default();
         let error = page.and_then(|page| scan.pages.add(page, &self.client, &list.path)).err();
         for (request, item) in scan.take_found() {
-            scheduler.answer(table, request, Answer::Document(item));
+            scheduler.answer_with_member(table, request, item);
         }
         let is_wanted_whole = table.wanted.contains_key(list);
         if error.is_none() && !scan.pages.is_complete() && (is_wanted_whole || scan.should_go_on()) {
@@ -64,7 +64,7 @@ impl Job {
         }
         table.tasks.remove(list);
         let whole = match &error {
-            None if scan.pages.is_complete() => Some(Answer::List(Arc::new(Listing::new(scan.pages.take_items())))),
+            None if scan.pages.is_complete() => Some(Answer::List(Arc::new(scan.pages.take_listing()))),
             None => None,
             // Nobody needs the whole list now, so a later request for it may try again.
             Some(ReadError::Failed(_)) if !is_wanted_whole => None,

@@ -21,7 +21,7 @@ use self::scan::{ListScan, MIN_MEMBERS_FOR_A_LIST};
 use super::budget::Priority;
 use super::tenants::Tenants;
 use super::{Urgency, adapter, locked};
-use crate::tenant::{Answer, Answers, Form, Halt, Membership, Need, Request};
+use crate::tenant::{Answer, Answers, Form, Halt, Listed, Membership, Need, Request};
 
 /// A caller's channel. It receives each request that the caller waits for, once that is answered or forgotten.
 type Waiter = UnboundedSender<Request>;
@@ -67,6 +67,14 @@ impl ReadTable {
             scan.withdraw(&member, request);
         }
         self.stop_if_unwanted(&member.list);
+    }
+
+    /// Ends a read that has been answered, and wakes those who wait for it.
+    fn settle(&mut self, request: &Request) {
+        self.tasks.remove(request);
+        if let Some(wanted) = self.wanted.remove(request) {
+            wanted.wake(request);
+        }
     }
 
     fn stop_if_unwanted(&mut self, request: &Request) {
@@ -121,7 +129,7 @@ impl Scheduler {
         for (request, member) in members {
             table.detach_from_list(&request);
             match table.scans.entry(list.clone()).or_default().find(&member) {
-                Some(item) => self.answer(table, request, Answer::Document(item)),
+                Some(item) => self.answer_with_member(table, request, item),
                 None => unseen.push((request, member)),
             }
         }
@@ -168,10 +176,12 @@ impl Scheduler {
 
     fn answer(&self, table: &mut ReadTable, request: Request, answer: Answer) {
         self.answers.record(request.clone(), answer);
-        table.tasks.remove(&request);
-        if let Some(wanted) = table.wanted.remove(&request) {
-            wanted.wake(&request);
-        }
+        table.settle(&request);
+    }
+
+    fn answer_with_member(&self, table: &mut ReadTable, request: Request, item: Listed) {
+        self.answers.record_member(request.clone(), item);
+        table.settle(&request);
     }
 
     /// Cancels those of the reads for which nobody waits any more. The pages of a list are kept.

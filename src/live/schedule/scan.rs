@@ -4,11 +4,9 @@
 //! single reads that it could still save. At worst that costs twice as many requests as the better choice.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use crate::live::paging::Pages;
-use crate::tenant::{Membership, Request, id_in};
-use crate::value::Value;
+use crate::tenant::{Listed, Membership, Request, id_in};
 
 /// Fewer members than this are read one by one: a page is slower than one object, and its bucket is smaller.
 pub const MIN_MEMBERS_FOR_A_LIST: usize = 4;
@@ -32,17 +30,18 @@ pub struct ListScan {
 struct Index {
     /// How many items have been looked at.
     covers: usize,
-    seen: HashMap<String, Arc<Value>>,
+    seen: HashMap<String, Listed>,
     wanted: HashMap<String, Vec<Request>>,
 }
 
 impl Index {
-    fn catch_up(&mut self, id_field: &str, items: &[Arc<Value>]) -> Vec<(Request, Arc<Value>)> {
+    fn catch_up(&mut self, id_field: &str, items: &[Listed]) -> Vec<(Request, Listed)> {
         let mut found = Vec::new();
         for item in items.iter().skip(self.covers) {
-            let Some(id) = id_in(item, id_field) else { continue };
-            found.extend(self.wanted.remove(id).into_iter().flatten().map(|request| (request, Arc::clone(item))));
-            self.seen.insert(id.to_owned(), Arc::clone(item));
+            let value = item.value();
+            let Some(id) = id_in(&value, id_field) else { continue };
+            found.extend(self.wanted.remove(id).into_iter().flatten().map(|request| (request, item.clone())));
+            self.seen.insert(id.to_owned(), item.clone());
         }
         self.covers = items.len();
         found
@@ -51,10 +50,10 @@ impl Index {
 
 impl ListScan {
     /// The member, if a page that was read holds it.
-    pub fn find(&mut self, member: &Membership) -> Option<Arc<Value>> {
+    pub fn find(&mut self, member: &Membership) -> Option<Listed> {
         let index = self.indexes.entry(member.id_field.clone()).or_insert_with(|| {
             let mut index = Index::default();
-            index.catch_up(&member.id_field, &self.pages.items);
+            index.catch_up(&member.id_field, self.pages.listing.items());
             index
         });
         index.seen.get(&member.id).cloned()
@@ -97,8 +96,8 @@ impl ListScan {
     }
 
     /// The wanted members on the page that was just added.
-    pub fn take_found(&mut self) -> Vec<(Request, Arc<Value>)> {
-        let items = &self.pages.items;
+    pub fn take_found(&mut self) -> Vec<(Request, Listed)> {
+        let items = self.pages.listing.items();
         let found: Vec<_> = self.indexes.iter_mut().flat_map(|(field, index)| index.catch_up(field, items)).collect();
         self.wanted -= found.len();
         self.wasted = (self.wasted + 1).saturating_sub(found.len());

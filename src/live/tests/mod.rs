@@ -58,7 +58,7 @@ async fn get(live: &Live, tenant: impl Into<Tenant>, path: &str) -> Read {
 /// The IDs in a list.
 async fn list(live: &Live, service: Service, path: &str, envelope: Option<&str>) -> Result<Vec<String>, Failure> {
     let listing = live.ask(|answers| answers.list(Request::list(&service.into(), path, envelope))).await?.unwrap();
-    Ok(listing.items.iter().map(|item| item["id"].as_str().unwrap().to_owned()).collect())
+    Ok(listing.values().map(|item| item["id"].as_str().unwrap().to_owned()).collect())
 }
 
 fn group(number: &usize, answers: &Answers) -> Result<Option<Arc<Value>>, Halt> {

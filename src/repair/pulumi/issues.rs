@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use crate::hint::{Hint, Notice};
 use crate::inspect::ProjectId;
-use crate::repair::{EndPending, MendStack, PendingEnd, Prescription, StackIssue};
+use crate::repair::{EndPending, MendStack, PendingEnd, Prescription, StateIssue};
 use crate::state::Address;
 use crate::state::pulumi::{Breach, Pending, Stack};
 
-pub(super) fn of(project: ProjectId, stack: &Stack) -> Vec<StackIssue> {
+pub(super) fn of(project: ProjectId, stack: &Stack) -> Vec<StateIssue> {
     let can_write = stack.unknown_features().is_empty();
     let broken = stack.breaches().into_iter().map(|breach| broken(project, breach, can_write));
     broken.chain(stack.pending().iter().map(|it| pending(project, it))).collect()
@@ -24,7 +24,7 @@ pub(super) fn cautions(stack: &Stack) -> Vec<Notice> {
     features.chain(replaced).map(Notice::from).collect()
 }
 
-fn broken(project: ProjectId, breach: Breach, can_write: bool) -> StackIssue {
+fn broken(project: ProjectId, breach: Breach, can_write: bool) -> StateIssue {
     let text = format!("Pulumi refuses this stack: {breach}.");
     let (notice, operation) = match (breach.is_mendable, can_write) {
         (true, true) => (Notice::new(text, Hint::MendStack), Some(Arc::new(MendStack) as _)),
@@ -32,15 +32,15 @@ fn broken(project: ProjectId, breach: Breach, can_write: bool) -> StackIssue {
         (false, _) => (format!("{text} {}.", breach.rule.remedy()).into(), None),
     };
     let prescription = operation.is_some().then_some(Prescription::MendStack);
-    StackIssue { project, urn: breach.urn.map(Address::from), notice, operation, prescription }
+    StateIssue { project, address: breach.urn.map(Address::from), notice, operation, prescription }
 }
 
-fn pending(project: ProjectId, pending: &Pending) -> StackIssue {
+fn pending(project: ProjectId, pending: &Pending) -> StateIssue {
     let address = Address::from(pending.entry.urn.clone());
     let text = format!("An update is running, or was cut off while {} {address}.", pending.operation);
-    StackIssue {
+    StateIssue {
         project,
-        urn: Some(address.clone()),
+        address: Some(address.clone()),
         notice: Notice::new(text, Hint::SettleStack),
         prescription: Some(Prescription::Settle(address.clone())),
         operation: Some(Arc::new(EndPending { address, end: PendingEnd::AsTheTenantShows })),

@@ -7,7 +7,7 @@ mod program;
 pub use program::Program;
 
 use super::toolchain::Toolchain;
-use super::{CodeChanges, CodeContext, Exported, Exporting, Note, Operation, Refusal, Repair, StackIssue};
+use super::{CodeChanges, CodeContext, Exported, Exporting, Note, Operation, Refusal, Repair, StateIssue};
 use crate::catalog::pulumi::Release;
 use crate::catalog::{self, Kind, ResourceType};
 use crate::hint::{Hint, Hinted, Notice};
@@ -59,7 +59,7 @@ impl Toolchain for Pulumi {
         import_file::of(repairs.iter().map(|(_, exporting)| exporting))
     }
 
-    fn issues(&self, project: ProjectId, state: &State) -> Vec<StackIssue> {
+    fn issues(&self, project: ProjectId, state: &State) -> Vec<StateIssue> {
         state.stack().map_or_else(Vec::new, |stack| issues::of(project, stack))
     }
 

@@ -7,27 +7,27 @@ use indexmap::IndexMap;
 use crate::hint::{Hinted, Notice};
 use crate::inspect::{BrokenEntry, Flaw, ProjectId};
 use crate::repair::operations::{Cure, retyped};
-use crate::repair::{Mend, Prescription, StackIssue};
+use crate::repair::{Mend, Prescription, StateIssue};
 use crate::state::{Address, State};
 use crate::value::text::listed;
 use crate::value::{Path, Step};
 
-pub fn issues_of_entries(project: ProjectId, state: &State, entries: Vec<BrokenEntry>) -> Vec<StackIssue> {
+pub fn issues_of_entries(project: ProjectId, state: &State, entries: Vec<BrokenEntry>) -> Vec<StateIssue> {
     let mut groups: IndexMap<String, Vec<BrokenEntry>> = IndexMap::new();
     for entry in entries {
         groups.entry(trouble(&entry.flaw)).or_default().push(entry);
     }
     let issue = |(trouble, entries): (String, Vec<BrokenEntry>)| {
         let text = format!("{}: {trouble}", listed(entries.iter().map(|entry| &entry.address)));
-        let urn = Some(entries[0].address.clone());
+        let address = Some(entries[0].address.clone());
         match entries.iter().find_map(|entry| Cure::of(&entry.flaw, None).err()) {
             Some(refusal) => {
                 let notice = Notice { text: format!("{text} {refusal}."), hint: refusal.hint() };
-                StackIssue { project, urn, notice, operation: None, prescription: None }
+                StateIssue { project, address, notice, operation: None, prescription: None }
             }
-            None => StackIssue {
+            None => StateIssue {
                 project,
-                urn,
+                address,
                 notice: text.into(),
                 prescription: Some(prescription(state, &entries)),
                 operation: Some(Arc::new(Mend::of(entries))),

@@ -18,7 +18,7 @@ pub(super) use rekeys::{reach_by_renaming_keys, would_renaming_keys_help};
 
 use super::operations::ImportRefusal;
 use super::toolchain::Toolchain;
-use super::{CodeChanges, CodeContext, Exported, Exporting, Note, Operation, Refusal, Repair, StackIssue};
+use super::{CodeChanges, CodeContext, Exported, Exporting, Note, Operation, Refusal, Repair, StateIssue};
 use crate::catalog::ResourceType;
 use crate::hint::Notice;
 use crate::inspect::ProjectId;
@@ -41,7 +41,7 @@ impl Toolchain for Terraform {
         export::blocks(repairs)
     }
 
-    fn issues(&self, _: ProjectId, _: &State) -> Vec<StackIssue> {
+    fn issues(&self, _: ProjectId, _: &State) -> Vec<StateIssue> {
         Vec::new()
     }
 

@@ -3,13 +3,13 @@
 use super::{Filter, Inspection};
 use crate::hint::Notice;
 use crate::inspect::{BrokenEntry, Installation, ProjectId, broken_entries};
-use crate::repair::{StackIssue, issues_of_entries};
+use crate::repair::{StateIssue, issues_of_entries};
 use crate::tool::Cancel;
 use crate::value::{Mask, Maskable, Masked};
 
 #[derive(Default)]
 pub struct BrokenState {
-    pub issues: Vec<StackIssue>,
+    pub issues: Vec<StateIssue>,
     /// What could not be checked.
     pub cautions: Vec<Notice>,
 }

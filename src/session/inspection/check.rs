@@ -7,6 +7,9 @@ use crate::inspect::{Finding, Managed, ProjectId, Target};
 use crate::live::Urgency;
 use crate::tenant::{Answers, Failure, Halt};
 
+/// A resource that waits for its answer takes over a kilobyte in the scheduler.
+const MAX_AT_ONCE: usize = 10_000;
+
 /// Picks addresses: by a pattern where the text has a `*`, and otherwise those that contain it.
 pub struct Filter(WildMatchPattern<'*', '\0'>);
 
@@ -39,18 +42,19 @@ impl<'s> Inspection<'s> {
             |(at, target): (usize, &Target)| Some((at, session.inventory().get(target.project, &target.address)?));
         let questions: Vec<(usize, Managed)> = targets.iter().enumerate().filter_map(managed).collect();
         let question = |(_, managed): &(usize, Managed<'s>), answers: &Answers| {
-            if self.passes_over(*managed, answers)? {
-                return Ok(None);
-            }
-            session.finding_with_forecast(*managed, answers).map(Some)
+            managed.in_passing(|managed| match self.passes_over(managed, answers)? {
+                true => Ok(None),
+                false => session.finding_with_forecast(managed, answers).map(Some),
+            })
         };
-        for wave in self.in_waves(questions).await {
-            let report = |(at, managed), outcome: Result<Option<Finding>, Failure>| match outcome {
+        let waves = self.in_waves(questions).await;
+        for wave in waves.iter().flat_map(|wave| wave.chunks(MAX_AT_ONCE)) {
+            let report = |(at, managed): (usize, Managed), outcome: Result<Option<Finding>, Failure>| match outcome {
                 Ok(Some(finding)) => done(at, finding),
                 Ok(None) => {}
-                Err(failure) => done(at, self.inspector().unreadable_finding(managed, failure)),
+                Err(failure) => done(at, managed.in_passing(|it| self.inspector().unreadable_finding(it, failure))),
             };
-            session.live.resolve(wave, urgency, question, report).await;
+            session.live.resolve(wave.to_vec(), urgency, question, report).await;
         }
     }
 

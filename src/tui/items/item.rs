@@ -9,7 +9,7 @@ use super::search_text::SearchText;
 use crate::diff::ChangeKind;
 use crate::inspect::{CodeFinding, CodeKind, Finding, Handle, LiveObject, ProjectId, Status, Target};
 use crate::plan::{Action as PlannedAction, Explained, Remedy};
-use crate::repair::StackIssue;
+use crate::repair::StateIssue;
 use crate::session::Request;
 use crate::state::pulumi::Urn;
 use crate::tenant::FailureKind;
@@ -24,7 +24,7 @@ const BROKEN: &str = "broken";
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum ItemKey {
     Finding(Handle),
-    StackIssue(usize),
+    StateIssue(usize),
 }
 
 /// Where an item and its finding come from.
@@ -38,7 +38,7 @@ pub enum Source {
     Unmanaged(usize),
     /// Only the code or the plan has it.
     NotInState,
-    StackIssue,
+    StateIssue,
 }
 
 /// The groups of the list when it is grouped by status, in order.
@@ -71,7 +71,7 @@ pub struct Item {
     pub planned: Option<Arc<Explained>>,
     /// Several `Differs`, or one finding of another kind.
     pub code: Vec<CodeFinding>,
-    pub stack_issue: Option<Arc<StackIssue>>,
+    pub state_issue: Option<Arc<StateIssue>>,
     pub is_staged: bool,
     pub rank: Rank,
     /// The operator wants the next apply to put it back.
@@ -115,7 +115,7 @@ impl Item {
             source,
             planned: None,
             code: Vec::new(),
-            stack_issue: None,
+            state_issue: None,
             is_staged: false,
             rank: Rank { category: Category::Unread, is_routine: true, within_category: 0 },
             is_reverted: false,
@@ -145,7 +145,7 @@ impl Item {
         let finding = &self.finding;
         let is_plan_harmful = self.planned.as_deref().is_some_and(|it| is_destructive(it) || !it.warnings.is_empty());
         let (category, within_category) = match finding.status {
-            _ if self.source == Source::StackIssue => (Category::Attention, 0),
+            _ if self.source == Source::StateIssue => (Category::Attention, 0),
             Status::IdChanged => (Category::Attention, 1),
             _ if self.declared_match().is_some() => (Category::Attention, 1),
             Status::Missing => (Category::Attention, 2),
@@ -166,7 +166,7 @@ impl Item {
             Status::InSync => (Category::InSync, u8::from(finding.changes.is_empty())),
         };
         self.is_security = finding.is_security() || self.code.iter().any(|code| code.is_security());
-        let is_routine = !self.is_security && self.source != Source::StackIssue;
+        let is_routine = !self.is_security && self.source != Source::StateIssue;
         self.rank = Rank { category, is_routine, within_category };
         self.as_listed = Arc::clone(finding);
         // No fold may hide that an apply would destroy it.
@@ -191,7 +191,7 @@ impl Item {
             self.is_reverted,
             self.why_no_revert().is_some(),
             self.numbered_remedies().next().is_some(),
-            self.stack_mend().is_some(),
+            self.state_mend().is_some(),
         ];
         let kinds = (std::mem::discriminant(&self.source), self.code_kind().map(std::mem::discriminant));
         (self.finding.status, kinds, flags)
@@ -263,8 +263,8 @@ impl Item {
     }
 
     /// The repair that ends this flaw, where one is safe.
-    pub fn stack_mend(&self) -> Option<Request> {
-        let issue = self.stack_issue.as_ref()?;
+    pub fn state_mend(&self) -> Option<Request> {
+        let issue = self.state_issue.as_ref()?;
         Some(Request::new(issue.project, vec![issue.operation.clone()?]))
     }
 
@@ -297,7 +297,7 @@ impl Item {
         let status = |style| tag(finding.status_words(), style);
         let code = |style| tag(self.code_kind().map_or("", CodeKind::words), style);
         match finding.status {
-            _ if self.source == Source::StackIssue => tag(BROKEN, BAD),
+            _ if self.source == Source::StateIssue => tag(BROKEN, BAD),
             _ if self.is_reverted => tag("revert", NEW),
             _ if self.is_staged && !finding.needs_repair() && self.code.is_empty() => tag("staged", NEW),
             Status::IdChanged | Status::Missing => status(BAD),
@@ -324,7 +324,7 @@ impl Item {
         let mut text = match self.source {
             Source::Unread => "not read yet",
             Source::NotInState => "not in state",
-            Source::StackIssue => BROKEN,
+            Source::StateIssue => BROKEN,
             Source::Compared | Source::ComparedByProvider | Source::Unmanaged(_) => self.finding.status_words(),
         }
         .to_owned();

@@ -1,19 +1,22 @@
 //! Everything that can be listed, gathered from the states, the tenant, the code and the plan.
 
 mod item;
+mod search_index;
 mod search_text;
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 pub use item::{Category, Item, ItemKey, MAX_REMEDIES, Source, short_address};
 
+use self::search_index::SearchIndex;
 use super::jobs::SessionView;
 use crate::diff::{Change, IgnoreRule};
 use crate::inspect::{CodeFinding, Finding, Handle, LiveObject, ProjectId, Status, Target, WrongTenant};
 use crate::live::AuditEvent;
-use crate::repair::StackIssue;
+use crate::repair::StateIssue;
 use crate::session::ExplainedPlan;
 use crate::state::{Address, Dialect};
 
@@ -34,6 +37,8 @@ pub struct Items {
     search_number: usize,
     revision: u64,
     counted_revision: u64,
+    /// Made on first use in each revision.
+    search_index: OnceCell<SearchIndex>,
 }
 
 #[derive(Default)]
@@ -95,12 +100,21 @@ impl Items {
                 self.reverted.remove(&target)
             };
         }
-        self.revision += 1;
+        self.revise();
     }
 
     /// Rises with every change. Positions in [`Items::all`] are only valid within one revision.
     pub fn revision(&self) -> u64 {
         self.revision
+    }
+
+    fn revise(&mut self) {
+        self.revision += 1;
+        self.search_index.take();
+    }
+
+    pub fn search_index(&self) -> &SearchIndex {
+        self.search_index.get_or_init(|| SearchIndex::of(&self.all))
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
@@ -157,7 +171,7 @@ impl Items {
         old.retain(|_, item| item.is_unmanaged() || item.is_only_declared());
         old.sort_by(|_, one, _, other| one.finding.target().cmp(&other.finding.target()));
         self.all.extend(old);
-        self.revision += 1;
+        self.revise();
     }
 
     pub fn record(&mut self, findings: Vec<Finding>) {
@@ -180,7 +194,7 @@ impl Items {
                 None => {}
             }
         }
-        self.revision += 1;
+        self.revise();
     }
 
     pub fn begin_search(&mut self) {
@@ -190,19 +204,19 @@ impl Items {
     /// Drops the unmanaged objects that the search did not find again.
     pub fn end_search(&mut self) {
         self.all.retain(|_, item| !item.is_unmanaged() || item.source == Source::Unmanaged(self.search_number));
-        self.revision += 1;
+        self.revise();
     }
 
-    pub fn set_stack_issues<'i>(&mut self, issues: impl Iterator<Item = &'i StackIssue>) {
-        self.all.retain(|key, _| !matches!(key, ItemKey::StackIssue(_)));
+    pub fn set_state_issues<'i>(&mut self, issues: impl Iterator<Item = &'i StateIssue>) {
+        self.all.retain(|key, _| !matches!(key, ItemKey::StateIssue(_)));
         for (number, issue) in issues.enumerate() {
             let target =
-                Target { project: issue.project, address: issue.urn.clone().unwrap_or_else(|| "the state".into()) };
-            let mut item = Item::new(Finding::placeholder(target, Dialect::Pulumi, "state", false), Source::StackIssue);
-            item.stack_issue = Some(Arc::new(issue.clone()));
-            self.all.insert(ItemKey::StackIssue(number), item);
+                Target { project: issue.project, address: issue.address.clone().unwrap_or_else(|| "the state".into()) };
+            let mut item = Item::new(Finding::placeholder(target, Dialect::Pulumi, "state", false), Source::StateIssue);
+            item.state_issue = Some(Arc::new(issue.clone()));
+            self.all.insert(ItemKey::StateIssue(number), item);
         }
-        self.revision += 1;
+        self.revise();
     }
 
     pub fn set_plan(&mut self, plan: &ExplainedPlan) {
@@ -247,7 +261,7 @@ impl Items {
     fn tidy(&mut self) {
         self.all.retain(|_, item| item.source != Source::NotInState || item.planned.is_some() || !item.code.is_empty());
         self.all.values_mut().for_each(Item::update_rank);
-        self.revision += 1;
+        self.revise();
     }
 
     /// Runs once a frame rather than once a finding, since it visits every item.

@@ -11,15 +11,15 @@ use crate::value::{self, Path, Value};
 const MAX_VALUE_LENGTH: usize = 4000;
 
 #[derive(Clone, Default)]
-pub struct SearchText {
+pub struct SearchText<Text = String> {
     /// The address and the names, with any opaque ID in them left out.
-    pub names: String,
+    pub names: Text,
     /// Its own IDs, and the names that had one in them.
-    pub ids: String,
+    pub ids: Text,
     /// The paths that changed.
-    pub attributes: String,
+    pub attributes: Text,
     /// Their old and new values, and the names of the IDs in those.
-    pub values: String,
+    pub values: Text,
 }
 
 impl SearchText {

@@ -41,7 +41,7 @@ pub fn perform(screen: &mut MainScreen, action: BrowseAction, cx: &mut Context) 
                 cx.open(dialogs::whole_value(&screen.pane.table, row, screen.pane.code_at_cursor()));
             }
         }
-        BrowseAction::Open if let Some(mend) = screen.selected(cx).and_then(Item::stack_mend) => {
+        BrowseAction::Open if let Some(mend) = screen.selected(cx).and_then(Item::state_mend) => {
             match cx.why_not(Class::Change) {
                 Some(reason) => cx.warn(reason),
                 None if cx.is_running(Slot::Stage) => cx.warn("Another repair is still being staged."),

@@ -62,10 +62,10 @@ fn verdict(item: &Item, place: &Place) -> Option<Line> {
     match &item.source {
         Source::Unread => Some(indented("Not compared yet. These are the stored values.", FAINT)),
         // The key that mends it is offered below.
-        Source::StackIssue if item.stack_mend().is_some() => {
-            Some(indented(&item.stack_issue.as_ref()?.notice.text, PLAIN))
+        Source::StateIssue if item.state_mend().is_some() => {
+            Some(indented(&item.state_issue.as_ref()?.notice.text, PLAIN))
         }
-        Source::StackIssue => Some(indented(&place.word(&item.stack_issue.as_ref()?.notice), PLAIN)),
+        Source::StateIssue => Some(indented(&place.word(&item.state_issue.as_ref()?.notice), PLAIN)),
         Source::NotInState => None,
         _ if item.finding.is_unheld_admin_role() => Some(indented(
             "It gives administrative rights, and no open state holds it. No apply will remove it: do that in the console, or import it.",

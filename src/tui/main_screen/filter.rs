@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use memchr::memmem::Finder;
 use tui_input::Input;
 
 use crate::diff::ChangeKind;
@@ -85,7 +86,8 @@ impl Filter {
 
     /// Loose matches are given only if there are no others, since marking all acts on whatever is found.
     pub fn apply(&self, items: &Items, scope: Option<ProjectId>) -> Matches {
-        let (items, id, text) = (items.all(), self.possible_id(), self.input.value().to_lowercase());
+        let (index, items) = (items.search_index(), items.all());
+        let (id, text) = (self.possible_id(), self.input.value().to_lowercase());
         let terms = Terms::of(&text);
         let statuses: Vec<String> = terms.statuses.iter().map(|status| letters(status)).collect();
         // A whole type name matches only that type, although it may be the start of others.
@@ -97,45 +99,53 @@ impl Filter {
         };
         let phrase = terms.words.join(" ");
 
-        let (mut matches, mut others) = (Vec::new(), Vec::new());
-        for (at, (key, item)) in items.iter().enumerate() {
-            let search = &item.search;
-            let is_wanted = item.is_within(scope)
-                && (statuses.is_empty() || statuses.iter().any(|status| has_status(item, status)))
-                && (types.is_empty() || types.iter().any(|wanted| has_type(item, wanted)))
+        let words: Vec<Finder> = terms.words.iter().map(Finder::new).collect();
+        let is_in =
+            |word: &Finder, text: &str| text.len() >= word.needle().len() && word.find(text.as_bytes()).is_some();
+        let is_in_long = |word: &Finder, text: &str| word.needle().len() >= MIN_ID_LENGTH && is_in(word, text);
+        let holders: HashSet<usize> = self.id_holders.iter().filter_map(|key| items.get_index_of(key)).collect();
+
+        let mut by_kind: [Vec<usize>; MatchKind::Loose as usize + 1] = Default::default();
+        let mut has_exact = false;
+        for (at, search) in index.entries() {
+            let is_wanted = (scope.is_none() || items[at].is_within(scope))
+                && (statuses.is_empty() || statuses.iter().any(|status| has_status(&items[at], status)))
+                && (types.is_empty() || types.iter().any(|wanted| has_type(&items[at], wanted)))
                 && terms.attributes.iter().all(|name| search.attributes.contains(name))
                 && terms.values.iter().all(|value| search.values.contains(value));
             if !is_wanted {
                 continue;
             }
-            let is_name =
-                |word: &&str| search.names.contains(word) || word.len() >= MIN_ID_LENGTH && search.ids.contains(word);
-            let is_change = |word: &&str| {
-                search.attributes.contains(word) || word.len() >= MIN_ID_LENGTH && search.values.contains(word)
+            let kind_of = |word: &Finder| match () {
+                () if is_in(word, search.names) || is_in_long(word, search.ids) => Some(MatchKind::Name),
+                () if is_in(word, search.attributes) || is_in_long(word, search.values) => Some(MatchKind::Change),
+                () => None,
             };
-            if id.is_some() && item.finding.id.as_deref() == id {
-                matches.push((MatchKind::OwnId, at));
-            } else if terms.words.iter().all(is_name) {
-                let is_whole = search.names.lines().any(|name| name == phrase);
-                matches.push((if is_whole { MatchKind::WholeName } else { MatchKind::Name }, at));
-            } else if terms.words.iter().all(|word| is_name(word) || is_change(word)) {
-                matches.push((MatchKind::Change, at));
-            } else if self.id_holders.contains(key) {
-                matches.push((MatchKind::HoldsId, at));
-            } else {
-                others.push(at);
-            }
-        }
-        let are_loose = matches.is_empty();
-        if are_loose {
-            let has_letters = |at: &usize| {
-                terms.words.iter().all(|word| items[*at].search.names.lines().any(|name| is_subsequence(word, name)))
+            let is_own_id = || id.is_some() && is_in(&words[0], search.ids) && items[at].finding.id.as_deref() == id;
+            let kind = match words.iter().try_fold(MatchKind::Name, |worst, word| Some(worst.max(kind_of(word)?))) {
+                Some(_) if is_own_id() => MatchKind::OwnId,
+                Some(MatchKind::Name) if lines(search.names).any(|name| name == phrase) => MatchKind::WholeName,
+                Some(kind) => kind,
+                None if holders.contains(&at) => MatchKind::HoldsId,
+                None if has_exact => continue,
+                None if terms.words.iter().all(|word| lines(search.names).any(|it| is_subsequence(word, it))) => {
+                    MatchKind::Loose
+                }
+                None => continue,
             };
-            matches.extend(others.into_iter().filter(has_letters).map(|at| (MatchKind::Loose, at)));
+            has_exact |= kind != MatchKind::Loose;
+            by_kind[kind as usize].push(at);
         }
-        matches.sort_by_key(|(kind, at)| (*kind, items[*at].rank));
-        Matches { positions: matches.into_iter().map(|(_, at)| at).collect(), are_loose }
+        let [exact @ .., loose] = by_kind;
+        Matches { positions: if has_exact { exact.concat() } else { loose }, are_loose: !has_exact }
     }
+}
+
+/// Several times quicker than `str::lines` on short texts.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
 }
 
 fn letters(text: &str) -> String {
@@ -143,6 +153,10 @@ fn letters(text: &str) -> String {
 }
 
 fn is_subsequence(word: &str, text: &str) -> bool {
+    if word.is_ascii() {
+        let mut rest = text.bytes();
+        return word.bytes().all(|wanted| rest.any(|byte| byte == wanted));
+    }
     let mut rest = text.chars();
     word.chars().all(|wanted| rest.any(|character| character == wanted))
 }

@@ -39,7 +39,7 @@ fn repairs(item: &Item, cx: &Context) -> Vec<Offer> {
     if finding.tainted {
         offers.push((Repair(RepairAction::Untaint), "untaints it"));
     }
-    if item.stack_mend().is_some() && cx.why_not(Class::Change).is_none() {
+    if item.state_mend().is_some() && cx.why_not(Class::Change).is_none() {
         offers.push((Browse(BrowseAction::Open), "mends it"));
         offers.push((Repair(RepairAction::Mend), "mends all that is broken"));
     }

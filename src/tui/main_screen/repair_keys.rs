@@ -320,7 +320,7 @@ fn import_prompt(project: ProjectId, selected: Option<&Item>, cx: &Context) -> P
             let address = cx.session.suggest_addresses(project, std::slice::from_ref(&object), Vec::new()).pop()?;
             Some(format!("{address} {}", object.import_id.as_deref().unwrap_or_default()))
         }
-        (Source::StackIssue, _) | (_, None) => None,
+        (Source::StateIssue, _) | (_, None) => None,
         // The state has this address, so the operator changes its end.
         (_, Some(address)) => Some(address.to_string()),
     });

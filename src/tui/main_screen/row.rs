@@ -201,7 +201,7 @@ fn what(item: &Item) -> What {
         Some(Happening { more: planned.differences.len() - 1, ..happening })
     });
     match (finding.status, &finding.candidates[..]) {
-        _ if let Some(issue) = &item.stack_issue => remark(&issue.notice.text),
+        _ if let Some(issue) = &item.state_issue => remark(&issue.notice.text),
         _ if item.source == Source::Unread && item.planned.is_none() => remark(""),
         (Status::IdChanged, [only]) => remark(&format!("now {}", only.id)),
         (Status::IdChanged, several) => remark(&counted(several.len(), "candidate")),

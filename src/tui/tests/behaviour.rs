@@ -140,9 +140,10 @@ fn a_copy_of_a_secret_that_only_the_response_holds_is_masked() {
             Answer::Document(group) if group["profile"].is_object() => {
                 answers.record(request, Answer::Document(plant(&group)))
             }
-            Answer::List(list) => {
-                answers.record(request, Answer::List(Arc::new(Listing::new(list.items.iter().map(plant).collect()))))
-            }
+            Answer::List(list) => answers.record(
+                request,
+                Answer::List(Arc::new(Listing::new(list.values().map(|item| plant(&item)).collect()))),
+            ),
             _ => {}
         }
     }
