@@ -221,7 +221,7 @@ impl Bench {
     fn adoption(&mut self) -> Outcome<()> {
         let folder = self.folder.path().join("adopt");
         let cost_at = |count| {
-            let tenant = Tenant::serve(adoption::lists(count))?;
+            let tenant = Tenant::serve(adoption::lists(count))?.refusing_other_lists();
             let afresh = || {
                 adoption::empty(&folder)?;
                 adoption::empty(&self.folder.path().join("home"))?;

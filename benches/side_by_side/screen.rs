@@ -13,8 +13,8 @@ use crate::Outcome;
 const SIZE: PtySize = PtySize { rows: 50, cols: 200, pixel_width: 0, pixel_height: 0 };
 const PATIENCE: Duration = Duration::from_secs(60);
 const QUIET: Duration = Duration::from_millis(500);
-/// Movement, then a filter that starts by matching every address.
-const KEYS: &str = "jjjkGg/user_5n0051\x7f\x7f\x7f";
+/// Opening the largest group, movement, each grouping, marking all, and a filter that starts by matching every address.
+const KEYS: &str = "j\rjjGgooo**/user_5n0051\x7f\x7f\x7f\x1b";
 
 pub struct Timings {
     pub first_frame: Duration,

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use axum::extract::{Path, Query, State};
@@ -32,6 +32,7 @@ struct Data {
     items: HashMap<String, String>,
     latency_ms: AtomicU64,
     requests: AtomicUsize,
+    refuses_other_lists: AtomicBool,
 }
 
 impl Tenant {
@@ -52,6 +53,7 @@ impl Tenant {
             items,
             latency_ms: AtomicU64::new(0),
             requests: AtomicUsize::new(0),
+            refuses_other_lists: AtomicBool::new(false),
         });
         // Terraform creates its objects once, before anything is timed.
         let create = async |Json(body): Json<Value>| Json(body);
@@ -72,6 +74,12 @@ impl Tenant {
             ("PINGFEDERATE_PROVIDER_USERNAME", "benchmark"),
             ("PINGFEDERATE_PROVIDER_PASSWORD", "benchmark"),
         ]
+    }
+
+    /// As an org does that lacks those features. Otherwise they are not found, which makes an adoption incomplete.
+    pub fn refusing_other_lists(self) -> Self {
+        self.data.refuses_other_lists.store(true, Ordering::Relaxed);
+        self
     }
 
     /// How many reads have arrived since the last call.
@@ -104,7 +112,12 @@ async fn read(
     if let Some(item) = data.items.get(&path) {
         return (headers, item.clone()).into_response();
     }
+    let names_object = path.ends_with(|end: char| end.is_ascii_digit());
     let Some(items) = data.lists.get(&path) else {
+        if !names_object && data.refuses_other_lists.load(Ordering::Relaxed) {
+            let refusal = json!({"errorCode": "E0000015", "errorSummary": "The feature is not enabled"});
+            return (StatusCode::FORBIDDEN, headers, refusal.to_string()).into_response();
+        }
         let summary =
             format!("Not found: Resource not found: {} (Object)", path.rsplit('/').next().unwrap_or_default());
         return (StatusCode::NOT_FOUND, headers, json!({"errorCode": "E0000007", "errorSummary": summary}).to_string())

@@ -78,10 +78,11 @@ impl ResourceType {
                 .find(|text| !text.is_empty())
                 .map(str::to_owned)
         };
-        names
-            .map(|name| Ok((name.clone(), value_of(name).ok_or(name.as_str())?)))
-            .collect::<Result<_, _>>()
-            .map(Locator)
+        let values = names.map(|name| Ok((name.clone(), value_of(name).ok_or(name.as_str())?)));
+        let mut values = values.collect::<Result<Vec<_>, &str>>()?;
+        // One is kept for each resource, and most have room for four values and hold one.
+        values.shrink_to_fit();
+        Ok(Locator(values))
     }
 
     /// An attribute's name, and those it had in other provider versions.

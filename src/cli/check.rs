@@ -4,10 +4,11 @@ use jiff::{SignedDuration, Span, SpanRelativeTo};
 
 use super::args::{Format, Global};
 use super::{CliError, Outcome, check_text, output, progress, runtime, verify};
-use crate::inspect::{Finding, Handle, ProjectId, Status};
+use crate::hint::Notice;
+use crate::inspect::{CodeFinding, Finding, Handle, ProjectId, Status, Target};
 use crate::live::Urgency;
 use crate::report::{self, Report, markdown};
-use crate::session::{Depth, Filter, Session};
+use crate::session::{Depth, Filter, Inspection, Session, Unsearched};
 use crate::tenant::FailureKind;
 use crate::tool::Cancel;
 use crate::triage;
@@ -115,84 +116,33 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     let runtime = runtime()?;
     let recent = arguments.since.map(|period| runtime.block_on(inspection.recent(&targets, period)));
     let inspection = recent.as_ref().map_or(inspection, |recent| inspection.only(recent));
-    let (mut findings, mut unmanaged) = (vec![None; targets.len()], Vec::new());
-    let (code, unsearched) = runtime.block_on(async {
-        let (bar, mut told) = (progress::bar(session, targets.len()), 0);
-        let checked = inspection.check(&targets, Urgency::Normal, |at, finding| {
-            if finding.needs_repair() && told < MAX_EARLY_FINDINGS && progress::is_slow(session) {
-                bar.println(format!("found: {} {}", finding.status_words(), printable(report::address_of(&finding))));
-                told += 1;
-            }
-            findings[at] = Some(finding);
-            bar.inc(1);
-        });
-        checked.await;
-        let code = inspection.code_findings(&filter, Urgency::Normal).await;
-        let searched = if arguments.lists_unmanaged() {
-            inspection.unmanaged(Depth::WithChildren, |found| unmanaged.extend(found)).await
-        } else if arguments.fail_on.contains(&FailOn::Security) && !session.options().offline {
-            let unheld =
-                |roles: Vec<Finding>| unmanaged.extend(roles.into_iter().filter(|it| it.is_unheld_admin_role()));
-            inspection.admin_roles(Depth::WithChildren, unheld).await
-        } else {
-            Vec::new()
-        };
-        bar.finish_and_clear();
-        (code, searched)
-    });
-    let mut findings: Vec<Finding> = findings.into_iter().flatten().collect();
+    let Reading { mut findings, code, unmanaged, unsearched } =
+        runtime.block_on(read(session, inspection, &targets, &filter, arguments));
     let not_read = targets.len() - findings.len();
     if arguments.via_provider {
         verify::read_via_provider(session, &mut findings)?;
     }
-    unmanaged.retain(|found| {
-        [Some(&found.type_name), found.label.as_ref()].into_iter().flatten().any(|text| filter.matches(text))
-    });
-    unmanaged.sort_by(|one, other| {
-        (&one.type_name, &one.label, &one.import_id).cmp(&(&other.type_name, &other.label, &other.import_id))
-    });
     // Every tenant has a first administrator who was made by hand. A project that leaves that sort of role alone would
     // never pass, so there such roles are listed, and count only if unmanaged objects were asked for.
     let excused = unmanaged.iter().filter(|role| !arguments.lists_unmanaged() && !inspection.manages_roles_like(role));
     let excused: Vec<Handle> = excused.map(|role| role.handle.clone()).collect();
     findings.extend(unmanaged);
-    // A tenant refuses the lists of features that it lacks, which is no failure of the check.
-    let has_failed_search = unsearched.iter().any(|skipped| skipped.failure.kind != FailureKind::Forbidden);
+
     let mut report = Report { code, not_read, ..inspection.report(findings, &unsearched) };
     let gaps = recent.as_ref().map_or(&[][..], |recent| &recent.gaps);
-    report.warnings.extend_from_slice(gaps);
-    if !report.unopened.is_empty()
-        && report.findings.iter().any(|it| it.address().is_none() || !it.candidates.is_empty())
-    {
-        report.warnings.push("A root that was not opened may hold objects that look free here.".into());
-    }
-    report.plans = cheap_plans(session, &report);
     let broken = inspection.broken_state(&filter, &Cancel::default()).into_inner();
     report.issues.extend(broken.issues);
-    report.warnings.extend(broken.cautions);
-    if !excused.is_empty() {
-        let roles = counted(excused.len(), "unmanaged admin role");
-        report.warnings.push(
-            format!("Not counted: {roles}, of a sort that no open state manages. --unmanaged counts them.").into(),
-        );
-    }
-    // A flaw of the state needs no tenant, so what was not read by choice does not hide it.
-    let is_broken_offline = session.options().offline && !report.issues.is_empty() && arguments.fail_on.is_empty();
+    report.warnings.extend([gaps, &broken.cautions, &own_warnings(&report, &excused)].concat());
+    report.plans = cheap_plans(session, &report);
     if arguments.lists_unmanaged() {
         report.unsearched.extend(inspection.never_searched(arguments.all || arguments.format == Format::Json));
     }
-    report.all_warnings().for_each(|warning| output::warn(&warning));
-    match arguments.format {
-        Format::Text => output::print(|out| check_text::write_text(out, session, &report, arguments.all))?,
-        Format::Json => output::print_plain(&report::check_json(&report))?,
-        Format::Markdown if arguments.all => output::print_plain(&markdown::findings(&report))?,
-        Format::Markdown => output::print_plain(&markdown::comment(&report))?,
-    }
-    if arguments.format != Format::Text {
-        for unopened in &report.unopened {
-            output::warn(&format!("{} was not opened: {}", unopened.root, unopened.reason.text));
-        }
-    }
+    print(session, &report, arguments)?;
+
+    // A flaw of the state needs no tenant, so what was not read by choice does not hide it.
+    let is_broken_offline = session.options().offline && !report.issues.is_empty() && arguments.fail_on.is_empty();
+    // A tenant refuses the lists of features that it lacks, which is no failure of the check.
+    let has_failed_search = unsearched.iter().any(|skipped| skipped.failure.kind != FailureKind::Forbidden);
     Ok(if !report.unopened.is_empty() || !gaps.is_empty() {
         Outcome::Incomplete
     } else if is_broken_offline {
@@ -204,6 +154,81 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<Outcome, CliError
     } else {
         Outcome::Done
     })
+}
+
+struct Reading {
+    findings: Vec<Finding>,
+    code: Vec<CodeFinding>,
+    unmanaged: Vec<Finding>,
+    unsearched: Vec<Unsearched>,
+}
+
+async fn read(
+    session: &Session,
+    inspection: Inspection<'_>,
+    targets: &[Target],
+    filter: &Filter,
+    arguments: &Arguments,
+) -> Reading {
+    let (mut findings, mut unmanaged) = (vec![None; targets.len()], Vec::new());
+    let (bar, mut told) = (progress::bar(session, targets.len()), 0);
+    let checked = inspection.check(targets, Urgency::Normal, |at, finding| {
+        if finding.needs_repair() && told < MAX_EARLY_FINDINGS && progress::is_slow(session) {
+            bar.println(format!("found: {} {}", finding.status_words(), printable(report::address_of(&finding))));
+            told += 1;
+        }
+        findings[at] = Some(finding);
+        bar.inc(1);
+    });
+    checked.await;
+    let code = inspection.code_findings(filter, Urgency::Normal).await;
+    let unsearched = if arguments.lists_unmanaged() {
+        inspection.unmanaged(Depth::WithChildren, |found| unmanaged.extend(found)).await
+    } else if arguments.fail_on.contains(&FailOn::Security) && !session.options().offline {
+        let unheld = |roles: Vec<Finding>| unmanaged.extend(roles.into_iter().filter(|it| it.is_unheld_admin_role()));
+        inspection.admin_roles(Depth::WithChildren, unheld).await
+    } else {
+        Vec::new()
+    };
+    bar.finish_and_clear();
+    unmanaged.retain(|found| {
+        [Some(&found.type_name), found.label.as_ref()].into_iter().flatten().any(|text| filter.matches(text))
+    });
+    unmanaged.sort_by(|one, other| {
+        (&one.type_name, &one.label, &one.import_id).cmp(&(&other.type_name, &other.label, &other.import_id))
+    });
+    #[expect(clippy::filter_map_identity, reason = "unlike `flatten`, it reuses the memory of a large list")]
+    let findings = findings.into_iter().filter_map(|finding| finding).collect();
+    Reading { findings, code, unmanaged, unsearched }
+}
+
+fn own_warnings(report: &Report, excused: &[Handle]) -> Vec<Notice> {
+    let mut warnings = Vec::new();
+    let has_free_object = || report.findings.iter().any(|it| it.address().is_none() || !it.candidates.is_empty());
+    if !report.unopened.is_empty() && (has_free_object() || report.code.iter().any(|it| it.object.is_some())) {
+        warnings.push("A root that was not opened may hold objects that look free here.".into());
+    }
+    if !excused.is_empty() {
+        let roles = counted(excused.len(), "unmanaged admin role");
+        warnings.push(
+            format!("Not counted: {roles}, of a sort that no open state manages. --unmanaged counts them.").into(),
+        );
+    }
+    warnings
+}
+
+fn print(session: &Session, report: &Report, arguments: &Arguments) -> std::io::Result<()> {
+    report.all_warnings().for_each(|warning| output::warn(&warning));
+    // Text names them itself, and any other format usually goes to a file.
+    for unopened in report.unopened.iter().filter(|_| arguments.format != Format::Text) {
+        output::warn(&format!("{} was not opened: {}", unopened.root, unopened.reason.text));
+    }
+    match arguments.format {
+        Format::Text => output::print(|out| check_text::write_text(out, session, report, arguments.all)),
+        Format::Json => output::print_plain(&report::check_json(report)),
+        Format::Markdown if arguments.all => output::print_plain(&markdown::findings(report)),
+        Format::Markdown => output::print_plain(&markdown::comment(report)),
+    }
 }
 
 /// In the wrong tenant there are none, since a plan there would create everything.

@@ -60,9 +60,10 @@ pub fn word(hint: Hint) -> &'static str {
 
 /// A command on one project. It names the root and the workspace, so that it cannot act on another state.
 pub fn command_in(report: &Report, project: ProjectId, arguments: &str) -> String {
-    let root = report.root(project).filter(|root| *root != ".").map(|root| format!(" --state {}", shell_word(root)));
-    let workspace = report.workspace.as_ref().map(|name| format!(" --workspace {}", shell_word(name)));
-    format!("statemend {arguments}{}{}", root.unwrap_or_default(), workspace.unwrap_or_default())
+    let root = report.root(project).filter(|root| *root != ".").map(|root| ("--state", root));
+    let options = root.into_iter().chain(report.options.iter().map(|(name, value)| (*name, value.as_str())));
+    let options: String = options.map(|(name, value)| format!(" {name} {}", shell_word(value))).collect();
+    format!("statemend {arguments}{options}")
 }
 
 /// The command that ends a flaw of a state.

@@ -27,8 +27,8 @@ pub struct Report {
     pub roots: Vec<String>,
     /// Whether each finding says which root it is in.
     pub names_roots: bool,
-    /// The one that was asked for, if not the selected one.
-    pub workspace: Option<String>,
+    /// The options that a printed command repeats, each with its value.
+    pub options: Vec<(&'static str, String)>,
     pub unopened: Vec<Unopened>,
     pub findings: Vec<Finding>,
     /// How many resources were not read, because no log names them.

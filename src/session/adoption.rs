@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Depth, Filter, Options, Project, Request, Session, SessionError, Stage, Work};
-use crate::catalog::{ObjectKey, ProviderRules, ResourceType};
+use crate::catalog::{self, ObjectKey, ProviderRules, ResourceType};
 use crate::code::hcl::Configuration;
 use crate::hint::{Hint, Notice};
 use crate::inspect::{Adoptee, Finding, Handle, LiveObject, Naming, ProjectId, WarningKind, place, resources_of};
 use crate::live::Urgency;
 use crate::repair::Adopt;
 use crate::report::adoption::{AdoptionReport, Omission};
-use crate::state::State;
+use crate::state::{Dialect, State};
 use crate::store::{self, Damage, Store, StoreError};
 use crate::tenant::{Answers, Failure, FailureKind, Service, Tenant};
 use crate::value::{Masked, Value};
@@ -34,6 +34,27 @@ pub struct Survey {
     adopt: Adopt,
     /// Without its counts of what is taken, which only a stage knows.
     report: AdoptionReport,
+}
+
+impl Scope {
+    /// Whether objects in scope may go unseen if this type is not searched. Unless the filter is a type's name, it may
+    /// match the name of any object.
+    fn depends_on(&self, type_name: &str) -> bool {
+        let Some((filter, wanted)) = self.filter.as_deref().and_then(|it| Some((it, catalog::find(it)?))) else {
+            return true;
+        };
+        let Some(other) = catalog::find(type_name) else { return true };
+        let is_match = |it: &&ResourceType| it.name.contains(filter);
+        let dialect = if type_name.contains(':') { Dialect::Pulumi } else { Dialect::Terraform };
+        let mut needed: Vec<&ResourceType> = catalog::types(wanted.service, dialect).iter().filter(is_match).collect();
+        let mut seen = HashSet::new();
+        while let Some(next) = needed.pop() {
+            if seen.insert(next.provider_name()) {
+                needed.extend(next.parent_types());
+            }
+        }
+        seen.is_empty() || seen.contains(other.provider_name())
+    }
 }
 
 impl Survey {
@@ -85,12 +106,18 @@ impl Session {
 
     pub(super) fn unstarted(&self, folder: &Path) -> Result<Project, SessionError> {
         let store = Store::open(folder, &store::Options { allows_lost: true, ..self.options.store.clone() })?;
-        Project::load(Arc::new(store), folder, self.secrets())
+        let mut project = Project::load(Arc::new(store), folder, self.secrets())?;
+        project.is_new = true;
+        Ok(project)
     }
 
     /// Reads the whole tenant. It may block, on the code.
     pub async fn survey(&self, scope: &Scope, work: Work<'_>) -> Result<Survey, SessionError> {
         let project = self.require_open(ProjectId::FIRST)?;
+        if self.roots.were_found {
+            let text = "several roots may be open, and an adoption needs to know which gets the objects";
+            return Err(SessionError::refused(Notice::new(text, Hint::OpenOneState)));
+        }
         let (state, mut survey) = (&self.states()[project], Survey::default());
         let code = self.code_of(project);
         code.iter()
@@ -138,11 +165,6 @@ impl Session {
         }
         survey.report.are_people_left_out = scope.without_people;
         survey.report.left_out.retain(|omission| filter.matches(&omission.type_name));
-        // Any other filter may match the name of an object that was not seen.
-        if scope.filter.as_deref().and_then(crate::catalog::find).is_some() {
-            survey.report.unread.retain(|(type_name, _)| filter.matches(type_name));
-            survey.report.never_searched.retain(|(type_name, _)| filter.matches(type_name));
-        }
         for tenant in tenants.iter().filter(|tenant| tenant.alias.is_none()) {
             survey.adopt.providers.push((tenant.service, self.provider_arguments(tenant).await));
         }
@@ -191,11 +213,12 @@ impl Session {
         let is_wanted = |it: &ResourceType| !scope.without_people || it.adoption().person || !it.concerns_people();
         let (inspection, mut found) = (self.inspection(), Vec::new());
         let walked = inspection.walk(tenants, Depth::Everything, is_wanted, |more| found.extend(more)).await;
-        for skipped in walked.unsearched {
+        for skipped in walked.unsearched.into_iter().filter(|skipped| scope.depends_on(skipped.type_name)) {
             survey.note_failure(&skipped.failure);
             survey.report.unread.push((skipped.type_name.to_owned(), skipped.failure.notice()));
         }
         survey.report.never_searched = inspection.never_searched_in(tenants, false);
+        survey.report.never_searched.retain(|(type_name, _)| scope.depends_on(type_name));
         for ((type_name, why), count) in walked.left_out {
             survey.leave_out(type_name, count, why);
         }
@@ -279,4 +302,19 @@ fn live_object(finding: &Finding) -> Option<&LiveObject> {
 
 fn key_of(finding: &Finding) -> Option<ObjectKey> {
     live_object(finding).map(LiveObject::object_key)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Scope;
+
+    #[test]
+    fn a_type_depends_on_its_parents_and_a_name_on_every_type() {
+        let depends = |filter: &str| {
+            let scope = Scope { filter: Some(filter.to_owned()), ..Scope::default() };
+            ["okta_app_group_assignment", "okta_app_saml", "okta_network_zone"].map(|name| scope.depends_on(name))
+        };
+        assert_eq!(depends("okta_app_group_assignment"), [true, true, false]);
+        assert_eq!(depends("jira"), [true; 3]);
+    }
 }

@@ -1,4 +1,4 @@
-//! The command with which the operator would apply a part of a project.
+//! What a printed command must repeat to mean the same project as this session does.
 
 use std::path::Path;
 
@@ -51,11 +51,31 @@ impl Session {
         self.secrets().mask(Applier { environment, words, verbs: ["apply", "plan"], target_option: "-target=" })
     }
 
+    /// The options that chose the workspace, the tool and the variables, each with its value. Secrets are left out.
+    pub(super) fn repeated_options(&self) -> Vec<(&'static str, String)> {
+        let store = &self.options.store;
+        let mut options = Vec::from_iter(store.workspace.clone().map(|name| ("--workspace", name)));
+        options.extend(store.program.as_ref().map(|program| ("--program", program.display().to_string())));
+        for argument in &store.plan_arguments {
+            match argument.split_once('=') {
+                Some(("-var-file", file)) => options.push(("--var-file", from_here(Path::new(file)))),
+                Some(("-var", given)) if !given.split('=').next().is_some_and(is_secret_name) => {
+                    options.push(("--var", given.to_owned()));
+                }
+                _ => {}
+            }
+        }
+        options.retain(|(_, value)| *self.secrets().mask(value.clone()) == *value);
+        options
+    }
+
     /// `None` for the current folder.
     fn folder_from_here(&self, id: ProjectId) -> Option<String> {
-        let folder = &self.location(id).project;
-        let here = std::path::absolute(".").unwrap_or_default();
-        let relative = folder.strip_prefix(here).unwrap_or(folder);
-        (relative != Path::new("")).then(|| relative.display().to_string())
+        Some(from_here(&self.location(id).project)).filter(|folder| !folder.is_empty())
     }
+}
+
+fn from_here(path: &Path) -> String {
+    let here = std::path::absolute(".").unwrap_or_default();
+    path.strip_prefix(here).unwrap_or(path).display().to_string()
 }

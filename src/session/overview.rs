@@ -67,7 +67,10 @@ impl Session {
         // An exported stack's file has no workspace, but its URNs name the stack.
         let own_name = if location.backend == "local" { stored.workspace() } else { None };
         let serial = stored.serial().map(|serial| format!("serial {serial}"));
-        let serial = self.damage(project).map(|damage| damage.to_string()).or(serial);
+        let serial = match self.damage(project) {
+            Some(_) if self.projects[project].is_new => Some("new".to_owned()),
+            damage => damage.map(|damage| damage.to_string()).or(serial),
+        };
         let name = self.state_name(project);
         let parts = [Some(name.as_str()), own_name.or(Some(&location.workspace)), serial.as_deref()];
         parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
@@ -92,7 +95,8 @@ impl Session {
             let text = format!("This is a snapshot of {}, not the live tenant.", taken.strftime("%F %R UTC"));
             overview.cautions.push(text.into());
         }
-        for damage in self.project_ids().into_iter().filter_map(|project| self.damage(project)) {
+        let started = self.project_ids().into_iter().filter(|project| !self.projects[*project].is_new);
+        for damage in started.filter_map(|project| self.damage(project)) {
             let text = format!("The stored state is {damage}, and must be restored before any other repair.");
             overview.cautions.push(Notice::new(text, Hint::CompareCopy));
         }

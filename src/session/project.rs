@@ -30,6 +30,8 @@ pub struct Project {
     pub settings: Settings,
     /// Its path as it was given.
     pub root: PathBuf,
+    /// It was opened to be started, so a missing state is no loss.
+    pub is_new: bool,
     /// Chosen in this session. They replace those of the command line and of `statemend.toml`.
     pub chosen_variable_files: Option<Vec<PathBuf>>,
     /// Lends its parsed files to the next evaluation.
@@ -58,6 +60,7 @@ impl Project {
             loaded: loaded.clone(),
             settings,
             root: root.to_owned(),
+            is_new: false,
             chosen_variable_files: None,
             latest_evaluation: Arc::default(),
             copies: Arc::default(),
@@ -71,7 +74,11 @@ impl Project {
     pub fn reloaded(&self, secrets: &Secrets) -> Result<Self, SessionError> {
         let fresh = Self::load(Arc::clone(&self.store), &self.root, secrets)?;
         let fresh = if self.loaded.damage().is_some() { fresh.modelled_on(&self.loaded.state)? } else { fresh };
-        Ok(Self { chosen_variable_files: self.chosen_variable_files.clone(), ..fresh })
+        Ok(Self {
+            is_new: self.is_new && fresh.loaded.damage().is_some(),
+            chosen_variable_files: self.chosen_variable_files.clone(),
+            ..fresh
+        })
     }
 
     /// If its state is lost, the stand-in takes the format and the lineage of this copy.
@@ -82,7 +89,7 @@ impl Project {
     pub fn with_loaded(self, loaded: Loaded, secrets: &Secrets) -> Self {
         let state = Arc::clone(&loaded.state);
         secrets.add_later(move || secrets_in(&state));
-        Self { loaded, ..self }
+        Self { is_new: self.is_new && loaded.damage().is_some(), loaded, ..self }
     }
 
     /// `statemend.toml` as it is on disk now, with these edits. The edit is `None` if they change nothing.

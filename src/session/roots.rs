@@ -49,7 +49,7 @@ impl Session {
         let opened = parallel::map(&candidates, |(path, _)| Project::open(path, &options));
         // The module that a Terragrunt unit runs has an empty `backend` block, and is no root by itself.
         let sources: HashSet<PathBuf> =
-            opened.iter().flatten().filter_map(|it| it.store.location().code.canonicalize().ok()).collect();
+            opened.iter().flatten().filter_map(|it| it.store.wrapped_module().map(Path::to_owned)).collect();
         let mut projects = Vec::new();
         for ((path, sign), opened) in candidates.iter().zip(opened) {
             match (opened, sign) {

@@ -234,6 +234,11 @@ impl Store {
         Ok(find::terraform(module, &self.options))
     }
 
+    /// The real path of the module on this machine that Terragrunt runs.
+    pub fn wrapped_module(&self) -> Option<&Path> {
+        self.unit.as_ref()?.named_module.as_deref()
+    }
+
     /// What Terragrunt adds to the tool's environment, with its inputs as `TF_VAR_*`. These can be secrets.
     pub fn wrapper_variables(&self) -> &[(String, String)] {
         self.unit.as_ref().map_or(&[], |unit| &unit.environment)

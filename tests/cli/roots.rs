@@ -62,6 +62,15 @@ fn a_command_names_the_workspace_that_was_checked() {
 }
 
 #[test]
+fn a_command_repeats_the_variables_but_no_secret() {
+    let project = Project::new(&[group("ops", 1, "Ops", "")], [live_group(1, "Ops", "Changed")]);
+    project.write("prod.tfvars", "");
+    let run = project.run(&["check", "--var-file", "prod.tfvars", "--var", "team=a b", "--var", "api_token=hunter22"]);
+    let run = run.says("$ statemend accept okta_group.ops --var-file prod.tfvars --var 'team=a b'\n");
+    assert!(!run.stdout.contains("hunter22"));
+}
+
+#[test]
 fn a_root_that_cannot_be_opened_is_reported_beside_the_rest() {
     let project = three_roots();
     project.write("grey/main.tf", "terraform {\n  backend \"http\" {}\n}\n");

@@ -66,6 +66,22 @@ fn require_clean_plan(project: &Project) {
     finish(&mut terragrunt(project, &["plan", "-detailed-exitcode"]), 0);
 }
 
+#[test]
+#[ignore = "needs the real tools"]
+fn units_are_found_below_a_folder_and_their_module_is_no_root() {
+    let settings = "terraform {\n  source = \"../modules//app\"\n}\ninputs = { note = \"a\", extra = \"b\" }\n";
+    let project = unit(Tool::Terraform, MODULE, settings);
+    project
+        .write("../second/terragrunt.hcl", &project.read("terragrunt.hcl").replace("unit.tfstate", "second.tfstate"));
+    finish(terragrunt(&project, &["apply", "-auto-approve"]).current_dir(project.path("../second")), 0);
+    project.write("../modules/app/backend.tf", "terraform {\n  backend \"local\" {}\n}\n");
+    let mut check = project.statemend_command(&["check", "--recursive", "--format", "json"]);
+    let report = finish(check.current_dir(project.path("..")), 2).json();
+    assert_eq!((report["resources"].as_array().unwrap().len(), &report["unopened"]), (2, &serde_json::json!([])));
+    assert_eq!(report["resources"][1]["root"], "second");
+    assert!(report["plans"][0]["command"].as_str().unwrap().starts_with("terragrunt plan --working-dir="));
+}
+
 fn a_repair_is_rehearsed_with_the_units_inputs_and_edits_the_real_source(tool: Tool) {
     let settings = r#"
 terraform {

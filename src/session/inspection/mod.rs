@@ -129,7 +129,7 @@ impl<'s> Inspection<'s> {
             heading: [titles, overview.tenants.clone()].concat(),
             wrong_tenants: WrongTenant::among(findings.iter().filter(|finding| !self.is_logged(finding))),
             names_roots: session.names_roots(),
-            workspace: session.options.store.workspace.clone(),
+            options: session.repeated_options(),
             unopened: overview.unopened.clone(),
             not_read: 0,
             plans: Vec::new(),

@@ -72,6 +72,8 @@ pub struct Unit {
     /// The `-var` and `-var-file` arguments that it gives a plan.
     pub arguments: Vec<String>,
     source: Option<LocalSource>,
+    /// The real path of the module that it names, if that is on this machine. The cached code may differ from it.
+    pub named_module: Option<PathBuf>,
 }
 
 /// A source on this machine, of which the cache holds a copy.
@@ -158,6 +160,7 @@ impl Unit {
             environment: Vec::new(),
             arguments: Vec::new(),
             source: None,
+            named_module: None,
         };
         let Err((subcommand, error)) = unit.learn_directly() else { return Ok(unit) };
         match error {
@@ -220,7 +223,10 @@ impl Unit {
         for extra in block.extra_arguments.unwrap_or_default().into_values() {
             self.add(extra);
         }
-        self.source = self.local_source(block.source.as_deref().unwrap_or("."));
+        let source = block.source.as_deref().unwrap_or(".");
+        let source = source.strip_prefix("file://").unwrap_or(source);
+        self.named_module = self.folder.join(source).canonicalize().ok();
+        self.source = self.local_source(source);
     }
 
     /// The root module's real source. Where that is remote or spread over several folders, the cached copy.
@@ -260,7 +266,6 @@ impl Unit {
 
     /// `None` unless one folder on this machine holds the module's code exactly as the cache does.
     fn local_source(&self, source: &str) -> Option<LocalSource> {
-        let source = source.strip_prefix("file://").unwrap_or(source);
         let (root, subfolder) = source.split_once("//").unwrap_or((source, ""));
         let root = self.folder.join(root).canonicalize().ok()?;
         let module = root.join(subfolder).canonicalize().ok()?;

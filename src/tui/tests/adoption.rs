@@ -15,7 +15,7 @@ fn a_tenant_that_is_only_browsed_becomes_a_project() {
     ui.press("b").shows("as import blocks").press("b Enter").shows("Staged: adopt");
     assert_eq!(fs::read_dir(world.path("")).unwrap().count(), 0);
 
-    ui.press("w").shows("versions.tf").press("y").shows("Written");
+    ui.press("w").shows("versions.tf").hides("must be restored").press("y").shows("Written");
     assert!(world.read("terraform.tfstate").contains("okta_app_bookmark"));
     assert!(world.read(".gitignore").contains("*.tfstate"));
 }
