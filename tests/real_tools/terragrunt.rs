@@ -78,7 +78,7 @@ fn units_are_found_below_a_folder_and_their_module_is_no_root() {
     let mut check = project.statemend_command(&["check", "--recursive", "--format", "json"]);
     let report = finish(check.current_dir(project.path("..")), 2).json();
     assert_eq!((report["resources"].as_array().unwrap().len(), &report["unopened"]), (2, &serde_json::json!([])));
-    assert_eq!(report["resources"][1]["root"], "second");
+    assert_eq!(report["resources"][0]["root"], "second");
     assert!(report["plans"][0]["command"].as_str().unwrap().starts_with("terragrunt plan --working-dir="));
 }
 
