@@ -93,8 +93,8 @@ impl ResourceType {
 
     pub fn key_of(&'static self, tenant: &Tenant, locator: &Locator) -> ObjectKey {
         let identifies = |name: &&String| !self.identity.is_unique || **name == self.identity.attribute;
-        let path =
-            self.locating.iter().filter(identifies).filter_map(|name| locator.get(name)).map(str::to_owned).collect();
+        let mut path = Vec::with_capacity(self.locating.len());
+        path.extend(self.locating.iter().filter(identifies).filter_map(|name| locator.get(name)).map(str::to_owned));
         ObjectKey { tenant: tenant.clone(), object: &self.object, path }
     }
 

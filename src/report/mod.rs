@@ -10,7 +10,7 @@ mod summary;
 mod types;
 
 pub use json::check_json;
-pub use summary::{Summary, named_value};
+pub use summary::{Counted, Summary, named_value};
 pub use types::types_page;
 
 use crate::hint::Notice;

@@ -24,17 +24,39 @@ pub struct Summary {
     pub not_read: usize,
 }
 
+/// What a summary counts of one finding.
+#[derive(Clone, Copy)]
+pub struct Counted {
+    status: Status,
+    is_tainted: bool,
+    is_one_off: bool,
+    /// It is in sync, with noise.
+    pub is_noisy: bool,
+}
+
+impl Counted {
+    pub fn of(finding: &Finding) -> Self {
+        let is_noisy = finding.status == Status::InSync && finding.count(ChangeKind::Noise) > 0;
+        Self { status: finding.status, is_tainted: finding.tainted, is_one_off: finding.is_one_off(), is_noisy }
+    }
+}
+
 impl Summary {
     pub fn of<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> Self {
-        let mut summary =
-            Self { by_status: Status::ALL.into_iter().map(|status| (status, 0)).collect(), ..Self::default() };
+        findings.into_iter().map(Counted::of).collect()
+    }
+}
+
+impl FromIterator<Counted> for Summary {
+    fn from_iter<I: IntoIterator<Item = Counted>>(findings: I) -> Self {
+        let (mut summary, mut counts) = (Self::default(), [0; Status::ALL.len()]);
         for finding in findings {
-            *summary.by_status.entry(finding.status).or_default() += 1;
-            summary.tainted += usize::from(finding.tainted);
-            summary.one_off += usize::from(finding.is_one_off());
-            summary.with_noise += usize::from(finding.status == Status::InSync && finding.count(ChangeKind::Noise) > 0);
+            counts[finding.status as usize] += 1;
+            summary.tainted += usize::from(finding.is_tainted);
+            summary.one_off += usize::from(finding.is_one_off);
+            summary.with_noise += usize::from(finding.is_noisy);
         }
-        summary
+        Self { by_status: Status::ALL.map(|status| (status, counts[status as usize])).into(), ..summary }
     }
 }
 

@@ -89,7 +89,8 @@ pub struct Session {
 struct View {
     states: Vec<Arc<State>>,
     rules: Vec<Vec<IgnoreRule>>,
-    today: Date,
+    /// Found on first use, since that lists the system's time zones.
+    today: OnceLock<Date>,
     /// Made on first use, since that parses every resource.
     inventory: OnceLock<Inventory>,
     /// For each project, made on first use.
@@ -125,7 +126,7 @@ impl Session {
     }
 
     pub fn today(&self) -> Date {
-        self.view.today
+        *self.view.today.get_or_init(|| jiff::ZonedDateTime::now().date())
     }
 
     /// The only way to put an error into words.
@@ -187,13 +188,7 @@ impl Session {
 impl View {
     fn new(states: Vec<Arc<State>>, rules: Vec<Vec<IgnoreRule>>) -> Arc<Self> {
         let evaluations = vec![OnceLock::new(); states.len()];
-        Arc::new(Self {
-            evaluations,
-            states,
-            rules,
-            today: jiff::ZonedDateTime::now().date(),
-            inventory: OnceLock::new(),
-        })
+        Arc::new(Self { evaluations, states, rules, today: OnceLock::new(), inventory: OnceLock::new() })
     }
 }
 

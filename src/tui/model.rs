@@ -80,6 +80,13 @@ impl Model {
         self.cx.take_commands()
     }
 
+    /// Work that can wait until the frame is on the screen. While findings stream in, it would be wasted.
+    pub fn after_frame(&self) {
+        if !self.cx.is_running(Slot::Check) {
+            self.cx.items.make_indexes();
+        }
+    }
+
     pub fn draw(&mut self, frame: &mut Frame, has_colour: bool) {
         let area = frame.area();
         let width = usize::from(area.width);

@@ -85,6 +85,7 @@ async fn event_loop(model: &mut Model, workers: &mut Workers, has_colour: bool) 
             None => {
                 let commands = model.prepare();
                 screen.draw(|frame| model.draw(frame, has_colour))?;
+                model.after_frame();
                 (next_frame, last_frame) = (None, Instant::now());
                 commands
             }

@@ -106,7 +106,8 @@ pub fn broken_entries(state: &State, installation: Installation) -> Vec<BrokenEn
             && state.deposed_at(&object.address).next().is_some_and(|first| std::ptr::eq(first, *object))
     };
     for resource in state.objects().iter().filter(|object| object.deposed.is_none() || is_only_deposed(object)) {
-        let Ok(address) = resource.address.terraform() else { continue };
+        // `Address::terraform` would keep the parts of every address in memory.
+        let Ok(address) = &resource.address.parse::<TerraformAddress>() else { continue };
         let mut flaws = Vec::from_iter(providers.changed_source(resource, address));
         if resource.role == Role::Managed {
             let renamed = later_name(state, resource, address, installation);

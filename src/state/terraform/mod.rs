@@ -10,6 +10,7 @@ mod order;
 mod patch;
 mod provider;
 mod read;
+mod read_ahead;
 pub(super) mod restore;
 pub mod schema;
 mod shown;

@@ -1,7 +1,7 @@
 //! Reads a state in one pass, leaving attributes unparsed. Also recognises the files that people mistake for a state.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use super::read_ahead::{self, ReadEntry};
 use super::{StateFile, TerraformAddress, dynamic, provider, quote};
 use crate::state::resource::{Parsed, Stored, would_parse};
 use crate::state::{FormatDetails, Output, Provider, ReadError, Resource, Role, State};
@@ -124,6 +125,8 @@ struct Scanner<'t> {
     text: &'t Arc<String>,
     earlier: Option<&'t State>,
     next_earlier: usize,
+    /// In the order of their offsets.
+    read_ahead: VecDeque<ReadEntry<StoredResource<'t>>>,
     providers: HashMap<String, Arc<Provider>>,
     objects: Vec<Resource>,
     spans: Spans,
@@ -133,7 +136,9 @@ struct Scanner<'t> {
 /// Entries that are byte for byte those of `earlier` are taken from it.
 pub fn parse(text: Arc<String>, earlier: Option<&State>) -> Result<State, ReadError> {
     let (providers, objects, spans) = Default::default();
-    let mut scanner = Scanner { text: &text, earlier, next_earlier: 0, providers, objects, spans, unparsable: None };
+    let read_ahead = if earlier.is_none() { read_ahead::entries(&text) } else { VecDeque::new() };
+    let mut scanner =
+        Scanner { text: &text, earlier, next_earlier: 0, read_ahead, providers, objects, spans, unparsable: None };
     let rest = scanner
         .document()
         .map(|()| [&text[..scanner.spans.resources.start], "[]", &text[scanner.spans.resources.end..]].concat());
@@ -144,7 +149,8 @@ pub fn parse(text: Arc<String>, earlier: Option<&State>) -> Result<State, ReadEr
         return Err(refusal);
     }
     let outputs = file.outputs.unwrap_or_default().into_iter();
-    let Scanner { objects, spans, .. } = scanner;
+    let Scanner { objects, spans, read_ahead, .. } = scanner;
+    drop(read_ahead);
     Ok(State {
         serial: Some(file.serial.unwrap_or(0)),
         lineage: file.lineage.filter(|lineage| !lineage.is_empty()),
@@ -198,7 +204,9 @@ impl<'t> Scanner<'t> {
     fn entry(&mut self, rest: &'t str) -> Option<usize> {
         let first = self.objects.len();
         let (name, length) = self.reuse(rest).or_else(|| {
-            let (resource, length): (StoredResource, _) = outline::leading(rest)?;
+            let offset = self.text.len() - rest.len();
+            let ready = self.read_ahead.pop_front_if(|entry| entry.offset == offset).map(|it| (it.value, it.length));
+            let (resource, length) = ready.or_else(|| outline::leading(rest))?;
             self.add(&resource);
             let StoredResource { module, mode, type_name, name, .. } = resource;
             let mode = if mode == Mode::Data { "data" } else { "managed" };

@@ -1,17 +1,18 @@
 //! Everything that can be listed, gathered from the states, the tenant, the code and the plan.
 
+mod indexes;
 mod item;
 mod search_index;
 mod search_text;
 
-use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 pub use item::{Category, Item, ItemKey, MAX_REMEDIES, Source, short_address};
 
-use self::search_index::SearchIndex;
+use self::indexes::Indexes;
+pub use self::indexes::Traits;
 use super::jobs::SessionView;
 use crate::diff::{Change, IgnoreRule};
 use crate::inspect::{CodeFinding, Finding, Handle, LiveObject, ProjectId, Status, Target, WrongTenant};
@@ -37,8 +38,7 @@ pub struct Items {
     search_number: usize,
     revision: u64,
     counted_revision: u64,
-    /// Made on first use in each revision.
-    search_index: OnceCell<SearchIndex>,
+    indexes: Indexes,
 }
 
 #[derive(Default)]
@@ -110,11 +110,7 @@ impl Items {
 
     fn revise(&mut self) {
         self.revision += 1;
-        self.search_index.take();
-    }
-
-    pub fn search_index(&self) -> &SearchIndex {
-        self.search_index.get_or_init(|| SearchIndex::of(&self.all))
+        self.indexes = Indexes::default();
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
@@ -288,7 +284,7 @@ impl Items {
                 _ => counts.read += 1,
             }
         }
-        self.counts = counts;
+        (self.counts, self.indexes) = (counts, Indexes::default());
         self.wrong_tenants = WrongTenant::among(self.findings());
     }
 }

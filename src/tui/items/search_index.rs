@@ -1,9 +1,6 @@
 //! The search texts of all items in one buffer, worst item first, so that a key need not visit or sort the items.
 
-use indexmap::IndexMap;
-
 use super::search_text::SearchText;
-use super::{Item, ItemKey};
 
 #[derive(Default)]
 pub struct SearchIndex {
@@ -13,17 +10,19 @@ pub struct SearchIndex {
 }
 
 impl SearchIndex {
-    pub fn of(items: &IndexMap<ItemKey, Item>) -> Self {
-        let mut order: Vec<_> = items.values().map(|item| item.rank).zip(0..).collect();
-        order.sort();
+    pub fn of<'i>(worst_first: impl Iterator<Item = (usize, &'i SearchText)>) -> Self {
         let mut index = Self::default();
-        for (_, at) in order {
-            let SearchText { names, ids, attributes, values } = &items[at].search;
+        for (at, SearchText { names, ids, attributes, values }) in worst_first {
             let texts = [names, ids, attributes, values];
             index.text.extend(texts.map(String::as_str));
             index.entries.push((at, texts.map(|text| text.len() as u32)));
         }
         index
+    }
+
+    /// False only if no item's texts contain the word.
+    pub fn may_contain(&self, word: &str) -> bool {
+        memchr::memmem::find(self.text.as_bytes(), word.as_bytes()).is_some()
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (usize, SearchText<&str>)> {

@@ -12,6 +12,8 @@ use crate::value::{Masked, Path};
 
 /// The children of managed parents are searched unasked if that takes at most this many lists.
 const MAX_UNASKED_CHILD_LISTS: usize = 120;
+/// A search of every resource cannot be stopped, so it waits to see whether the next key replaces it.
+const TYPING_PAUSE: Duration = Duration::from_millis(80);
 const WATCH_INTERVAL: Duration = Duration::from_secs(2);
 const RATE_LIMIT_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -50,6 +52,11 @@ impl Task<'_> {
             unsearched.extend(skipped);
         }
         self.send(Message::Searched { unsearched, child_lists_left: if reads_children { 0 } else { child_lists } });
+    }
+
+    pub(super) async fn find_id(&self, id: &str) {
+        tokio::time::sleep(TYPING_PAUSE).await;
+        self.send(Message::IdHolders(self.session.inspection().holding(id)));
     }
 
     /// Ends at once if no state can be polled.

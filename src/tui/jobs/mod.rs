@@ -200,7 +200,7 @@ impl Task<'_> {
             }
             Job::Watch => self.watch().await,
             Job::WatchRateLimit => self.watch_rate_limit().await,
-            Job::FindId(id) => self.send(Message::IdHolders(inspection.holding(&id))),
+            Job::FindId(id) => self.find_id(&id).await,
             Job::Attributes { finding, planned, with_code } => {
                 self.attributes(&finding, planned.as_deref(), with_code).await
             }

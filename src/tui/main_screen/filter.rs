@@ -106,7 +106,7 @@ impl Filter {
         let holders: HashSet<usize> = self.id_holders.iter().filter_map(|key| items.get_index_of(key)).collect();
 
         let mut by_kind: [Vec<usize>; MatchKind::Loose as usize + 1] = Default::default();
-        let mut has_exact = false;
+        let (mut has_exact, may_be_exact) = (false, terms.words.iter().all(|word| index.may_contain(word)));
         for (at, search) in index.entries() {
             let is_wanted = (scope.is_none() || items[at].is_within(scope))
                 && (statuses.is_empty() || statuses.iter().any(|status| has_status(&items[at], status)))
@@ -122,7 +122,8 @@ impl Filter {
                 () => None,
             };
             let is_own_id = || id.is_some() && is_in(&words[0], search.ids) && items[at].finding.id.as_deref() == id;
-            let kind = match words.iter().try_fold(MatchKind::Name, |worst, word| Some(worst.max(kind_of(word)?))) {
+            let worst = || words.iter().try_fold(MatchKind::Name, |worst, word| Some(worst.max(kind_of(word)?)));
+            let kind = match may_be_exact.then(worst).flatten() {
                 Some(_) if is_own_id() => MatchKind::OwnId,
                 Some(MatchKind::Name) if lines(search.names).any(|name| name == phrase) => MatchKind::WholeName,
                 Some(kind) => kind,

@@ -1,13 +1,12 @@
 //! Sorts the items into the groups of the list: headings, folds of equal changes, and causes with their effects.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use crate::diff::ChangeKind;
 use crate::inspect::ProjectId;
 use crate::report::Summary;
 use crate::triage::{self, Entry, Happening, Topic};
-use crate::tui::items::{Category, Item, Items};
+use crate::tui::items::{Category, Item, Items, Traits};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Grouping {
@@ -65,10 +64,11 @@ impl Group {
 
     pub fn digest(&self, items: &Items) -> &Digest {
         self.digest.get_or_init(|| {
-            let members = self.items(items);
-            let mut happenings = members.clone().map(|item| Happening::of(&item.as_listed));
+            let traits = items.traits();
+            let members = self.members.iter().filter_map(|at| traits.get(*at));
+            let mut happenings = self.items(items).map(|item| Happening::of(&item.as_listed));
             Digest {
-                summary: Summary::of(members.clone().filter(|item| item.is_checked()).map(|item| &*item.finding)),
+                summary: members.clone().filter_map(|item| item.counted).collect(),
                 samples: samples(&self.members, items),
                 has_equal_values: self.head == Head::Alike
                     && happenings.next().is_some_and(|first| happenings.all(|other| other == first)),
@@ -82,8 +82,11 @@ impl Group {
 
 /// One item of each sort among these. Whether a key applies to any of them can be told from the samples alone.
 pub fn samples(positions: &[usize], items: &Items) -> Vec<usize> {
-    let mut seen = HashSet::new();
-    positions.iter().copied().filter(|at| items.at(*at).is_some_and(|item| seen.insert(item.sort()))).collect()
+    if positions.is_empty() {
+        return Vec::new();
+    }
+    let (sorts, mut seen) = (items.sorts(), rustc_hash::FxHashSet::default());
+    positions.iter().copied().filter(|at| sorts.get(*at).is_some_and(|sort| seen.insert(sort))).collect()
 }
 
 impl Grouping {
@@ -96,31 +99,32 @@ impl Grouping {
     }
 
     pub fn groups(self, items: &Items, scope: Option<ProjectId>) -> Vec<Group> {
-        let all = items.all();
-        let mut order: Vec<usize> = (0..all.len()).filter(|at| all[*at].is_within(scope)).collect();
-        // Resources keep the state's order. Unmanaged objects arrive in any order, so they are sorted by name.
-        order.sort_by_key(|at| (all[*at].rank, all[*at].is_unmanaged().then_some(&all[*at].search.names)));
-        if self == Self::Status {
-            let by_category = order.chunk_by(|one, other| all[*one].rank.category == all[*other].rank.category);
-            return by_category.flat_map(|members| of_category(members, items)).collect();
-        }
-        let mut by_name: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-        for at in order {
-            let name = if self == Self::Type { all[at].finding.type_name.clone() } else { all[at].module() };
-            by_name.entry(name).or_default().push(at);
-        }
-        let group = |(name, members): (String, Vec<usize>)| {
-            let pressing = members.iter().filter(|at| all[**at].needs_attention()).count();
+        let (all, traits) = (items.all(), items.traits());
+        let order = items.order().iter().copied().filter(|at| scope.is_none() || all[*at].is_within(scope));
+        let classes = match self {
+            Self::Type => items.types(),
+            Self::Module => items.modules(),
+            Self::Status => {
+                let order: Vec<usize> = order.collect();
+                let by_category = order.chunk_by(|one, other| traits[*one].category == traits[*other].category);
+                return by_category.flat_map(|members| of_category(members, items)).collect();
+            }
+        };
+        let mut members = vec![Vec::new(); classes.names.len()];
+        order.for_each(|at| members[classes.of_item[at]].push(at));
+        let by_name: BTreeMap<_, _> = classes.names.iter().zip(members).filter(|(_, all)| !all.is_empty()).collect();
+        let group = |(name, members): (&String, Vec<usize>)| {
+            let pressing = members.iter().filter(|at| traits[**at].category == Category::Attention).count();
             let title = with_remark(format!("{name} {}", members.len()), pressing, "to look at");
-            Group::new(name, Head::Heading(title), members, false)
+            Group::new(name.clone(), Head::Heading(title), members, false)
         };
         by_name.into_iter().map(group).collect()
     }
 }
 
 fn of_category(members: &[usize], items: &Items) -> Vec<Group> {
-    let all = items.all();
-    let (name, starts_open) = match all[members[0]].rank.category {
+    let traits = items.traits();
+    let (name, starts_open) = match traits[members[0]].category {
         Category::Attention => return topics(members, items),
         Category::Unreadable => ("unreadable", true),
         Category::Unread => ("not read yet", true),
@@ -131,8 +135,8 @@ fn of_category(members: &[usize], items: &Items) -> Vec<Group> {
         Category::Exempt => ("unmanaged on purpose", false),
         Category::BuiltIn => ("unmanaged and built in", false),
     };
-    let count = |holds: fn(&Item) -> bool| members.iter().filter(|at| holds(&all[**at])).count();
-    let noisy = count(|it| it.rank.category == Category::InSync && it.finding.count(ChangeKind::Noise) > 0);
+    let count = |holds: fn(&Traits) -> bool| members.iter().filter(|at| holds(&traits[**at])).count();
+    let noisy = count(|it| it.counted.is_some_and(|counted| counted.is_noisy));
     let title = with_remark(format!("{} {name}", members.len()), noisy, "with noise");
     let title = with_remark(title, count(|it| it.is_security), "about security");
     vec![Group::new(name.to_owned(), Head::Heading(title), members.to_vec(), starts_open)]

@@ -1,11 +1,12 @@
 //! The list: its rows, and the cursor and marks on them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::filter::Filter;
-use super::groups::{self, Group, Grouping, Head};
+use super::groups::{Group, Grouping, Head};
+use super::marks::Marks;
 use crate::inspect::{ProjectId, Target};
-use crate::tui::items::{Item, ItemKey, Items};
+use crate::tui::items::{Category, Item, ItemKey, Items};
 use crate::tui::keys::Motion;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,9 +48,7 @@ pub struct List {
     must_reveal: bool,
     /// The groups that the operator opened or folded, by name.
     opened: HashMap<String, bool>,
-    marks: HashSet<ItemKey>,
-    marked_positions: Vec<usize>,
-    marked_samples: Vec<usize>,
+    marks: Marks,
     /// The revision of the items that the rows were made from. `None` if the rows are out of date.
     arranged_for: Option<u64>,
 }
@@ -79,12 +78,12 @@ impl List {
 
     /// What a repair acts on: the marked items, or else the selected fold's, or else the selected one.
     pub fn chosen<'i>(&self, items: &'i Items) -> impl Iterator<Item = &'i Item> {
-        self.items_at(&self.marked_positions, self.selected_fold().map(|fold| &fold.members[..]), items)
+        self.items_at(&self.marks.positions, self.selected_fold().map(|fold| &fold.members[..]), items)
     }
 
     /// One of each sort among the chosen items, for the checks that run with every frame.
     pub fn samples<'i>(&self, items: &'i Items) -> impl Iterator<Item = &'i Item> {
-        self.items_at(&self.marked_samples, self.selected_fold().map(|fold| &fold.digest(items).samples[..]), items)
+        self.items_at(&self.marks.samples, self.selected_fold().map(|fold| &fold.digest(items).samples[..]), items)
     }
 
     fn items_at<'l, 'i>(
@@ -141,8 +140,10 @@ impl List {
     }
 
     pub fn set_id_holders(&mut self, targets: Vec<Target>) {
-        self.filter.id_holders = targets.into_iter().map(ItemKey::at).collect();
-        self.arranged_for = None;
+        if !targets.is_empty() {
+            self.filter.id_holders = targets.into_iter().map(ItemKey::at).collect();
+            self.arranged_for = None;
+        }
     }
 
     pub fn filter_changed(&mut self) {
@@ -169,18 +170,16 @@ impl List {
         }
     }
 
-    pub fn is_marked(&self, key: &ItemKey) -> bool {
-        self.marks.contains(key)
+    pub fn is_marked(&self, position: usize) -> bool {
+        self.marks.contains(position)
     }
 
     pub fn mark_count(&self) -> usize {
-        self.marks.len()
+        self.marks.positions.len()
     }
 
     pub fn clear_marks(&mut self) {
-        self.marks.clear();
-        self.marked_positions.clear();
-        self.marked_samples.clear();
+        self.marks = Marks::default();
     }
 
     /// Marks or unmarks the row under the cursor, which may stand for a whole group.
@@ -188,8 +187,8 @@ impl List {
         let Some(row) = self.rows.get(self.cursor).copied() else { return };
         let group = &self.groups[row.group];
         match row.item {
-            Some(at) if group.is_open => self.toggle_marks(&[at], items),
-            _ => self.toggle_marks(&group.members.clone(), items),
+            Some(at) if group.is_open => self.marks.toggle(&[at], items),
+            _ => self.marks.toggle(&group.members, items),
         }
         if !matches!(self.groups[row.group].head, Head::Heading(_)) || !row.is_head {
             self.move_cursor(Motion::Down, items);
@@ -199,31 +198,7 @@ impl List {
     /// A fold or a cause shows its members even while it is closed. A closed heading does not.
     pub fn toggle_all_marks(&mut self, items: &Items) {
         let shown = self.groups.iter().filter(|group| group.is_open || !matches!(group.head, Head::Heading(_)));
-        self.toggle_marks(&shown.flat_map(|group| group.members.clone()).collect::<Vec<_>>(), items);
-    }
-
-    /// Marks the items, unless all of them are marked already.
-    fn toggle_marks(&mut self, positions: &[usize], items: &Items) {
-        let keys = || positions.iter().filter_map(|at| items.all().get_index(*at)).map(|(key, _)| key);
-        if keys().all(|key| self.marks.contains(key)) {
-            for key in keys() {
-                self.marks.remove(key);
-            }
-        } else {
-            self.marks.extend(keys().cloned());
-        }
-        self.locate_marks(items);
-    }
-
-    fn locate_marks(&mut self, items: &Items) {
-        self.marked_positions.clear();
-        self.marks.retain(|key| {
-            let position = items.all().get_index_of(key);
-            self.marked_positions.extend(position);
-            position.is_some()
-        });
-        self.marked_positions.sort_unstable();
-        self.marked_samples = groups::samples(&self.marked_positions, items);
+        self.marks.toggle(&shown.flat_map(|group| group.members.clone()).collect::<Vec<_>>(), items);
     }
 
     /// Makes the rows again if anything changed, keeping the cursor on what it was on.
@@ -231,14 +206,14 @@ impl List {
         if self.arranged_for.replace(items.revision()) == Some(items.revision()) {
             return;
         }
-        self.locate_marks(items);
+        self.marks.follow(items);
         if self.filter.is_set() {
             let matches = self.filter.apply(items, self.scope);
             (self.groups, self.has_loose_matches) = (vec![Group::plain(matches.positions)], matches.are_loose);
         } else {
             self.groups = self.grouping.groups(items, self.scope);
-            let listed = items.all().values().filter(|item| item.is_within(self.scope));
-            self.finding_count = listed.filter(|item| item.needs_attention()).count();
+            let (traits, listed) = (items.traits(), self.groups.iter().flat_map(|group| &group.members));
+            self.finding_count = listed.filter(|at| traits[**at].category == Category::Attention).count();
         }
         let selected = self.selected_key().and_then(|key| items.all().get_index_of(key));
         let must_reveal = std::mem::take(&mut self.must_reveal);

@@ -30,7 +30,7 @@ pub fn draw(frame: &mut Frame, area: Rect, list: &mut List, focus: Focus, cx: &C
     let columns = Columns::fitting(texts.iter().flatten(), width);
     let mut lines = Vec::new();
     for (at, text) in in_view.zip(&texts) {
-        let mut line = gutter(list, at, text.as_ref(), &cx.items);
+        let mut line = gutter(list, at, text.as_ref());
         match (text, &list.groups[list.rows[at].group].head) {
             (Some(text), _) => line.spans.extend(text.spans(&columns)),
             (None, Head::Heading(title)) => {
@@ -90,9 +90,9 @@ fn text_of(list: &List, at: usize, items: &Items) -> Option<RowText> {
     }
 }
 
-fn gutter(list: &List, at: usize, text: Option<&RowText>, items: &Items) -> Line {
+fn gutter(list: &List, at: usize, text: Option<&RowText>) -> Line {
     let (row, group) = (list.rows[at], &list.groups[list.rows[at].group]);
-    let is_marked = |at: &usize| items.all().get_index(*at).is_some_and(|(key, _)| list.is_marked(key));
+    let is_marked = |at: &usize| list.is_marked(*at);
     let is_marked = match row.item {
         Some(item) => is_marked(&item),
         None => [group.members.first(), group.members.last()].into_iter().flatten().all(is_marked),

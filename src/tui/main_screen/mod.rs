@@ -7,6 +7,7 @@ mod filter;
 mod groups;
 mod list;
 mod list_view;
+mod marks;
 mod offers;
 mod pane;
 mod pane_view;
@@ -121,10 +122,6 @@ impl MainScreen {
     pub fn refresh(&mut self, cx: &mut Context) {
         cx.items.recount();
         self.list.arrange(&cx.items);
-        if ![Slot::Check, Slot::CodeFindings, Slot::Search].into_iter().any(|slot| cx.is_running(slot)) {
-            // Now that the items rest, so that the filter's first key does not have to wait for it.
-            cx.items.search_index();
-        }
         let selected = self.selected(cx);
         if selected.is_none() && self.focus == Focus::Diff {
             self.focus = Focus::List;
