@@ -41,7 +41,9 @@ impl Session {
         for argument in project.evaluation_settings(&self.options).arguments {
             words.push(match argument {
                 VariableArgument::File(file) => format!("-var-file={}", file.display()),
-                VariableArgument::Value { name, .. } if is_secret_name(&name) => format!("-var={name}={MASK}"),
+                VariableArgument::Value { name, text } if self.is_secret_variable(&name, &text) => {
+                    format!("-var={name}={MASK}")
+                }
                 VariableArgument::Value { name, text } => format!("-var={name}={text}"),
             });
         }
@@ -59,7 +61,9 @@ impl Session {
         for argument in &store.plan_arguments {
             match argument.split_once('=') {
                 Some(("-var-file", file)) => options.push(("--var-file", from_here(Path::new(file)))),
-                Some(("-var", given)) if !given.split('=').next().is_some_and(is_secret_name) => {
+                Some(("-var", given))
+                    if given.split_once('=').is_some_and(|(name, text)| !self.is_secret_variable(name, text)) =>
+                {
                     options.push(("--var", given.to_owned()));
                 }
                 _ => {}
@@ -67,6 +71,11 @@ impl Session {
         }
         options.retain(|(_, value)| *self.secrets().mask(value.clone()) == *value);
         options
+    }
+
+    /// The value is tested alone, since a short secret is not looked for inside longer text.
+    fn is_secret_variable(&self, name: &str, text: &str) -> bool {
+        is_secret_name(name) || *self.secrets().mask(text.to_owned()) != *text
     }
 
     /// `None` for the current folder.

@@ -41,7 +41,7 @@ impl Maskable for Overview {
             state_problems,
             issues,
             copies,
-            unopened: _, // Masked when they failed to open.
+            unopened,
             is_any_connected: _,
             snapshot_taken: _,
             needs_consent: _,
@@ -49,6 +49,7 @@ impl Maskable for Overview {
         tenants.hide_secrets(mask);
         issues.hide_secrets(mask);
         copies.hide_secrets(mask);
+        unopened.iter_mut().for_each(|root| root.reason.hide_secrets(mask));
         [unconnected, cautions, state_problems].into_iter().for_each(|notices| notices.hide_secrets(mask));
     }
 }

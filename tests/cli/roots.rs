@@ -71,6 +71,14 @@ fn a_command_repeats_the_variables_but_no_secret() {
 }
 
 #[test]
+fn no_command_repeats_the_short_value_of_a_sensitive_variable() {
+    let project = Project::new(&[group("ops", 1, "Ops", "")], [live_group(1, "Ops", "Changed")]);
+    project.write("main.tf", "variable \"pin\" {\n  sensitive = true\n}\n\nresource \"okta_group\" \"ops\" {\n  name        = \"Ops\"\n  description = var.pin\n}\n");
+    let run = project.run(&["check", "--var", "pin=q7z"]).says("$ statemend accept okta_group.ops");
+    assert!(!run.stdout.contains("q7z"), "{}", run.stdout);
+}
+
+#[test]
 fn a_root_that_cannot_be_opened_is_reported_beside_the_rest() {
     let project = three_roots();
     project.write("grey/main.tf", "terraform {\n  backend \"http\" {}\n}\n");
