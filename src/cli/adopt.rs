@@ -59,7 +59,7 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<Outcome, CliError> {
         }
         surveyed.get().map_or(Ok(()), |survey| write_report(out, staged, survey, stage, !all))
     };
-    let outcome = repair::carry_out_showing(session, project, &flags, request, show)?;
+    let outcome = repair::carry_out_showing(session, project, &flags, Box::new(request), &show)?;
     Ok(if surveyed.get().is_some_and(Survey::is_incomplete) { Outcome::Incomplete } else { outcome })
 }
 

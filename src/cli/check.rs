@@ -231,9 +231,7 @@ fn print(session: &Session, report: &Report, arguments: &Arguments) -> std::io::
     }
 }
 
-/// In the wrong tenant there are none, since a plan there would create everything.
 fn cheap_plans(session: &Session, report: &Report) -> Vec<(ProjectId, String)> {
-    let targets = triage::plan_targets(report.findings.iter(), report.code.iter()).into_iter();
-    let targets = targets.filter(|_| report.wrong_tenants.is_empty());
+    let targets = triage::plan_targets(report.findings.iter(), report.code.iter(), &report.wrong_tenants).into_iter();
     targets.map(|(project, addresses)| (project, session.applier(project).plan_command(addresses))).collect()
 }

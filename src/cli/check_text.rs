@@ -108,10 +108,11 @@ fn write_issues(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 }
 
 fn write_finding(out: &mut dyn Write, report: &Report, finding: &Finding, all: bool) -> io::Result<()> {
-    let (style, status) = match finding.status {
-        Status::IdChanged | Status::Missing => (BAD, finding.status.words()),
-        Status::InSync if finding.tainted => (CAUTION, "tainted"),
-        other => (if other == Status::InSync { NEW } else { CAUTION }, finding.status_words()),
+    let status = finding.verdict();
+    let style = match finding.status {
+        Status::IdChanged | Status::Missing => BAD,
+        Status::InSync if !finding.tainted => NEW,
+        _ => CAUTION,
     };
     write!(out, "\n{style}{status}{style:#}  {STRONG}{}{STRONG:#}", printable(report::address_of(finding)))?;
     write!(out, "{}", printable(&report.in_root(finding.project())))?;

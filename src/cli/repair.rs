@@ -61,16 +61,18 @@ pub fn carry_out(
     flags: &RepairFlags,
     request: impl FnOnce(&Session) -> Result<Request, CliError>,
 ) -> Result<Outcome, CliError> {
-    carry_out_showing(session, project, flags, request, |out, _, stage| write_stage(out, stage))
+    carry_out_showing(session, project, flags, Box::new(request), &|out, _, stage| write_stage(out, stage))
 }
+
+type MakeRequest<'r> = Box<dyn FnOnce(&Session) -> Result<Request, CliError> + 'r>;
 
 /// The same with a preview of its own. `show` is given the session that has the stage.
 pub fn carry_out_showing(
     session: &Session,
     project: ProjectId,
     flags: &RepairFlags,
-    request: impl FnOnce(&Session) -> Result<Request, CliError>,
-    show: impl FnOnce(&mut dyn Write, &Session, &Stage) -> io::Result<()>,
+    request: MakeRequest,
+    show: &dyn Fn(&mut dyn Write, &Session, &Stage) -> io::Result<()>,
 ) -> Result<Outcome, CliError> {
     let earlier = flags.out.as_deref().map(read_repair_file).transpose()?.flatten();
     let base = match earlier.clone() {

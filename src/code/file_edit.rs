@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::secrets::hide_secrets;
+use crate::value::sequence;
 use crate::value::text::printable;
 
 /// Past this, the diff is still right, but may be longer than it need be.
@@ -78,8 +79,8 @@ fn diff_lines(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
     for (old_at, new_at) in anchors(old, new).into_iter().chain([(old.len(), new.len())]) {
         let (old_gap, new_gap) = (old_from..old_at, new_from..new_at);
         if old[old_gap.clone()] != new[new_gap.clone()] {
-            let found = similar::capture_diff_deadline(Algorithm::Myers, old, old_gap, new, new_gap, deadline);
-            found.into_iter().for_each(&mut push);
+            let found = sequence::edits(Algorithm::Myers, &old[old_gap], &new[new_gap], deadline);
+            found.into_iter().for_each(|operation| push(shifted(operation, old_from, new_from)));
         } else if !old_gap.is_empty() {
             push(DiffOp::Equal { old_index: old_from, new_index: new_from, len: old_gap.len() });
         }
@@ -89,6 +90,16 @@ fn diff_lines(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
         (old_from, new_from) = (old_at + 1, new_at + 1);
     }
     operations
+}
+
+fn shifted(mut operation: DiffOp, old_by: usize, new_by: usize) -> DiffOp {
+    let (DiffOp::Equal { old_index, new_index, .. }
+    | DiffOp::Delete { old_index, new_index, .. }
+    | DiffOp::Insert { old_index, new_index, .. }
+    | DiffOp::Replace { old_index, new_index, .. }) = &mut operation;
+    *old_index += old_by;
+    *new_index += new_by;
+    operation
 }
 
 /// The positions of lines that occur once on each side and keep their order.
@@ -104,7 +115,7 @@ fn anchors(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
     let (old_at, new_at) = (unique(old), unique(new));
     let old_lines: Vec<&str> = old_at.iter().map(|at| old[*at]).collect();
     let new_lines: Vec<&str> = new_at.iter().map(|at| new[*at]).collect();
-    let operations = similar::capture_diff_slices(Algorithm::Hunt, &old_lines, &new_lines);
+    let operations = sequence::edits(Algorithm::Hunt, &old_lines, &new_lines, None);
     let equal = operations.iter().filter(|operation| operation.tag() == DiffTag::Equal);
     equal.flat_map(|run| run.old_range().zip(run.new_range())).map(|(old, new)| (old_at[old], new_at[new])).collect()
 }

@@ -7,13 +7,13 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::{Algorithm, DiffTag};
 
 use super::context::Context;
 use super::fingerprint::{hash, never_identifies, scalar_print};
 use super::pairs::{Pairs, key_of};
 use crate::catalog::Kind;
-use crate::value::Value;
+use crate::value::{Value, sequence};
 
 /// One scalar somewhere inside an element.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -106,7 +106,7 @@ pub(super) fn common_subsequence<T: Copy + Ord + std::hash::Hash>(left: &[T], ri
     };
     let ((left_at, left), (right_at, right)) = (shared(left, right), shared(right, left));
     let mut common = Vec::new();
-    for operation in capture_diff_slices(Algorithm::Myers, &left, &right) {
+    for operation in sequence::edits(Algorithm::Myers, &left, &right, None) {
         if let (DiffTag::Equal, ones, others) = operation.as_tag_tuple() {
             common.extend(ones.zip(others).map(|(one, other)| (left_at[one], right_at[other])));
         }

@@ -288,6 +288,11 @@ impl FindingView {
         if self.is_one_off() { "one-off action" } else { self.status.words() }
     }
 
+    /// The status, or the taint where that is all that is wrong.
+    pub fn verdict(&self) -> &'static str {
+        if self.tainted && self.status == Status::InSync { "tainted" } else { self.status_words() }
+    }
+
     pub(super) fn fail(&mut self, failure: Failure) {
         (self.status, self.failure) = (Status::Unreadable, Some(failure));
     }

@@ -60,11 +60,18 @@ impl<'q> LogQuestion<'q> {
 pub struct AuditEvent {
     pub at: Timestamp,
     pub actor: String,
+    /// The event's type, then its description.
     pub what: String,
     pub outcome: String,
     /// The program or token through which the actor worked.
     pub client: String,
     pub targets: Vec<LogTarget>,
+}
+
+impl AuditEvent {
+    pub fn event_type(&self) -> &str {
+        self.what.split(' ').next().unwrap_or_default()
+    }
 }
 
 /// An object that an event names.

@@ -12,7 +12,7 @@ use crate::tenant::{Failure, Tenant, TenantSetting};
 use crate::value::text::printable;
 
 /// What one project says about its tenants.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ProjectSettings {
     /// How messages name the project.
     pub name: String,
@@ -74,14 +74,14 @@ impl Settings {
 
     /// The projects that must be left out for the others to be read, by position and with the reason. Those that the
     /// variables lead to are preferred. Sends nothing.
-    pub fn misfits(&self, projects: Vec<ProjectSettings>) -> Vec<(usize, String)> {
-        if self.obstacles(&projects).is_ok_and(|found| found.values().all(Option::is_none)) {
+    pub fn misfits(&self, projects: &[ProjectSettings]) -> Vec<(usize, String)> {
+        if self.obstacles(projects).is_ok_and(|found| found.values().all(Option::is_none)) {
             return Vec::new();
         }
         let count = |project: &ProjectSettings| {
             self.obstacles(std::slice::from_ref(project)).map_or(usize::MAX, |found| found.values().flatten().count())
         };
-        let mut candidates: Vec<_> = projects.into_iter().enumerate().collect();
+        let mut candidates: Vec<_> = projects.iter().cloned().enumerate().collect();
         candidates.sort_by_cached_key(|(_, project)| count(project));
 
         let (mut kept, mut before, mut misfits) = (Vec::new(), BTreeMap::new(), Vec::new());
@@ -279,7 +279,7 @@ mod tests {
         let settings = Settings { variables, ..Settings::default() };
         let misfits = |names: &[&str]| {
             let projects = names.iter().map(|name| project(name, &okta, &[("org_name", name)]));
-            settings.misfits(projects.collect()).into_iter().map(|(at, _)| at).collect::<Vec<_>>()
+            settings.misfits(&projects.collect::<Vec<_>>()).into_iter().map(|(at, _)| at).collect::<Vec<_>>()
         };
         assert_eq!(misfits(&["staging", "acme", "", "staging"]), [0, 3]);
         assert_eq!(misfits(&["staging", ""]), [0]);

@@ -67,7 +67,7 @@ fn page(report: &Report) -> Page {
     }
     let sorted = report.by_severity();
     for finding in sorted.iter().filter(|it| it.needs_repair() || it.address().is_some() && !it.warnings.is_empty()) {
-        page.add("", status_of(finding), finding.is_security(), section(report, finding));
+        page.add("", finding.verdict(), finding.is_security(), section(report, finding));
     }
     add_code(&mut page, report);
     for finding in sorted.iter().filter(|it| it.status == Status::Unreadable) {
@@ -120,17 +120,13 @@ fn add_code(page: &mut Page, report: &Report) {
     }
 }
 
-fn status_of(finding: &Finding) -> &'static str {
-    if finding.tainted && finding.status == Status::InSync { "tainted" } else { finding.status_words() }
-}
-
 fn subject(report: &Report, finding: &Finding) -> String {
     let root = finding.project().and_then(|project| report.named_root(project));
     code(address_of(finding)) + &root.map(|root| format!(" in {}", code(root))).unwrap_or_default()
 }
 
 fn section(report: &Report, finding: &Finding) -> String {
-    let (address, status) = (subject(report, finding), status_of(finding));
+    let (address, status) = (subject(report, finding), finding.verdict());
     let security = if finding.is_security() { " (security)" } else { "" };
     let mut section = format!("\n### {address}: {status}{security}\n\n{}\n", text(&finding.advice()));
     section.extend(

@@ -44,16 +44,11 @@ impl Scope {
             return true;
         };
         let Some(other) = catalog::find(type_name) else { return true };
-        let is_match = |it: &&ResourceType| it.name.contains(filter);
         let dialect = if type_name.contains(':') { Dialect::Pulumi } else { Dialect::Terraform };
-        let mut needed: Vec<&ResourceType> = catalog::types(wanted.service, dialect).iter().filter(is_match).collect();
-        let mut seen = HashSet::new();
-        while let Some(next) = needed.pop() {
-            if seen.insert(next.provider_name()) {
-                needed.extend(next.parent_types());
-            }
-        }
-        seen.is_empty() || seen.contains(other.provider_name())
+        let filter = Filter::new(Some(filter));
+        let types = catalog::types(wanted.service, dialect).iter();
+        let matches: Vec<&ResourceType> = types.filter(|it| filter.matches(&it.name)).collect();
+        matches.is_empty() || matches.iter().any(|it| it.is_or_descends_from(other))
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::Session;
 use crate::code::eval::VariableArgument;
 use crate::inspect::ProjectId;
+use crate::store::from_here;
 use crate::tool::terraform::project::DEFAULT_WORKSPACE;
 use crate::triage::Applier;
 use crate::value::{MASK, Masked, is_secret_name};
@@ -60,7 +61,9 @@ impl Session {
         options.extend(store.program.as_ref().map(|program| ("--program", program.display().to_string())));
         for argument in &store.plan_arguments {
             match argument.split_once('=') {
-                Some(("-var-file", file)) => options.push(("--var-file", from_here(Path::new(file)))),
+                Some(("-var-file", file)) => {
+                    options.push(("--var-file", from_here(Path::new(file)).display().to_string()))
+                }
                 Some(("-var", given))
                     if given.split_once('=').is_some_and(|(name, text)| !self.is_secret_variable(name, text)) =>
                 {
@@ -80,11 +83,6 @@ impl Session {
 
     /// `None` for the current folder.
     fn folder_from_here(&self, id: ProjectId) -> Option<String> {
-        Some(from_here(&self.location(id).project)).filter(|folder| !folder.is_empty())
+        Some(from_here(&self.location(id).project).display().to_string()).filter(|folder| !folder.is_empty())
     }
-}
-
-fn from_here(path: &Path) -> String {
-    let here = std::path::absolute(".").unwrap_or_default();
-    path.strip_prefix(here).unwrap_or(path).display().to_string()
 }

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::tenant_settings::{live_settings, memory_limit};
+use super::tenant_settings::{live_settings, memory_limit, settings_of};
 use super::{Options, Project, Session, SessionError, View, parallel};
 use crate::hint::{Hint, Notice};
 use crate::inspect::ProjectId;
-use crate::live::{Live, Snapshot};
+use crate::live::{Live, ProjectSettings, Snapshot};
 use crate::state::{Address, Role, State};
 
 /// Which of a pattern's matches to keep.
@@ -21,6 +21,17 @@ pub enum Roles {
     Any,
 }
 
+/// Several paths may lead to one state.
+pub(super) fn without_repeats(opened: Vec<Project>) -> Vec<Project> {
+    let mut projects: Vec<Project> = Vec::new();
+    for project in opened {
+        if projects.iter().all(|open| open.store.location() != project.store.location()) {
+            projects.push(project);
+        }
+    }
+    projects
+}
+
 impl Session {
     /// Blocks while the states load. It sends nothing to a tenant.
     pub fn open(paths: &[PathBuf], options: Options) -> Result<Self, SessionError> {
@@ -29,18 +40,22 @@ impl Session {
     }
 
     pub(super) fn of(opened: Vec<Project>, options: Options) -> Result<Self, SessionError> {
-        let mut projects: Vec<Project> = Vec::new();
-        for project in opened {
-            if projects.iter().all(|open| open.store.location() != project.store.location()) {
-                projects.push(project);
-            }
-        }
+        let projects = without_repeats(opened);
+        let settings = if options.snapshot.is_some() { Vec::new() } else { settings_of(&projects, &options) };
+        Self::with_settings(projects, &settings, options)
+    }
+
+    pub(super) fn with_settings(
+        projects: Vec<Project>,
+        settings: &[ProjectSettings],
+        options: Options,
+    ) -> Result<Self, SessionError> {
         let live = match &options.snapshot {
             Some(path) => {
                 let file = std::fs::File::open(path).map_err(SessionError::file(path))?;
                 Live::from_snapshot(Snapshot::read(file, memory_limit(&options)?).map_err(SessionError::file(path))?)
             }
-            None => Live::new(live_settings(&projects, &options)?),
+            None => Live::new(live_settings(settings, &options)?),
         };
         let (options, live, view) = (Arc::new(options), Arc::new(live), View::new(Vec::new(), Vec::new()));
         let (roots, staged, undone) = Default::default();

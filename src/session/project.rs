@@ -74,11 +74,8 @@ impl Project {
     pub fn reloaded(&self, secrets: &Secrets) -> Result<Self, SessionError> {
         let fresh = Self::load(Arc::clone(&self.store), &self.root, secrets)?;
         let fresh = if self.loaded.damage().is_some() { fresh.modelled_on(&self.loaded.state)? } else { fresh };
-        Ok(Self {
-            is_new: self.is_new && fresh.loaded.damage().is_some(),
-            chosen_variable_files: self.chosen_variable_files.clone(),
-            ..fresh
-        })
+        let chosen_variable_files = self.chosen_variable_files.clone();
+        Ok(Self { is_new: self.is_new, chosen_variable_files, ..fresh }.with_newness_checked())
     }
 
     /// If its state is lost, the stand-in takes the format and the lineage of this copy.
@@ -89,7 +86,12 @@ impl Project {
     pub fn with_loaded(self, loaded: Loaded, secrets: &Secrets) -> Self {
         let state = Arc::clone(&loaded.state);
         secrets.add_later(move || secrets_in(&state));
-        Self { is_new: self.is_new && loaded.damage().is_some(), loaded, ..self }
+        Self { loaded, ..self }.with_newness_checked()
+    }
+
+    /// Once it has had a state, a missing one is a loss.
+    fn with_newness_checked(self) -> Self {
+        Self { is_new: self.is_new && self.loaded.damage().is_some(), ..self }
     }
 
     /// `statemend.toml` as it is on disk now, with these edits. The edit is `None` if they change nothing.

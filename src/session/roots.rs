@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::tenant_settings::misfits;
+use super::open::without_repeats;
+use super::tenant_settings::{misfits, settings_of};
 use super::{Options, Project, Session, SessionError, parallel};
 use crate::hint::{Hint, Notice};
 use crate::report::Unopened;
@@ -64,7 +65,10 @@ impl Session {
                 (Err(error), _) => roots.unopened.push(unopened(path, &error, &options)),
             }
         }
-        for (at, difference) in misfits(&projects, &options)?.into_iter().rev() {
+        let mut projects = without_repeats(projects);
+        let mut settings = settings_of(&projects, &options);
+        for (at, difference) in misfits(&settings, &options)?.into_iter().rev() {
+            settings.remove(at);
             let error = SessionError::refused(Notice::new(difference, Hint::OpenOneState));
             roots.unopened.push(unopened(&projects.remove(at).root, &error, &options));
         }
@@ -72,7 +76,7 @@ impl Session {
         if projects.is_empty() {
             return Err(none_opened(&roots));
         }
-        Ok(Self { roots: Arc::new(roots), ..Self::of(projects, options)? })
+        Ok(Self { roots: Arc::new(roots), ..Self::with_settings(projects, &settings, options)? })
     }
 
     /// Whether a finding must say which root it is in.

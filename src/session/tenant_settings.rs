@@ -6,7 +6,7 @@ use std::sync::Arc;
 use heck::ToLowerCamelCase;
 
 use super::files::DiskFiles;
-use super::{Options, Project, SessionError};
+use super::{Options, Project, SessionError, parallel};
 use crate::code::eval::{self, Traced};
 use crate::hint::{Hint, Notice};
 use crate::inspect::{providers_of, tenant_among};
@@ -18,18 +18,18 @@ use crate::value::is_empty;
 /// The values of the settings that pick a tenant, by argument. `None` is a value that cannot be worked out.
 type Arguments = HashMap<String, Option<String>>;
 
-pub(super) fn live_settings(projects: &[Project], options: &Options) -> Result<live::Settings, SessionError> {
-    let is_one_of_several = projects.len() > 1;
-    let projects: Vec<_> =
-        projects.iter().map(|project| project_settings(project, options, is_one_of_several)).collect();
+pub(super) fn settings_of(projects: &[Project], options: &Options) -> Vec<ProjectSettings> {
+    parallel::map(projects, |project| project_settings(project, options, projects.len() > 1))
+}
+
+pub(super) fn live_settings(projects: &[ProjectSettings], options: &Options) -> Result<live::Settings, SessionError> {
     let refuse =
         |error: live::DifferentTenants| SessionError::refused(Notice::new(error.to_string(), Hint::OpenOneState));
-    common_settings(options)?.with_projects(&projects).map_err(refuse)
+    common_settings(options)?.with_projects(projects).map_err(refuse)
 }
 
 /// The position of each project that cannot share its tenants with the others, in order, with the reason.
-pub(super) fn misfits(projects: &[Project], options: &Options) -> Result<Vec<(usize, String)>, SessionError> {
-    let projects: Vec<_> = projects.iter().map(|project| project_settings(project, options, true)).collect();
+pub(super) fn misfits(projects: &[ProjectSettings], options: &Options) -> Result<Vec<(usize, String)>, SessionError> {
     Ok(common_settings(options)?.misfits(projects))
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::Arc;
 
-use super::tenant_settings::live_settings;
+use super::tenant_settings::{live_settings, settings_of};
 use super::{Options, Project, Session, SessionError};
 use crate::inspect::ProjectId;
 use crate::live::Live;
@@ -39,7 +39,7 @@ impl Session {
         projects[id] = Project::open(root, &options)?;
         let live = match options.snapshot {
             Some(_) => Arc::clone(&self.live),
-            None => Arc::new(Live::new(live_settings(&projects, &options)?)),
+            None => Arc::new(Live::new(live_settings(&settings_of(&projects, &options), &options)?)),
         };
         Ok(Self { options: Arc::new(options), live, projects, undone: Vec::new(), ..self.clone() }.with_fresh_view())
     }

@@ -75,7 +75,6 @@ fn backups_of(file: &Path) -> Vec<CopyFile> {
 impl CopyFile {
     fn at(path: &Path, is_errored: bool) -> Option<Self> {
         let length = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
-        let here = std::env::current_dir().unwrap_or_default();
-        (length > 0).then(|| Self { path: path.strip_prefix(here).unwrap_or(path).to_owned(), is_errored, length })
+        (length > 0).then(|| Self { path: disk::from_here(path).to_owned(), is_errored, length })
     }
 }

@@ -33,6 +33,7 @@ use std::{env, thread};
 use backend::{Backend, Stamp};
 pub use compare::differences;
 pub use copies::{CopyFile, read_copy};
+pub use disk::from_here;
 pub use error::StoreError;
 use etcetera::BaseStrategy;
 pub use files::update_file;

@@ -1,11 +1,13 @@
 //! Styled text. Every span on the screen is made by [`span`], so no string from outside can drive the terminal.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ratatui::style::{Color, Modifier, Style};
-use similar::{ChangeTag, TextDiff};
+use similar::{Algorithm, ChangeTag};
+use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::value::sequence;
 use crate::value::text::printable;
 
 pub type Span = ratatui::text::Span<'static>;
@@ -68,9 +70,10 @@ pub fn sentence(message: &str) -> String {
 
 /// Two texts with the words that differ marked, by weight and underline as well as by colour.
 pub fn marked_pair(old: &str, new: &str) -> [Line; 2] {
-    let diff = TextDiff::configure().timeout(WORD_DIFF_TIME).diff_unicode_words(old, new);
+    let [old, new]: [Vec<&str>; 2] = [old, new].map(|text| text.split_word_bounds().collect());
+    let edits = sequence::edits(Algorithm::Myers, &old, &new, Some(Instant::now() + WORD_DIFF_TIME));
     let (mut left, mut right) = (Line::default(), Line::default());
-    for change in diff.iter_all_changes() {
+    for change in edits.iter().flat_map(|edit| edit.iter_changes(&old, &new)) {
         let marked = |style: Style| span(change.value(), style.add_modifier(Modifier::BOLD | Modifier::UNDERLINED));
         match change.tag() {
             ChangeTag::Equal => {

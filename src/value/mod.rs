@@ -6,6 +6,7 @@ mod mask;
 pub mod outline;
 mod path;
 mod pattern;
+pub mod sequence;
 mod size;
 pub mod splice;
 pub mod text;

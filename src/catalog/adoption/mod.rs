@@ -199,6 +199,17 @@ impl ResourceType {
         types.iter().filter(move |found| found.is_one_of(targets))
     }
 
+    /// Whether this is the other type, in any dialect, or its objects may lie somewhere below the other's.
+    pub fn is_or_descends_from(&self, other: &Self) -> bool {
+        let (mut waiting, mut seen) = (vec![self], std::collections::HashSet::new());
+        while let Some(next) = waiting.pop() {
+            if seen.insert(next.provider_name()) {
+                waiting.extend(next.parent_types().map(|parent| parent as &Self));
+            }
+        }
+        seen.contains(other.provider_name())
+    }
+
     /// The provider's own name for an attribute, which the rules use in every dialect.
     fn own_name<'n>(&'n self, name: &'n str) -> &'n str {
         self.attributes.get(name).map_or(name, |attribute| &attribute.name)

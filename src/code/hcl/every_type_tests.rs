@@ -7,6 +7,7 @@ use super::NewBlock;
 use super::align::alignment;
 use super::file::parse_block;
 use crate::catalog::{self, ResourceType, Route};
+use crate::code::FileEdit;
 use crate::inspect::mask_for;
 use crate::inspect::samples::samples_of;
 use crate::state::Dialect;
@@ -51,7 +52,8 @@ fn every_sample_gives_a_block_that_fmt_leaves_alone() {
         let mut child = command.spawn().unwrap_or_else(|error| panic!("{program} must be on PATH: {error}"));
         child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
         let formatted = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
-        assert!(formatted == text, "{}", similar::TextDiff::from_lines(&text, &formatted).unified_diff());
+        let edit = FileEdit { path: "main.tf".into(), before: Some(text.clone()), after: formatted, first_line: 1 };
+        assert!(edit.after == text, "{}", edit.diff());
     }
 }
 

@@ -64,6 +64,6 @@ impl<'s> Inspection<'s> {
 
     /// Whether a log named the resource, which shows that it was once in this tenant.
     pub(super) fn is_logged(self, finding: &Finding) -> bool {
-        self.only.zip(self.inspector().managed(finding)).is_some_and(|(logged, it)| logged.rank_of(it).is_some())
+        self.only.and_then(|logged| logged.rank_of(self.inspector().managed(finding)?)).is_some()
     }
 }

@@ -33,7 +33,7 @@ impl Inspection<'_> {
                 let Some(trace) = inspector.log_trace(finding) else { continue };
                 let fits = |event: &&&AuditEvent| {
                     let targets: Vec<&str> = event.targets.iter().map(|target| target.id.as_str()).collect();
-                    trace.fits(event.what.split(' ').next().unwrap_or_default(), &targets)
+                    trace.fits(event.event_type(), &targets)
                 };
                 let events = trace.ids.iter().filter_map(|id| by_target.get(id.as_str())?.iter().find(fits));
                 let latest = events.max_by_key(|event| event.at).map(|event| AuditEvent::clone(event));

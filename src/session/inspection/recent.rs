@@ -72,8 +72,7 @@ impl<'s> Inspection<'s> {
                 Err(failure) => Some(format!("The log of {name} could not be read: {failure}")),
                 Ok(log) => {
                     for event in &log.events {
-                        let event_type = event.what.split(' ').next().unwrap_or_default();
-                        event.targets.iter().for_each(|target| logged.add(tenant, event_type, &target.id));
+                        event.targets.iter().for_each(|target| logged.add(tenant, event.event_type(), &target.id));
                     }
                     let is_too_short =
                         question.period().is_some_and(|it| it > SignedDuration::from_hours(24 * log.days));

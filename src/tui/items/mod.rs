@@ -82,9 +82,10 @@ impl Items {
         self.last_changes.extend(events);
     }
 
-    /// What is marked for the next apply to put back, project by project.
+    /// What is marked for the next apply to put back, project by project. A doubt about the tenant suspends the marks.
     pub fn reverts(&self) -> Vec<&Item> {
-        let mut marked: Vec<&Item> = self.all.values().filter(|item| item.is_reverted).collect();
+        let is_due = |item: &&Item| item.is_reverted && self.wrong_tenants.is_empty();
+        let mut marked: Vec<&Item> = self.all.values().filter(is_due).collect();
         marked.sort_by_key(|item| item.finding.project());
         marked
     }

@@ -1,5 +1,6 @@
 //! The keys that concern the whole project rather than a row.
 
+use super::revert_keys::NO_COMMAND_IN_WRONG_TENANT;
 use super::{MainAction, MainScreen, require};
 use crate::browse::{Topic, View};
 use crate::inspect::ProjectId;
@@ -21,6 +22,7 @@ pub fn check(screen: &MainScreen, action: ProjectAction, cx: &Context) -> Result
     }
     require(action != ProjectAction::Switch || cx.session.project_count() > 0, "No state is open.")?;
     require(action != ProjectAction::Targets || !cx.appliers.is_empty(), "The code is still being read.")?;
+    require(action != ProjectAction::Targets || cx.items.wrong_tenants.is_empty(), NO_COMMAND_IN_WRONG_TENANT)?;
     let needs_all_findings = matches!(action, ProjectAction::Snapshot | ProjectAction::ViaProvider);
     require(!needs_all_findings || !cx.is_running(Slot::Check), "The tenant is still being read.")
 }
@@ -33,7 +35,8 @@ fn project_for_variables(screen: &MainScreen, cx: &Context) -> ProjectId {
 }
 
 fn show_cheap_plans(cx: &mut Context) {
-    let targets = triage::plan_targets(cx.items.findings(), cx.items.code_findings()).into_iter();
+    let targets =
+        triage::plan_targets(cx.items.findings(), cx.items.code_findings(), &cx.items.wrong_tenants).into_iter();
     let commands: Vec<String> = targets.map(|(project, it)| cx.appliers[project].plan_command(it)).collect();
     if commands.is_empty() {
         return cx.say("Nothing differs so far, or too much for one command.");

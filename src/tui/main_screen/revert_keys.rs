@@ -7,10 +7,14 @@ use crate::tui::items::Item;
 use crate::tui::keys::{Action, RepairAction};
 use crate::value::text::counted;
 
+pub const NO_COMMAND_IN_WRONG_TENANT: &str =
+    "This may be the wrong tenant, where an apply would create everything again. Check the credentials.";
+
 pub fn check(screen: &MainScreen, cx: &Context) -> Result<(), String> {
     let reasons: Vec<_> = screen.list.samples(&cx.items).map(Item::why_no_revert).collect();
     let reason = reasons.first().copied().flatten().unwrap_or("Select a finding first.");
     require(reasons.contains(&None), reason)?;
+    require(cx.items.wrong_tenants.is_empty(), NO_COMMAND_IN_WRONG_TENANT)?;
     require(!cx.appliers.is_empty(), "The code is still being read.")
 }
 

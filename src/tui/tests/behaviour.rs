@@ -190,6 +190,8 @@ fn bulk_repairs_in_the_wrong_tenant_wait_for_consent() {
     });
     let mut ui = world.open_state();
     ui.shows("WRONG TENANT").find("okta_group.finance").press("r Enter w y").shows("type that name").press("Esc");
+    ui.press(":targets").shows("would create everything again");
+    ui.find("status:missing").press("R").shows("would create everything again");
     ui.find("Trade Fair Crew").press("i b").shows("type that name").press("Esc Esc Esc");
     ui.find("status:id").press("* r").shows("type that name").press("y Enter").shows("in full to go on");
     assert_eq!(ui.model.cx.session.staged_count(), 0);
