@@ -100,6 +100,21 @@ fn a_root_that_cannot_be_opened_is_reported_beside_the_rest() {
 }
 
 #[test]
+fn the_reason_for_an_unopened_root_hides_a_secret_that_only_another_root_marks() {
+    let project = three_roots();
+    let outputs = json!({"key": {"value": "marker-output", "type": "string", "sensitive": true}});
+    let state = project.read(&format!("blue/{STATE}")).replace("\"outputs\": {}", &format!("\"outputs\": {outputs}"));
+    project.write(&format!("blue/{STATE}"), state);
+    for (text, shown) in [("marker-plain", "marker-plain"), ("marker-output", "(secret)")] {
+        project.write("teams/red/statemend.toml", format!("version = \"{text}\"\n"));
+        for format in ["text", "json", "markdown"] {
+            let run = project.run(&[RECURSIVE, &["--format", format]].concat()).exits(1).says(shown);
+            assert!(!(run.stdout + &run.stderr).contains("marker-output"));
+        }
+    }
+}
+
+#[test]
 fn a_root_of_another_tenant_is_never_compared_with_this_one() {
     let project = three_roots();
     project.write("blue/statemend.toml", "[aliases]\nokta = \"STAGING_\"\n");

@@ -1,10 +1,13 @@
 //! The tenant's log decides what is read first, and with `--since` what is read at all.
 
+use std::collections::HashMap;
+
 use axum::Json;
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use crate::project::{Project, group, resource};
+use crate::support::Run;
 use crate::tenant::{error, group_id, live_group};
 
 const APPS: u32 = 60;
@@ -88,4 +91,73 @@ fn since_fails_where_the_log_does_not_cover_the_period() {
     for unusable in ["0h", "yesterday", "1 month", "2h ago"] {
         project.run(&["check", "--since", unusable]).exits(1).says("such as 90m");
     }
+}
+
+const ENVIRONMENTS: [&str; 2] = ["e0000000-0000-4000-8000-000000000001", "e0000000-0000-4000-8000-000000000002"];
+
+fn application_id(number: u32) -> String {
+    format!("a0000000-0000-4000-8000-{number:012}")
+}
+
+/// PingOne applications with one mapping each, odd ones in the second environment. Mappings 50 and 51 have drifted, and
+/// the first environment's log names application 50. `second_log` is the other environment's answer.
+fn in_pingone(arguments: &[&str], second_log: fn() -> Response) -> (Run, Vec<String>) {
+    let (mut stored, mut answers) = (Vec::new(), HashMap::new());
+    for number in 1..=APPS {
+        let (environment, application) = (ENVIRONMENTS[number as usize % 2], application_id(number));
+        let id = format!("b0000000-0000-4000-8000-{number:012}");
+        let attributes = json!({
+            "id": id, "environment_id": environment, "application_id": application, "name": "mail", "value": "old",
+        });
+        let mut mapping = resource(&format!("pingone_application_attribute_mapping.m{number}"), attributes);
+        mapping["provider"] = json!("provider[\"registry.terraform.io/pingidentity/pingone\"]");
+        stored.push(mapping);
+        let body = json!({"id": id, "name": "mail", "value": if matches!(number, 50 | 51) { "new" } else { "old" }});
+        let list = format!("/v1/environments/{environment}/applications/{application}/attributes");
+        answers.insert(format!("{list}/{id}"), body.clone());
+        answers.insert(list, json!({"_embedded": {"attributes": [body]}}));
+    }
+    let event = |kind: &str, number| {
+        let resources = json!([{"id": ENVIRONMENTS[0]}, {"id": application_id(number)}]);
+        json!({"recordedAt": jiff::Timestamp::now(), "action": {"type": kind}, "resources": resources})
+    };
+    let events = [event("USER.ACCESS_ALLOWED", 2), event("APPLICATION.UPDATED", 50)];
+    let [first, second] = ENVIRONMENTS.map(|id| format!("/v1/environments/{id}/activities"));
+    answers.insert(first, json!({"_embedded": {"activities": events}}));
+
+    let project = Project::new(&stored, []);
+    project.tenant.fail(move |seen| {
+        let path = seen.uri.split('?').next()?;
+        if path == second { Some(second_log()) } else { answers.get(path).map(|body| Json(body).into_response()) }
+    });
+    let mut command = project.unconnected(arguments);
+    command.env("STATEMEND_PINGONE_API_URL", &project.tenant.url).env("PINGONE_API_ACCESS_TOKEN", "marker-access");
+    let run = Run::of(&mut command);
+    let application_in = |uri: &str| Some(uri.split_once("/applications/")?.1.split_once('/')?.0.to_owned());
+    (run, project.tenant.seen().iter().filter_map(|seen| application_in(&seen.uri)).collect())
+}
+
+fn quiet_log() -> Response {
+    Json(json!({"_embedded": {"activities": []}})).into_response()
+}
+
+#[test]
+fn in_pingone_a_long_check_begins_with_what_a_log_names() {
+    let (run, read) = in_pingone(&["check"], quiet_log);
+    run.exits(2).says("2 drifted, 58 in sync");
+    assert_eq!(read[0], application_id(50));
+}
+
+#[test]
+fn in_pingone_neither_a_sign_on_nor_the_environment_in_an_event_causes_a_read() {
+    let (run, read) = in_pingone(SINCE, quiet_log);
+    run.exits(2).says("1 drifted, 59 not read");
+    assert_eq!(read, [application_id(50)]);
+}
+
+#[test]
+fn in_pingone_since_needs_the_log_of_every_environment() {
+    let (run, _) = in_pingone(SINCE, || error(403, "", ""));
+    run.exits(1).says(&format!("environment {} could not be read", ENVIRONMENTS[1])).says("1 drifted, 59 not read");
+    in_pingone(&["check", "--since", "15d"], quiet_log).0.exits(1).says("reaches back only 14 days");
 }

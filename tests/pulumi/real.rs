@@ -184,3 +184,16 @@ fn the_entries_that_make_pulumi_fail_are_found_and_mended() {
     follow_advice(&world, "is not the one in the stack's configuration");
     pulumi(&world, "refresh --preview-only --expect-no-changes").unwrap();
 }
+
+#[test]
+#[ignore = "needs the real tools"]
+fn a_recursive_check_reads_a_real_stack_beside_a_project_that_has_none() {
+    let world = deployed(&json!({ "ops": group("Ops") }));
+    world.put("later/Pulumi.yaml", "name: later\nruntime: python\n");
+    let before = real_files(&world);
+    let printed = world.streams(1, &["check", "--recursive", "--format", "json"]).0;
+    let report: Value = serde_json::from_str(&printed).unwrap();
+    let ops = report["resources"].as_array().unwrap().iter().find(|it| it["address"] == urn(GROUP, "ops")).unwrap();
+    assert_eq!([&ops["root"], &ops["status"], &report["unopened"][0]["root"]], [".", "missing", "later"], "{printed}");
+    assert!(before == real_files(&world));
+}
