@@ -138,7 +138,7 @@ fn scopes(reading: &Reading, tenants: &[Tenant], topic: Topic) -> Vec<Row> {
     let mut rows = Vec::new();
     for tenant in tenants {
         let whole = Origin::Tenant(tenant.clone());
-        match types_of(tenant).iter().find(|found| found.is_container()) {
+        match types_of(tenant).find(|found| found.is_container()) {
             Some(container) => rows.extend(reading.under(&whole, container).iter().map(|found| {
                 let row = reading.row(found);
                 Row { name: format!("{tenant}: {}", row.name), opens: Some(topic.of(found.origin())), ..row }
@@ -157,7 +157,7 @@ fn tenant_row(tenant: &Tenant) -> Row {
 }
 
 /// Pages use the provider's own names, whichever tool's state is open.
-fn types_of(tenant: &Tenant) -> &'static [ResourceType] {
+fn types_of(tenant: &Tenant) -> impl Iterator<Item = &'static ResourceType> + Clone + use<> {
     catalog::types(tenant.service, Dialect::Terraform)
 }
 

@@ -188,7 +188,7 @@ impl<'a> Reading<'a> {
 }
 
 fn of_kind(tenant: &Tenant, kinds: &[String]) -> Vec<&'static ResourceType> {
-    types_of(tenant).iter().filter(|found| found.is_one_of(kinds)).collect()
+    types_of(tenant).filter(|found| found.is_one_of(kinds)).collect()
 }
 
 fn place_of(origin: &Origin, resource_type: &ResourceType, id: &str) -> Option<Locator> {

@@ -56,7 +56,7 @@ impl Origin {
     fn derived(&self) -> Vec<Way> {
         let own = self.object().map(|object| object.resource_type);
         // A type that manages a whole list says nothing that the type of its members does not.
-        let types = types_of(self.tenant()).iter().filter(|found| found.covers.is_none());
+        let types = types_of(self.tenant()).filter(|found| found.covers.is_none());
         let is_child = |found: &ResourceType| match (&found.parent, own) {
             (Some(parent), Some(own)) => own.is_one_of(found.targets_of(parent)),
             (None, None) => found.is_listable() || found.locating.is_empty(),

@@ -81,7 +81,7 @@ fn okta_lines(tenant: &Value, names: &[&str]) -> Vec<String> {
 fn the_guides_load_and_name_only_what_exists() {
     for service in Service::ALL {
         let (guide, tenant) = (Guide::load(service).unwrap(), Tenant::from(service));
-        let of_kind = |kind: &String| types_of(&tenant).iter().find(|it| it.is_one_of(std::slice::from_ref(kind)));
+        let of_kind = |kind: &String| types_of(&tenant).find(|it| it.is_one_of(std::slice::from_ref(kind)));
         let origin = |kind: Option<&String>| match kind.map(|kind| of_kind(kind).unwrap()) {
             Some(resource_type) => {
                 Origin::Object(LiveObject { resource_type, tenant: tenant.clone(), locator: Locator::default() })

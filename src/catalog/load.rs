@@ -22,18 +22,72 @@ use crate::value::Path;
 #[folder = "assets/catalog/"]
 struct Files;
 
+/// Reads each type's file when the type is first asked for, so that a command's first request waits for few of them.
 pub struct ServiceCatalog {
-    pub types: Vec<ResourceType>,
-    pub one_offs: Vec<OneOff>,
-    by_name: HashMap<String, usize>,
-    /// A file that fails to load leaves its type unsupported. A test demands that there are none.
+    service: Service,
+    shared: IndexMap<String, Table>,
+    shapes: Shapes,
     #[cfg_attr(not(test), expect(dead_code))]
-    pub problems: Vec<String>,
+    shared_problems: Vec<String>,
+    /// A file that fails to load leaves its type unsupported. A test demands that there are none.
+    files: IndexMap<String, OnceLock<Result<Entry, String>>>,
+    types: OnceLock<Vec<Arc<ResourceType>>>,
+}
+
+enum Entry {
+    Type(Arc<ResourceType>),
+    OneOff(OneOff),
 }
 
 impl ServiceCatalog {
+    pub fn new(service: Service) -> Self {
+        let mut shared_problems = Vec::new();
+        let mut shared = read_folder(&format!("{}/shared/", service.provider()), &mut shared_problems);
+        let shapes = shapes(&mut shared, &mut shared_problems);
+        let names = names_in(&format!("{}/", service.provider()));
+        let files = names.into_iter().map(|name| (name, OnceLock::new())).collect();
+        Self { service, shared, shapes, shared_problems, files, types: OnceLock::new() }
+    }
+
     pub fn find(&self, name: &str) -> Option<&ResourceType> {
-        self.by_name.get(name).map(|at| &self.types[*at])
+        match self.entry(name) {
+            Some(Ok(Entry::Type(found))) => Some(found),
+            Some(_) => None,
+            None => self.types().iter().find(|found| found.formerly.iter().any(|old| old == name)).map(Arc::as_ref),
+        }
+    }
+
+    pub fn types(&self) -> &[Arc<ResourceType>] {
+        let as_type = |entry: &Entry| if let Entry::Type(found) = entry { Some(Arc::clone(found)) } else { None };
+        self.types.get_or_init(|| self.entries().filter_map(as_type).collect())
+    }
+
+    pub fn one_offs(&self) -> impl Iterator<Item = &OneOff> {
+        self.entries().filter_map(|entry| if let Entry::OneOff(action) = entry { Some(action) } else { None })
+    }
+
+    #[cfg(test)]
+    pub fn problems(&self) -> Vec<String> {
+        let of_file = |name: &String| Some(format!("{name}: {}", self.entry(name)?.as_ref().err()?));
+        self.shared_problems.iter().cloned().chain(self.files.keys().filter_map(of_file)).collect()
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.files.keys().filter_map(|name| self.entry(name)?.as_ref().ok())
+    }
+
+    fn entry(&self, name: &str) -> Option<&Result<Entry, String>> {
+        Some(self.files.get(name)?.get_or_init(|| self.load(name)))
+    }
+
+    fn load(&self, name: &str) -> Result<Entry, String> {
+        let table = read_file(&format!("{}/", self.service.provider()), name)?;
+        if table.contains_key(one_off::KEY) {
+            let action = table.try_into().map_err(|error| error.to_string())?;
+            return Ok(Entry::OneOff(OneOff { name: name.to_owned(), ..action }));
+        }
+        let loaded = resource_type(self.service, name, with_includes(table, &self.shared)?, &self.shapes)?;
+        Ok(Entry::Type(Arc::new(loaded)))
     }
 }
 
@@ -103,42 +157,27 @@ struct Section {
 
 type Shapes = HashMap<String, Arc<OnceLock<Attributes>>>;
 
-pub fn service(service: Service) -> ServiceCatalog {
-    let mut problems = Vec::new();
-    let mut shared = read_folder(&format!("{}/shared/", service.provider()), &mut problems);
-    let shapes = shapes(&mut shared, &mut problems);
-    let (mut types, mut one_offs, mut by_name) = (Vec::new(), Vec::new(), HashMap::new());
-    for (name, table) in read_folder(&format!("{}/", service.provider()), &mut problems) {
-        if table.contains_key(one_off::KEY) {
-            match table.try_into() {
-                Ok(action) => one_offs.push(OneOff { name, ..action }),
-                Err(problem) => problems.push(format!("{name}: {problem}")),
-            }
-            continue;
-        }
-        match with_includes(table, &shared).and_then(|table| resource_type(service, &name, table, &shapes)) {
-            Ok(loaded) => {
-                by_name.extend(loaded.formerly.iter().chain([&name]).map(|name| (name.clone(), types.len())));
-                types.push(loaded);
-            }
-            Err(problem) => problems.push(format!("{name}: {problem}")),
-        }
-    }
-    ServiceCatalog { types, one_offs, by_name, problems }
+/// The names of a folder's own files, sorted and without `.toml`.
+fn names_in(folder: &str) -> Vec<String> {
+    let name_of = |file: &str| Some(file.strip_prefix(folder)?.strip_suffix(".toml")?.to_owned());
+    let mut names: Vec<_> = Files::iter().filter_map(|file| name_of(&file)).filter(|it| !it.contains('/')).collect();
+    names.sort();
+    names
 }
 
-pub(super) fn read_folder(folder: &str, problems: &mut Vec<String>) -> IndexMap<String, Table> {
+pub(super) fn read_file(folder: &str, name: &str) -> Result<Table, String> {
+    let file = Files::get(&format!("{folder}{name}.toml")).ok_or("there is no such file")?;
+    toml::from_slice(&file.data).map_err(|error| error.to_string())
+}
+
+fn read_folder(folder: &str, problems: &mut Vec<String>) -> IndexMap<String, Table> {
     let mut tables = IndexMap::new();
-    for file in Files::iter() {
-        let name =
-            file.strip_prefix(folder).and_then(|name| name.strip_suffix(".toml")).filter(|name| !name.contains('/'));
-        let Some((name, content)) = name.and_then(|name| Some((name, Files::get(&file)?))) else { continue };
-        match toml::from_slice(&content.data) {
-            Ok(table) => drop(tables.insert(name.to_owned(), table)),
+    for name in names_in(folder) {
+        match read_file(folder, &name) {
+            Ok(table) => drop(tables.insert(name, table)),
             Err(error) => problems.push(format!("{name}: {error}")),
         }
     }
-    tables.sort_keys();
     tables
 }
 
@@ -171,8 +210,8 @@ fn with_includes(mut own: Table, shared: &IndexMap<String, Table>) -> Result<Tab
 }
 
 /// A later definition of an attribute replaces an earlier one, whether either stands in `attributes` or in a section.
-fn overlay(base: &mut Table, later: Table) {
-    let names: Vec<String> = attribute_tables(&mut later.clone()).flat_map(|table| table.keys().cloned()).collect();
+fn overlay(base: &mut Table, mut later: Table) {
+    let names: Vec<String> = attribute_tables(&mut later).flat_map(|table| table.keys().cloned()).collect();
     attribute_tables(base).for_each(|table| table.retain(|name, _| !names.iter().any(|later| later == name)));
     merge(base, later);
 }

@@ -42,7 +42,7 @@ pub fn one_off_of(resource: &Resource) -> Option<&'static OneOff> {
 fn match_one_off(name: &str, source: Option<&str>) -> Option<&'static OneOff> {
     let service = Service::of_provider(name.split([':', '_']).next()?)?;
     match_source(service, source).ok()?;
-    one_offs(service).iter().find(|action| action.name == name || pulumi::token(service, &action.name) == name)
+    one_offs(service).find(|action| action.name == name || pulumi::token(service, &action.name) == name)
 }
 
 /// The type that a new resource would have under this provider.

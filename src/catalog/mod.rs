@@ -22,7 +22,7 @@ mod template;
 mod tracked;
 mod updates;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub use adoption::{DataSource, NotSearched, OwnedIds, ProviderRules};
 pub use attribute::{Absent, Attribute, Attributes, Kind, Unread};
@@ -52,16 +52,17 @@ pub fn is_same_type(one: &str, other: &str) -> bool {
 }
 
 /// Every type of a service, named as this kind of state names them.
-pub fn types(service: Service, dialect: Dialect) -> &'static [ResourceType] {
-    match dialect {
-        Dialect::Terraform => &of_service(service).types,
+pub fn types(service: Service, dialect: Dialect) -> impl ExactSizeIterator<Item = &'static ResourceType> + Clone {
+    let types = match dialect {
+        Dialect::Terraform => of_service(service).types(),
         Dialect::Pulumi => pulumi::types(service),
-    }
+    };
+    types.iter().map(Arc::as_ref)
 }
 
 /// The types of a service that have nothing to read.
-pub fn one_offs(service: Service) -> &'static [OneOff] {
-    &of_service(service).one_offs
+pub fn one_offs(service: Service) -> impl Iterator<Item = &'static OneOff> {
+    of_service(service).one_offs()
 }
 
 /// Whether a reference's value has the form of an ID, rather than of a keyword such as `ALL_CLIENTS` or `default`.
@@ -106,7 +107,7 @@ fn ends_word(character: char) -> bool {
 
 fn of_service(service: Service) -> &'static load::ServiceCatalog {
     static LOADED: [OnceLock<load::ServiceCatalog>; Service::ALL.len()] = [const { OnceLock::new() }; _];
-    LOADED[service as usize].get_or_init(|| load::service(service))
+    LOADED[service as usize].get_or_init(|| load::ServiceCatalog::new(service))
 }
 
 #[cfg(test)]

@@ -13,7 +13,10 @@ pub fn is_chosen(name: &str) -> bool {
 }
 
 pub fn chosen_types() -> impl Iterator<Item = &'static ResourceType> {
-    Service::ALL.into_iter().flat_map(|service| &of_service(service).types).filter(|found| is_chosen(&found.name))
+    Service::ALL
+        .into_iter()
+        .flat_map(|service| types(service, Dialect::Terraform))
+        .filter(|found| is_chosen(&found.name))
 }
 
 /// Each attribute at any depth, with its dotted path. A shape is entered once.
@@ -41,7 +44,7 @@ pub fn assert_none(problems: &[String]) {
 
 #[test]
 fn every_file_loads() {
-    let problems = Service::ALL.into_iter().flat_map(|service| of_service(service).problems.clone());
+    let problems = Service::ALL.into_iter().flat_map(|service| of_service(service).problems());
     let is_wanted = |problem: &String| problem.starts_with("shape") || is_chosen(problem.split(':').next().unwrap());
     assert_none(&problems.filter(is_wanted).collect::<Vec<_>>());
 }
@@ -49,7 +52,7 @@ fn every_file_loads() {
 #[test]
 fn every_service_has_types_and_all_are_named_after_its_provider() {
     for service in Service::ALL {
-        let types = &of_service(service).types;
+        let types = of_service(service).types();
         assert!(!types.is_empty(), "add the types of {service} under assets/catalog/{}/", service.provider());
         assert!(types.iter().all(|found| find(&found.name).is_some_and(|same| same.service == service)));
     }
@@ -62,7 +65,7 @@ fn every_name_in_a_file_leads_somewhere() {
         let mut require =
             |holds: bool, what: String| problems.extend((!holds).then(|| format!("{}: {what}", found.name)));
         let is_type =
-            |name: &String| of_service(found.service).types.iter().any(|other| other.reference_names.contains(name));
+            |name: &String| of_service(found.service).types().iter().any(|other| other.reference_names.contains(name));
         let is_attribute = |name: &str| name == "id" || found.attributes.get(name).is_some();
         let paths = found.keys.iter().flatten().chain(&found.labels).chain(&found.identity.twins);
         for path in paths {

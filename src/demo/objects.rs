@@ -40,7 +40,7 @@ pub enum Found<'a> {
 
 impl Objects {
     pub fn load(service: Service) -> Result<Self, DemoError> {
-        let lists = catalog::types(service, Dialect::Terraform).iter().flat_map(catalog::ResourceType::lists);
+        let lists = catalog::types(service, Dialect::Terraform).flat_map(catalog::ResourceType::lists);
         let lists = lists.map(|(path, envelope)| {
             let path = path.split('?').next().unwrap_or_default();
             List { steps: steps(path).map(str::to_owned).collect(), envelope }

@@ -65,7 +65,7 @@ fn named<'e>(managed: Managed, others: impl Iterator<Item = Managed<'e>>) -> Opt
 pub(super) fn covered_type(managed: Managed) -> Option<&'static ResourceType> {
     let (resource_type, tenant) = managed.known()?;
     let covered = std::slice::from_ref(resource_type.covers.as_ref()?);
-    catalog::types(tenant.service, managed.dialect()).iter().find(|found| found.is_one_of(covered))
+    catalog::types(tenant.service, managed.dialect()).find(|found| found.is_one_of(covered))
 }
 
 /// The objects that a resource manages as a list.

@@ -156,7 +156,7 @@ impl Finding {
     /// An unmanaged object under its type in another state format, if that format has the type.
     pub fn in_dialect(&self, dialect: Dialect) -> Option<Self> {
         let Handle::Unmanaged(object) = &self.handle else { return None };
-        let mut types = catalog::types(object.resource_type.service, dialect).iter();
+        let mut types = catalog::types(object.resource_type.service, dialect);
         let resource_type = types.find(|other| other.provider_name() == object.resource_type.provider_name())?;
         // Each format spells the locating attributes in its own way, in the same order.
         let mut locator = Locator::default();

@@ -33,6 +33,9 @@ pub struct Inventory {
     /// Those of `by_key` that claim the whole object, and not only their own members of it.
     owners: HashMap<ObjectKey, Vec<usize>>,
     by_id: HashMap<String, Vec<usize>>,
+    /// For an ID that several resources have, the first of each type and tenant. Thousands of memberships may have
+    /// their group's ID.
+    kinds_by_id: HashMap<String, Vec<usize>>,
     by_family: HashMap<Family, Vec<usize>>,
     by_block: OnceLock<HashMap<String, Vec<usize>>>,
     pub(super) matches: Memo<usize, Arc<Vec<Match>>>,
@@ -94,6 +97,7 @@ impl Inventory {
             by_key: HashMap::new(),
             owners: HashMap::new(),
             by_id: HashMap::new(),
+            kinds_by_id: HashMap::new(),
             by_family: HashMap::new(),
             by_block: OnceLock::new(),
             matches: Memo::new(),
@@ -116,7 +120,17 @@ impl Inventory {
                 inventory.add(resource, Binding { project, object, known, locator, has_deposed });
             }
         }
-        Self { states, ..inventory }
+        Self { states, kinds_by_id: inventory.first_of_each_kind(), ..inventory }
+    }
+
+    fn first_of_each_kind(&self) -> HashMap<String, Vec<usize>> {
+        let firsts = |positions: &[usize]| {
+            let mut seen = HashSet::new();
+            let kind = |at: usize| self.at(at).known().map(|(found, tenant)| (&found.name, tenant));
+            positions.iter().copied().filter(|at| seen.insert(kind(*at))).collect()
+        };
+        let shared = self.by_id.iter().filter(|(_, positions)| positions.len() > 1);
+        shared.map(|(id, positions)| (id.clone(), firsts(positions))).collect()
     }
 
     pub fn with_locked_releases(self, locked: Vec<HashMap<Service, Release>>) -> Self {
@@ -209,7 +223,7 @@ impl Inventory {
 
     /// The resource with this ID, if it is of one of the `targets` types.
     pub fn target(&self, tenant: &Tenant, targets: &[String], id: &str) -> Option<Managed<'_>> {
-        self.with_id(id)
+        self.several(self.kinds_by_id.get(id).or_else(|| self.by_id.get(id)))
             .find(|managed| managed.known().is_some_and(|(found, own)| own == tenant && found.is_one_of(targets)))
     }
 

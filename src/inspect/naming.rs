@@ -62,7 +62,7 @@ impl Inspector<'_> {
         id: &str,
     ) -> Result<Option<(DataSource, String)>, Halt> {
         let service = from.tenant.service;
-        let mut types = catalog::types(service, Dialect::Terraform).iter().filter(|it| it.is_one_of(targets));
+        let mut types = catalog::types(service, Dialect::Terraform).filter(|it| it.is_one_of(targets));
         if !catalog::looks_like_id(service, id) || !types.any(|it| it.has_data_source()) {
             return Ok(None);
         }

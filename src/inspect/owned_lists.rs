@@ -8,7 +8,7 @@ pub(super) fn conflicts_of(managed: Managed) -> Vec<Warning> {
     let (Some((resource_type, tenant)), Some(id)) = (managed.known(), managed.own_id()) else { return Vec::new() };
     let lists = resource_type.attributes.owned_lists(managed.resource().attributes());
     let warning = |(name, list): (&String, &catalog::Attribute)| {
-        let mut types = catalog::types(tenant.service, managed.dialect()).iter();
+        let mut types = catalog::types(tenant.service, managed.dialect());
         let member = types.find(|found| found.is_one_of(list.covers.as_slice()))?;
         let parent = catalog::Locator::default().with(member.parent.as_ref()?, id);
         let family = (tenant.clone(), member.name.as_str(), member.locate_siblings(&parent.to_attributes()).ok()?);

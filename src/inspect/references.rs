@@ -156,7 +156,7 @@ impl<'a> Inspector<'a> {
         if !catalog::looks_like_id(tenant.service, id) {
             return Ok(Reference::Unknown);
         }
-        let types = catalog::types(tenant.service, dialect).iter();
+        let types = catalog::types(tenant.service, dialect);
         let types: Vec<_> = types.filter(|found| found.is_one_of(targets) && found.has_own_id()).collect();
         let (mut tried, mut verdict) = (HashSet::new(), Reference::Unknown);
         for resource_type in types.iter().copied().filter(|found| tried.insert(&found.object)) {

@@ -104,7 +104,7 @@ impl<'a> Inspector<'a> {
         if let Some(held) = self.inventory.target(from.tenant, targets, id) {
             return Ok(held.known().and_then(|(known, _)| known.label(held.resource().attributes())));
         }
-        let mut types = catalog::types(from.tenant.service, dialect).iter();
+        let mut types = catalog::types(from.tenant.service, dialect);
         let Some(found) = types.find(|found| found.is_one_of(targets) && found.has_own_id()) else { return Ok(None) };
         let attributes = locator.clone().with(&found.identity.attribute, id).to_attributes();
         let (Ok(place), reader) = (found.locate(&attributes), self.reader(found, from.tenant)) else { return Ok(None) };

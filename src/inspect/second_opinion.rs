@@ -122,7 +122,7 @@ mod tests {
 
     #[test]
     fn the_provider_cannot_vouch_for_a_one_off_action() {
-        let one_off = crate::catalog::one_offs(crate::tenant::Service::PingFederate).first();
+        let one_off = crate::catalog::one_offs(crate::tenant::Service::PingFederate).next();
         let action = FindingView { one_off, ..finding(Status::Unsupported, &[]) };
         assert_eq!(combined(action, finding(Status::InSync, &[])), (Status::Unsupported, String::new()));
     }

@@ -58,7 +58,7 @@ impl Search {
             let parent = place_under(resource_type, parent_type, parent)?;
             Some(Self { resource_type, dialect, tenant: tenant.clone(), parent })
         };
-        catalog::types(tenant.service, dialect).iter().filter(is_child).filter_map(under).collect()
+        catalog::types(tenant.service, dialect).filter(is_child).filter_map(under).collect()
     }
 
     /// Whether the parent is named by an alias, as Okta's default server can be, and not by its ID.
@@ -77,8 +77,7 @@ impl Inventory {
             }
         }
         let mut searches = Vec::new();
-        for resource_type in catalog::types(tenant.service, dialect).iter().filter(|it| it.why_not_searched().is_none())
-        {
+        for resource_type in catalog::types(tenant.service, dialect).filter(|it| it.why_not_searched().is_none()) {
             let mut parents: IndexSet<Locator> = resource_type.locate_search(&Value::Null).into_iter().collect();
             for (other, resources) in by_type.values() {
                 parents.extend(

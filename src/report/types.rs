@@ -19,8 +19,8 @@ pub fn types_page() -> String {
         let types = catalog::types(service, Dialect::Terraform);
         page += &format!("\n## {service}: {} types\n\n", types.len());
         page += "| type | compared | import ID | found again by | not compared |\n| --- | --- | --- | --- | --- |\n";
-        page.extend(types.iter().map(row));
-        let actions = catalog::one_offs(service);
+        page.extend(types.map(row));
+        let actions: Vec<_> = catalog::one_offs(service).collect();
         if !actions.is_empty() {
             page += "\n| one-off action | what it does |\n| --- | --- |\n";
             page.extend(actions.iter().map(|action| format!("| `{}` | {} |\n", action.name, action.does)));

@@ -46,7 +46,7 @@ impl Scope {
         let Some(other) = catalog::find(type_name) else { return true };
         let dialect = if type_name.contains(':') { Dialect::Pulumi } else { Dialect::Terraform };
         let filter = Filter::new(Some(filter));
-        let types = catalog::types(wanted.service, dialect).iter();
+        let types = catalog::types(wanted.service, dialect);
         let matches: Vec<&ResourceType> = types.filter(|it| filter.matches(&it.name)).collect();
         matches.is_empty() || matches.iter().any(|it| it.is_or_descends_from(other))
     }

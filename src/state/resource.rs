@@ -95,7 +95,7 @@ impl Resource {
     }
 
     /// A copy for work that visits every resource once. What it parses is freed with it, while what the resource
-    /// itself parses is kept, at four times the size of its text.
+    /// itself parses is kept, and takes far more memory than its text.
     pub fn passing_copy(&self) -> Self {
         self.clone()
     }

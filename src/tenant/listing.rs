@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::value::{Value, scalar_text};
 
-/// A list keeps this many items parsed. Parsed JSON takes about eight times the memory of its text.
+/// A list keeps this many items parsed. Parsed JSON takes several times the memory of its text.
 const PARSED_ITEMS: usize = 1_000;
 
 /// One item. Cheap to clone.

@@ -93,7 +93,7 @@ impl<'a> Reader<'a> {
         let own = self.resource_type;
         let known: Vec<_> = from.iter().map(|(name, value)| (own.own_name(name), value)).collect();
         let mut nearest = None;
-        let types = catalog::types(own.service, Dialect::Terraform).iter();
+        let types = catalog::types(own.service, Dialect::Terraform);
         let mut types: Vec<_> = types.filter(|it| it.is_one_of(targets) && it.is_listable()).collect();
         types.sort_by_key(|it| it.adoption().instead.is_some());
         for resource_type in types {

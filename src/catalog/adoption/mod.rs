@@ -115,9 +115,7 @@ impl Rules {
 }
 
 fn load_rules(service: Service) -> Result<ServiceRules, String> {
-    let mut problems = Vec::new();
-    let table = load::read_folder("adoption/", &mut problems).swap_remove(service.provider());
-    table.ok_or_else(|| problems.join("; "))?.try_into().map_err(|error| error.to_string())
+    load::read_file("adoption/", service.provider())?.try_into().map_err(|error| error.to_string())
 }
 
 /// A test demands that each file loads.
@@ -186,7 +184,7 @@ impl ResourceType {
 
     /// Whether it is a person, or cannot be declared without naming one.
     pub fn concerns_people(&self) -> bool {
-        let people = || super::types(self.service, Dialect::Terraform).iter().filter(|it| it.adoption().person);
+        let people = || super::types(self.service, Dialect::Terraform).filter(|it| it.adoption().person);
         let mut required = self.attributes.iter().filter(|(_, attribute)| attribute.required);
         self.adoption().person
             || required.any(|(_, it)| it.refers_to.len() == 1 && people().any(|one| one.is_one_of(&it.refers_to)))
@@ -195,8 +193,8 @@ impl ResourceType {
     /// The types that its parent may have, as Terraform names them.
     pub fn parent_types(&self) -> impl Iterator<Item = &'static ResourceType> {
         let targets = self.parent.as_ref().map_or(&[][..], |parent| self.targets_of(parent));
-        let types = if targets.is_empty() { &[] } else { super::types(self.service, Dialect::Terraform) };
-        types.iter().filter(move |found| found.is_one_of(targets))
+        let types = (!targets.is_empty()).then(|| super::types(self.service, Dialect::Terraform));
+        types.into_iter().flatten().filter(move |found| found.is_one_of(targets))
     }
 
     /// Whether this is the other type, in any dialect, or its objects may lie somewhere below the other's.
@@ -233,7 +231,7 @@ mod tests {
         for service in Service::ALL {
             for (name, rules) in &load_rules(service).unwrap().types {
                 let Some(found) = find(name) else {
-                    let is_kind = types(service, Dialect::Terraform).iter().any(|it| it.object == *name);
+                    let is_kind = types(service, Dialect::Terraform).any(|it| it.object == *name);
                     problems.extend((!is_kind || rules.data.is_none()).then(|| format!("there is no type {name}")));
                     continue;
                 };

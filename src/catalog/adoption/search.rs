@@ -69,7 +69,7 @@ impl Reader<'_> {
         let own = self.resource_type;
         let ReadForm::Member { list, .. } = &own.read.form else { return Ok(Vec::new()) };
         let Some(listing) = self.listing(list, parent)? else { return Ok(Vec::new()) };
-        let alike = catalog::types(own.service, Dialect::Terraform).iter().filter(|other| other.object == own.object);
+        let alike = catalog::types(own.service, Dialect::Terraform).filter(|other| other.object == own.object);
         let readers: Vec<Reader> = alike.map(|resource_type| Reader { resource_type, ..*self }).collect();
         let others = listing.values().filter(|item| !readers.iter().any(|reader| reader.is_of_type(item)));
         Ok(others.filter_map(|item| Some(parent.clone().with(&own.identity.attribute, &self.id_of(&item)?))).collect())

@@ -6,7 +6,7 @@ mod release;
 mod rename;
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -43,16 +43,16 @@ static PING_SINCE: LazyLock<History> =
     LazyLock::new(|| toml::from_str(include_str!("../../../assets/pulumi/ping.toml")).unwrap_or_default());
 
 struct Renamed {
-    types: Vec<ResourceType>,
+    types: Vec<Arc<ResourceType>>,
     by_token: HashMap<String, usize>,
 }
 
 pub(super) fn find(token: &str) -> Option<&'static ResourceType> {
     let renamed = of_service(Service::of_provider(token.split_once(':')?.0)?);
-    renamed.by_token.get(token).map(|at| &renamed.types[*at])
+    renamed.by_token.get(token).map(|at| &*renamed.types[*at])
 }
 
-pub(super) fn types(service: Service) -> &'static [ResourceType] {
+pub(super) fn types(service: Service) -> &'static [Arc<ResourceType>] {
     &of_service(service).types
 }
 
@@ -60,8 +60,9 @@ fn of_service(service: Service) -> &'static Renamed {
     static RENAMED: [OnceLock<Renamed>; Service::ALL.len()] = [const { OnceLock::new() }; _];
     RENAMED[service as usize].get_or_init(|| {
         let mut renamer = rename::Renamer::new(service);
-        let types: Vec<_> = super::of_service(service).types.iter().map(|found| renamer.resource_type(found)).collect();
-        let tokens = |(at, found): (usize, &ResourceType)| {
+        let originals = super::of_service(service).types().iter();
+        let types: Vec<_> = originals.map(|found| Arc::new(renamer.resource_type(found))).collect();
+        let tokens = |(at, found): (usize, &Arc<ResourceType>)| {
             found.formerly.iter().chain([&found.name]).map(|token| (token.clone(), at)).collect::<Vec<_>>()
         };
         Renamed { by_token: types.iter().enumerate().flat_map(tokens).collect(), types }

@@ -28,7 +28,7 @@ fn every_type_has_a_token_of_its_own() {
     for service in Service::ALL {
         let renamed = catalog::types(service, Dialect::Pulumi);
         assert_eq!(renamed.len(), catalog::types(service, Dialect::Terraform).len());
-        assert!(renamed.iter().all(|found| std::ptr::eq(catalog::find(&found.name).unwrap(), found)));
+        assert!(renamed.clone().all(|found| std::ptr::eq(catalog::find(&found.name).unwrap(), found)));
     }
 }
 
@@ -53,7 +53,7 @@ fn properties_are_camel_case_and_lists_plural() {
 #[test]
 fn the_table_names_only_what_the_catalog_has() {
     let types = OKTA.tokens.keys().chain(OKTA.former_tokens.keys()).chain(&OKTA.id_property);
-    let is_action = |name: &str| catalog::one_offs(Service::Okta).iter().any(|action| action.name == name);
+    let is_action = |name: &str| catalog::one_offs(Service::Okta).any(|action| action.name == name);
     let mut problems: Vec<String> =
         types.filter(|name| catalog::find(name).is_none() && !is_action(name)).cloned().collect();
     for (name, attributes) in OKTA

@@ -49,7 +49,7 @@ fn drift(finding: &Finding) -> Vec<String> {
 fn demand(check: impl Fn(&Sample, &Finding, &'static ResourceType, Value) -> Option<String>) {
     let mut problems = Vec::new();
     for service in Service::ALL {
-        let pairs = catalog::types(service, Dialect::Terraform).iter().zip(catalog::types(service, Dialect::Pulumi));
+        let pairs = catalog::types(service, Dialect::Terraform).zip(catalog::types(service, Dialect::Pulumi));
         for (original, renamed) in pairs.filter(|(original, _)| is_chosen(&original.name)) {
             for sample in samples_of(original) {
                 let address = format!("{}.it", original.name);
@@ -135,7 +135,7 @@ fn a_value_added_where_the_output_is_absent_is_drift_and_can_be_accepted() {
 fn a_nested_read_only_value_is_an_output_of_an_import_and_no_input() {
     let application = catalog::find("pingone_application").unwrap();
     let types = catalog::types(Service::PingOne, Dialect::Pulumi);
-    let token = &types.iter().find(|it| it.name.ends_with(":Application")).unwrap().name;
+    let token = &types.clone().find(|it| it.name.ends_with(":Application")).unwrap().name;
     let sample = samples_of(application).into_iter().find(|it| it.attributes["oidc_options"].is_object()).unwrap();
     let [environment, id] = ["environment_id", "id"].map(|name| sample.attributes[name].as_str().unwrap());
     let import = Import::of(vec![ImportItem::typed(urn(token, "it").into(), format!("{environment}/{id}"))]);

@@ -205,8 +205,7 @@ impl Inspection<'_> {
         // Where a state names one of the service's environments, the others are somebody else's.
         let used = self.session.inventory().tenants();
         for search in searches.extract_if(.., |search| search.is_top_level() && used.contains(&search.tenant)) {
-            if let Some(container) =
-                catalog::types(search.tenant.service, search.dialect).iter().find(|it| it.is_container())
+            if let Some(container) = catalog::types(search.tenant.service, search.dialect).find(|it| it.is_container())
             {
                 skip(&container.name, "what an unmanaged one holds was not searched".to_owned());
             }

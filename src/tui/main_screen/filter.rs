@@ -142,7 +142,7 @@ impl Filter {
     }
 }
 
-/// Several times quicker than `str::lines` on short texts.
+/// Quicker than `str::lines` on short texts.
 fn lines(text: &str) -> impl Iterator<Item = &str> {
     let mut start = 0;
     let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
