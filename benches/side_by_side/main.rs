@@ -18,7 +18,7 @@ use std::{env, fs};
 
 use bulk::{Bulk, Repair};
 use inputs::Case;
-use measure::{Cost, median_checked_cost, median_cost};
+use measure::{Cost, cost, medians};
 use tempfile::TempDir;
 use tenant::Tenant;
 
@@ -39,7 +39,6 @@ const MAX_REQUESTS_TO_FIRST_FINDING: usize = 30;
 
 struct Bench {
     folder: TempDir,
-
     has_missed: bool,
 }
 
@@ -80,8 +79,8 @@ fn tools() -> Outcome<PathBuf> {
 impl Bench {
     fn list(&mut self) -> Outcome<()> {
         let folder = self.project("list", &Case::users(10_000))?;
-        let ours = median_cost(RUNS, || Ok(self.statemend(&folder, None, &["list"])))?;
-        let theirs = median_cost(RUNS, || self.terraform(&folder, &["state", "list"]))?;
+        let (ours, theirs) = (self.statemend(&folder, None, &["list"]), self.terraform(&folder, &["state", "list"])?);
+        let [ours, theirs] = medians(RUNS, || cost(&ours), || cost(&theirs))?;
         let megabytes = fs::metadata(folder.join(inputs::STATE))?.len() / 1_000_000;
         self.compare(&format!("`list`, 10,000 resources ({megabytes} MB)"), ours, theirs, 10.0, true);
         Ok(())
@@ -90,9 +89,10 @@ impl Bench {
     fn forget(&mut self) -> Outcome<()> {
         let case = Case::users(10_000);
         let (folder, address) = (self.project("forget", &case)?, inputs::user_address(5_000));
-        let afresh = |command| case.write(&folder).map(|()| command);
-        let ours = median_cost(RUNS, || afresh(self.statemend(&folder, None, &["forget", &address, "--write"])))?;
-        let theirs = median_cost(RUNS, || afresh(self.terraform(&folder, &["state", "rm", &address])?))?;
+        let ours = self.statemend(&folder, None, &["forget", &address, "--write"]);
+        let theirs = self.terraform(&folder, &["state", "rm", &address])?;
+        let afresh = |command| case.write(&folder).and_then(|()| cost(command));
+        let [ours, theirs] = medians(RUNS, || afresh(&ours), || afresh(&theirs))?;
         self.compare("`forget --write`, the same state", ours, theirs, 13.0, true);
         Ok(())
     }
@@ -105,8 +105,9 @@ impl Bench {
         measure::succeed(self.terraform(&peer, &["init"])?)?;
         measure::succeed(self.terraform(&peer, &["apply", "-auto-approve"])?)?;
         tenant.set_latency(Duration::from_millis(50));
-        let ours = median_cost(RUNS, || Ok(self.statemend(&folder, Some(&tenant), &["check"])))?;
-        let theirs = median_cost(SLOW_RUNS, || self.terraform(&peer, &["plan", "-refresh-only"]))?;
+        let ours = self.statemend(&folder, Some(&tenant), &["check"]);
+        let theirs = self.terraform(&peer, &["plan", "-refresh-only"])?;
+        let [ours, theirs] = medians(SLOW_RUNS, || cost(&ours), || cost(&theirs))?;
         self.compare("`check`, 1,000 groups at 50 ms", ours, theirs, 40.0, false);
         Ok(())
     }
@@ -156,12 +157,13 @@ impl Bench {
             ("a row inserted in a 20,000-row table", Case::table, 20_000),
         ];
         for (work, case_of, size) in kinds {
-            let cost_at = |size| {
+            let side = |name, size| -> Outcome<_> {
                 let case = case_of(size);
-                let (folder, tenant) = (self.project("scale", &case)?, Tenant::serve(case.lists)?);
-                median_cost(SLOW_RUNS, || Ok(self.statemend(&folder, Some(&tenant), &["check"])))
+                let (folder, tenant) = (self.project(name, &case)?, Tenant::serve(case.lists)?);
+                let bench = &*self;
+                Ok(move || cost(&bench.statemend(&folder, Some(&tenant), &["check"])))
             };
-            let (tenth, whole) = (cost_at(size / 10)?, cost_at(size)?);
+            let [tenth, whole] = medians(SLOW_RUNS, side("tenth", size / 10)?, side("whole", size)?)?;
             let (time, memory) = whole.over(tenth);
             let row = format!(
                 "`check`, {work} | {whole} | a tenth: {tenth} | {time:.1} times the time, {memory:.1} the memory | {MAX_GROWTH} at most, {MAX_CHECK_MEGABYTES} MB"
@@ -177,11 +179,11 @@ impl Bench {
             let cost_at = |count| {
                 let case = Bulk { repair, count };
                 let tenant = Tenant::serve(case.lists())?;
-                let afresh =
-                    || case.write(&folder).map(|()| self.statemend(&folder, Some(&tenant), repair.arguments()));
-                median_checked_cost(RUNS, afresh, || case.check(&folder))
+                case.write(&folder)?;
+                let cost = cost(&self.statemend(&folder, Some(&tenant), repair.arguments()))?;
+                case.check(&folder).map(|()| cost)
             };
-            let (tenth, whole) = (cost_at(BULK_COUNT / 10)?, cost_at(BULK_COUNT)?);
+            let [tenth, whole] = medians(RUNS, || cost_at(BULK_COUNT / 10), || cost_at(BULK_COUNT))?;
             let (time, processor) = (whole.over(tenth).0, whole.processor_seconds / tenth.processor_seconds);
             let row = format!(
                 "5,000 {work} | {whole} | a tenth: {tenth} | {time:.1} times the time, {processor:.1} the processor \
@@ -222,16 +224,13 @@ impl Bench {
         let folder = self.folder.path().join("adopt");
         let cost_at = |count| {
             let tenant = Tenant::serve(adoption::lists(count))?.refusing_other_lists();
-            let afresh = || {
-                adoption::empty(&folder)?;
-                adoption::empty(&self.folder.path().join("home"))?;
-                let mut command = self.statemend(&folder, Some(&tenant), &["adopt", "--write"]);
-                command.env_remove("PINGFEDERATE_PROVIDER_HTTPS_HOST");
-                Ok(command)
-            };
-            median_checked_cost(SLOW_RUNS, afresh, || adoption::check(&folder, count))
+            adoption::empty(&folder)?;
+            adoption::empty(&self.folder.path().join("home"))?;
+            let mut command = self.statemend(&folder, Some(&tenant), &["adopt", "--write"]);
+            let cost = cost(command.env_remove("PINGFEDERATE_PROVIDER_HTTPS_HOST"))?;
+            adoption::check(&folder, count).map(|()| cost)
         };
-        let (tenth, whole) = (cost_at(BULK_COUNT / 10)?, cost_at(BULK_COUNT)?);
+        let [tenth, whole] = medians(SLOW_RUNS, || cost_at(BULK_COUNT / 10), || cost_at(BULK_COUNT))?;
         let time = whole.over(tenth).0;
         let row = format!(
             "`adopt --write`, 5,000 objects | {whole} | a tenth: {tenth} | {time:.1} times the time | \
@@ -243,13 +242,13 @@ impl Bench {
 
     /// What the code adds to a check: evaluating it, and comparing it with the state.
     fn evaluation(&mut self) -> Outcome<()> {
-        let (folder, count) = (self.folder.path().join("code"), 10_000);
-        let tenant = Tenant::serve(evaluation::write_state(&folder, count)?)?;
-        let check = || self.statemend(&folder, Some(&tenant), &["check", "--format", "json"]);
-        let without = median_cost(RUNS, || Ok(check()))?;
-        evaluation::write_code(&folder, count)?;
-        evaluation::check_report(&measure::succeed(check())?)?;
-        let with = median_cost(RUNS, || Ok(check()))?;
+        let ([bare, coded], count) = (["bare", "coded"].map(|name| self.folder.path().join(name)), 10_000);
+        evaluation::write_state(&bare, count)?;
+        let tenant = Tenant::serve(evaluation::write_state(&coded, count)?)?;
+        evaluation::write_code(&coded, count)?;
+        let check = |folder| self.statemend(folder, Some(&tenant), &["check", "--format", "json"]);
+        evaluation::check_report(&measure::succeed(check(&coded))?)?;
+        let [without, with] = medians(RUNS, || cost(&check(&bare)), || cost(&check(&coded)))?;
         let (added, processor) = (with.seconds - without.seconds, with.processor_seconds - without.processor_seconds);
         let row = format!(
             "`check` with code for 10,000 instances | {with} | without code: {without} | {:.0} ms more, {:.0} ms of \

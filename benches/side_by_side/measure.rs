@@ -47,27 +47,16 @@ pub fn run_ending_with(mut command: Command, code: i32) -> Outcome<()> {
     Err(format!("{command:?} ended with {}: {}", output.status, String::from_utf8_lossy(&output.stderr)).into())
 }
 
-/// `prepare` runs before each run, untimed.
-pub fn median_cost(runs: usize, prepare: impl Fn() -> Outcome<Command>) -> Outcome<Cost> {
-    median_checked_cost(runs, prepare, || Ok(()))
+/// The median run of each of two sides. They take turns, so that a slow spell of the machine falls on both.
+pub fn medians(runs: usize, one: impl Fn() -> Outcome<Cost>, other: impl Fn() -> Outcome<Cost>) -> Outcome<[Cost; 2]> {
+    let (ones, others) = (0..runs).map(|_| Ok((one()?, other()?))).collect::<Outcome<(Vec<_>, Vec<_>)>>()?;
+    Ok([ones, others].map(|mut costs| {
+        costs.sort_by(|one, other| one.seconds.total_cmp(&other.seconds));
+        costs[runs / 2]
+    }))
 }
 
-/// `check` runs after each run, untimed.
-pub fn median_checked_cost(
-    runs: usize,
-    prepare: impl Fn() -> Outcome<Command>,
-    check: impl Fn() -> Outcome<()>,
-) -> Outcome<Cost> {
-    let mut costs = Vec::new();
-    for _ in 0..runs {
-        costs.push(cost(&prepare()?)?);
-        check()?;
-    }
-    costs.sort_by(|one, other| one.seconds.total_cmp(&other.seconds));
-    Ok(costs[runs / 2])
-}
-
-fn cost(command: &Command) -> Outcome<Cost> {
+pub fn cost(command: &Command) -> Outcome<Cost> {
     let mut wrapper = Command::new(env::current_exe()?);
     wrapper.arg(FLAG).arg(command.get_program()).args(command.get_args());
     wrapper.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
