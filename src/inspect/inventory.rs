@@ -357,3 +357,31 @@ impl<'e> Managed<'e> {
         &self.inventory.entries[self.at]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn among_resources_that_share_an_id_each_type_and_tenant_is_found() {
+        let entry = |type_name: &str, name: &str, alias: &str| {
+            let instances = json!([{"schema_version": 0, "attributes": {"id": "00g1", "group_id": "00g1"}}]);
+            let provider = format!("provider[\"registry.terraform.io/okta/okta\"]{alias}");
+            json!({"mode": "managed", "type": type_name, "name": name, "provider": provider, "instances": instances})
+        };
+        let members = ["a", "b"].map(|name| entry("okta_group_memberships", name, ""));
+        let groups = [entry("okta_group", "eu", ".eu"), entry("okta_group", "main", "")];
+        let state = json!({"version": 4, "resources": ([members, groups].concat())});
+        let inventory = Inventory::new(vec![Arc::new(State::parse(state.to_string()).unwrap())]);
+        let found = |type_name: &str, alias: Option<&str>| {
+            let tenant = Tenant { service: Service::Okta, alias: alias.map(str::to_owned) };
+            inventory.target(&tenant, &[type_name.to_owned()], "00g1").map(|it| it.resource().address.as_str())
+        };
+        assert_eq!(found("okta_group", None), Some("okta_group.main"));
+        assert_eq!(found("okta_group", Some("eu")), Some("okta_group.eu"));
+        assert_eq!(found("okta_group_memberships", None), Some("okta_group_memberships.a"));
+        assert_eq!(found("okta_user", None), None);
+    }
+}

@@ -6,7 +6,7 @@ use crate::inspect::{CodeFinding, Finding, ProjectId, WrongTenant};
 use crate::state::Address;
 
 /// A longer command is more than anyone would read, and may be more than a shell takes.
-const MAX_TARGETS: usize = 100;
+pub const MAX_TARGETS: usize = 100;
 
 /// For each project, the addresses that a plan would have something to say about. A project with too many is left out.
 /// There are none if the tenant may be the wrong one, since a plan there would create everything.

@@ -5,7 +5,7 @@ mod headline;
 mod outline;
 mod revert;
 
-pub use cheap_plan::plan_targets;
+pub use cheap_plan::{MAX_TARGETS, plan_targets};
 pub use headline::{Happening, kind_of, name_of, several};
 pub use outline::{Entry, Topic, likeness, outline, topics_of};
 pub use revert::{Applier, why_no_revert};

@@ -39,7 +39,7 @@ fn show_cheap_plans(cx: &mut Context) {
         triage::plan_targets(cx.items.findings(), cx.items.code_findings(), &cx.items.wrong_tenants).into_iter();
     let commands: Vec<String> = targets.map(|(project, it)| cx.appliers[project].plan_command(it)).collect();
     if commands.is_empty() {
-        return cx.say("Nothing differs so far, or too much for one command.");
+        return cx.say(format!("No command: nothing differs so far, or over {} resources do.", triage::MAX_TARGETS));
     }
     cx.open(Page::of_text("To plan only what differs", commands.join("\n\n")));
 }

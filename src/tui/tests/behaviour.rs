@@ -200,6 +200,11 @@ fn bulk_repairs_in_the_wrong_tenant_wait_for_consent() {
 }
 
 #[test]
+fn the_cheap_plan_names_what_differs() {
+    World::new().open_state().press(":targets").shows("-target=okta_group.finance");
+}
+
+#[test]
 fn unmanaged_objects_of_two_tenants_are_both_listed_although_they_share_an_id() {
     let world = World::new();
     let mut ui = world.open_state();
