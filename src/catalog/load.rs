@@ -50,7 +50,7 @@ impl ServiceCatalog {
     }
 
     pub fn find(&self, name: &str) -> Option<&ResourceType> {
-        match self.entry(name) {
+        match self.files.get(name).map(|file| file.get_or_init(|| self.load(name))) {
             Some(Ok(Entry::Type(found))) => Some(found),
             Some(_) => None,
             None => self.types().iter().find(|found| found.formerly.iter().any(|old| old == name)).map(Arc::as_ref),
@@ -68,16 +68,16 @@ impl ServiceCatalog {
 
     #[cfg(test)]
     pub fn problems(&self) -> Vec<String> {
-        let of_file = |name: &String| Some(format!("{name}: {}", self.entry(name)?.as_ref().err()?));
-        self.shared_problems.iter().cloned().chain(self.files.keys().filter_map(of_file)).collect()
+        let of_files = self.all_files().filter_map(|(name, file)| Some(format!("{name}: {}", file.as_ref().err()?)));
+        self.shared_problems.iter().cloned().chain(of_files).collect()
     }
 
     fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.files.keys().filter_map(|name| self.entry(name)?.as_ref().ok())
+        self.all_files().filter_map(|(_, file)| file.as_ref().ok())
     }
 
-    fn entry(&self, name: &str) -> Option<&Result<Entry, String>> {
-        Some(self.files.get(name)?.get_or_init(|| self.load(name)))
+    fn all_files(&self) -> impl Iterator<Item = (&String, &Result<Entry, String>)> {
+        self.files.iter().map(|(name, file)| (name, file.get_or_init(|| self.load(name))))
     }
 
     fn load(&self, name: &str) -> Result<Entry, String> {

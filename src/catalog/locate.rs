@@ -93,6 +93,7 @@ impl ResourceType {
 
     pub fn key_of(&'static self, tenant: &Tenant, locator: &Locator) -> ObjectKey {
         let identifies = |name: &&String| !self.identity.is_unique || **name == self.identity.attribute;
+        // A key is kept for every resource, and `collect` would leave room for four parts.
         let mut path = Vec::with_capacity(self.locating.len());
         path.extend(self.locating.iter().filter(identifies).filter_map(|name| locator.get(name)).map(str::to_owned));
         ObjectKey { tenant: tenant.clone(), object: &self.object, path }

@@ -66,7 +66,8 @@ pub fn carry_out(
 
 type MakeRequest<'r> = Box<dyn FnOnce(&Session) -> Result<Request, CliError> + 'r>;
 
-/// The same with a preview of its own. `show` is given the session that has the stage.
+/// The same with a preview of its own. `show` is given the session that has the stage. Not generic, so that it is
+/// compiled once.
 pub fn carry_out_showing(
     session: &Session,
     project: ProjectId,

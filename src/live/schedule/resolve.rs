@@ -54,7 +54,7 @@ pub async fn resolve<Q: Send, T>(
     run(scheduler, count, urgency, &mut step).await;
 }
 
-/// `step` asks the question at a position, and returns what it still lacks.
+/// `step` asks the question at a position, and returns what it still lacks. Not generic, so that it is compiled once.
 async fn run(
     scheduler: &Arc<Scheduler>,
     count: usize,

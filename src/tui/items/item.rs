@@ -105,6 +105,12 @@ impl ItemKey {
     }
 }
 
+impl Category {
+    pub fn needs_attention(self) -> bool {
+        self == Self::Attention
+    }
+}
+
 impl Item {
     pub(super) fn new(finding: Finding, source: Source) -> Self {
         let finding = Arc::new(finding);
@@ -213,7 +219,7 @@ impl Item {
     }
 
     pub fn needs_attention(&self) -> bool {
-        self.rank.category == Category::Attention
+        self.rank.category.needs_attention()
     }
 
     pub fn is_stored(&self) -> bool {

@@ -114,7 +114,7 @@ impl Grouping {
         order.for_each(|at| members[classes.of_item[at]].push(at));
         let by_name: BTreeMap<_, _> = classes.names.iter().zip(members).filter(|(_, all)| !all.is_empty()).collect();
         let group = |(name, members): (&String, Vec<usize>)| {
-            let pressing = members.iter().filter(|at| traits[**at].category == Category::Attention).count();
+            let pressing = members.iter().filter(|at| traits[**at].category.needs_attention()).count();
             let title = with_remark(format!("{name} {}", members.len()), pressing, "to look at");
             Group::new(name.clone(), Head::Heading(title), members, false)
         };

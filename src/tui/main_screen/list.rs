@@ -6,7 +6,7 @@ use super::filter::Filter;
 use super::groups::{Group, Grouping, Head};
 use super::marks::Marks;
 use crate::inspect::{ProjectId, Target};
-use crate::tui::items::{Category, Item, ItemKey, Items};
+use crate::tui::items::{Item, ItemKey, Items};
 use crate::tui::keys::Motion;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -213,7 +213,7 @@ impl List {
         } else {
             self.groups = self.grouping.groups(items, self.scope);
             let (traits, listed) = (items.traits(), self.groups.iter().flat_map(|group| &group.members));
-            self.finding_count = listed.filter(|at| traits[**at].category == Category::Attention).count();
+            self.finding_count = listed.filter(|at| traits[**at].category.needs_attention()).count();
         }
         let selected = self.selected_key().and_then(|key| items.all().get_index_of(key));
         let must_reveal = std::mem::take(&mut self.must_reveal);
